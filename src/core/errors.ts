@@ -1,0 +1,47 @@
+import { closest, distance } from "fastest-levenshtein";
+
+export type ErrorCode =
+  | "bad-config"
+  | "bad-input"
+  | "bad-plan"
+  | "bad-usage"
+  | "not-found"
+  | "conflict"
+  | "forbidden"
+  | "too-large"
+  | "closed"
+  | "store";
+
+/** Thrown for misuse and for a store that cannot be used. The message gives the place, cause and fix. */
+export class ConvokeError extends Error {
+  override readonly name = "ConvokeError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** An expected failure. It is a journalled value, never thrown. */
+export interface Failure {
+  readonly code: string;
+  readonly message: string;
+  /** The task where it began. */
+  readonly path?: string;
+  readonly retryable?: boolean;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** A sentence to append to a message about an unknown name: the near miss, or else the choices. */
+export function suggest(name: string, known: readonly string[]): string {
+  if (known.length === 0) return "";
+  const nearest = closest(name, known);
+  if (distance(name, nearest) <= Math.max(1, name.length / 3)) return ` Did you mean "${nearest}"?`;
+  return ` Choose from: ${known.slice(0, 20).join(", ")}${known.length > 20 ? ", …" : "."}`;
+}

@@ -1,0 +1,80 @@
+import { ConvokeError } from "./errors.js";
+
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+export type JsonObject = { readonly [key: string]: Json };
+/** A JSON Schema, draft 2020-12. */
+export type JsonSchema = JsonObject;
+
+export const MAX_JSON_BYTES = 10 * 1024 * 1024;
+export const MAX_JSON_DEPTH = 100;
+
+export function isObject(value: Json | undefined): value is JsonObject;
+export function isObject(value: unknown): value is Record<string, unknown>;
+export function isObject(value: unknown): boolean {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function isList(value: Json | undefined): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+/**
+ * The value as a resumed run would read it back. What JSON would drop without a word (a Map, NaN)
+ * is refused, as is anything past the size and depth limits. `what` names the value in the message.
+ */
+export function toJson(value: unknown, what: string): Json {
+  assertRepresentable(value, what, []);
+  const text: string | undefined = JSON.stringify(value);
+  if (text === undefined) return null;
+  // A UTF-16 unit takes at most three bytes, so most values need no exact count.
+  if (text.length * 3 > MAX_JSON_BYTES && new TextEncoder().encode(text).length > MAX_JSON_BYTES) {
+    throw new ConvokeError("too-large", `${what} is over the limit of 10 MB. Pass a reference to the data.`);
+  }
+  return JSON.parse(text);
+}
+
+function assertRepresentable(value: unknown, what: string, trail: (string | number)[]): void {
+  if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) {
+    throw unrepresentable(typeof value === "bigint" ? "a BigInt" : String(value), what, trail);
+  }
+  if (typeof value !== "object" || value === null) return;
+  if ("toJSON" in value && typeof value.toJSON === "function") return;
+  if (trail.length >= MAX_JSON_DEPTH) {
+    throw new ConvokeError("too-large", `${what} is circular or nested past the limit of 100 levels.`);
+  }
+  if (value instanceof Error) throw unrepresentable("an Error", what, trail);
+  if (Symbol.toStringTag in value) throw unrepresentable(`a ${value[Symbol.toStringTag]}`, what, trail);
+  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    trail.push(key);
+    assertRepresentable(item, what, trail);
+    trail.pop();
+  }
+}
+
+function unrepresentable(found: string, what: string, trail: readonly (string | number)[]): ConvokeError {
+  const place = trail.length > 0 ? ` at ${trail.join(".")}` : "";
+  return new ConvokeError("bad-input", `${what} holds ${found}${place}, which JSON cannot carry.`);
+}
+
+/** A copy that user code may change without changing the run. */
+export function copy(value: Json): Json {
+  return typeof value === "object" && value !== null ? JSON.parse(JSON.stringify(value)) : value;
+}
+
+/** The same text for equal values, whatever the order of their keys. */
+export function canonical(value: Json): string {
+  return JSON.stringify(value, (_, item: Json) =>
+    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+  );
+}
+
+/** Text as it is, anything else as JSON. */
+export function textOf(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** The start of a value, with an ellipsis where it was cut. */
+export function preview(value: Json, length = 200): string {
+  const text = textOf(value);
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}

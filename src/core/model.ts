@@ -1,0 +1,76 @@
+import type { Json, JsonObject, JsonSchema } from "./json.js";
+
+/** Convoke's own words for a conversation. These are journalled; a provider library's types never are. */
+export type Message =
+  | { readonly role: "user"; readonly text: string }
+  | { readonly role: "assistant"; readonly parts: readonly ReplyPart[] }
+  | {
+      readonly role: "tool";
+      readonly callId: string;
+      readonly name: string;
+      readonly text: string;
+      readonly failed: boolean;
+    };
+
+/** `carry` is whatever the provider wants back with the part on the next turn, such as a signature. */
+export type ReplyPart =
+  | { readonly type: "text"; readonly text: string; readonly carry?: JsonObject }
+  | { readonly type: "reasoning"; readonly text: string; readonly carry?: JsonObject }
+  | {
+      readonly type: "call";
+      readonly id: string;
+      readonly name: string;
+      /** As the model wrote them, which may not be JSON. */
+      readonly arguments: string;
+      readonly carry?: JsonObject;
+    };
+
+export type Finish = "stop" | "length" | "filtered";
+
+export interface ToolOffer {
+  readonly name: string;
+  readonly description: string;
+  /** Always of type "object". */
+  readonly input: JsonSchema;
+}
+
+export interface ModelRequest {
+  /** An alias from the config's `models`, or `provider/model`. */
+  readonly model: string;
+  readonly system: string;
+  readonly messages: readonly Message[];
+  readonly tools: readonly ToolOffer[];
+  /** Constrains the reply where the provider can. The prompt states the schema too. */
+  readonly schema?: JsonSchema;
+  readonly maxOutputTokens: number;
+  readonly temperature?: number;
+}
+
+export interface ModelReply {
+  readonly parts: readonly ReplyPart[];
+  readonly finish: Finish;
+  readonly usage: CallUsage;
+}
+
+export interface CallUsage {
+  /** The model that answered, as its provider names it. */
+  readonly model: string;
+  /** Includes `cachedTokens`. */
+  readonly inputTokens: number;
+  /** Includes `reasoningTokens`. */
+  readonly outputTokens: number;
+  readonly cachedTokens?: number;
+  readonly reasoningTokens?: number;
+  /** Null where the model has no known price. */
+  readonly usd: number | null;
+  /** Set where the provider reported no usage. */
+  readonly estimated?: true;
+}
+
+export type Checked<T = Json> =
+  | { readonly ok: true; readonly value: T }
+  | { readonly ok: false; readonly faults: readonly string[] };
+
+export function textOfParts(parts: readonly ReplyPart[]): string {
+  return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+}

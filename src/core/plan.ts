@@ -1,0 +1,24 @@
+import type { Json } from "./json.js";
+
+/** What a lead writes, `convoke plan` prints and `convoke run --plan` takes. */
+export type Plan = {
+  readonly goal?: string;
+  readonly constraints?: readonly string[];
+  readonly tasks: readonly PlanTask[];
+  /** The task whose output is the answer, or the answer's fields as references. */
+  readonly returns?: string | { readonly [field: string]: Json };
+};
+
+export type PlanTask = {
+  readonly task_id: string;
+  readonly assignee: string;
+  readonly description?: string;
+  /** Literals and references. */
+  readonly input?: Json;
+  /** In a checked plan this is complete: it includes every task that a reference names. */
+  readonly depends_on?: readonly string[];
+  readonly optional?: boolean;
+  readonly estimated_steps?: number;
+  /** A reference to a list. The member runs once for each item, which `input` reads as `$item`. */
+  readonly each?: string;
+};

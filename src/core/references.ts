@@ -1,0 +1,71 @@
+import { isList, isObject, type Json } from "./json.js";
+
+/** `$t1.a.b` is `{ source: "t1", fields: ["a", "b"] }`. A list's item is read by its index: `$t1.0`. */
+export interface Reference {
+  readonly source: string;
+  readonly fields: readonly string[];
+}
+
+/** What a task id, a step name and the head of a reference look like. */
+export const NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
+
+const REFERENCE = /^\$([\p{L}_][\p{L}\p{N}_-]*)((?:\.[^.[\]]*[^.[\]\s]|\[\d+\])*)$/u;
+
+/** Reads a whole string as a reference. `$100`, `$$t1` and `see $t1` are text. */
+export function parseReference(text: string): Reference | undefined {
+  const [, source, trail] = REFERENCE.exec(text) ?? [];
+  return source ? { source, fields: trail?.match(/[^.[\]]+/g) ?? [] } : undefined;
+}
+
+/** Every reference in a template, each with the keys that lead to it. */
+export function* referencesIn(
+  template: Json | undefined,
+  at: readonly string[] = [],
+): Generator<{ readonly reference: Reference; readonly text: string; readonly at: readonly string[] }> {
+  if (typeof template === "string") {
+    const reference = parseReference(template);
+    if (reference) yield { reference, text: template, at };
+  } else if (typeof template === "object" && template !== null) {
+    for (const [key, item] of Object.entries(template)) yield* referencesIn(item, [...at, key]);
+  }
+}
+
+export interface Resolved {
+  readonly value: Json | undefined;
+  /** The references that led nowhere. */
+  readonly absent: readonly string[];
+}
+
+/**
+ * Fills a template. A field whose reference leads nowhere is left out; a list with such an item is
+ * left out whole, since a shorter list would pass for a complete one.
+ */
+export function resolve(template: Json, lookUp: (source: string) => Json | undefined): Resolved {
+  const absent: string[] = [];
+  const fill = (part: Json): Json | undefined => {
+    if (typeof part === "string") {
+      const reference = parseReference(part);
+      if (!reference) return part.startsWith("$$") ? part.slice(1) : part;
+      const value = reference.fields.reduce(fieldOf, lookUp(reference.source));
+      if (value === undefined) absent.push(part);
+      return value;
+    }
+    if (isList(part)) {
+      const items = part.map(fill);
+      return items.every((item) => item !== undefined) ? items : undefined;
+    }
+    if (!isObject(part)) return part;
+    return Object.fromEntries(
+      Object.entries(part).flatMap(([key, item]) => {
+        const value = fill(item);
+        return value === undefined ? [] : [[key, value]];
+      }),
+    );
+  };
+  return { value: fill(template), absent };
+}
+
+function fieldOf(value: Json | undefined, field: string): Json | undefined {
+  if (isList(value)) return /^\d+$/.test(field) ? value[Number(field)] : undefined;
+  return isObject(value) && Object.hasOwn(value, field) ? value[field] : undefined;
+}

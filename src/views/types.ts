@@ -1,0 +1,144 @@
+import type { AskKind } from "../core/asks.js";
+import type { Failure } from "../core/errors.js";
+import type { Json, JsonSchema } from "../core/json.js";
+import type { Plan } from "../core/plan.js";
+import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
+
+export interface Outcome<Output = Json> {
+  readonly id: string;
+  readonly status: Exclude<RunStatus, "running">;
+  readonly output?: Output;
+  readonly error?: Failure;
+  readonly asks: readonly Ask[];
+  /** Signals and times that the run is waiting for. */
+  readonly waits: readonly Waiting[];
+  /** Optional work that failed, and that the answer therefore lacks. */
+  readonly missing: readonly Missing[];
+  /** Who did what: the tasks of every plan and of the outermost flow, in the order they began. */
+  readonly chain: readonly Link[];
+  readonly usage: Usage;
+}
+
+export interface Ask {
+  readonly id: string;
+  readonly kind: AskKind;
+  readonly run: string;
+  readonly path: string;
+  /** The tool, agent or team that it concerns. */
+  readonly subject: string;
+  /** What is being asked and why, for a person to read. */
+  readonly message: string;
+  /** What a decision applies to: a tool's arguments, or a plan. */
+  readonly input?: Json;
+  /** The run's request, and the goal and task that led here. */
+  readonly context: { readonly request: string; readonly goal?: string; readonly task?: string };
+  /** What `answer` takes, where this kind of ask can be answered. */
+  readonly schema?: JsonSchema;
+  readonly to?: string;
+  readonly escalateTo?: string;
+  /** Times are ISO 8601, in UTC. */
+  readonly openedAt: string;
+  readonly expiresAt?: string;
+}
+
+export interface Waiting {
+  readonly path: string;
+  readonly signal?: string;
+  readonly until?: string;
+}
+
+export interface Missing {
+  readonly path: string;
+  readonly task: string;
+  readonly member: string;
+  readonly code: string;
+  readonly message: string;
+}
+
+export interface Link {
+  readonly path: string;
+  readonly task: string;
+  readonly member: string;
+  readonly status: TaskStatus;
+  readonly summary: string;
+  readonly confidence?: number;
+}
+
+export type TaskStatus = "queued" | "running" | "waiting" | "done" | "failed" | "skipped" | "cancelled";
+
+export interface TaskView {
+  readonly path: string;
+  readonly parent?: string;
+  /** The last part of the path. */
+  readonly id: string;
+  readonly kind: TaskKind;
+  /** The tool, agent, flow or team; for a model call or a plan, the one it belongs to. */
+  readonly name: string;
+  readonly description?: string;
+  readonly status: TaskStatus;
+  readonly attempts: number;
+  readonly startedAt: string;
+  /** Once it has ended. */
+  readonly ms?: number;
+  /** Its own and that of everything beneath it. */
+  readonly usage: Usage;
+  readonly input?: Json;
+  readonly output?: Json;
+  readonly summary?: string;
+  readonly confidence?: number;
+  /** Why it failed or was skipped; while it is being retried, the last failure. */
+  readonly error?: Failure;
+  /** Set where a write was not repeated, and its recorded result was used. */
+  readonly replayed?: true;
+  /** What a model call had streamed when it was cancelled. */
+  readonly partialText?: string;
+  readonly decisions: readonly DecisionView[];
+}
+
+export interface DecisionView {
+  readonly ask: string;
+  readonly kind: AskKind;
+  readonly verdict: "approved" | "rejected" | "answered" | "expired";
+  readonly by?: string;
+  readonly reason?: string;
+  readonly at: string;
+}
+
+export interface PlanView {
+  readonly path: string;
+  readonly source: PlanSource;
+  readonly plan: Plan;
+  /** What was mended without a model. */
+  readonly repairs: readonly string[];
+}
+
+/** A run in full. Its tasks are in tree order: each is followed by those beneath it. */
+export interface Trace extends Omit<Outcome, "status"> {
+  readonly name: string;
+  readonly status: RunStatus;
+  readonly input: Json;
+  readonly startedAt: string;
+  readonly plans: readonly PlanView[];
+  readonly tasks: readonly TaskView[];
+}
+
+export interface RunSummary {
+  readonly id: string;
+  readonly name: string;
+  readonly status: RunStatus;
+  /** The start of its input. */
+  readonly request: string;
+  readonly startedAt: string;
+  readonly updatedAt: string;
+  readonly usage: Usage;
+}
+
+/** What `watch` yields. A task is reported after its parent, and again whenever it changes. */
+export type Update<Output = Json> =
+  | { readonly type: "task"; readonly task: TaskView }
+  | ({ readonly type: "plan" } & PlanView)
+  /** More of a model call's text. A higher `attempt` starts the text over. */
+  | { readonly type: "text"; readonly path: string; readonly attempt: number; readonly text: string }
+  | { readonly type: "ask"; readonly ask: Ask }
+  /** Always the last. */
+  | { readonly type: "outcome"; readonly outcome: Outcome<Output> };
