@@ -1,0 +1,81 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { ConvokeError, messageOf } from "../core/errors.js";
+import { copy, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
+import type { Checked } from "../core/model.js";
+import { faultsOf } from "./issues.js";
+import { checkJson, flawOf } from "./json-schema.js";
+import { checkStandard, exportsJsonSchema, isStandard } from "./standard.js";
+import { modernise, withoutNoise } from "./tidy.js";
+
+/** A Standard Schema, such as Zod's, or a plain JSON Schema. */
+export type Schema = StandardSchemaV1 | { readonly [key: string]: unknown };
+
+type Side = "input" | "output";
+
+const converted = { input: new WeakMap<Schema, JsonSchema>(), output: new WeakMap<Schema, JsonSchema>() };
+
+/**
+ * What a schema accepts (`input`) or gives back (`output`), as JSON Schema 2020-12. It is `{}` where
+ * that cannot be known. `where` names the schema in the error for one that cannot be used.
+ */
+export function jsonSchemaOf(schema: Schema, side: Side, where: string): JsonSchema {
+  const cache = converted[isStandard(schema) ? side : "input"];
+  const json =
+    cache.get(schema) ?? (isStandard(schema) ? exported(schema, side, where) : plain(schema, where));
+  cache.set(schema, json);
+  return json;
+}
+
+/** The value with the schema's defaults applied, as JSON that nobody else holds; or what is wrong with it. */
+export function validate(schema: Schema | undefined, value: Json): Checked | Promise<Checked> {
+  if (schema === undefined) return { ok: true, value: copy(value) };
+  if (isStandard(schema)) return checkStandard(value, schema);
+  const checked = checkJson(value, jsonSchemaOf(schema, "input", "The schema"));
+  return checked.issues.length === 0
+    ? { ok: true, value: checked.value }
+    : { ok: false, faults: faultsOf(checked.issues) };
+}
+
+function exported(schema: StandardSchemaV1, side: Side, where: string): JsonSchema {
+  if (!exportsJsonSchema(schema)) return {};
+  try {
+    const json = toJson(schema["~standard"].jsonSchema[side]({ target: "draft-2020-12" }), "It");
+    return isObject(json) ? withoutNoise(json) : {};
+  } catch (cause) {
+    if (side === "input") {
+      const fix = "Use JSON types, such as z.iso.datetime() for a date, and convert inside your own code.";
+      throw new ConvokeError("bad-config", `${where} cannot be JSON: ${messageOf(cause)}. ${fix}`, { cause });
+    }
+    // A transform hides only the output side. A type that JSON lacks fails on this side too.
+    jsonSchemaOf(schema, "input", where);
+    return {};
+  }
+}
+
+function plain(schema: unknown, where: string): JsonSchema {
+  const refuse = (reason: string): ConvokeError => new ConvokeError("bad-config", `${where} ${reason}`);
+  const expected =
+    "is not a schema. Give a Standard Schema, such as z.object({ … }), or a JSON Schema object.";
+  if (!isObject(schema)) throw refuse(expected);
+  if (holdsStandard(schema, new Set())) {
+    throw refuse("is a plain object with schemas inside it. Wrap the fields, as in z.object({ … }).");
+  }
+  let json: Json;
+  try {
+    json = toJson(schema, "it");
+  } catch (error) {
+    throw refuse(`is not a valid JSON Schema: ${messageOf(error)}`);
+  }
+  if (!isObject(json)) throw refuse(expected);
+  const modern = modernise(json);
+  const flaw = flawOf(modern);
+  if (flaw) throw refuse(`is not a valid JSON Schema: ${flaw}.`);
+  return modern;
+}
+
+function holdsStandard(value: unknown, seen: Set<unknown>): boolean {
+  if (isStandard(value)) return true;
+  if (typeof value !== "object" || value === null || seen.has(value)) return false;
+  seen.add(value);
+  return Object.values(value).some((item) => holdsStandard(item, seen));
+}
