@@ -1,0 +1,44 @@
+import { canonical, type Json } from "../core/json.js";
+import type { PlanTask } from "../core/plan.js";
+import { parseReference, referencesIn } from "../core/references.js";
+import type { Member } from "./types.js";
+
+/**
+ * Whether a replan changes nothing: `after` is the unfinished tasks `before` again, but for their ids and
+ * their dependencies on other tasks. Order counts, because writes run in the order listed.
+ */
+export function sameWork(
+  before: readonly PlanTask[],
+  after: readonly PlanTask[],
+  members: readonly Member[],
+): boolean {
+  const readers = new Set(
+    members.filter(({ kind }) => kind === "agent" || kind === "team").map(({ name }) => name),
+  );
+  return before.length === after.length && essenceOf(before, readers) === essenceOf(after, readers);
+}
+
+/** The tasks as text, with positions for ids. Only `readers` are shown a task's description. */
+function essenceOf(tasks: readonly PlanTask[], readers: ReadonlySet<string>): string {
+  const positions = new Map(tasks.map((task, index) => [task.task_id, index]));
+  const anonymise = (_: string, part: Json): Json => {
+    if (typeof part !== "string") return part;
+    const reference = parseReference(part);
+    return JSON.stringify(
+      reference ? [positions.get(reference.source) ?? reference.source, reference.fields] : part,
+    );
+  };
+  const essences = tasks.map((task) => {
+    const template = [task.each ?? null, task.input ?? (task.each === undefined ? {} : "$item")];
+    const read = [...referencesIn(template)].map(({ reference }) => reference.source);
+    const needs = new Set([...(task.depends_on ?? []), ...read].flatMap((id) => positions.get(id) ?? []));
+    return [
+      task.assignee,
+      readers.has(task.assignee) ? (task.description ?? "") : "",
+      task.optional ?? false,
+      [...needs].sort((a, b) => a - b),
+      JSON.parse(JSON.stringify(template, anonymise)),
+    ];
+  });
+  return canonical(essences);
+}

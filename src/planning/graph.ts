@@ -1,0 +1,74 @@
+import type { PlanTask } from "../core/plan.js";
+
+export interface Graph {
+  /** Each circle as the ids along it, ending where it began. Only the first few are listed. */
+  readonly circles: readonly (readonly string[])[];
+  /** Whether one task waits for another, directly or not. Exact where there are no circles. */
+  waitsFor(id: string, other: string): boolean;
+}
+
+const MAX_CIRCLES = 5;
+
+/** Dependencies on tasks outside the list are ignored. */
+export function graphOf(tasks: readonly PlanTask[]): Graph {
+  const needs = new Map(tasks.map((task) => [task.task_id, task.depends_on ?? []]));
+  const { rank, circles } = sort(needs);
+  let ancestors: readonly Uint32Array[] | undefined;
+  return {
+    circles,
+    waitsFor(id, other) {
+      const [later = -1, earlier = Number.POSITIVE_INFINITY] = [rank.get(id), rank.get(other)];
+      if (later <= earlier) return false;
+      ancestors ??= ancestorsOf(needs, rank);
+      return ((ancestors[later]?.[earlier >>> 5] ?? 0) & (1 << earlier)) !== 0;
+    },
+  };
+}
+
+type Needs = ReadonlyMap<string, readonly string[]>;
+
+/** Ranks each task after its dependencies. Depth first, on a stack of its own: chains can be long. */
+function sort(needs: Needs): { rank: Map<string, number>; circles: string[][] } {
+  const rank = new Map<string, number>();
+  const circles: string[][] = [];
+  const path: { readonly id: string; readonly rest: Iterator<string> }[] = [];
+  const depths = new Map<string, number>();
+  const visit = (id: string): void => {
+    const rest = needs.get(id)?.values();
+    if (!rest || rank.has(id)) return;
+    const depth = depths.get(id);
+    if (depth === undefined) depths.set(id, path.push({ id, rest }) - 1);
+    else if (circles.length < MAX_CIRCLES) circles.push([...path.slice(depth).map((step) => step.id), id]);
+  };
+  for (const start of needs.keys()) {
+    visit(start);
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      const next = top.rest.next();
+      if (next.done) {
+        rank.set(top.id, rank.size);
+        path.pop();
+      } else visit(next.value);
+    }
+  }
+  return { rank, circles };
+}
+
+/** One bit for each pair of tasks: 6 MB at 10,000, where a search for each question would take seconds. */
+function ancestorsOf(needs: Needs, rank: ReadonlyMap<string, number>): Uint32Array[] {
+  const rows: Uint32Array[] = [];
+  for (const [id, own] of rank) {
+    const row = new Uint32Array((own >>> 5) + 1);
+    row[own >>> 5] = 1 << own;
+    for (const need of needs.get(id) ?? []) {
+      const above = rows[rank.get(need) ?? -1] ?? [];
+      for (let word = 0; word < above.length; word++) row[word] = (row[word] ?? 0) | (above[word] ?? 0);
+    }
+    rows.push(row);
+  }
+  return rows;
+}
+
+/** `a → b → a`, with the middle of a long circle left out. */
+export function nameCircle(circle: readonly string[]): string {
+  return (circle.length > 12 ? [...circle.slice(0, 6), "…", ...circle.slice(-3)] : circle).join(" → ");
+}

@@ -1,0 +1,41 @@
+import { parseReference } from "../core/references.js";
+import { fits } from "./fit.js";
+import { fieldNamesOf, fieldOf, type Type, type WantedField } from "./types.js";
+
+/** A place that a value could come from. */
+export interface Source {
+  /** A task's id, `input` or `item`. */
+  readonly head: string;
+  readonly reference: string;
+  readonly type: Type;
+}
+
+export type FindSources = (field: WantedField) => readonly Source[];
+
+/** Finds the fields that have a wanted field's name and could fit it, among the types of these heads. */
+export function indexSources(heads: Iterable<readonly [head: string, type: Type]>): FindSources {
+  const byName = new Map<string, Source[]>();
+  for (const [head, type] of heads) {
+    for (const name of fieldNamesOf(type)) {
+      const reference = `$${head}.${name}`;
+      // No reference can reach a field with, say, a dot in its name.
+      if (parseReference(reference)?.fields[0] !== name) continue;
+      const sources = byName.get(name) ?? [];
+      sources.push({ head, reference, type: fieldOf(type, name) });
+      byName.set(name, sources);
+    }
+  }
+  // Thousands of tasks may ask the same question of thousands of sources.
+  const answers = new Map<Type, Map<string, readonly Source[]>>();
+  return ({ name, type }) => {
+    const known = answers.get(type) ?? new Map<string, readonly Source[]>();
+    const found = known.get(name) ?? byName.get(name)?.filter((source) => fits(source.type, type)) ?? [];
+    answers.set(type, known.set(name, found));
+    return found;
+  };
+}
+
+/** `"$a.x" or "$b.x"` */
+export function nameSources(sources: readonly Source[]): string {
+  return sources.map((source) => `"${source.reference}"`).join(" or ");
+}
