@@ -1,0 +1,121 @@
+import type { LanguageModelV3 } from "@ai-sdk/provider";
+import { ConvokeError, suggest } from "../core/errors.js";
+import { isObject, type JsonObject } from "../core/json.js";
+
+/** `"provider/model"`, an AI SDK 6 model object, or either of them with settings. */
+export type ModelConfig = string | LanguageModelV3 | ModelSettings;
+
+export interface ModelSettings {
+  /** `"provider/model"`, a model's name on the OpenAI-compatible server at `baseURL`, or a model object. */
+  readonly model: string | LanguageModelV3;
+  readonly baseURL?: string;
+  readonly apiKey?: string;
+  /** The environment variable that holds the key, in place of the provider's usual one. */
+  readonly apiKeyEnv?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly price?: Price;
+  /** The AI SDK's options for this provider. For a model object, its whole `providerOptions`. */
+  readonly options?: JsonObject;
+  /** The strictest way of asking for JSON that is tried. */
+  readonly structured?: Structured;
+  /** Set where the server's template opens `<think>` itself, so that streamed text waits for `</think>`. */
+  readonly startsThinking?: boolean;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  /** For input read from the provider's cache. Defaults to `input`. */
+  readonly cached?: number;
+}
+
+export const STRUCTURED = ["schema", "json", "prompt"] as const;
+export type Structured = (typeof STRUCTURED)[number];
+
+/** For each setting, a test and what it asks for. A message never repeats the value, which may be a key. */
+const RULES: Record<keyof ModelSettings, readonly [(value: unknown) => boolean, string]> = {
+  model: [
+    (value) => isModelObject(value) || (typeof value === "string" && value.trim() !== ""),
+    'a name such as "deepseek/deepseek-chat", or an AI SDK model object',
+  ],
+  baseURL: [
+    isBaseURL,
+    'an http(s) URL such as "http://127.0.0.1:8080/v1", with no password, query or "/chat/completions"',
+  ],
+  apiKey: [(value) => typeof value === "string", "a string"],
+  apiKeyEnv: [
+    (value) => typeof value === "string" && /^[A-Za-z_]\w*$/.test(value),
+    "the name of an environment variable, not the key itself",
+  ],
+  headers: [
+    (value) =>
+      isObject(value) &&
+      Object.entries(value).every(([name, text]) => /^[\w.-]+$/.test(name) && fitsHeader(text)),
+    "an object of header names and one-line ASCII strings",
+  ],
+  price: [isPrice, "{ input, output, cached? }, in US dollars for a million tokens"],
+  options: [isObject, "an object of provider options"],
+  structured: [(value) => STRUCTURED.some((mode) => mode === value), '"schema", "json" or "prompt"'],
+  startsThinking: [(value) => typeof value === "boolean", "true or false"],
+};
+
+export function badModel(name: string, fault: string): ConvokeError {
+  return new ConvokeError("bad-config", `Model "${name}" ${fault}`);
+}
+
+/** The long form of a config, checked: it may come from YAML or untyped code. */
+export function settingsOf(name: string, config: ModelConfig): ModelSettings {
+  const settings = typeof config === "string" || isModelObject(config) ? { model: config } : config;
+  if (!isObject(settings)) throw badModel(name, `must be ${RULES.model[1]}.`);
+  const known = Object.keys(RULES);
+  const unknown = Object.keys(settings).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    const meant = known.find((key) => key.toLowerCase() === unknown.toLowerCase().replace(/[_-]/g, ""));
+    throw badModel(name, `has the unknown setting "${unknown}".${suggest(meant ?? unknown, known)}`);
+  }
+  const values = new Map(Object.entries(settings));
+  for (const [key, [holds, wanted]] of Object.entries(RULES)) {
+    const value = values.get(key);
+    if (value === undefined && key !== "model") continue;
+    if (!holds(value)) throw badModel(name, `needs "${key}" to be ${wanted}.`);
+  }
+  if (typeof settings.model !== "string") checkModelObject(name, settings.model, values);
+  return settings;
+}
+
+function checkModelObject(name: string, model: LanguageModelV3, values: ReadonlyMap<string, unknown>): void {
+  if (model.specificationVersion !== "v3" || typeof model.doStream !== "function") {
+    throw badModel(
+      name,
+      `is not a language model of AI SDK 6 (its specification is "${model.specificationVersion}"; Convoke takes "v3"). ` +
+        "Use @ai-sdk/openai, anthropic or google 3.x, deepseek or openai-compatible 2.x, or alibaba 1.x, " +
+        'or name it as "provider/model".',
+    );
+  }
+  const unused = ["baseURL", "apiKey", "apiKeyEnv", "headers"].find((key) => values.get(key) !== undefined);
+  if (unused)
+    throw badModel(name, `is a model object, which ignores "${unused}". Set it on the object's provider.`);
+}
+
+function isModelObject(value: unknown): value is LanguageModelV3 {
+  return isObject(value) && "specificationVersion" in value;
+}
+
+export function isBaseURL(value: unknown): boolean {
+  if (typeof value !== "string" || !URL.canParse(value)) return false;
+  const { protocol, username, password, search, hash, pathname } = new URL(value);
+  const extras = username + password + search + hash;
+  return /^https?:$/.test(protocol) && extras === "" && !/\/chat\/completions\/?$/.test(pathname);
+}
+
+export function fitsHeader(value: unknown): boolean {
+  return typeof value === "string" && /^[ -~]*$/.test(value);
+}
+
+function isPrice(value: unknown): boolean {
+  if (!isObject(value)) return false;
+  const { input, output, cached = 0, ...rest } = value;
+  const isRate = (rate: unknown) => typeof rate === "number" && Number.isFinite(rate) && rate >= 0;
+  return [input, output, cached].every(isRate) && Object.keys(rest).length === 0;
+}

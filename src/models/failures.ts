@@ -1,0 +1,82 @@
+import type { Failure } from "../core/errors.js";
+import { preview } from "../core/json.js";
+import type { Complaint } from "./complaint.js";
+import type { Target } from "./target.js";
+
+const OUT_OF_CREDIT =
+  /insufficient.(quota|balance)|credit balance|arrearage|exceeded_current_quota|quotaId[^,]{0,60}PerDay/i;
+// Qwen reports its tokens-a-minute limit under OpenAI's code for an empty account.
+const QWEN_THROTTLE = /allocated quota exceeded|#token-limit/i;
+const THROTTLED = /rate.?limit|too many requests|"code":"?429/i;
+const TOO_LONG =
+  /context.(length|window|size)|(prompt|input) (is )?too long|input token count|range of input length|maximum model length/i;
+// Gemini answers a bad key with a 400.
+const BAD_KEY = /API_KEY_INVALID|API key not valid/;
+
+/** Names a complaint's kind, whether another attempt could succeed, and what the user can do. */
+export function failureOf(complaint: Complaint, target: Target): { failure: Failure; retryAfterMs?: number } {
+  const { status, said } = complaint;
+  const failure = (code: string, retryable: boolean, what: string, advice = "") => {
+    const place = target.baseURL === undefined ? "" : ` at ${target.baseURL}`;
+    const reason = `${status === undefined ? "" : ` (HTTP ${status})`}: ${quote(complaint.message, target)}`;
+    const message = `Model "${target.name}"${place} ${what}${reason} ${advice}`.trimEnd();
+    const retryAfterMs = retryable ? waitOf(complaint) : undefined;
+    return { failure: { code, message, retryable }, ...(retryAfterMs !== undefined && { retryAfterMs }) };
+  };
+
+  if (status === 402 || (OUT_OF_CREDIT.test(said) && !QWEN_THROTTLE.test(said))) {
+    return failure("rate-limited", false, "has no quota left", "Check the account's plan and billing.");
+  }
+  if (status === 401 || status === 403 || BAD_KEY.test(said)) {
+    return failure("bad-key", false, "refused the key", `Check ${target.keyPlace}.`);
+  }
+  if (status === 429 || (status === undefined && THROTTLED.test(said))) {
+    return failure("rate-limited", true, "is rate-limited");
+  }
+  if (status === 413 || TOO_LONG.test(said)) {
+    const advice = "Send less, or use a model with a larger context.";
+    return failure("context-too-long", false, "cannot take a prompt this long", advice);
+  }
+  if (complaint.unsendable) return failure("model-refused", false, "could not take the request");
+  if (status === undefined || status >= 500 || status === 408 || status === 409) {
+    const unreached = complaint.message.startsWith("Cannot connect to API");
+    return failure("model-unavailable", true, unreached ? "could not be reached" : "failed");
+  }
+  return failure("model-refused", false, "refused the request", status === 404 ? notFoundAdvice(target) : "");
+}
+
+function notFoundAdvice({ id, dialect, settings }: Target): string {
+  if (settings.baseURL === undefined) return `Check the name "${id}".`;
+  const advice = `Check the name "${id}" and "baseURL", which usually ends in /v1.`;
+  if (dialect === "compatible") return advice;
+  return `${advice} For a server that speaks only Chat Completions, start the name with "openai-compatible/".`;
+}
+
+function waitOf({ headers, said }: Complaint): number | undefined {
+  const after = String(headers["retry-after"]);
+  const waits = [
+    Number(headers["retry-after-ms"]),
+    Number(after) * 1000,
+    Date.parse(after) - Date.now(),
+    // Gemini puts it in the body.
+    Number(/"retryDelay":"([\d.]+)s"/.exec(said)?.[1]) * 1000,
+  ];
+  const wait = waits.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
+}
+
+/** The server's words as one short sentence, with no key and nothing that a terminal would obey. */
+function quote(message: string, { secrets }: Target): string {
+  let text = message;
+  for (const secret of secrets) {
+    // A stand-in key such as "x" is hidden only where it is a whole word.
+    text =
+      secret.length >= 8
+        ? text.replaceAll(secret, "[key]")
+        : text.replace(/[\w-]+/g, (word) => (word === secret ? "[key]" : word));
+  }
+  // A model object's key is not known here, so the usual shapes are hidden too.
+  text = text.replace(/\b(sk-|AIza)[\w*-]{8,}|(?<=Bearer )[\w.~+/=-]{12,}/g, "[key]");
+  text = preview(text.replace(/[\s\p{Cc}]+/gu, " ").trim() || "no reason given", 500);
+  return /[.!?…。]$/.test(text) ? text : `${text}.`;
+}

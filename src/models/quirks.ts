@@ -1,0 +1,124 @@
+import type { ModelRequest } from "../core/model.js";
+import type { Complaint } from "./complaint.js";
+import { STRUCTURED, type Structured } from "./config.js";
+import { formatsFor } from "./schemas.js";
+import type { Target } from "./target.js";
+
+/** What a model's server has been found not to accept. */
+interface Limits {
+  readonly strictest: Structured;
+  readonly largestCap: number;
+  readonly noTemperature?: boolean;
+  readonly noReasoning?: boolean;
+  /** The cap goes by the name `max_completion_tokens`. */
+  readonly renamedCap?: boolean;
+}
+
+/** How one request is sent. `format` and `cap` may be below the limits, for this request's own reasons. */
+export interface Terms extends Limits {
+  readonly format: Structured;
+  readonly cap: number;
+}
+
+export interface Quirks {
+  termsFor(request: ModelRequest): Terms;
+  /** The terms without what the complaint is about, if it is about a setting. Each step gives something up, so they end. */
+  ease(request: ModelRequest, terms: Terms, complaint: Complaint): Terms | undefined;
+  /** Only a success proves that a complaint was read rightly, so only a success is remembered. */
+  accepted(request: ModelRequest, terms: Terms): void;
+}
+
+const ABOUT_FORMAT =
+  /response.?(format|mime)|schema|json.?(object|mode)|grammar|structured.output|guided|tool_choice|output.(config|format)/i;
+const ABOUT_THIS_SCHEMA =
+  /invalid (json )?schema|propert(y|ies)|keyword|reference|\$ref|pattern|enum|conver(t|sion)|compil|too (complex|large|many)|features|pars(e|ing) grammar/i;
+const UNWANTED = /unsupported|not (supported|permitted|allowed)|unknown|unrecognized|extra/i;
+const STATED_CAP = /(?:at most|\[1, ?|<=|less than or equal to|limited to|\d > )[ `]*(\d+)/;
+const SMALLEST_CAP = 256;
+const SCHEMAS_REMEMBERED = 200;
+
+export function createQuirks(target: Target): Quirks {
+  let limits: Limits = { strictest: target.settings.structured ?? "schema", largestCap: Infinity };
+  const formatBySchema = new Map<string, Structured>();
+
+  function formatsOf({ schema }: ModelRequest, strictest: Structured): Structured[] {
+    if (!schema) return ["prompt"];
+    return formatsFor(schema, target.dialect).filter((format) => looserOf(format, strictest) === format);
+  }
+
+  function easeFormat(request: ModelRequest, terms: Terms, { said, message }: Complaint): Terms | undefined {
+    const [, format] = formatsOf(request, terms.format);
+    if (!format || !ABOUT_FORMAT.test(said)) return undefined;
+    // One awkward schema must not cost every other its constraint.
+    const isAwkward =
+      request.schema?.type !== "object" || ABOUT_THIS_SCHEMA.test(message) || isEased(request, terms);
+    return { ...terms, format, strictest: isAwkward ? terms.strictest : format };
+  }
+
+  /** Whether the format is looser than the model's limits alone would make it. */
+  function isEased(request: ModelRequest, terms: Terms): boolean {
+    return terms.format !== formatsOf(request, terms.strictest)[0];
+  }
+
+  return {
+    termsFor(request) {
+      const known = formatBySchema.size > 0 ? formatBySchema.get(JSON.stringify(request.schema)) : undefined;
+      const [format = "prompt"] = formatsOf(request, looserOf(known ?? "schema", limits.strictest));
+      return { ...limits, format, cap: Math.min(request.maxOutputTokens, limits.largestCap) };
+    },
+    ease(request, terms, complaint) {
+      const { status, said, unsendable } = complaint;
+      const wasRefused = status === undefined ? unsendable : ![401, 403, 429].includes(status);
+      if (!wasRefused) return undefined;
+      return (
+        easeCap(terms, said) ?? easeFields(request, terms, said) ?? easeFormat(request, terms, complaint)
+      );
+    },
+    accepted(request, terms) {
+      // Calls overlap, so what this one learned is added to what others did meanwhile.
+      limits = {
+        strictest: looserOf(limits.strictest, terms.strictest),
+        largestCap: Math.min(limits.largestCap, terms.largestCap),
+        noTemperature: limits.noTemperature || terms.noTemperature,
+        noReasoning: limits.noReasoning || terms.noReasoning,
+        renamedCap: limits.renamedCap || terms.renamedCap,
+      };
+      if (!isEased(request, terms)) return;
+      if (formatBySchema.size >= SCHEMAS_REMEMBERED) formatBySchema.clear();
+      formatBySchema.set(JSON.stringify(request.schema), terms.format);
+    },
+  };
+}
+
+function looserOf(a: Structured, b: Structured): Structured {
+  return STRUCTURED.indexOf(a) > STRUCTURED.indexOf(b) ? a : b;
+}
+
+function easeFields(request: ModelRequest, terms: Terms, said: string): Terms | undefined {
+  // A complaint about a schema may name a field called "temperature".
+  const isAboutTemperature = /temperature/i.test(said) && !ABOUT_FORMAT.test(said);
+  if (!terms.noTemperature && request.temperature !== undefined && isAboutTemperature) {
+    return { ...terms, noTemperature: true };
+  }
+  if (!terms.renamedCap && /use .?max_completion_tokens/i.test(said)) return { ...terms, renamedCap: true };
+  if (!terms.noReasoning && /reasoning_content/.test(said) && UNWANTED.test(said)) {
+    return { ...terms, noReasoning: true };
+  }
+  return undefined;
+}
+
+function easeCap(terms: Terms, said: string): Terms | undefined {
+  const window = Number(/maximum context length is (\d+)/.exec(said)?.[1]);
+  if (window) {
+    // vLLM and others refuse a cap that does not fit beside the prompt, though the reply would.
+    // Where they count the prompt only until it overflows ("at least"), the room has to be searched for.
+    const [, atLeast, prompt] =
+      /(at least )?(\d{1,12}) (?:in the messages|input tokens|of text input)/.exec(said) ?? [];
+    const cap = atLeast ? Math.floor(Math.min(terms.cap, window) / 2) : window - Number(prompt);
+    return cap >= SMALLEST_CAP && cap < terms.cap ? { ...terms, cap } : undefined;
+  }
+  const stated = /max_?(completion_|output_?)?tokens/i.test(said) ? Number(STATED_CAP.exec(said)?.[1]) : 0;
+  return stated >= SMALLEST_CAP && stated < terms.cap
+    ? { ...terms, cap: stated, largestCap: stated }
+    : undefined;
+}

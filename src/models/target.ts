@@ -1,0 +1,119 @@
+import type { LanguageModelV3 } from "@ai-sdk/provider";
+import { suggest } from "../core/errors.js";
+import {
+  badModel,
+  fitsHeader,
+  isBaseURL,
+  type ModelConfig,
+  type ModelSettings,
+  settingsOf,
+} from "./config.js";
+import { compatible, type Dialect, type Provider, providers } from "./providers.js";
+
+/** A model's config resolved against the environment: everything a call needs, with nothing loaded yet. */
+export interface Target {
+  /** What the user called it. */
+  readonly name: string;
+  /** What its provider calls it. */
+  readonly id: string;
+  readonly settings: ModelSettings;
+  /** Absent for a model object of a provider that is not built in. */
+  readonly dialect?: Dialect;
+  /** Absent for a model object. */
+  readonly baseURL?: string;
+  /** Whose price list applies. Absent where only `baseURL` can tell. */
+  readonly seller?: string;
+  /** Where the key is set, to complete "Check …". */
+  readonly keyPlace: string;
+  readonly secrets: readonly string[];
+  connect(send: typeof fetch): Promise<LanguageModelV3>;
+}
+
+export function resolveTarget(
+  name: string,
+  models: Readonly<Record<string, ModelConfig>>,
+  env: NodeJS.ProcessEnv,
+): Target {
+  const isAlias = Object.hasOwn(models, name);
+  if (!isAlias && !name.includes("/")) {
+    const advice = suggest(name, Object.keys(models)) || ' Add it there, or write "provider/model".';
+    throw badModel(name, `is not among the config's models.${advice}`);
+  }
+  const settings = settingsOf(name, isAlias ? (models[name] ?? "") : name);
+  const { model } = settings;
+  if (typeof model === "string") return namedTarget(name, model, settings, env);
+  return {
+    name,
+    id: model.modelId,
+    settings,
+    dialect: providers.get(String(model.provider).replace(/\..*/, ""))?.dialect,
+    seller: model.provider,
+    keyPlace: "the key of the model object's provider",
+    secrets: [],
+    connect: async () => model,
+  };
+}
+
+function namedTarget(name: string, model: string, settings: ModelSettings, env: NodeJS.ProcessEnv): Target {
+  const { provider, id } = findProvider(name, model, settings);
+  const moved = settings.baseURL ?? (env[provider.baseURLVariable ?? ""] || undefined);
+  const baseURL = moved ?? provider.baseURL;
+  if (baseURL === undefined) throw badModel(name, `needs a "baseURL", such as "http://127.0.0.1:8080/v1".`);
+  if (!isBaseURL(baseURL))
+    throw badModel(name, `needs ${provider.baseURLVariable} to be a plain http(s) URL.`);
+
+  const { apiKey, keyPlace } = findKey(name, provider, settings, env);
+  // A server of the user's own may need no key. A provider's does, as does one whose variable was named.
+  const needsKey =
+    settings.apiKeyEnv !== undefined || (moved === undefined && provider.dialect !== "compatible");
+  if (needsKey && apiKey === "") throw badModel(name, `needs a key. Set ${keyPlace}.`);
+  if (!fitsHeader(apiKey))
+    throw badModel(name, `has a key that is not one line of ASCII. Check ${keyPlace}.`);
+
+  const headers = { ...settings.headers };
+  const credentials = Object.entries(headers).filter(([header]) =>
+    /auth|key|token|secret|cookie/i.test(header),
+  );
+  return {
+    name,
+    id,
+    settings,
+    dialect: provider.dialect,
+    baseURL,
+    seller: moved === undefined ? provider.dialect : undefined,
+    keyPlace,
+    secrets: [apiKey, ...credentials.map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""))].filter(
+      Boolean,
+    ),
+    connect: (send) => provider.connect(id, { baseURL, apiKey, headers, fetch: send }),
+  };
+}
+
+function findProvider(
+  name: string,
+  model: string,
+  settings: ModelSettings,
+): { provider: Provider; id: string } {
+  const [, prefix = "", id = ""] = /^([^/]*)\/(.*)$/.exec(model) ?? [];
+  const provider = providers.get(prefix);
+  if (provider && id.trim() !== "") return { provider, id };
+  if (provider) throw badModel(name, `has no model's name after "${prefix}/".`);
+  if (settings.baseURL !== undefined) return { provider: compatible, id: model };
+  const fault = prefix
+    ? `names the unknown provider "${prefix}".${suggest(prefix, [...providers.keys()])}`
+    : `names no provider. Write "provider/${model}".`;
+  throw badModel(name, `${fault} For an OpenAI-compatible server, give { baseURL, model }.`);
+}
+
+function findKey(
+  name: string,
+  provider: Provider,
+  settings: ModelSettings,
+  env: NodeJS.ProcessEnv,
+): { apiKey: string; keyPlace: string } {
+  if (settings.apiKey) return { apiKey: settings.apiKey.trim(), keyPlace: `"apiKey" of model "${name}"` };
+  const variables = settings.apiKeyEnv === undefined ? provider.keyVariables : [settings.apiKeyEnv];
+  const variable = variables.find((candidate) => env[candidate]?.trim()) ?? variables[0];
+  if (variable === undefined) return { apiKey: "", keyPlace: `"apiKeyEnv" or "apiKey" of model "${name}"` };
+  return { apiKey: env[variable]?.trim() ?? "", keyPlace: `the environment variable ${variable}` };
+}
