@@ -18,7 +18,7 @@ export function parseJson(text: string): Json | undefined {
 }
 
 // Prose has brackets too: "{name}", "[link]", "[0, 5)". These tell an opening by what follows it.
-const OBJECT = /\{\s*(?:["'“{}]|\/[/*]|[\p{L}\p{N}_$-]+\s*[:=]|$)/u;
+const OBJECT = /\{\s*(?:["'“}]|\/[/*]|[\p{L}\p{N}_$-]+\s*[:=]|$)/u;
 const LIST = /\[(?![^[\]{}"(]{0,40}\))\s*(?:["'{[\]\d-]|\/[/*]|(?:true|false|null)\b|$)/u;
 const FENCED_SCALAR = /(?<=^|\n)```\w*\r?\n(?<scalar>".*"|-?\d[\d.eE+-]*|true|false|null)\r?\n```/u;
 const OPENING = [OBJECT, LIST, FENCED_SCALAR].map(({ source }) => source).join("|");
@@ -39,7 +39,8 @@ export function* findJson(text: string): Generator<Span> {
 /** A stray quote or bracket can end an object early. What is left of it shows by its neighbours. */
 function isFragment(text: string, { start, end }: Span): boolean {
   const before = text.slice(Math.max(0, start - 80), start).trimEnd();
-  return /("\s*:|[}\]]\s*,)$/.test(before) || /^\s*,\s*"[^"\n]*"\s*:/.test(text.slice(end, end + 160));
+  const after = text.slice(end, end + 160);
+  return /("\s*:(\s*\[)?|[}\]]\s*,)$/.test(before) || /^\s*("\s*}|"?\s*,\s*"[^"\n]*"\s*:)/.test(after);
 }
 
 const TOKEN = /\s+|[\p{L}\p{N}_$.+-]+|./suy;
@@ -60,6 +61,8 @@ function readSpan(text: string, start: number): Span {
     // An apostrophe opens a string only where a value may begin.
     if (char === '"' || (char === "'" && /^[{[,:]$/.test(last))) {
       const end = endOfString(text, at);
+      const restart = restartAt(text, at, tokens) ?? restartAt(text, end - 1, tokens);
+      if (restart !== undefined) return unclosed(start, restart, tokens);
       const body = text.slice(at + 1, end - 1);
       if (isAmbiguous(body)) flaw = "backslash";
       tokens.push(respell(body));
@@ -82,10 +85,28 @@ function readSpan(text: string, start: number): Span {
       if (last === "," && tokens.at(-2) !== "[") tokens.pop();
     }
     tokens.push(token);
-    if (depth === 0)
-      return { start, end: at, json: tokens.map((word) => PYTHON.get(word) ?? word).join(" "), flaw };
+    if (depth === 0) break;
   }
-  return { start, end: text.length, json: tokens.slice(0, 3).join(" "), flaw: "unclosed" };
+  if (depth > 0) return unclosed(start, text.length, tokens);
+  return { start, end: at, json: tokens.map((word) => PYTHON.get(word) ?? word).join(" "), flaw };
+}
+
+/** Keeps only the opening and the first key, which say what the span set out to be. */
+function unclosed(start: number, end: number, tokens: readonly string[]): Span {
+  return { start, end, json: tokens.slice(0, 3).join(" "), flaw: "unclosed" };
+}
+
+const AFTER_FRESH_OPENING = /(?<=(?<!(?:[[,]|["']\s*:)\s*)\n(\{\s*))"/y;
+
+/**
+ * Models abandon an object and begin it again. That shows as the same first key, at `quote`, after a
+ * brace that starts a line where no nested value could stand. Gives the place of that brace.
+ */
+function restartAt(text: string, quote: number, [opening, firstKey]: readonly string[]): number | undefined {
+  if (opening !== "{" || !firstKey || !text.startsWith(firstKey, quote)) return undefined;
+  AFTER_FRESH_OPENING.lastIndex = quote;
+  const brace = AFTER_FRESH_OPENING.exec(text)?.[1];
+  return brace === undefined ? undefined : quote - brace.length;
 }
 
 function endOfString(text: string, start: number): number {

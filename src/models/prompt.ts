@@ -9,7 +9,7 @@ import { isObject, type JsonObject } from "../core/json.js";
 import type { Message, ModelRequest, ReplyPart, ToolOffer } from "../core/model.js";
 import { parseJson } from "./find-json.js";
 import type { Terms } from "./quirks.js";
-import { strictForm } from "./schemas.js";
+import { wireSchema } from "./schemas.js";
 import type { Target } from "./target.js";
 import { wireName } from "./tool-names.js";
 
@@ -23,14 +23,12 @@ export function callOptionsOf(
   abortSignal: AbortSignal,
 ): LanguageModelV3CallOptions {
   const { dialect, settings, baseURL } = target;
-  const schema = terms.format === "schema" ? request.schema : undefined;
-  const strict =
-    schema && (dialect === "openai" || dialect === "compatible") ? strictForm(schema) : undefined;
+  const wire = terms.format === "schema" && request.schema ? wireSchema(request.schema, dialect) : undefined;
   const given =
     baseURL === undefined ? (settings.options ?? {}) : { [dialect ?? ""]: settings.options ?? {} };
   const options = providerOptionsOf(given);
   // Both clients default to strict mode, in which most schemas are refused.
-  const strictJsonSchema = strict !== undefined;
+  const strictJsonSchema = wire?.strict ?? false;
   options.openaiCompatible = { strictJsonSchema, ...options.openaiCompatible };
   // Unstored, reasoning comes back encrypted, so a journal can be resumed without OpenAI's copy of it.
   options.openai = { strictJsonSchema, store: false, ...options.openai };
@@ -42,7 +40,7 @@ export function callOptionsOf(
   return {
     prompt: promptOf(system, request.messages, terms),
     tools: request.tools.length > 0 ? request.tools.map((tool) => toolOf(tool, target)) : undefined,
-    responseFormat: terms.format === "prompt" ? undefined : { type: "json", schema: strict ?? schema },
+    responseFormat: terms.format === "prompt" ? undefined : { type: "json", schema: wire?.schema },
     maxOutputTokens: terms.renamedCap ? undefined : terms.cap,
     temperature: terms.noTemperature ? undefined : request.temperature,
     providerOptions: options,

@@ -32,6 +32,8 @@ const ABOUT_FORMAT =
   /response.?(format|mime)|schema|json.?(object|mode)|grammar|structured.output|guided|tool_choice|output.(config|format)/i;
 const ABOUT_THIS_SCHEMA =
   /invalid (json )?schema|propert(y|ies)|keyword|reference|\$ref|pattern|enum|conver(t|sion)|compil|too (complex|large|many)|features|pars(e|ing) grammar/i;
+/** How llama.cpp fails, after a 200, when it could not compile the schema and the model wrote prose. */
+const GRAMMAR_DROPPED = /^Failed to parse input at pos/;
 const UNWANTED = /unsupported|not (supported|permitted|allowed)|unknown|unrecognized|extra/i;
 const STATED_CAP = /(?:at most|\[1, ?|<=|less than or equal to|limited to|\d > )[ `]*(\d+)/;
 const SMALLEST_CAP = 256;
@@ -48,6 +50,7 @@ export function createQuirks(target: Target): Quirks {
 
   function easeFormat(request: ModelRequest, terms: Terms, { said, message }: Complaint): Terms | undefined {
     const [, format] = formatsOf(request, terms.format);
+    if (format && GRAMMAR_DROPPED.test(message)) return { ...terms, format };
     if (!format || !ABOUT_FORMAT.test(said)) return undefined;
     // One awkward schema must not cost every other its constraint.
     const isAwkward =
@@ -69,7 +72,7 @@ export function createQuirks(target: Target): Quirks {
     ease(request, terms, complaint) {
       const { status, said, unsendable } = complaint;
       const wasRefused = status === undefined ? unsendable : ![401, 403, 429].includes(status);
-      if (!wasRefused) return undefined;
+      if (!wasRefused && !GRAMMAR_DROPPED.test(said)) return undefined;
       return (
         easeCap(terms, said) ?? easeFields(request, terms, said) ?? easeFormat(request, terms, complaint)
       );

@@ -22,23 +22,42 @@ export async function readJson(text: string, finish: Finish, check: Check): Prom
   if (parseJson(text) !== undefined) return readValue(text, check);
   const answer = withoutReasoning(text);
   if (parseJson(answer) !== undefined) return readValue(answer, check);
+  return readSpans(answer, check);
+}
 
-  let found: { value: Json; key: string; span: Span } | undefined;
+interface Found {
+  readonly value: Json;
+  readonly canonical: string;
+  readonly opening: string;
+  readonly respelled: boolean;
+}
+
+async function readSpans(text: string, check: Check): Promise<Checked> {
+  let found: Found | undefined;
   // The longest failure is most likely the answer, and the others brackets in prose.
   let failure = { length: 0, result: refuse(FAULTS.none) };
-  for (const span of findJson(answer)) {
+  for (const span of findJson(text)) {
     const result = span.flaw ? refuse(FAULTS[span.flaw]) : await readValue(span.json, check);
     if (result.ok) {
-      const key = canonical(result.value);
-      if (found && found.key !== key) return refuse(FAULTS.conflict);
-      found ??= { value: result.value, key, span };
-    } else if (found && isBrokenCorrection(span, found.span, found.value)) {
+      const { value } = result;
+      const respelled = parseJson(text.slice(span.start, span.end)) === undefined;
+      const next = { value, canonical: canonical(value), opening: span.json.charAt(0), respelled };
+      if (found && !isRestated(found, next)) return refuse(FAULTS.conflict);
+      found = next;
+    } else if (found && isBrokenCorrection(span, found)) {
       return refuse(FAULTS.conflict, ...result.faults);
     } else if (span.end - span.start > failure.length) {
       failure = { length: span.end - span.start, result };
     }
   }
   return found ? { ok: true, value: found.value } : failure.result;
+}
+
+/** The same value again. A model that notices its raw line breaks writes the value once more without them. */
+function isRestated(first: Found, next: Found): boolean {
+  if (first.canonical === next.canonical) return true;
+  const words = ({ canonical }: Found) => canonical.replace(/\\[nrt]|\s|(\\.)/g, "$1");
+  return first.respelled && !next.respelled && words(first) === words(next);
 }
 
 function refuse(...faults: string[]): Checked {
@@ -67,8 +86,8 @@ function placeOf(error: SyntaxError, json: string): string {
 }
 
 /** An unreadable second try at the answer. The first must not win for being the one that parses. */
-function isBrokenCorrection(span: Span, first: Span, value: Json): boolean {
-  if (span.json[0] !== first.json[0] || (!span.flaw && parseJson(span.json) !== undefined)) return false;
+function isBrokenCorrection(span: Span, { opening, value }: Found): boolean {
+  if (span.json[0] !== opening || (!span.flaw && parseJson(span.json) !== undefined)) return false;
   if (!isObject(value)) return true;
   const [, key] = /^\{ (?:"([^"]*)"|\S+) :/.exec(span.json) ?? [];
   return key === undefined ? span.flaw === "unclosed" : Object.hasOwn(value, key);

@@ -41,15 +41,31 @@ const STRICT_KEYWORDS = new Set(
 );
 const STRICT_FORMATS = /^(date-time|time|date|duration|email|hostname|ipv4|ipv6|uuid)$/;
 
-/** The schema with its objects closed, if OpenAI's strict mode can then enforce it. */
-export function strictForm(schema: JsonSchema): JsonSchema | undefined {
-  const closed = structuredClone(schema);
-  const all = subschemas(closed);
-  if (schema.type !== "object" || "anyOf" in schema || !all.every(fitsStrictMode)) return undefined;
-  for (const part of all) {
-    if (isObject(part) && hasType(part, "object")) Object.assign(part, { additionalProperties: false });
+/** Anchored, with no class escape such as \d and no lookaround. */
+const PLAIN_PATTERN = /^\^(?!.*(\\[a-z]|\(\?)).*\$$/is;
+
+/** The schema as it is sent, and whether OpenAI's strict mode can enforce it. The reply is checked against the original. */
+export function wireSchema(
+  original: JsonSchema,
+  dialect: Dialect | undefined,
+): { schema: JsonSchema; strict: boolean } {
+  if (dialect !== "openai" && dialect !== "compatible") return { schema: original, strict: false };
+  const schema = structuredClone(original);
+  const parts = subschemas(schema);
+  const strict = original.type === "object" && !("anyOf" in original) && parts.every(fitsStrictMode);
+  for (const part of parts) {
+    if (!isObject(part)) continue;
+    if (strict && hasType(part, "object")) Object.assign(part, { additionalProperties: false });
+    if (dialect !== "compatible") continue;
+    for (const keyword of uncompilable(part)) Reflect.deleteProperty(part, keyword);
   }
-  return closed;
+  return { schema, strict };
+}
+
+/** Given one keyword that it cannot compile, llama.cpp drops the whole grammar. */
+function uncompilable(schema: JsonSchema): string[] {
+  const bounds = ["maxLength", "maxItems"].filter((keyword) => Number(schema[keyword]) > 1000);
+  return PLAIN_PATTERN.test(String(schema.pattern)) ? bounds : [...bounds, "pattern"];
 }
 
 function fitsStrictMode(schema: Json): boolean {
@@ -64,8 +80,9 @@ function fitsStrictMode(schema: Json): boolean {
 
 function subschemas(schema: Json): Json[] {
   if (!isObject(schema)) return [schema];
-  const { properties, $defs, anyOf, oneOf, items } = schema;
-  const children = [...[properties, $defs, anyOf, oneOf].flatMap(valuesOf), ...(items ? [items] : [])];
+  const { properties, $defs, anyOf, oneOf, allOf, prefixItems, items, additionalProperties } = schema;
+  const listed = [properties, $defs, anyOf, oneOf, allOf, prefixItems].flatMap(valuesOf);
+  const children = [...listed, items || [], additionalProperties || []].flat();
   return [schema, ...children.flatMap(subschemas)];
 }
 

@@ -42,12 +42,14 @@ export function resolveTarget(
   const settings = settingsOf(name, isAlias ? (models[name] ?? "") : name);
   const { model } = settings;
   if (typeof model === "string") return namedTarget(name, model, settings, env);
+  // Clients call themselves "deepseek.chat", "openai.responses" and so on.
+  const seller = String(model.provider).replace(/\..*/, "");
   return {
     name,
     id: model.modelId,
     settings,
-    dialect: providers.get(String(model.provider).replace(/\..*/, ""))?.dialect,
-    seller: model.provider,
+    dialect: providers.get(seller)?.dialect,
+    seller,
     keyPlace: "the key of the model object's provider",
     secrets: [],
     connect: async () => model,
