@@ -16,12 +16,16 @@ export type ErrorCode =
 export class ConvokeError extends Error {
   override readonly name = "ConvokeError";
 
+  /** For a fault in a constructor's options: the keys that lead to it. */
+  readonly at: readonly (string | number)[];
+
   constructor(
     readonly code: ErrorCode,
     message: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { at?: readonly (string | number)[] },
   ) {
     super(message, options);
+    this.at = options?.at ?? [];
   }
 }
 

@@ -78,3 +78,12 @@ export function preview(value: Json, length = 200): string {
   const text = textOf(value);
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
+
+/** Builds a schema that holds another, whose references to itself and its `$defs` must still work. */
+export function around(inner: JsonSchema, build: (inner: JsonSchema) => JsonSchema): JsonSchema {
+  const text = JSON.stringify(inner);
+  const moved = text.replaceAll('"$ref":"#"', '"$ref":"#/$defs/inner"');
+  const { $defs, ...body }: JsonSchema = JSON.parse(moved);
+  const defs = { ...(isObject($defs) && $defs), ...(moved !== text && { inner: body }) };
+  return Object.keys(defs).length > 0 ? { ...build(body), $defs: defs } : build(body);
+}

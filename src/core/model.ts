@@ -68,8 +68,7 @@ export interface CallUsage {
 }
 
 export type Checked<T = Json> =
-  | { readonly ok: true; readonly value: T }
-  | { readonly ok: false; readonly faults: readonly string[] };
+  { readonly ok: true; readonly value: T } | { readonly ok: false; readonly faults: readonly string[] };
 
 export function textOfParts(parts: readonly ReplyPart[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");

@@ -1,4 +1,4 @@
-import type { Json } from "./json.js";
+import { isList, isObject, type Json } from "./json.js";
 
 /** What a lead writes, `convoke plan` prints and `convoke run --plan` takes. */
 export type Plan = {
@@ -22,3 +22,8 @@ export type PlanTask = {
   /** A reference to a list. The member runs once for each item, which `input` reads as `$item`. */
   readonly each?: string;
 };
+
+/** Tells a plan that was checked before it was journalled from the other values that may stand there. */
+export function isPlan(value: Json | undefined): value is Plan {
+  return isObject(value) && isList(value.tasks);
+}

@@ -26,6 +26,8 @@ interface Common extends Contract {
   /** The functions it had when the run began. Code that lacks one cannot continue the run. */
   readonly functions: readonly string[];
   readonly limits?: Limits;
+  /** The service account whose credential its tools receive. */
+  readonly account?: string;
 }
 
 export type Effect = "read" | "idempotent" | "once";
@@ -138,3 +140,6 @@ export const DEFAULT_LIMITS: Required<Limits> = {
 
 /** Items in one `each`, and steps in one flow. */
 export const MAX_ITEMS = 10_000;
+
+/** What an agent calls to put a question to the requester. */
+export const QUESTION_TOOL = "ask_requester";

@@ -1,0 +1,91 @@
+import { fireTimers, setTimer } from "./agenda.js";
+import { afterExpiry } from "./asks.js";
+import { fail } from "./endings.js";
+import type { Event } from "./events.js";
+import { decideAgent } from "./kinds/agent.js";
+import { decideEach } from "./kinds/each.js";
+import { decideGraph } from "./kinds/graph.js";
+import { decideModel } from "./kinds/model.js";
+import { decideQuestion } from "./kinds/question.js";
+import { decideTeam } from "./kinds/team.js";
+import { decideTool } from "./kinds/tool.js";
+import { decideWait } from "./kinds/wait.js";
+import { dequeue } from "./lanes.js";
+import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task } from "./state.js";
+
+/**
+ * What should become true next. The caller evolves the state with each batch before taking the
+ * next; when there are no more, the run is settled. Only tasks that changed are visited.
+ */
+export function* decide(run: RunState, now: Instant): Generator<readonly Event[]> {
+  const { dirty } = run.agenda;
+  fireTimers(run.agenda, now);
+  // A Set is iterated live: what the caller's evolving adds is visited in this same pass.
+  for (const task of dirty) {
+    dirty.delete(task);
+    const events = task.end ? [] : decideTask(task, now);
+    if (events.length > 0) yield events;
+  }
+}
+
+/** Whether the run will move without a person, a signal or a long wait. */
+export function isBusy({ inFlight, agenda }: RunState): boolean {
+  if (inFlight.size > 0 || agenda.chores.size > 0) return true;
+  for (const { holds } of agenda.timers.values()) if (holds) return true;
+  return false;
+}
+
+function decideTask(task: Task, now: Instant): readonly Event[] {
+  if (task.stopping) return windDown(task, now);
+  if (task.phase !== "active") return beforeUserCode(task);
+  if (task.ask?.expiresAt !== undefined) {
+    if (task.ask.expiresAt <= now) return [afterExpiry(task, task.ask, task.ask.expiresAt, now)];
+    setTimer(task, task.ask.expiresAt, false);
+  }
+  return decideKind(task, now);
+}
+
+function decideKind(task: Task, now: Instant): readonly Event[] {
+  switch (task.kind) {
+    case "tool":
+      return decideTool(task, now);
+    case "model":
+      return decideModel(task, now);
+    case "question":
+      return decideQuestion(task, now);
+    case "wait":
+      return decideWait(task, now);
+    case "agent":
+      return decideAgent(task);
+    case "team":
+      return decideTeam(task, now);
+    case "flow":
+    case "plan":
+      return decideGraph(task);
+    case "each":
+      return decideEach(task);
+  }
+}
+
+function beforeUserCode(task: Task): readonly Event[] {
+  const delegates = ({ kind }: Task): boolean => kind === "agent" || kind === "team";
+  if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth")) {
+    const message = `Work was delegated more than ${limitOf(task, "depth")} levels deep (limits.depth).`;
+    return [fail(task, { code: "too-deep", message })];
+  }
+  task.run.agenda.chores.add(task);
+  return [];
+}
+
+/** Starts nothing new. When draining, what is in flight lands, and work that it completes is kept. */
+function windDown(task: Task, now: Instant): readonly Event[] {
+  if (isAttempted(task)) dequeue(task);
+  if (task.openChildren > 0) return [];
+  if (task.stopping === "drain") {
+    if (task.running > 0) return [];
+    if (task.phase === "finishing") return beforeUserCode(task);
+    const events = task.phase === "active" && task.children.length > 0 ? decideKind(task, now) : [];
+    if (events[0]?.type === "task.done" || events[0]?.type === "task.concluded") return events;
+  }
+  return [{ type: "task.cancelled", path: task.path }];
+}

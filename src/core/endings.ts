@@ -1,0 +1,32 @@
+import type { Failure } from "./errors.js";
+import type { Event } from "./events.js";
+import type { Json } from "./json.js";
+import { failureOf, type Task } from "./state.js";
+
+/** Failures that say the plan is wrong. The lead hears of them even where the task is optional. */
+const FOR_THE_LEAD = new Set(["false-premise", "declined"]);
+
+/** The event that ends a task which cannot succeed. An optional one is skipped. */
+export function fail(task: Task, cause: Failure): Event {
+  const failure = { ...cause, path: cause.path ?? task.path };
+  const graph = task.parent?.kind === "each" ? task.parent.parent : task.parent;
+  const skipped = task.step?.optional && !(graph?.kind === "plan" && FOR_THE_LEAD.has(failure.code));
+  return { type: skipped ? "task.skipped" : "task.failed", path: task.path, failure };
+}
+
+export function failLike(task: Task, child: Task): Event {
+  return fail(task, failureOf(child) ?? { code: "cancelled", message: `${child.path} was cancelled.` });
+}
+
+/** Ends a branch with its output, by way of user code if any has a say in it. */
+export function conclude(
+  task: Task,
+  value: Json | undefined,
+  report: { summary?: string; confidence?: number } = {},
+): Event {
+  const { output, functions } = task.spec;
+  if (value === undefined || output || functions.includes("guards.output")) {
+    return { type: "task.concluded", path: task.path, value, ...report };
+  }
+  return { type: "task.done", path: task.path, value, ...report };
+}

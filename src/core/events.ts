@@ -1,0 +1,130 @@
+import type { AskKind, Verdict } from "./asks.js";
+import type { Failure } from "./errors.js";
+import type { Json, JsonSchema } from "./json.js";
+import type { CallUsage, ModelReply } from "./model.js";
+import type { Plan } from "./plan.js";
+import type { Audience, Limits } from "./spec.js";
+import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
+
+/**
+ * The journal's vocabulary, and so the stored format. An event carries users' data only in `value`,
+ * which the store keeps once however many events hold it.
+ */
+export type Event = RunEvent | TaskEvent;
+
+export type RunEvent =
+  | RunStarted
+  /** Nothing can move until a person, a signal or a distant time. Any later event ends that. */
+  | { type: "run.parked" }
+  | { type: "run.blocked"; failure: Failure }
+  | { type: "run.unblocked" }
+  | { type: "signal.received"; name: string; value: Json; by?: string };
+
+export type TaskEvent = { path: string } & (
+  | TaskCreated
+  | TaskPrepared
+  | { type: "attempt.started"; maxOutputTokens?: number }
+  | ({ type: "attempt.failed"; usage?: CallUsage } & Setback)
+  /** Its worker vanished before recording a result. */
+  | { type: "attempt.lost" }
+  | { type: "retry.scheduled"; until: Instant }
+  /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */
+  | { type: "attempt.landed"; value?: Json; usage?: CallUsage; text?: string }
+  | ({ type: "model.replied"; reading: Reading; value?: Json } & ModelReply)
+  /** A branch has its output, which user code has yet to check. */
+  | { type: "task.concluded"; value?: Json; summary?: string; confidence?: number }
+  | TaskDone
+  | { type: "task.failed"; failure: Failure }
+  | { type: "task.skipped"; failure?: Failure }
+  /** Start nothing more beneath this task. With `abort`, end what is in flight too. */
+  | { type: "task.stopped"; abort?: true; by?: string }
+  | { type: "task.cancelled" }
+  | { type: "task.reopened" }
+  | AskOpened
+  | { type: "ask.escalated"; to: string; expiresAt: Instant }
+  | { type: "ask.closed"; verdict: Verdict; by?: string; reason?: string; value?: Json }
+);
+
+export interface RunStarted {
+  type: "run.started";
+  /** Unique across tenants and stores, unlike `id`, which the caller may choose. */
+  key: string;
+  id: string;
+  tenant: string;
+  requester?: Requester;
+  limits?: Limits;
+  /** A checked plan that the caller supplied for the root team. */
+  plan?: Plan;
+  /** The run ends with the plan as its output, and carries none of it out. */
+  planOnly?: true;
+}
+
+export type TaskCreated = { type: "task.created"; value?: Json } & (
+  | { kind?: undefined; node: string }
+  | { kind: "each"; node: string }
+  | { kind: "model"; role: ModelRole }
+  | { kind: "question" }
+  | { kind: "plan"; plan: Plan; source: PlanSource; repairs?: readonly string[] }
+);
+
+/** What user code said about a task before it began. */
+export interface TaskPrepared {
+  type: "task.prepared";
+  /** The checked input. */
+  value?: Json;
+  businessKey?: string;
+  resource?: string;
+  approval?: Audience | false;
+  /** For a model call: no fewer tokens than its prompt will take. */
+  inputBound?: number;
+}
+
+export interface TaskDone {
+  type: "task.done";
+  value: Json;
+  summary?: string;
+  confidence?: number;
+  /** The earlier write whose result this is: a path in this run, or `run:path` in another. */
+  replayOf?: string;
+  /** The signal that it used up. */
+  signal?: string;
+}
+
+export interface AskOpened {
+  type: "ask.opened";
+  kind: AskKind;
+  message: string;
+  value?: Json;
+  schema?: JsonSchema;
+  to?: string;
+  escalateTo?: string;
+  expiresAt?: Instant;
+}
+
+export interface Setback {
+  failure: Failure;
+  /** A write that may have taken effect. */
+  uncertain?: true;
+  retryAfterMs?: number;
+}
+
+export type MemberStatus = "done" | "declined" | "false-premise" | "failed";
+
+/** What the runtime made of a model's reply. A result's data is the event's `value`. */
+export type Reading =
+  | { kind: "calls"; calls: readonly CallReading[] }
+  | { kind: "result"; status: MemberStatus; summary?: string; confidence?: number }
+  | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true }
+  | { kind: "faults"; faults: readonly string[] };
+
+export type CallReading = { id: string; name: string } & (
+  | { input: Json; question?: true; fault?: undefined }
+  | { fault: string }
+);
+
+/** Events that were appended together. `seq` numbers the last of them, counting from 1. */
+export interface Commit {
+  readonly seq: number;
+  readonly at: Instant;
+  readonly events: readonly Event[];
+}

@@ -1,0 +1,231 @@
+import { notify, signalSubject } from "./agenda.js";
+import { askId } from "./asks.js";
+import { charge, reserve } from "./budget.js";
+import type { Event, TaskEvent } from "./events.js";
+import { dequeue } from "./lanes.js";
+import { newTask } from "./new-task.js";
+import { type Attempted, type Ending, type Instant, isAttempted, type RunState, type Task } from "./state.js";
+import { passStep } from "./steps.js";
+import { noteWrite } from "./writes.js";
+
+/** Bookkeeping only. It needs no user code, so any process can read any run. */
+export function evolve(run: RunState, event: Event, at: Instant): void {
+  run.seq += 1;
+  run.updatedAt = at;
+  run.parked = event.type === "run.parked";
+  switch (event.type) {
+    case "run.started":
+    case "run.parked":
+      return;
+    case "run.blocked":
+      run.blocked = event.failure;
+      return;
+    case "run.unblocked":
+      run.blocked = undefined;
+      return;
+    case "signal.received":
+      run.signals.set(event.name, [...(run.signals.get(event.name) ?? []), event.value]);
+      notify(run.agenda, signalSubject(event.name));
+      return;
+    case "task.created":
+      adopt(newTask(run, event, at));
+      return;
+    default: {
+      const task = run.tasks.get(event.path);
+      if (!task) throw new Error(`The journal has ${event.type} for ${event.path}, which was never created.`);
+      unfile(task);
+      run.agenda.dirty.add(task);
+      evolveTask(task, event, at);
+    }
+  }
+}
+
+function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created" }>, at: Instant): void {
+  switch (event.type) {
+    case "task.prepared":
+      task.phase = "active";
+      task.input = event.value;
+      if (task.kind === "model") task.inputBound = event.inputBound ?? 0;
+      if (task.kind === "tool") noteWrite(task, event);
+      notify(task.run.agenda, task.path);
+      return;
+    case "task.concluded":
+      task.phase = "finishing";
+      task.conclusion = { output: event.value, summary: event.summary, confidence: event.confidence };
+      return;
+    case "task.done": {
+      const { value: output, summary, confidence, replayOf, signal } = event;
+      if (signal !== undefined) task.run.signals.get(signal)?.shift();
+      end(task, { status: "done", output, summary, confidence, replayOf }, at);
+      return;
+    }
+    case "task.failed":
+      end(task, { status: "failed", failure: event.failure }, at);
+      return;
+    case "task.skipped":
+      end(task, { status: "skipped", failure: event.failure }, at);
+      return;
+    case "task.cancelled":
+      if (task.kind === "tool" && task.running > 0) task.uncertain = true;
+      end(task, { status: "cancelled" }, at);
+      return;
+    case "task.stopped":
+      if (task.parent) task.parent.halted = true;
+      stop(task, event.abort ? "abort" : "drain");
+      return;
+    case "task.reopened":
+      reopen(task, at);
+      return;
+    case "ask.opened":
+    case "ask.escalated":
+    case "ask.closed":
+      evolveAsk(task, event, at);
+      return;
+    default:
+      if (isAttempted(task)) evolveAttempt(task, event, at);
+  }
+}
+
+type EventOf<Prefix extends string> = Extract<TaskEvent, { type: `${Prefix}.${string}` }>;
+
+function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "model">, at: Instant): void {
+  switch (event.type) {
+    case "attempt.started":
+      task.attempts += 1;
+      task.setback = task.verdict = task.retryAt = undefined;
+      if (task.kind === "model") task.maxOutputTokens = event.maxOutputTokens ?? 0;
+      setInFlight(task, true);
+      return;
+    case "attempt.failed": {
+      const { failure, uncertain, retryAfterMs, usage } = event;
+      setInFlight(task, false);
+      if (usage) charge(task, usage);
+      task.failures += 1;
+      task.lastFailure = failure;
+      task.setback = { failure, uncertain, retryAfterMs };
+      if (task.kind === "tool" && uncertain) task.uncertain = true;
+      return;
+    }
+    case "attempt.lost":
+      setInFlight(task, false);
+      task.lastFailure = { code: "interrupted", message: "Its process ended before a result was recorded." };
+      if (task.kind === "model") charge(task, undefined);
+      else if (task.spec.effect !== "read") task.uncertain = true;
+      // Anything else is simply attempted again, and uses up no retry.
+      if (task.kind === "tool" && task.spec.effect === "once") {
+        task.setback = { failure: task.lastFailure, uncertain: true };
+      }
+      return;
+    case "retry.scheduled":
+      task.setback = undefined;
+      task.retryAt = event.until;
+      return;
+    case "attempt.landed":
+      if (event.usage) charge(task, event.usage);
+      if (task.kind === "model") task.partialText = event.text;
+      else task.landed = event.value;
+      return;
+    case "model.replied":
+      if (task.kind === "model") task.reply = event;
+      charge(task, event.usage);
+      end(task, { status: "done", output: event.value ?? null }, at);
+  }
+}
+
+function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
+  const { ask, run } = task;
+  if (event.type === "ask.opened") {
+    const { kind, message, value: input, schema, to, escalateTo, expiresAt } = event;
+    const id = askId(run.start.key, run.asks.size + 1);
+    run.asks.set(id, task);
+    task.asked = true;
+    task.ask = { id, kind, message, input, schema, to, escalateTo, openedAt: at, expiresAt };
+    task.verdict = undefined;
+  } else if (ask && event.type === "ask.escalated") {
+    task.ask = { ...ask, to: event.to, escalateTo: undefined, expiresAt: event.expiresAt };
+  } else if (ask && event.type === "ask.closed") {
+    const { verdict, by, reason, value } = event;
+    task.ask = undefined;
+    task.verdict = { ask, verdict, by, reason, value, at };
+    task.decisions = [...task.decisions, task.verdict];
+    const sentBack = ask.kind === "plan-review" && verdict === "rejected";
+    if (ask.kind === "escalation" || sentBack) task.since = task.children.length;
+    // Edited arguments are checked like any others, and may have another key.
+    if (ask.kind === "approval" && value !== undefined) {
+      task.input = value;
+      task.phase = "preparing";
+    }
+  }
+}
+
+function adopt(task: Task): void {
+  const { run, parent } = task;
+  run.tasks.set(task.path, task);
+  run.agenda.dirty.add(task);
+  if (!parent) {
+    run.root = task;
+    return;
+  }
+  parent.children.push(task);
+  parent.openChildren += 1;
+  parent.verdict = undefined;
+  if (task.step && "progress" in parent) parent.progress.startable.delete(task.step);
+}
+
+function end(task: Task, ending: Ending, at: Instant): void {
+  const { parent, run } = task;
+  if (isAttempted(task)) setInFlight(task, false);
+  task.end = ending;
+  task.endedAt = at;
+  task.ask = undefined;
+  run.agenda.dirty.delete(task);
+  notify(run.agenda, task.path);
+  if (!parent) return;
+  parent.openChildren -= 1;
+  run.agenda.dirty.add(parent);
+  if (parent.kind !== "flow" && parent.kind !== "plan" && parent.kind !== "each") return;
+  if (ending.status === "failed") parent.culprit ??= task;
+  else if (ending.status !== "cancelled" && parent.kind !== "each") passStep(parent.progress, task.id);
+}
+
+function stop(task: Task, how: "drain" | "abort"): void {
+  if (task.end || task.stopping === "abort") return;
+  task.stopping = how;
+  task.run.agenda.dirty.add(task);
+  for (const child of task.children) stop(child, how);
+}
+
+function reopen(task: Task, at: Instant): void {
+  task.openedAt = at;
+  task.halted = false;
+  task.end = task.endedAt = task.stopping = task.verdict = undefined;
+  task.since = task.children.length;
+  if (task.parent) task.parent.openChildren += 1;
+  if ("culprit" in task) task.culprit = undefined;
+  if (!isAttempted(task)) return;
+  task.failures = 0;
+  // Trying again does not settle whether a `once` write happened.
+  if (!(task.kind === "tool" && task.spec.effect === "once" && task.setback?.uncertain)) {
+    task.setback = undefined;
+  }
+}
+
+function setInFlight(task: Attempted, inFlight: boolean): void {
+  if (task.run.inFlight.has(task) === inFlight) return;
+  if (inFlight) task.run.inFlight.add(task);
+  else task.run.inFlight.delete(task);
+  const writes = task.kind === "tool" && task.spec.effect !== "read";
+  for (let above: Task | undefined = task; above; above = above.parent) {
+    above.running += inFlight ? 1 : -1;
+    above.wrote ||= writes;
+  }
+  if (task.kind === "model") reserve(task, inFlight ? 1 : -1);
+}
+
+/** Whatever was planned for the task rested on its old state. */
+function unfile(task: Task): void {
+  const { agenda } = task.run;
+  agenda.chores.delete(task);
+  agenda.timers.delete(task);
+  if (isAttempted(task)) dequeue(task);
+}

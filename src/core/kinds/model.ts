@@ -1,0 +1,31 @@
+import { fail } from "../endings.js";
+import type { Event } from "../events.js";
+import { enqueue } from "../lanes.js";
+import { isBackingOff, scheduleRetry } from "../retry.js";
+import type { AgentTask, Instant, ModelRole, ModelTask, TeamTask } from "../state.js";
+
+/** A model whose reply cannot be used is told why, and asked this many more times. */
+const MORE_TRIES = 2;
+
+export function decideModel(task: ModelTask, now: Instant): Event[] {
+  if (task.running > 0) return [];
+  if (task.setback) return [scheduleRetry(task, task.setback, now) ?? fail(task, task.setback.failure)];
+  if (!isBackingOff(task, now)) enqueue(task);
+  return [];
+}
+
+export function callsOf(task: AgentTask | TeamTask): ModelTask[] {
+  return task.children.filter((child) => child.kind === "model");
+}
+
+export function callModel(task: AgentTask | TeamTask, role: ModelRole): Event {
+  const count = callsOf(task).filter((call) => call.role === role).length;
+  const id = `${role === "plan" ? "lead" : role}-${count + 1}`;
+  return { type: "task.created", path: `${task.path}/${id}`, kind: "model", role };
+}
+
+export function hasTriesLeft(task: AgentTask | TeamTask): boolean {
+  const latest = task.children.slice(task.since).slice(-1 - MORE_TRIES);
+  const faulty = latest.filter((child) => child.kind === "model" && child.reply?.reading.kind === "faults");
+  return faulty.length <= MORE_TRIES;
+}

@@ -1,0 +1,134 @@
+import { type Decision, openAsk, refusalOf } from "../asks.js";
+import { conclude, fail, failLike } from "../endings.js";
+import type { Failure } from "../errors.js";
+import type { Event } from "../events.js";
+import { around, isObject, type Json, type JsonSchema } from "../json.js";
+import { isPlan, type Plan } from "../plan.js";
+import {
+  childOf,
+  failureOf,
+  type Instant,
+  limitOf,
+  type ModelTask,
+  outputOf,
+  type PlanSource,
+  type PlanTask,
+  type Task,
+  type TeamTask,
+} from "../state.js";
+import { callModel, hasTriesLeft } from "./model.js";
+
+/** A team's children come one at a time: the lead's calls, and the plans that it runs. */
+export function decideTeam(task: TeamTask, now: Instant): Event[] {
+  if (task.openChildren > 0 || (task.ask && task.ask.kind !== "budget")) return [];
+  const last = task.children.at(-1);
+  if (task.verdict?.ask.kind === "escalation") return [afterEscalation(task, task.verdict)];
+  if (last?.kind === "plan") return [afterPlan(task, last, now)];
+  if (last?.kind === "model") return [afterLead(task, last, now)];
+  const given = task.parent ? undefined : task.run.start.plan;
+  if (given) return [adopt(task, given, "caller")];
+  return [task.spec.plan ? adopt(task, task.spec.plan, "contracts") : callModel(task, "plan")];
+}
+
+export function plansOf(task: TeamTask): PlanTask[] {
+  return task.children.filter((child) => child.kind === "plan");
+}
+
+/** The planned tasks that are done, from every plan so far. A later plan keeps them. */
+export function finishedTasks(task: TeamTask): Task[] {
+  return plansOf(task).flatMap(({ children }) => children.filter(({ end }) => end?.status === "done"));
+}
+
+export function unfinishedOf(graph: PlanTask): Plan["tasks"] {
+  return graph.plan.tasks.filter(({ task_id }) => childOf(graph, task_id)?.end?.status !== "done");
+}
+
+function adopt(task: TeamTask, plan: Plan, source: PlanSource, repairs: readonly string[] = []): Event {
+  if (isPlanOnly(task)) return { type: "task.done", path: task.path, value: plan };
+  const path = `${task.path}/plan-${plansOf(task).length + 1}`;
+  return { type: "task.created", path, kind: "plan", plan, source, repairs };
+}
+
+function isPlanOnly(task: TeamTask): boolean {
+  return !task.parent && task.run.start.planOnly === true;
+}
+
+function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
+  const reading = call.reply?.reading;
+  if (reading?.kind === "result") return conclude(task, outputOf(call) ?? null);
+  if (reading?.kind === "faults") {
+    if (hasTriesLeft(task)) return callModel(task, call.role);
+    const message = `The lead gave no valid ${call.role}: ${reading.faults.join(" ")}`;
+    const failure = { code: call.role === "plan" ? "bad-plan" : "bad-reply", message };
+    return isPlanOnly(task) ? fail(task, failure) : escalate(task, failure, now);
+  }
+  if (reading?.kind !== "plan") return failLike(task, call);
+  const previous = plansOf(task).at(-1);
+  // A person who asked for another try may well want the same plan tried again.
+  if (reading.unchanged && previous && previous.index >= task.since) {
+    const cause = `The lead's new plan changes nothing. ${failureOf(previous)?.message}`;
+    return escalate(task, { code: "no-progress", message: cause }, now);
+  }
+  const { review } = task.spec;
+  const verdict = task.verdict?.ask.kind === "plan-review" ? task.verdict : undefined;
+  if (!review || isPlanOnly(task)) return adopt(task, reading.plan, "lead", reading.repairs);
+  if (!verdict) {
+    const message = `Run this plan? ${reading.plan.goal ?? ""}`.trim();
+    return openAsk(task, { kind: "plan-review", message, value: reading.plan }, review, now);
+  }
+  if (verdict.verdict === "rejected") return callModel(task, "plan");
+  if (verdict.verdict !== "approved") return fail(task, refusalOf(verdict));
+  if (isPlan(verdict.value)) return adopt(task, verdict.value, "lead");
+  return adopt(task, reading.plan, "lead", reading.repairs);
+}
+
+function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
+  const { lead } = task.spec;
+  if (graph.end?.status === "done") {
+    if (graph.plan.returns !== undefined) return conclude(task, graph.end.output);
+    if (lead) return callModel(task, "answer");
+    return conclude(
+      task,
+      Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null])),
+    );
+  }
+  const failure = failureOf(graph);
+  if (!failure) return failLike(task, graph);
+  // A person has already said no, and there is no lead to find another way.
+  if (!lead && (failure.code === "rejected" || failure.code === "expired")) return fail(task, failure);
+  const replans = plansOf(task).filter(({ index }) => index >= task.since).length - 1;
+  return lead && replans < limitOf(task, "replans") ? callModel(task, "plan") : escalate(task, failure, now);
+}
+
+function escalate(task: TeamTask, failure: Failure, now: Instant): Event {
+  const { name, output, escalation } = task.spec;
+  const where = failure.path === undefined ? "" : ` at ${failure.path}`;
+  const message = `"${name}" is stuck${where}: ${failure.message}`;
+  const value = { code: failure.code, message: failure.message };
+  return openAsk(task, { kind: "escalation", message, value, schema: answersTo(output) }, escalation, now);
+}
+
+function answersTo(output: JsonSchema = {}): JsonSchema {
+  return around(output, (result) => ({
+    type: "object",
+    properties: { result, guidance: { type: "string", minLength: 1 } },
+    minProperties: 1,
+    maxProperties: 1,
+    additionalProperties: false,
+  }));
+}
+
+function afterEscalation(task: TeamTask, decision: Decision): Event {
+  const { verdict, value, ask } = decision;
+  if (verdict === "rejected" || verdict === "expired") {
+    const { code, message } = refusalOf(decision);
+    return fail(task, { code, message: `${ask.message} ${message}` });
+  }
+  const result: Json | undefined = isObject(value) ? value.result : undefined;
+  if (result !== undefined) return conclude(task, result, { summary: `Settled by ${decision.by}.` });
+  const last = task.children.at(-1);
+  if (last?.kind === "plan" && !task.spec.lead) {
+    return adopt(task, { ...last.plan, tasks: unfinishedOf(last) }, last.source);
+  }
+  return callModel(task, last?.kind === "model" ? last.role : "plan");
+}

@@ -1,0 +1,96 @@
+import { watch } from "../agenda.js";
+import { openAsk, refusalOf } from "../asks.js";
+import { fail, failLike } from "../endings.js";
+import type { Event, Setback } from "../events.js";
+import { enqueue } from "../lanes.js";
+import { isBackingOff, scheduleRetry } from "../retry.js";
+import type { Audience } from "../spec.js";
+import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
+import { originalOf, writeAhead } from "../writes.js";
+
+export function decideTool(task: ToolTask, now: Instant): Event[] {
+  const { path, verdict, setback } = task;
+  if (task.running > 0 || task.openChildren > 0) return [];
+  if (task.landed !== undefined) return [{ type: "task.done", path, value: task.landed }];
+  if (task.ask) return [];
+  if (verdict?.verdict === "answered") return [{ type: "task.done", path, value: verdict.value ?? null }];
+  if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
+  if (setback && !verdict) return [afterSetback(task, setback, now)];
+  if (isBackingOff(task, now)) return [];
+  return beforeAttempt(task, now);
+}
+
+function beforeAttempt(task: ToolTask, now: Instant): Event[] {
+  const original = task.attempts === 0 ? originalOf(task) : undefined;
+  if (original && !original.end) return waitFor(task, original.path);
+  if (original?.end?.status === "done") {
+    const { output: value, summary } = original.end;
+    return [{ type: "task.done", path: task.path, value, summary, replayOf: original.path }];
+  }
+  // Otherwise the original is an idempotent write of unknown outcome, tried again under its key.
+  if (original && (task.spec.effect === "once" || failureOf(original)?.code === "rejected")) {
+    return [failLike(task, original)];
+  }
+  const audience = approverOf(task);
+  if (audience && !isApproved(task)) {
+    const message = `Allow "${task.spec.name}"? ${task.spec.description}`.trim();
+    return [openAsk(task, { kind: "approval", message, value: task.input }, audience, now)];
+  }
+  const ahead = task.spec.effect === "read" ? undefined : writeAhead(task);
+  if (ahead !== undefined) return waitFor(task, ahead);
+  enqueue(task);
+  return [];
+}
+
+function waitFor(task: ToolTask, path: string): Event[] {
+  watch(task, path);
+  return [];
+}
+
+export function isApproved(task: ToolTask): boolean {
+  return task.decisions.findLast(({ ask }) => ask.kind === "approval")?.verdict === "approved";
+}
+
+export function approverOf(task: ToolTask): Audience | false {
+  if (task.approval !== undefined) return task.approval;
+  return task.spec.effect === "once" && lineage(task).some(isModelsChoice) && {};
+}
+
+export function isModelsChoice(task: Task): boolean {
+  return task.kind === "agent" || (task.kind === "plan" && task.source === "lead");
+}
+
+function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
+  const { spec, input: value, path } = task;
+  const { failure } = setback;
+  const audience = { to: (task.approval || undefined)?.to };
+  if (failure.code === "write-conflict") {
+    const message = `${failure.message} Approve to perform this one as well, or reject it.`;
+    return openAsk(task, { kind: "write-conflict", message, value }, audience, now);
+  }
+  // The effect may have happened. Only a person can find out whether repeating it is safe.
+  if (setback.uncertain && spec.effect === "once") {
+    const message = `"${spec.name}" may or may not have taken effect. ${failure.message} If it did, answer with its result. If not, approve to repeat it or reject to give it up.`;
+    return openAsk(
+      task,
+      { kind: "outcome-unknown", message, value, schema: spec.output ?? {} },
+      audience,
+      now,
+    );
+  }
+  const tried = task.children.slice(task.since);
+  const end = tried.at(-1)?.end;
+  if (end?.status === "done") return { type: "task.done", path, value: end.output, summary: end.summary };
+  return scheduleRetry(task, setback, now) ?? fallBack(task, setback, tried);
+}
+
+/** A refusal is an answer, and a write that may have happened must not be made another way. */
+function fallBack(task: ToolTask, { failure }: Setback, tried: readonly Task[]): Event {
+  const last = tried.at(-1);
+  const cause = (last && failureOf(last)) ?? failure;
+  const node = task.spec.fallbacks[tried.length];
+  const mayHaveWritten = task.uncertain || (last?.kind === "tool" ? last.uncertain : last?.wrote);
+  if (node === undefined || !cause.retryable || mayHaveWritten) return fail(task, cause);
+  const path = `${task.path}/fallback-${task.children.length + 1}`;
+  return { type: "task.created", path, node, value: task.input };
+}

@@ -1,0 +1,42 @@
+import { setTimer, signalSubject, watch } from "../agenda.js";
+import { fail } from "../endings.js";
+import type { Event } from "../events.js";
+import { isObject, textOf } from "../json.js";
+import type { Instant, WaitTask } from "../state.js";
+
+/** For a pause this short, the run counts as running, and callers wait for its outcome. */
+const SHORT_PAUSE_MS = 60_000;
+
+export function decideWait(task: WaitTask, now: Instant): Event[] {
+  const { path } = task;
+  const { signal, until } = awaited(task);
+  if (signal === undefined) {
+    if (until === undefined) {
+      const message = `"${task.spec.name}" needs an input such as { "until": "2030-01-31T09:00:00+08:00" }.`;
+      return [fail(task, { code: "bad-input", message })];
+    }
+    if (until <= now) return [{ type: "task.done", path, value: null }];
+    setTimer(task, until, until - now <= SHORT_PAUSE_MS);
+    return [];
+  }
+  const value = task.run.signals.get(signal)?.[0];
+  if (value !== undefined) return [{ type: "task.done", path, value, signal }];
+  if (until !== undefined && until <= now) {
+    return [fail(task, { code: "expired", message: `The signal "${signal}" did not come in time.` })];
+  }
+  if (until !== undefined) setTimer(task, until, false);
+  watch(task, signalSubject(signal));
+  return [];
+}
+
+/** An input's `key` tells apart waits for the same kind of signal: `parcel-back:TRK-17`. */
+export function awaited({ spec, input, openedAt }: WaitTask): { signal?: string; until?: Instant } {
+  const { key, until } = isObject(input) ? input : {};
+  const after = (ms?: number): Instant | undefined => (ms === undefined ? undefined : openedAt + ms);
+  if (spec.signal !== undefined) {
+    return { signal: key ? `${spec.signal}:${textOf(key)}` : spec.signal, until: after(spec.withinMs) };
+  }
+  // A time with no offset would mean different moments to different workers.
+  const stated = typeof until === "string" && /T.*(Z|[+-]\d\d:\d\d)$/.test(until) && Date.parse(until);
+  return { until: after(spec.forMs) ?? (stated || undefined) };
+}

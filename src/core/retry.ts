@@ -1,0 +1,49 @@
+import { setTimer } from "./agenda.js";
+import type { Event, Setback } from "./events.js";
+import type { Attempted, Instant, RunState, Task } from "./state.js";
+
+const FIRST_DELAY_MS = 200;
+const LONGEST_DELAY_MS = 30_000;
+/** Being told to slow down is not the call's fault, so it has an allowance of its own. */
+const RATE_LIMIT_RETRIES = 10;
+
+/** A retry after backing off, if the failure allows one and the task has one left. */
+export function scheduleRetry(task: Attempted, setback: Setback, now: Instant): Event | undefined {
+  const { retries } = task.kind === "tool" ? task.spec : task.settings;
+  const allowed = retries + (setback.failure.code === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
+  if (!setback.failure.retryable || task.failures > allowed) return undefined;
+  const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (task.failures - 1), LONGEST_DELAY_MS);
+  const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), setback.retryAfterMs ?? 0);
+  return { type: "retry.scheduled", path: task.path, until: now + Math.ceil(delay) };
+}
+
+export function isBackingOff(task: Attempted, now: Instant): boolean {
+  if (task.retryAt === undefined || task.retryAt <= now) return false;
+  setTimer(task, task.retryAt, true);
+  return true;
+}
+
+/** In [0, 1): differs between runs, tasks and attempts, yet keeps the core free of chance. */
+function jitter(task: Attempted): number {
+  let hash = task.attempts;
+  for (const char of task.run.start.key + task.path) hash = Math.imul(hash ^ char.charCodeAt(0), 0x01000193);
+  return (hash >>> 0) / 2 ** 32;
+}
+
+/** Continues a failed run: reopens the tasks that failed and those stopped on their account. */
+export function reopenFailed(run: RunState): Event[] {
+  const reopen = (task: Task): Event[] =>
+    task.end?.status === "failed" || task.end?.status === "cancelled"
+      ? [{ type: "task.reopened", path: task.path }, ...unfinishedChildren(task).flatMap(reopen)]
+      : [];
+  return run.root ? reopen(run.root) : [];
+}
+
+function unfinishedChildren(task: Task): Task[] {
+  if (task.kind === "flow" || task.kind === "plan" || task.kind === "each") return task.children;
+  // A call that failed is part of the agent's conversation, and the model has been or will be told.
+  if (task.kind === "agent") {
+    return task.children.filter((child) => child.kind === "model" || child.end?.status === "cancelled");
+  }
+  return task.kind === "team" ? task.children.slice(-1) : [];
+}

@@ -1,0 +1,265 @@
+import { type Agenda, newAgenda } from "./agenda.js";
+import type { Decision, OpenAsk } from "./asks.js";
+import type { Failure } from "./errors.js";
+import type { Reading, RunStarted, Setback } from "./events.js";
+import type { Json } from "./json.js";
+import type { ModelReply } from "./model.js";
+import type { Plan } from "./plan.js";
+import {
+  type AgentSpec,
+  type Audience,
+  DEFAULT_LIMITS,
+  type FlowSpec,
+  type Limits,
+  type ModelSettings,
+  type NodeSpec,
+  type Spec,
+  type Step,
+  type TeamSpec,
+  type ToolSpec,
+  type WaitSpec,
+} from "./spec.js";
+import type { Progress } from "./steps.js";
+
+/** Milliseconds since the epoch. */
+export type Instant = number;
+
+export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
+export type PlanSource = "lead" | "contracts" | "caller";
+export type ModelRole = "turn" | "plan" | "answer";
+
+export interface Requester {
+  readonly id: string;
+  readonly scopes?: readonly string[];
+}
+
+export interface Usage {
+  readonly modelCalls: number;
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  /** Null once any call has used a model with no known price. */
+  readonly usd: number | null;
+  /** Set once any call's tokens had to be estimated. */
+  readonly estimated?: true;
+}
+
+export const NO_USAGE: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
+
+/** A journal, folded. Only `evolve` changes it, apart from its agenda. */
+export interface RunState {
+  readonly spec: Spec;
+  readonly start: RunStarted;
+  seq: number;
+  readonly startedAt: Instant;
+  updatedAt: Instant;
+  root?: Task;
+  parked: boolean;
+  blocked?: Failure;
+  /** Every task, in the order of creation. */
+  readonly tasks: Map<string, Task>;
+  readonly inFlight: Set<Attempted>;
+  /** Every ask there has been, open or closed, and the task it belongs to. */
+  readonly asks: Map<string, Task>;
+  /** Signals that no wait has used yet, oldest first. */
+  readonly signals: Map<string, Json[]>;
+  /** The writes that a model could ask for again, by tool and arguments. */
+  readonly writes: Map<string, ToolTask[]>;
+  readonly agenda: Agenda;
+}
+
+export type Ending =
+  | { status: "done"; output: Json; summary?: string; confidence?: number; replayOf?: string }
+  | { status: "failed"; failure: Failure }
+  | { status: "skipped"; failure?: Failure }
+  | { status: "cancelled" };
+
+export interface TaskBase {
+  readonly run: RunState;
+  readonly path: string;
+  readonly id: string;
+  readonly parent?: Task;
+  /** Its place among its parent's children. */
+  readonly index: number;
+  /** The step or planned task that it carries out. The items of an `each` share theirs. */
+  readonly step?: Step;
+  readonly createdAt: Instant;
+  /** When it was created, or last reopened. */
+  openedAt: Instant;
+  readonly children: Task[];
+  openChildren: number;
+  /** User code runs while it is `preparing` and `finishing`; the core decides while it is `active`. */
+  phase: "preparing" | "active" | "finishing";
+  input?: Json;
+  conclusion?: { output?: Json; summary?: string; confidence?: number };
+  end?: Ending;
+  endedAt?: Instant;
+  stopping?: "drain" | "abort";
+  /** Whether it has stopped any of its children. */
+  halted: boolean;
+  /** Whether a write has been attempted at or beneath it. */
+  wrote: boolean;
+  ask?: OpenAsk;
+  /** Whether it has ever had an ask. */
+  asked: boolean;
+  decisions: readonly Decision[];
+  /** The latest decision, until it has been acted on. */
+  verdict?: Decision;
+  /** Allowances (turns, tries, replans) count from this child. A person's say-so moves it on. */
+  since: number;
+  usage: Usage;
+  /** Attempts in flight at or beneath it. */
+  running: number;
+  spentTokens: number;
+  reservedTokens: number;
+}
+
+export interface AttemptState {
+  attempts: number;
+  /** Failed attempts, which count against its retries. Lost ones do not. */
+  failures: number;
+  /** The latest failed attempt, until it has been acted on. */
+  setback?: Setback;
+  lastFailure?: Failure;
+  retryAt?: Instant;
+}
+
+export interface ToolTask extends TaskBase, AttemptState {
+  readonly kind: "tool";
+  readonly spec: ToolSpec;
+  businessKey?: string;
+  resource?: string;
+  approval?: Audience | false;
+  /** Its entry in `run.writes`. */
+  signature?: string;
+  /** Whether any attempt may have taken effect without our knowing. */
+  uncertain: boolean;
+  /** The result of an attempt that had been given up. */
+  landed?: Json;
+}
+
+export interface ModelTask extends TaskBase, AttemptState {
+  readonly kind: "model";
+  readonly spec: AgentSpec | TeamSpec;
+  readonly parent: AgentTask | TeamTask;
+  readonly role: ModelRole;
+  readonly settings: ModelSettings;
+  inputBound: number;
+  maxOutputTokens: number;
+  reply?: ModelReply & { readonly reading: Reading };
+  partialText?: string;
+}
+
+export interface QuestionTask extends TaskBase {
+  readonly kind: "question";
+  readonly spec: AgentSpec;
+}
+
+export interface WaitTask extends TaskBase {
+  readonly kind: "wait";
+  readonly spec: WaitSpec;
+}
+
+export interface AgentTask extends TaskBase {
+  readonly kind: "agent";
+  readonly spec: AgentSpec;
+}
+
+export interface TeamTask extends TaskBase {
+  readonly kind: "team";
+  readonly spec: TeamSpec;
+}
+
+export interface FlowTask extends TaskBase {
+  readonly kind: "flow";
+  readonly spec: FlowSpec;
+  readonly progress: Progress;
+  /** The first child whose failure it cannot get past. */
+  culprit?: Task;
+}
+
+export interface PlanTask extends TaskBase {
+  readonly kind: "plan";
+  readonly spec: TeamSpec;
+  readonly parent: TeamTask;
+  readonly plan: Plan;
+  readonly source: PlanSource;
+  readonly repairs: readonly string[];
+  readonly progress: Progress;
+  culprit?: Task;
+}
+
+/** Its input is the list, and its spec is that of the runnable that takes each item. */
+export interface EachTask extends TaskBase {
+  readonly kind: "each";
+  readonly spec: NodeSpec;
+  culprit?: Task;
+}
+
+export type GraphTask = FlowTask | PlanTask;
+export type Attempted = ToolTask | ModelTask;
+export type Task = Attempted | QuestionTask | WaitTask | AgentTask | TeamTask | GraphTask | EachTask;
+export type TaskKind = Task["kind"];
+
+export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
+  return {
+    spec,
+    start,
+    seq: 0,
+    startedAt: at,
+    updatedAt: at,
+    parked: false,
+    tasks: new Map(),
+    inFlight: new Set(),
+    asks: new Map(),
+    signals: new Map(),
+    writes: new Map(),
+    agenda: newAgenda(),
+  };
+}
+
+export function statusOf(run: RunState): RunStatus {
+  const status = run.root?.end?.status;
+  if (status) return status === "skipped" ? "failed" : status;
+  if (run.blocked) return "blocked";
+  return run.parked ? "waiting" : "running";
+}
+
+export function nodeOf(spec: Spec, name: string): NodeSpec {
+  const node = spec.nodes[name];
+  if (!node) throw new Error(`The spec of "${spec.root}" has no node "${name}".`);
+  return node;
+}
+
+export function childOf(task: Task, id: string): Task | undefined {
+  return task.run.tasks.get(`${task.path}/${id}`);
+}
+
+/** The task, then its parent, and so on up to the root. */
+export function lineage(task: Task): Task[] {
+  const line: Task[] = [];
+  for (let at: Task | undefined = task; at; at = at.parent) line.push(at);
+  return line;
+}
+
+export function isAttempted(task: Task): task is Attempted {
+  return task.kind === "tool" || task.kind === "model";
+}
+
+export function outputOf(task: Task | undefined): Json | undefined {
+  return task?.end?.status === "done" ? task.end.output : undefined;
+}
+
+export function failureOf(task: Task): Failure | undefined {
+  return task.end && "failure" in task.end ? task.end.failure : undefined;
+}
+
+/** The limit that this task itself sets. The root has every limit. */
+export function ownLimit(task: Task, name: keyof Limits): number | undefined {
+  const own = task.kind === task.spec.kind ? task.spec.limits?.[name] : undefined;
+  return task.parent ? own : (task.run.start.limits?.[name] ?? own ?? DEFAULT_LIMITS[name]);
+}
+
+/** The limit that the nearest task above sets. */
+export function limitOf(task: Task, name: keyof Limits): number {
+  return ownLimit(task, name) ?? (task.parent ? limitOf(task.parent, name) : DEFAULT_LIMITS[name]);
+}

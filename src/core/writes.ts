@@ -1,0 +1,84 @@
+import type { TaskPrepared } from "./events.js";
+import { canonical } from "./json.js";
+import { childOf, failureOf, lineage, type Task, type ToolTask } from "./state.js";
+
+export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
+  task.businessKey = prepared.businessKey;
+  task.resource = prepared.resource;
+  task.approval = prepared.approval ?? task.spec.approval;
+  const guarded = task.spec.effect !== "read" || task.approval;
+  if (!guarded || !lineage(task).some(({ kind }) => kind === "agent" || kind === "team")) return;
+  // After an edit the task is filed under both its old and its new arguments.
+  task.signature = `${task.spec.name} ${canonical(task.input ?? null)}`;
+  const same = task.run.writes.get(task.signature);
+  if (!same) task.run.writes.set(task.signature, [task]);
+  else if (same.at(-1) !== task) same.push(task);
+}
+
+/**
+ * The earlier call that this one repeats, argument for argument, in place of which it must not be
+ * performed afresh. Each earlier call stands for one repeat: where a flow pays the same amount twice
+ * and got only as far as the first, running it again makes the second payment.
+ */
+export function originalOf(task: ToolTask): ToolTask | undefined {
+  const same = task.signature === undefined ? undefined : task.run.writes.get(task.signature);
+  if (!same || same.length === 1 || !lineage(task).some(mayRepeat)) return undefined;
+  const earlier = same.slice(0, same.indexOf(task));
+  const originals = earlier.filter((other) => repeats(task, other) && standsAsOriginal(other));
+  return originals[earlier.filter((other) => !repeats(task, other)).length];
+}
+
+function mayRepeat({ parent, index }: Task): boolean {
+  return (parent?.kind === "agent" || parent?.kind === "team") && index > 0;
+}
+
+function repeats(task: ToolTask, earlier: ToolTask): boolean {
+  const above = new Set(lineage(task));
+  const branch = lineage(earlier).find(({ parent }) => parent && above.has(parent));
+  if (branch?.parent?.kind === "team") return true;
+  // An agent may well set something back to what it was, unless the call can only be made once.
+  return branch?.parent?.kind === "agent" && (task.spec.effect === "once" || branch.end?.status !== "done");
+}
+
+/** Whether it happened, may have, may yet, or was forbidden by a person. */
+function standsAsOriginal(task: ToolTask): boolean {
+  if (!task.end) return true;
+  if (task.end.status === "done") return task.spec.effect !== "read" && task.end.replayOf === undefined;
+  return task.uncertain || (failureOf(task)?.code === "rejected" && task.decisions.length > 0);
+}
+
+/**
+ * The path of a write that must end before this one begins. Writes that a model asked for keep the
+ * order in which it listed them, unless both name their resource and the two differ.
+ */
+export function writeAhead(task: ToolTask): string | undefined {
+  for (const branch of lineage(task)) {
+    for (const { path, other } of writersBefore(branch)) {
+      const resource = other?.kind === "tool" ? other.resource : undefined;
+      const apart = resource !== undefined && task.resource !== undefined && resource !== task.resource;
+      if (!other?.end && !apart) return path;
+      // That one named no resource, so it waited for all before it.
+      if (other?.end && other.wrote && other.kind === "tool" && resource === undefined) break;
+    }
+  }
+  return undefined;
+}
+
+/** The siblings listed before it that can write, nearest first. A planned one may not exist yet. */
+function* writersBefore(task: Task): Generator<{ path: string; other?: Task }> {
+  const { parent } = task;
+  if (parent?.kind === "plan") {
+    const { order, rank } = parent.progress.layout;
+    for (let at = (rank.get(task.id) ?? 0) - 1; at >= 0; at--) {
+      const step = order[at];
+      if (!step || !task.run.spec.nodes[step.node]?.writes) continue;
+      yield { path: `${parent.path}/${step.id}`, other: childOf(parent, step.id) };
+    }
+  } else if (parent?.kind === "agent" || (parent?.kind === "each" && parent.parent?.kind === "plan")) {
+    for (let at = task.index - 1; at >= 0; at--) {
+      const other = parent.children[at];
+      if (!other || other.kind === "model") return;
+      if (other.kind !== "question" && other.spec.writes) yield { path: other.path, other };
+    }
+  }
+}

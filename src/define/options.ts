@@ -1,0 +1,150 @@
+import ms, { type StringValue } from "ms";
+import { ConvokeError, suggest } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import { NAME } from "../core/references.js";
+import type { Audience } from "../core/spec.js";
+import { type AskOptions, type Duration, isRunnable } from "./runnable.js";
+
+/** What one option may hold. JavaScript and YAML users get from this what the types give the rest. */
+export interface Rule {
+  readonly expects: string;
+  readonly test: (value: unknown) => boolean;
+  readonly required?: true;
+  readonly fields?: Rules;
+  readonly items?: Rule;
+}
+
+export type Rules = Readonly<Record<string, Rule>>;
+type Trail = readonly (string | number)[];
+
+export function checkOptions(where: string, options: unknown, rules: Rules): void {
+  checkValue(where, [], options, record(rules));
+}
+
+export function badOption(where: string, at: Trail, problem: string): ConvokeError {
+  return new ConvokeError("bad-config", `${where} ${problem}`, { at });
+}
+
+function checkValue(where: string, at: Trail, value: unknown, rule: Rule): void {
+  const option = at.length > 0 ? `"${at.join(".")}"` : "its options";
+  if (value === undefined && at.length > 0) {
+    if (rule.required) throw badOption(where, at, `needs ${option}: ${rule.expects}.`);
+    return;
+  }
+  if (!rule.test(value)) {
+    throw badOption(where, at, `has ${shown(value)} for ${option}, which takes ${rule.expects}.`);
+  }
+  if (rule.items && Array.isArray(value)) {
+    for (const [index, item] of value.entries())
+      checkValue(where, [...at, index], item, required(rule.items));
+  }
+  if (!rule.fields || !isObject(value)) return;
+  const known = Object.keys(rule.fields);
+  const unknown = Object.keys(value).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    throw badOption(
+      where,
+      [...at, unknown],
+      `has the unknown option "${unknown}".${suggest(unknown, known)}`,
+    );
+  }
+  for (const [key, field] of Object.entries(rule.fields)) checkValue(where, [...at, key], value[key], field);
+}
+
+function shown(value: unknown): string {
+  if (typeof value === "function") return "a function";
+  if (isObject(value) && typeof value.returns === "function") return "a flow that lacks its .returns(…)";
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "an object";
+  return typeof value === "string" ? JSON.stringify(value.slice(0, 60)) : String(value);
+}
+
+export function required(rule: Rule): Rule {
+  return { ...rule, required: true };
+}
+
+export function record(fields: Rules): Rule {
+  return { expects: `an object with ${Object.keys(fields).join(", ")}`, test: isObject, fields };
+}
+
+export function listOf(items: Rule): Rule {
+  return { expects: `a list, each item ${items.expects}`, test: Array.isArray, items };
+}
+
+export function either(...rules: readonly Rule[]): Rule {
+  return {
+    expects: rules.map(({ expects }) => expects).join(", or "),
+    test: (value) => rules.some(({ test }) => test(value)),
+    fields: rules.find(({ fields }) => fields)?.fields,
+  };
+}
+
+export function oneOf(...choices: readonly string[]): Rule {
+  return {
+    expects: `one of ${choices.map((choice) => `"${choice}"`).join(", ")}`,
+    test: (value) => choices.some((choice) => choice === value),
+  };
+}
+
+export function whole(least: number): Rule {
+  return {
+    expects: `a whole number, ${least} or more`,
+    test: (value) => Number.isSafeInteger(value) && Number(value) >= least,
+  };
+}
+
+export const anything: Rule = { expects: "any value", test: () => true };
+export const text: Rule = { expects: "text", test: (value) => typeof value === "string" };
+export const flag: Rule = { expects: "true or false", test: (value) => typeof value === "boolean" };
+export const func: Rule = { expects: "a function", test: (value) => typeof value === "function" };
+export const runnable: Rule = { expects: "a tool, agent, flow, team or wait", test: isRunnable };
+
+export const name: Rule = {
+  expects: "a name of up to 64 letters, digits, _ and -, which begins with a letter or _",
+  test: (value) => typeof value === "string" && value.length <= 64 && NAME.test(value),
+};
+
+/** An id that comes from outside: a run's, a tenant's, a person's. */
+export const label: Rule = {
+  expects: "text of 1 to 200 characters, with no control characters",
+  test: (value) => typeof value === "string" && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(value),
+};
+
+export const duration: Rule = {
+  expects: 'a duration such as "15s", "48h" or "7d", or a number of milliseconds',
+  test: (value) => {
+    const length = typeof value === "number" ? value : hasUnit(value) ? ms(value) : Number.NaN;
+    return length > 0 && length <= ms("100y");
+  },
+};
+
+/** "15" could be seconds or milliseconds, so text must say which. */
+function hasUnit(value: unknown): value is StringValue {
+  return typeof value === "string" && /\d\s*[a-z]+$/i.test(value);
+}
+
+export function millisecondsOf(value: Duration): number;
+export function millisecondsOf(value: Duration | undefined): number | undefined;
+export function millisecondsOf(value: Duration | undefined): number | undefined {
+  return value === undefined ? undefined : Math.ceil(hasUnit(value) ? ms(value) : Number(value));
+}
+
+export const askOptions: Rule = record({ to: label, within: duration, escalateTo: label });
+
+export function audienceOf(options: AskOptions | true): Audience {
+  const { to, within, escalateTo } = options === true ? {} : options;
+  if (escalateTo !== undefined && within === undefined) {
+    throw new ConvokeError(
+      "bad-config",
+      `An ask that escalates to "${escalateTo}" needs "within" to say when.`,
+    );
+  }
+  return { to, withinMs: millisecondsOf(within), escalateTo };
+}
+
+export const limits: Rule = record({
+  tokens: whole(1),
+  concurrency: whole(1),
+  replans: whole(0),
+  depth: whole(1),
+  planTasks: whole(1),
+});

@@ -1,0 +1,74 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { isObject, type Json } from "../core/json.js";
+import type { NodeSpec } from "../core/spec.js";
+import type { Requester } from "../core/state.js";
+import type { Schema } from "../schemas/schema.js";
+
+/** A tool, agent, flow, team or wait. Any of them can be started, or be a part of any other. */
+export interface Runnable<Input = never, Output = unknown> {
+  readonly name: string;
+  readonly spec: NodeSpec;
+  /** The runnables that its spec names. */
+  readonly parts: readonly Runnable[];
+  readonly code: Code;
+  /** Never present: it only carries the types. */
+  readonly types?: (input: Input) => Output;
+}
+
+/** The half of a runnable that cannot be stored. */
+export interface Code {
+  readonly input?: Schema;
+  readonly output?: Schema;
+  readonly functions: Readonly<Record<string, UserFunction>>;
+  /** Why it cannot run unless it is handed a plan. */
+  readonly faults?: readonly string[];
+  /** What `check` should mention, though nothing is wrong. */
+  readonly notes?: readonly string[];
+}
+
+export type UserFunction = (value: never, context: never) => unknown;
+export type Awaitable<T> = T | Promise<T>;
+
+/** A Standard Schema, such as Zod's, or a plain JSON Schema. */
+export type SchemaOf<Given, Checked = Given> =
+  | StandardSchemaV1<Given, Checked>
+  | { readonly [keyword: string]: unknown; readonly "~standard"?: undefined };
+
+/** Milliseconds, or text such as "15s", "10m", "48h" or "7d". */
+export type Duration = number | string;
+
+/** What every function of a runnable is told. No model can change any of it. */
+export interface RunContext {
+  readonly run: string;
+  readonly path: string;
+  readonly tenant: string;
+  readonly requester?: Requester;
+}
+
+/** Each returns the value to go on with, or nothing to leave it as it is. `refuse` blocks it. */
+export interface Guards<Input = Json, Output = Json> {
+  readonly input?: (input: Input, context: RunContext) => Awaitable<Input | undefined>;
+  readonly output?: (output: Output, context: RunContext) => Awaitable<Output | undefined>;
+}
+
+/** Who is asked, how long they have, and who is asked if they do not decide. */
+export interface AskOptions {
+  readonly to?: string;
+  readonly within?: Duration;
+  readonly escalateTo?: string;
+}
+
+export interface CommonOptions<Given, Input, Output> {
+  readonly name: string;
+  /** One line. It is all that a lead, or an agent that has this as a tool, is told of its purpose. */
+  readonly description?: string;
+  readonly input?: SchemaOf<Given, Input>;
+  readonly guards?: Guards<NoInfer<Input>, NoInfer<Output>>;
+  /** What a requester must hold, beyond what its parts need. */
+  readonly scopes?: readonly string[];
+}
+
+/** By shape, since a project and the CLI may each have loaded their own copy of the package. */
+export function isRunnable(value: unknown): value is Runnable {
+  return isObject(value) && isObject(value.spec) && isObject(value.code) && Array.isArray(value.parts);
+}

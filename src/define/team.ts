@@ -1,0 +1,72 @@
+import type { Json } from "../core/json.js";
+import type { Limits, TeamSpec } from "../core/spec.js";
+import { derivePlan } from "../planning/derive.js";
+import {
+  checked,
+  codeOf,
+  contractOf,
+  MODEL_RULES,
+  type ModelOptions,
+  reachOf,
+  settingsOf,
+} from "./common.js";
+import * as is from "./options.js";
+import type { AskOptions, CommonOptions, Runnable, SchemaOf } from "./runnable.js";
+
+export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, Input, Output> {
+  readonly output?: SchemaOf<unknown, Output>;
+  readonly members: readonly Runnable[];
+  /** Without a lead, the plan is derived from the members' contracts. */
+  readonly lead?: ModelOptions;
+  /** Has a person review, and perhaps edit, each plan that the lead writes. */
+  readonly review?: boolean | AskOptions;
+  /** Who is asked when the team is stuck. */
+  readonly escalation?: AskOptions;
+  readonly limits?: Limits;
+}
+
+const RULES: is.Rules = {
+  members: is.required(is.listOf(is.runnable)),
+  lead: is.record(MODEL_RULES),
+  review: is.either(is.flag, is.askOptions),
+  escalation: is.askOptions,
+  limits: is.limits,
+};
+
+export function team<Given = unknown, Input = Json, Output = Json>(
+  options: TeamOptions<Given, Input, Output>,
+): Runnable<Given, Output> {
+  const where = checked("team", options, RULES);
+  const { lead, review, limits, escalation = {} } = options;
+  const members = [...new Set(options.members)];
+  if (members.length === 0) throw is.badOption(where, ["members"], "needs at least one member.");
+  if (review && !lead) throw is.badOption(where, ["review"], 'has "review", but no lead to write a plan.');
+  const contract = contractOf(where, options);
+  const derived = lead
+    ? undefined
+    : derivePlan(
+        contract,
+        members.map(({ spec }) => spec),
+      );
+  const plan = derived?.ok ? derived.plan : undefined;
+  const needed = members.filter(({ name }) =>
+    plan?.tasks.some(({ assignee, optional }) => assignee === name && !optional),
+  );
+  const code = codeOf(options);
+  const spec: TeamSpec = {
+    kind: "team",
+    ...contract,
+    ...reachOf(options, members, needed),
+    waits: true,
+    functions: Object.keys(code.functions),
+    members: members.map(({ name }) => name),
+    lead: lead && settingsOf({ ...lead, temperature: lead.temperature ?? 0.2 }),
+    plan,
+    review: review ? is.audienceOf(review) : undefined,
+    escalation: is.audienceOf(escalation),
+    limits,
+  };
+  const faults = derived?.ok === false ? derived.faults : undefined;
+  const notes = derived?.ok ? derived.unused.map((name) => `${where} has no use for "${name}".`) : undefined;
+  return { name: spec.name, spec, parts: members, code: { ...code, faults, notes } };
+}

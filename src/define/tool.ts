@@ -1,0 +1,126 @@
+import { suggest } from "../core/errors.js";
+import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
+import type { Effect, ToolSpec } from "../core/spec.js";
+import { checked, codeOf, contractOf, reachOf } from "./common.js";
+import * as is from "./options.js";
+import type {
+  AskOptions,
+  Awaitable,
+  CommonOptions,
+  Duration,
+  RunContext,
+  Runnable,
+  SchemaOf,
+} from "./runnable.js";
+
+export interface ToolContext extends RunContext {
+  /** The same on every attempt at one write. Pass it on as the idempotency key. */
+  readonly key: string;
+  /** Aborts on a timeout or a cancel. */
+  readonly signal: AbortSignal;
+  readonly attempt: number;
+  /** The token of the service account that it runs under, if any. */
+  readonly credential?: string;
+}
+
+export type Approval = boolean | AskOptions;
+export type Binding = "tenant" | "requester";
+
+export interface ToolOptions<Given, Input, Result, Output, Bound extends string>
+  extends CommonOptions<Given, Input, Output> {
+  readonly output?: SchemaOf<Result, Output>;
+  /**
+   * `read` changes nothing. `idempotent` is safe to repeat under the same `key`. `once` is not: if
+   * its outcome is ever in doubt, a person is asked.
+   */
+  readonly effect: Effect;
+  readonly run: (input: Input, context: ToolContext) => Awaitable<Result>;
+  /** The write's business key. One key is written once, across all of a tenant's runs. */
+  readonly dedupe?: (input: Input, context: RunContext) => Awaitable<string | number>;
+  /** What it writes to. Writes to different resources need not wait for each other. */
+  readonly resource?: (input: Input, context: RunContext) => Awaitable<string | number>;
+  /** Unless this says otherwise, a `once` tool needs approval whenever a model chose to call it. */
+  readonly approval?: Approval | ((input: Input, context: RunContext) => Awaitable<Approval>);
+  /** One line on a result, for the chain and for a lead that is replanning. */
+  readonly summary?: (output: NoInfer<Output>, context: RunContext) => Awaitable<string>;
+  /** Tried in order, with the same input, when its retries are spent. */
+  readonly fallbacks?: readonly Runnable[];
+  /** Arguments that are always the run's tenant or its requester's id. No model sees or sets them. */
+  readonly bind?: Readonly<Record<Bound, Binding>>;
+  readonly account?: string;
+  readonly timeout?: Duration;
+  readonly retries?: number;
+}
+
+export const APPROVAL: is.Rule = is.either(is.flag, is.askOptions);
+
+const RULES: is.Rules = {
+  effect: is.required(is.oneOf("read", "idempotent", "once")),
+  run: is.required(is.func),
+  dedupe: is.func,
+  resource: is.func,
+  approval: is.either(APPROVAL, is.func),
+  summary: is.func,
+  fallbacks: is.listOf(is.runnable),
+  bind: {
+    expects: 'an object whose values are "tenant" or "requester"',
+    test: (value) => isObject(value) && Object.values(value).every(is.oneOf("tenant", "requester").test),
+  },
+  account: is.name,
+  timeout: is.duration,
+  retries: is.whole(0),
+};
+
+type Unbound<Given, Bound extends string> = [Bound] extends [never] ? Given : Omit<Given, Bound>;
+
+export function tool<
+  Given = unknown,
+  Input = Json,
+  Result = Json,
+  Output = Result,
+  Bound extends string = never,
+>(options: ToolOptions<Given, Input, Result, Output, Bound>): Runnable<Unbound<Given, Bound>, Output> {
+  const where = checked("tool", options, RULES);
+  const { effect, run, dedupe, resource, approval, summary, bind, account, fallbacks = [] } = options;
+  if (dedupe && effect === "read") {
+    throw is.badOption(where, ["dedupe"], 'has "dedupe", but only reads. Remove it, or correct "effect".');
+  }
+  const reach = reachOf(options, fallbacks);
+  if (reach.writes && effect === "read") {
+    throw is.badOption(where, ["fallbacks"], "only reads, so it cannot fall back on something that writes.");
+  }
+  const decides = typeof approval === "function";
+  const code = codeOf(options, { run, dedupe, resource, summary, approval: decides ? approval : undefined });
+  const contract = contractOf(where, options);
+  const spec: ToolSpec = {
+    kind: "tool",
+    ...contract,
+    input: bind && contract.input ? without(where, contract.input, Object.keys(bind)) : contract.input,
+    ...reach,
+    writes: effect !== "read",
+    waits: reach.waits || Boolean(approval),
+    functions: Object.keys(code.functions),
+    effect,
+    approval: decides ? undefined : approval && is.audienceOf(approval),
+    fallbacks: fallbacks.map(({ name }) => name),
+    bind,
+    account,
+    timeoutMs: is.millisecondsOf(options.timeout ?? "60s"),
+    retries: options.retries ?? 2,
+  };
+  return { name: spec.name, spec, parts: fallbacks, code };
+}
+
+function without(where: string, schema: JsonSchema, fields: readonly string[]): JsonSchema {
+  const properties = isObject(schema.properties) ? schema.properties : {};
+  const stray = fields.find((field) => !Object.hasOwn(properties, field));
+  if (stray !== undefined) {
+    const hint = suggest(stray, Object.keys(properties));
+    throw is.badOption(where, ["bind", stray], `binds "${stray}", which is not in its input.${hint}`);
+  }
+  return {
+    ...schema,
+    properties: Object.fromEntries(Object.entries(properties).filter(([key]) => !fields.includes(key))),
+    required: isList(schema.required) ? schema.required.filter((key) => !fields.includes(String(key))) : [],
+  };
+}

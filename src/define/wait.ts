@@ -1,0 +1,58 @@
+import type { Json } from "../core/json.js";
+import type { WaitSpec } from "../core/spec.js";
+import { codeOf, contractOf, reachOf } from "./common.js";
+import * as is from "./options.js";
+import type { Duration, Runnable, SchemaOf } from "./runnable.js";
+
+export interface WaitOptions<Output> {
+  readonly name: string;
+  readonly description?: string;
+  /** Wait for this signal, and give its value. With a `key` in the input, the signal is `name:key`. */
+  readonly signal?: string;
+  /** How long the signal may take. After that the wait fails as "expired". */
+  readonly within?: Duration;
+  /** What the signal's value must be. */
+  readonly output?: SchemaOf<unknown, Output>;
+  /** Wait this long. With neither this nor `signal`, it waits for its input's `until`. */
+  readonly for?: Duration;
+}
+
+const RULES: is.Rules = {
+  name: is.required(is.name),
+  description: is.text,
+  signal: is.name,
+  within: is.duration,
+  output: is.anything,
+  for: is.duration,
+};
+
+const UNTIL = {
+  type: "object",
+  properties: { until: { type: "string", description: "ISO 8601, with Z or an offset" } },
+  required: ["until"],
+};
+
+export function wait<Output = Json>(options: WaitOptions<Output>): Runnable<unknown, Output> {
+  const where = `wait "${options?.name}"`;
+  is.checkOptions(where, options, RULES);
+  const { signal } = options;
+  const misplaced = (signal === undefined ? (["within", "output"] as const) : (["for"] as const)).find(
+    (option) => options[option] !== undefined,
+  );
+  if (misplaced) {
+    const problem = `takes either "for", or "signal" with "within" and "output". Remove "${misplaced}".`;
+    throw is.badOption(where, [misplaced], problem);
+  }
+  const shared = { ...options, input: signal === undefined && options.for === undefined ? UNTIL : undefined };
+  const spec: WaitSpec = {
+    kind: "wait",
+    ...contractOf(where, shared),
+    ...reachOf(shared, []),
+    waits: true,
+    functions: [],
+    signal,
+    forMs: is.millisecondsOf(options.for),
+    withinMs: is.millisecondsOf(options.within),
+  };
+  return { name: spec.name, spec, parts: [], code: codeOf(shared) };
+}

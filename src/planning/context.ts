@@ -1,0 +1,38 @@
+import type { Json } from "../core/json.js";
+import { finishedTasks } from "../core/kinds/team.js";
+import { lackingScopes } from "../core/permissions.js";
+import type { Spec, TeamSpec } from "../core/spec.js";
+import { limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
+import type { PlanContext } from "./check.js";
+
+/** What a team's first plan is checked against. Members beyond the requester's scopes are left out. */
+export function planContext(
+  spec: Spec,
+  team: TeamSpec,
+  request: Json | undefined,
+  requester: Requester | undefined,
+  maxTasks: number,
+): PlanContext {
+  const members = team.members
+    .map((name) => nodeOf(spec, name))
+    .filter((member) => lackingScopes(member, requester).length === 0);
+  return {
+    members,
+    input: team.input,
+    request,
+    output: team.output,
+    hasLead: team.lead !== undefined,
+    maxTasks,
+  };
+}
+
+/** What a running team's next plan is checked against. */
+export function nextPlanContext(team: TeamTask): PlanContext {
+  const { run, spec, input } = team;
+  const finished = finishedTasks(team).flatMap((done) => {
+    const planned = done.parent?.kind === "plan" ? done.parent.plan.tasks : [];
+    const task = planned.find(({ task_id }) => task_id === done.id);
+    return task ? [{ task, data: outputOf(done) ?? null }] : [];
+  });
+  return { ...planContext(run.spec, spec, input, run.start.requester, limitOf(team, "planTasks")), finished };
+}

@@ -1,0 +1,85 @@
+import { isObject, type Json } from "../core/json.js";
+import { plansOf, unfinishedOf } from "../core/kinds/team.js";
+import { type Checked, textOfParts } from "../core/model.js";
+import type { ModelTask, TeamTask } from "../core/state.js";
+import { readJson } from "../models/read-json.js";
+import { checkPlan, type PlanContext } from "../planning/check.js";
+import { sameWork } from "../planning/compare.js";
+import { nextPlanContext } from "../planning/context.js";
+import { planSchema } from "../planning/reply-schema.js";
+import { describeSchema } from "../schemas/describe.js";
+import { briefOf } from "./brief.js";
+import {
+  bullets,
+  type Conversation,
+  correctionsBefore,
+  DATA_RULE,
+  faulty,
+  paragraphs,
+} from "./conversation.js";
+import { guidanceFor, statusTable } from "./status.js";
+
+const FORMAT = `Reply with JSON only:
+{"goal": one sentence, "constraints": [what must be respected], "tasks": [{"task_id": "t1", "assignee": a member, "description": what to do, "input": the member's input}], "returns": a task_id}
+- In an input, a whole string such as "$t1.field" or "$input" stands for that result or the request. Never make up a value that a task has yet to return.
+- A member sees only the goal, the constraints, its own task and the results of the ids in its "depends_on".
+- Tasks run in parallel unless they depend on each other. Writes run in the order listed.
+- "each": "$t1.list" runs a task for every "$item". "optional": true lets the plan go on without it.
+- Give "returns" only if that task's output is the whole answer. Otherwise you write the answer afterwards.`;
+
+const REPLAN =
+  "Plan only what remains. Finished tasks are kept: refer to them by id, and do not repeat them. If nothing more can be done, give no tasks.";
+
+export function leadPlans(team: TeamTask, call: ModelTask): Conversation {
+  const context = nextPlanContext(team);
+  const previous = plansOf(team).at(-1);
+  return {
+    system: paragraphs(
+      call.settings.instructions,
+      "You lead a team. You have no tools: plan the fewest tasks for its members that settle the request.",
+      bullets("Members:", context.members.map(describeMember)),
+      team.spec.output && `The answer's type: ${describeSchema(team.spec.output)}`,
+      FORMAT,
+      DATA_RULE,
+    ),
+    messages: [
+      {
+        role: "user",
+        text: paragraphs(briefOf(team), previous && statusTable(team), guidanceFor(team), previous && REPLAN),
+      },
+      ...correctionsBefore(call),
+    ],
+    tools: [],
+    schema: planSchema(context.members, {
+      ...context,
+      finished: context.finished?.map(({ task }) => task.task_id),
+    }),
+    streams: false,
+    async read(reply) {
+      const found = await readJson(textOfParts(reply.parts), reply.finish, looksLikePlan);
+      const checked = found.ok ? checkPlan(found.value, context) : found;
+      if (!checked.ok) return faulty(...checked.faults);
+      const { plan, repairs } = checked;
+      const unchanged = previous && sameWork(unfinishedOf(previous), plan.tasks, context.members);
+      // A later plan serves the same request, so what it does not restate still holds.
+      const { goal = previous?.plan.goal } = plan;
+      const constraints = [...new Set([...(previous?.plan.constraints ?? []), ...(plan.constraints ?? [])])];
+      const whole = previous ? { ...plan, goal, constraints } : plan;
+      return { reading: { kind: "plan", plan: whole, repairs, ...(unchanged && { unchanged }) } };
+    },
+  };
+}
+
+function describeMember(member: PlanContext["members"][number]): string {
+  const { name, description, input, output, kind } = member;
+  const prose = kind === "agent" || kind === "team" ? "text" : "any";
+  const contract = `(${input ? describeSchema(input) : prose}) -> ${output ? describeSchema(output) : prose}`;
+  const declines = "declines" in member && member.declines ? ` Declines: ${member.declines}` : "";
+  return `${name}${contract}: ${description}${declines}`;
+}
+
+/** Only enough to find the plan among whatever else the reply holds. */
+function looksLikePlan(value: Json): Checked {
+  if (isObject(value) && "tasks" in value) return { ok: true, value };
+  return { ok: false, faults: ['A plan is a JSON object with a list of "tasks".'] };
+}

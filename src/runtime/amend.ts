@@ -1,0 +1,44 @@
+import { ConvokeError } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import type { Instant, RunState } from "../core/state.js";
+import type { RunHeader } from "../store/journal.js";
+import { Journal } from "./journal.js";
+import type { Services } from "./services.js";
+
+export async function findRun(
+  { store }: Services,
+  where: { key: string } | { tenant: string; id: string },
+): Promise<RunHeader> {
+  const run = await store.journal.find(where);
+  if (run) return run;
+  throw new ConvokeError(
+    "not-found",
+    `There is no run "${"id" in where ? where.id : where.key}" in this store.`,
+  );
+}
+
+/**
+ * Appends to a run from any process, owner or not. `write` sees the run as it stands with nobody
+ * else able to append, and may refuse by throwing. What follows from its events is appended too.
+ */
+export async function amend(
+  { store, clock, feed }: Services,
+  journal: Journal,
+  write: (run: RunState, now: Instant) => readonly Event[],
+): Promise<void> {
+  const { key } = journal.state.start;
+  await store.journal.amend(key, journal.state.seq, (tail) => {
+    journal.absorb(tail);
+    const now = clock.now();
+    const events = write(journal.state, now);
+    if (events.length === 0) return undefined;
+    journal.record(events, now);
+    journal.settle(now);
+    return journal.take();
+  });
+  feed.changed(key);
+}
+
+export async function loadRun(services: Services, key: string): Promise<Journal> {
+  return Journal.load(services.store.journal, await findRun(services, { key }));
+}

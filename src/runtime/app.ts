@@ -1,0 +1,261 @@
+import { ConvokeError } from "../core/errors.js";
+import { type Json, toJson } from "../core/json.js";
+import type { Plan } from "../core/plan.js";
+import type { RunStatus } from "../core/state.js";
+import { reachableFrom } from "../define/catalog.js";
+import { type Config, checkRunnable } from "../define/config.js";
+import * as is from "../define/options.js";
+import type { Duration, Runnable } from "../define/runnable.js";
+import type { Ask, Outcome, RunSummary } from "../views/types.js";
+import { findRun } from "./amend.js";
+import { decideAsk, type Ruling } from "./decisions.js";
+import { Dispatcher } from "./dispatcher.js";
+import { verifyGrants } from "./grants.js";
+import { Journal } from "./journal.js";
+import { type Host, Run } from "./run.js";
+import type { Services } from "./services.js";
+import { DEFAULT_TENANT, START_RULES, type StartOptions, startRun } from "./start.js";
+import { missingCode } from "./takeover.js";
+import type { Driven } from "./worker.js";
+
+/**
+ * Which runs this process drives. "all": its own, and any that are due and nobody's, as after a crash.
+ * "own": only those that it starts, decides on or waits for. "none": it only reads and records decisions.
+ */
+export type Drive = "all" | "own" | "none";
+
+export interface Scoped {
+  readonly tenant?: string;
+}
+
+export interface Page extends Scoped {
+  /** 100 by default. */
+  readonly limit?: number;
+  /** The id of the last entry of the previous page. */
+  readonly after?: string;
+}
+
+export interface Decider extends Scoped {
+  /** Who decided. It goes in the journal. */
+  readonly by: string;
+}
+
+/** A stored run that today's code could not continue. */
+export interface Stranded {
+  readonly id: string;
+  readonly tenant: string;
+  readonly name: string;
+  readonly reason: string;
+}
+
+const PAGE: is.Rules = { tenant: is.label, limit: is.whole(1), after: is.label };
+const DECIDER: is.Rules = { tenant: is.label, by: is.required(is.label) };
+const STATUS = is.oneOf("running", "waiting", "blocked", "done", "failed", "cancelled");
+
+/** An open store and the code that its runs use. `open` makes one. */
+export class App {
+  readonly #services: Services;
+  readonly #config: Config;
+  readonly #drive: Drive;
+  readonly #dispatcher: Dispatcher;
+  readonly #host: Host;
+  readonly #ready = new WeakSet<Runnable>();
+  readonly #starting = new Set<Promise<unknown>>();
+  #closing?: Promise<void>;
+  #closed = false;
+
+  constructor(services: Services, config: Config, drive: Drive) {
+    this.#services = services;
+    this.#config = config;
+    this.#drive = drive;
+    this.#dispatcher = new Dispatcher(services, drive === "all");
+    this.#host = {
+      services,
+      attend: (key, changed) => this.#attend(key, changed),
+      assertOpen: () => this.#assertOpen(),
+    };
+  }
+
+  /** Resolves once the run is stored. If it throws, nothing has run. */
+  start<Input, Output = Json>(
+    runnable: Runnable<Input, Output> | string,
+    input?: NoInfer<Input>,
+    options: StartOptions = {},
+  ): Promise<Run<Output>> {
+    return this.#start(runnable, input, options);
+  }
+
+  /** Has a team plan a request, and carries none of it out. The outcome's output is the plan. */
+  async plan<Input>(
+    team: Runnable<Input> | string,
+    input?: NoInfer<Input>,
+    options: StartOptions = {},
+  ): Promise<Outcome<Plan>> {
+    return (await this.#start<Plan>(team, input, options, true)).outcome();
+  }
+
+  async run<Output = Json>(id: string, options: Scoped = {}): Promise<Run<Output>> {
+    this.#assertOpen();
+    is.checkOptions("run", { id, ...options }, { id: is.required(is.label), tenant: is.label });
+    const { key } = await findRun(this.#services, { tenant: options.tenant ?? DEFAULT_TENANT, id });
+    return new Run(this.#host, key, id);
+  }
+
+  /** Newest first. */
+  async runs(filter: Page & { status?: RunStatus; name?: string } = {}): Promise<RunSummary[]> {
+    this.#assertOpen();
+    is.checkOptions("runs", filter, { ...PAGE, status: STATUS, name: is.name });
+    return this.#services.store.lists.runs({ ...filter, ...paging(filter) });
+  }
+
+  /** The inbox: open asks, those of the oldest runs first. */
+  async asks(filter: Page & { run?: string; to?: string } = {}): Promise<Ask[]> {
+    this.#assertOpen();
+    is.checkOptions("asks", filter, { ...PAGE, run: is.label, to: is.label });
+    return this.#services.store.lists.asks({ ...filter, ...paging(filter) });
+  }
+
+  /** With `input`, approves those arguments, or that plan, in place of the ones asked about. */
+  async approve(ask: string, options: Decider & { input?: unknown }): Promise<Run> {
+    is.checkOptions("approve", options, { ...DECIDER, input: is.anything });
+    const value = options.input === undefined ? undefined : toJson(options.input, "The edited input");
+    return this.#decide(ask, options, { verdict: "approved", by: options.by, value });
+  }
+
+  async reject(ask: string, options: Decider & { reason: string }): Promise<Run> {
+    is.checkOptions("reject", options, { ...DECIDER, reason: is.required(is.text) });
+    return this.#decide(ask, options, { verdict: "rejected", by: options.by, reason: options.reason });
+  }
+
+  /** `value` must fit the ask's `schema`. */
+  async answer(ask: string, options: Decider & { value: unknown }): Promise<Run> {
+    is.checkOptions("answer", options, { ...DECIDER, value: is.required(is.anything) });
+    const value = toJson(options.value, "The answer");
+    return this.#decide(ask, options, { verdict: "answered", by: options.by, value });
+  }
+
+  /** Takes up every run that could move, of every tenant, and gives their handles. */
+  async resume(): Promise<Run[]> {
+    this.#assertOpen();
+    const { store, clock } = this.#services;
+    const movable = (await store.lists.unfinished()).filter(
+      ({ status, due_at }) => status !== "waiting" || (due_at !== null && due_at <= clock.now()),
+    );
+    for (const { key } of movable) await this.#attend(key);
+    return movable.map(({ key, id }) => new Run(this.#host, key, id));
+  }
+
+  /** The unfinished runs that this code would leave blocked. Ask before a deploy. */
+  async stranded(): Promise<Stranded[]> {
+    this.#assertOpen();
+    const { store } = this.#services;
+    const stranded: Stranded[] = [];
+    for (const run of await store.lists.unfinished()) {
+      const failure = missingCode(this.#services, (await Journal.load(store.journal, run)).state);
+      if (failure) stranded.push({ id: run.id, tenant: run.tenant, name: run.name, reason: failure.message });
+    }
+    return stranded;
+  }
+
+  /** Deletes the runs that ended at least this long ago, and gives their number. Business keys stay. */
+  async prune(options: { olderThan: Duration }): Promise<number> {
+    this.#assertOpen();
+    const zero = {
+      expects: "0",
+      test: (value: unknown) => value === 0 || /^0\s*[a-z]*$/.test(String(value)),
+    };
+    is.checkOptions("prune", options, { olderThan: is.required(is.either(is.duration, zero)) });
+    return this.#services.store.prune(this.#services.clock.now() - is.millisecondsOf(options.olderThan));
+  }
+
+  /** Starts nothing more, gives calls in flight `grace` (10 s) to land, and releases every run. */
+  close(options: { grace?: Duration } = {}): Promise<void> {
+    const close = async (): Promise<void> => {
+      await Promise.allSettled(this.#starting);
+      await this.#dispatcher.close(is.millisecondsOf(options.grace ?? "10s"));
+      this.#closed = true;
+      await this.#services.store.close();
+    };
+    this.#closing ??= close();
+    return this.#closing;
+  }
+
+  async #start<Output>(
+    target: Runnable | string,
+    input: unknown,
+    options: StartOptions,
+    planOnly?: true,
+  ): Promise<Run<Output>> {
+    if (this.#closing) throw closed();
+    if (this.#drive === "none")
+      throw new ConvokeError("bad-usage", 'An app opened with drive: "none" starts no runs.');
+    is.checkOptions("start", options, START_RULES);
+    const start = async (): Promise<{ key: string; id: string }> => {
+      const runnable = await this.#prepare(target, options.plan !== undefined);
+      if (planOnly && runnable.spec.kind !== "team") {
+        throw new ConvokeError(
+          "bad-usage",
+          `Only a team makes a plan, and "${runnable.name}" is a ${runnable.spec.kind}.`,
+        );
+      }
+      const limits = { ...this.#config.limits, ...runnable.spec.limits, ...options.limits };
+      return startRun(this.#services, this.#dispatcher, runnable, input, { ...options, limits, planOnly });
+    };
+    const starting = start();
+    this.#starting.add(starting);
+    const { key, id } = await starting.finally(() => this.#starting.delete(starting));
+    return new Run(this.#host, key, id);
+  }
+
+  /** A runnable need not be in the config's `runs`, but then no other process can continue its runs. */
+  async #prepare(target: Runnable | string, hasPlan: boolean): Promise<Runnable> {
+    const { catalog, models, accounts } = this.#services;
+    if (typeof target !== "string")
+      is.checkOptions("start", { runnable: target }, { runnable: is.required(is.runnable) });
+    const runnable = typeof target === "string" ? catalog.get(target) : target;
+    if (this.#ready.has(runnable)) return runnable;
+    checkRunnable(runnable, models, hasPlan);
+    if (catalog.find(runnable.name) !== runnable) {
+      await verifyGrants([...new Set([...catalog.all(), ...reachableFrom(runnable)])], accounts);
+      catalog.add(runnable);
+      this.#dispatcher.reconsider();
+    }
+    if (!runnable.code.faults) this.#ready.add(runnable);
+    return runnable;
+  }
+
+  async #decide(ask: string, { tenant = DEFAULT_TENANT }: Scoped, ruling: Ruling): Promise<Run> {
+    this.#assertOpen();
+    is.checkOptions("The decision", { ask }, { ask: is.required(is.label) });
+    const { key, id } = await decideAsk(this.#services, tenant, ask, ruling);
+    await this.#attend(key, true);
+    return new Run(this.#host, key, id);
+  }
+
+  async #attend(key: string, changed = false): Promise<Driven | undefined> {
+    const driven = this.#dispatcher.driven(key);
+    if (driven && !changed) return driven;
+    if (this.#closing && !changed) throw closed();
+    const { catalog, clock } = this.#services;
+    // With no code at all, a process could only mark runs as blocked.
+    if (this.#drive === "none" || catalog.all().length === 0) return undefined;
+    const run = await findRun(this.#services, { key });
+    const isDue = run.due_at !== null && run.due_at <= clock.now();
+    return isDue || this.#dispatcher.driven(key) ? this.#dispatcher.wake(run) : undefined;
+  }
+
+  #assertOpen(): void {
+    if (this.#closed) throw closed();
+  }
+}
+
+function paging({ tenant = DEFAULT_TENANT, limit = 100 }: Page): { tenant: string; limit: number } {
+  return { tenant, limit };
+}
+
+function closed(): ConvokeError {
+  return new ConvokeError(
+    "closed",
+    "The app is closed. Its unfinished runs go on when the store is next opened.",
+  );
+}

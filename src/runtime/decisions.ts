@@ -1,0 +1,125 @@
+import { type AskKind, afterExpiry, type OpenAsk, runKeyOfAsk, type Verdict } from "../core/asks.js";
+import { ConvokeError } from "../core/errors.js";
+import { isObject, type Json } from "../core/json.js";
+import type { RunState, Task } from "../core/state.js";
+import { checkPlan } from "../planning/check.js";
+import { nextPlanContext } from "../planning/context.js";
+import { type Schema, validate } from "../schemas/schema.js";
+import type { RunHeader } from "../store/journal.js";
+import { amend } from "./amend.js";
+import { Journal } from "./journal.js";
+import type { Services } from "./services.js";
+
+export interface Ruling {
+  readonly verdict: Exclude<Verdict, "expired">;
+  readonly by: string;
+  readonly reason?: string;
+  readonly value?: Json;
+}
+
+const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
+  approval: ["approved", "rejected"],
+  "plan-review": ["approved", "rejected"],
+  "write-conflict": ["approved", "rejected"],
+  question: ["answered", "rejected"],
+  escalation: ["approved", "answered", "rejected"],
+  "outcome-unknown": ["approved", "answered", "rejected"],
+  budget: ["approved", "answered", "rejected"],
+};
+
+/** Records a person's decision, and gives its run. It needs none of the run's code. */
+export async function decideAsk(
+  services: Services,
+  tenant: string,
+  id: string,
+  ruling: Ruling,
+): Promise<RunHeader> {
+  const run = await services.store.journal.find({ key: runKeyOfAsk(id) });
+  if (run?.tenant !== tenant) throw unknownAsk(id);
+  const journal = await Journal.load(services.store.journal, run);
+  const opened = stillOpen(journal.state, id);
+  const value = await checkedValue(services, opened.task, opened.ask, ruling);
+  let expired = false;
+  await amend(services, journal, (state, now) => {
+    const { task, ask } = stillOpen(state, id);
+    // An ask expires at its time, whether or not a process was there to see it.
+    if (ask.expiresAt !== undefined && ask.expiresAt <= now && ask.escalateTo === undefined) {
+      expired = true;
+      return [afterExpiry(task, ask, ask.expiresAt, now)];
+    }
+    return [{ type: "ask.closed", path: task.path, ...ruling, value }];
+  });
+  if (expired) throw new ConvokeError("conflict", `The ask "${id}" has expired.`);
+  return run;
+}
+
+function unknownAsk(id: string): ConvokeError {
+  return new ConvokeError(
+    "not-found",
+    `There is no ask "${id}" in this store. The inbox lists the open ones.`,
+  );
+}
+
+function stillOpen(run: RunState, id: string): { task: Task; ask: OpenAsk } {
+  const task = run.asks.get(id);
+  if (!task) throw unknownAsk(id);
+  if (task.ask?.id === id) return { task, ask: task.ask };
+  const { verdict, by } = task.decisions.find(({ ask }) => ask.id === id) ?? {};
+  const how =
+    verdict === "expired"
+      ? "has expired"
+      : verdict
+        ? `was already ${verdict} by ${by}`
+        : "is no longer needed";
+  throw new ConvokeError("conflict", `The ask "${id}" ${how}.`);
+}
+
+async function checkedValue(
+  services: Services,
+  task: Task,
+  ask: OpenAsk,
+  ruling: Ruling,
+): Promise<Json | undefined> {
+  const { verdict, value } = ruling;
+  if (!TAKES[ask.kind].includes(verdict)) {
+    throw new ConvokeError(
+      "bad-usage",
+      `This ${ask.kind} ask can be ${TAKES[ask.kind].join(" or ")}, not ${verdict}.`,
+    );
+  }
+  if (value === undefined) return undefined;
+  if (verdict === "answered") return fitting(ask.schema, answerOf(ask, value), "The answer");
+  if (ask.kind === "approval") return editedInput(services, task, ask, value);
+  if (ask.kind !== "plan-review" || task.kind !== "team") {
+    throw new ConvokeError("bad-usage", `This ${ask.kind} ask has nothing that can be edited.`);
+  }
+  const checked = checkPlan(value, nextPlanContext(task));
+  if (checked.ok) return checked.plan;
+  throw new ConvokeError("bad-plan", ["The edited plan is not valid:", ...checked.faults].join("\n  - "));
+}
+
+/** Bare text for an escalation is guidance, and a bare number for a budget is its new total. */
+function answerOf({ kind }: OpenAsk, value: Json): Json {
+  if (kind === "escalation" && typeof value === "string") return { guidance: value };
+  return kind === "budget" && typeof value === "number" ? { tokens: value } : value;
+}
+
+/** The tool's own schema and guard see the edit again when it is prepared. This catches mistakes early. */
+async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, value: Json): Promise<Json> {
+  const bound = Object.keys((task.kind === "tool" && task.spec.bind) || {});
+  const only = (input: Json | undefined, keep: boolean): Json =>
+    isObject(input)
+      ? Object.fromEntries(Object.entries(input).filter(([key]) => bound.includes(key) === keep))
+      : {};
+  const edited = bound.length > 0 ? only(value, false) : value;
+  await fitting(task.spec.input, edited, "The edited input");
+  const whole = bound.length > 0 ? Object.assign({}, edited, only(ask.input, true)) : edited;
+  await fitting(catalog.find(task.spec.name)?.code.input, whole, "The edited input");
+  return edited;
+}
+
+export async function fitting(schema: Schema | undefined, value: Json, what: string): Promise<Json> {
+  const checked = await validate(schema, value);
+  if (checked.ok) return checked.value;
+  throw new ConvokeError("bad-input", `${what} is not valid: ${checked.faults.join("; ")}`);
+}

@@ -1,0 +1,221 @@
+import { nextTimer } from "../core/agenda.js";
+import { isBusy } from "../core/decide.js";
+import type { Event } from "../core/events.js";
+import { due } from "../core/lanes.js";
+import { type Instant, isAttempted, type RunState, statusOf, type Task } from "../core/state.js";
+import type { AppendResult, OwnerAppend } from "../store/journal.js";
+import { loadRun } from "./amend.js";
+import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
+import { doChore } from "./chores.js";
+import { Bell } from "./clock.js";
+import type { Journal } from "./journal.js";
+import type { Services } from "./services.js";
+import { MISSING_CODE } from "./takeover.js";
+
+/** What a driver needs of whoever gave it the run. */
+export interface Lease {
+  readonly epoch: number;
+  /** Resolves once the store has answered, however many tries that takes. */
+  commit(append: OwnerAppend): Promise<AppendResult>;
+  /** What to record first, given the run as it is stored. */
+  opening(run: RunState): Promise<Event[]>;
+  /** Takes a result that came after the driver had let go. */
+  leftover(fact: Fact): void;
+  /** Hears of work that was given up, and has yet to return. */
+  abandoned(returned: Promise<void>): void;
+}
+
+/**
+ * The loop: fold, decide, commit, perform. It holds one run for as long as that can move by itself.
+ * Starting, resuming and recovering differ only in what the journal holds when it begins.
+ */
+export class Driver {
+  readonly #bell = new Bell();
+  readonly #performing = new Map<string, Performance & { readonly attempt: number }>();
+  /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
+  #facts: Fact[] = [];
+  #recorded = 0;
+  #chores = new Map<Task, Event | undefined>();
+  #finishedChores: Task[] = [];
+  #opened = false;
+  #stale = false;
+  #mode: "driving" | "draining" | "leaving" | "gone" = "driving";
+
+  constructor(
+    private readonly services: Services,
+    private journal: Journal,
+    readonly lease: Lease,
+  ) {}
+
+  get seq(): number {
+    return this.journal.state.seq;
+  }
+
+  /** Someone else has appended to the run, or taken it. */
+  poke(): void {
+    this.#stale = true;
+    this.#bell.ring();
+  }
+
+  /** Starts nothing more, and lets go once what is in flight has landed. */
+  drain(): void {
+    if (this.#mode === "driving") this.#mode = "draining";
+    this.#bell.ring();
+  }
+
+  /** Lets go now. The next owner finds whatever is in flight lost. */
+  leave(): void {
+    if (this.#mode !== "gone") this.#mode = "leaving";
+    this.#bell.ring();
+  }
+
+  /** Resolves with the run as it was released, or with nothing if another owner took it. */
+  async drive(): Promise<RunState | undefined> {
+    try {
+      for (;;) {
+        const result = await this.#turn();
+        if (result === "released") return this.journal.state;
+        if (result === "fenced") return undefined;
+        if (result === "behind") await this.#reload();
+        else await this.#rest();
+      }
+    } finally {
+      this.#mode = "gone";
+      for (const path of this.#performing.keys()) this.#abandon(path);
+      for (const fact of this.#facts) this.lease.leftover(fact);
+    }
+  }
+
+  async #turn(): Promise<AppendResult | "released"> {
+    const { journal, lease } = this;
+    const { clock, store, feed } = this.services;
+    const { state } = journal;
+    const poked = this.#stale;
+    this.#stale = false;
+    if (poked && !journal.hasUnsaved) journal.absorb(await store.journal.read(state.start.key, state.seq));
+    if (!this.#opened) journal.record(await lease.opening(state), clock.now());
+    await this.#think();
+    const release = this.#startOrRelease(clock.now());
+    // After a poke, even an empty commit is sent: it is how a driver learns that it was fenced.
+    if (!journal.hasUnsaved && !release && !poked) return "ok";
+    const { events, ...append } = journal.take();
+    const result = await lease.commit({ ...append, epoch: lease.epoch, release });
+    if (result !== "ok") return result;
+    this.#opened = true;
+    this.#facts = this.#facts.slice(this.#recorded);
+    this.#recorded = 0;
+    feed.changed(state.start.key);
+    this.#perform(events, poked);
+    return release ? "released" : "ok";
+  }
+
+  /** Records results and all that follows from them. User code that returns at once shares the commit. */
+  async #think(): Promise<void> {
+    const { journal, services } = this;
+    const { state } = journal;
+    for (;;) {
+      const now = services.clock.now();
+      for (const fact of this.#facts.slice(this.#recorded)) journal.record(eventsOf(state, fact), now);
+      this.#recorded = this.#facts.length;
+      for (const task of this.#finishedChores.splice(0)) {
+        const event = this.#chores.get(task);
+        this.#chores.delete(task);
+        if (event && !task.end) journal.record([event], now);
+      }
+      journal.settle(now);
+      if (state.blocked || state.agenda.chores.size === 0) return;
+      for (const task of state.agenda.chores) if (!this.#chores.has(task)) this.#beginChore(task);
+      state.agenda.chores.clear();
+      await services.clock.tick();
+    }
+  }
+
+  #beginChore(task: Task): void {
+    const chores = this.#chores.set(task, undefined);
+    void doChore(this.services, task).then((event) => {
+      if (chores !== this.#chores) return;
+      chores.set(task, event);
+      this.#finishedChores.push(task);
+      this.#bell.ring();
+    });
+  }
+
+  /** Starts every attempt that may begin. If nothing is left to wait for, says how to let go of the run. */
+  #startOrRelease(now: Instant): OwnerAppend["release"] {
+    const { journal } = this;
+    const { state } = journal;
+    if (state.root?.end) return { dueAt: null };
+    if (state.blocked) return { dueAt: state.blocked.code === MISSING_CODE ? now : null };
+    if (this.#mode !== "driving") {
+      return this.#mode === "leaving" || state.inFlight.size === 0 ? { dueAt: now } : undefined;
+    }
+    let undecided = false;
+    for (let event = due(state, now); event; event = due(state, now)) {
+      journal.record([event], now);
+      if (event.type === "attempt.started") continue;
+      // An ask or a failure in place of an attempt has consequences, which the next turn decides.
+      undecided = true;
+      this.#bell.ring();
+    }
+    if (undecided || isBusy(state) || this.#chores.size > 0) return undefined;
+    if (statusOf(state) === "running") journal.record([{ type: "run.parked" }], now);
+    return { dueAt: nextTimer(state.agenda) ?? null };
+  }
+
+  /** Only now, with their start committed, do effects begin. */
+  #perform(events: readonly Event[], othersWrote: boolean): void {
+    const { state } = this.journal;
+    if (othersWrote || events.some(({ type }) => type === "task.cancelled")) this.#abandonEnded();
+    for (const event of events) {
+      const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
+      if (!task || !isAttempted(task)) continue;
+      const { path, attempts: attempt } = task;
+      const performance = perform(this.services, task, (fact) => this.#report(fact));
+      this.#performing.set(path, { ...performance, attempt });
+    }
+  }
+
+  #report(fact: Fact): void {
+    if (this.#mode === "gone") {
+      this.lease.leftover(fact);
+      return;
+    }
+    const performing = this.#performing.get(fact.path);
+    if (performing?.attempt === fact.attempt) {
+      this.#performing.delete(fact.path);
+      const timedOut = fact.event?.type === "attempt.failed" && fact.event.failure.code === "timeout";
+      if (timedOut) this.lease.abandoned(performing.returned);
+    }
+    this.#facts.push(fact);
+    this.#bell.ring();
+  }
+
+  #abandonEnded(): void {
+    for (const path of this.#performing.keys())
+      if (this.journal.state.tasks.get(path)?.end) this.#abandon(path);
+  }
+
+  #abandon(path: string): void {
+    const performing = this.#performing.get(path);
+    this.#performing.delete(path);
+    performing?.abort();
+    if (performing) this.lease.abandoned(performing.returned);
+  }
+
+  /** The fold mutates its state, so a writer that was behind starts over from what is stored. */
+  async #reload(): Promise<void> {
+    this.journal = await loadRun(this.services, this.journal.state.start.key);
+    this.#recorded = 0;
+    this.#chores = new Map();
+    this.#finishedChores = [];
+    this.#abandonEnded();
+  }
+
+  async #rest(): Promise<void> {
+    const { clock } = this.services;
+    const { earliest } = this.journal.state.agenda;
+    await this.#bell.wait(clock, Number.isFinite(earliest) ? Math.max(earliest - clock.now(), 0) : undefined);
+    // Results that are ready together then share a commit.
+    await clock.tick();
+  }
+}

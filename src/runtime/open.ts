@@ -1,0 +1,46 @@
+import { Catalog } from "../define/catalog.js";
+import { CONFIG_RULES, type Config, checkConfig, checkRunnable } from "../define/config.js";
+import * as is from "../define/options.js";
+import { createModelGateway } from "../models/gateway.js";
+import { Accounts } from "../tools/accounts.js";
+import { App, type Drive } from "./app.js";
+import { type Clock, systemClock } from "./clock.js";
+import { Feed } from "./feed.js";
+import { verifyGrants } from "./grants.js";
+import type { Services } from "./services.js";
+
+export const DEFAULT_STORE = ".convoke/runs.db";
+
+export interface OpenOptions extends Config {
+  /** "all" by default. */
+  readonly drive?: Drive;
+}
+
+/** Opens the store, creating it if need be, and takes up any runs in it that were cut off. */
+export async function open(options: OpenOptions = {}): Promise<App> {
+  checkConfig(options, { ...CONFIG_RULES, drive: is.oneOf("all", "own", "none") });
+  const { drive = "all", store = DEFAULT_STORE } = options;
+  const code = assemble(options, systemClock);
+  if (drive !== "none") await verifyGrants(code.catalog.all(), code.accounts);
+  const { openStore } = await import("../store/store.js");
+  return new App({ ...code, store: await openStore(store) }, options, drive);
+}
+
+/**
+ * Throws for the first thing in a config that could not run: a name used twice, a plan that cannot be
+ * derived, a model without its key, an account with the wrong grants. Gives what is merely worth knowing.
+ */
+export async function check(config: Config): Promise<{ notes: string[] }> {
+  checkConfig(config, CONFIG_RULES);
+  const { catalog, models, accounts } = assemble(config, systemClock);
+  for (const runnable of config.runs ?? []) checkRunnable(runnable, models);
+  await verifyGrants(catalog.all(), accounts);
+  return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
+}
+
+export function assemble(config: Config, clock: Clock): Omit<Services, "store"> {
+  const catalog = new Catalog();
+  for (const runnable of config.runs ?? []) catalog.add(runnable);
+  const accounts = new Accounts(config.accounts ?? {}, () => clock.now());
+  return { catalog, models: createModelGateway(config.models ?? {}), accounts, feed: new Feed(), clock };
+}

@@ -1,0 +1,124 @@
+import { randomBytes } from "node:crypto";
+import { ConvokeError, type ErrorCode } from "../core/errors.js";
+import type { RunStarted } from "../core/events.js";
+import { canonical, type Json, preview, toJson } from "../core/json.js";
+import { lackingScopes } from "../core/permissions.js";
+import type { Plan } from "../core/plan.js";
+import { type Limits, MAX_ITEMS, type Spec } from "../core/spec.js";
+import type { Requester } from "../core/state.js";
+import * as is from "../define/options.js";
+import type { RunContext, Runnable } from "../define/runnable.js";
+import { checkPlan } from "../planning/check.js";
+import { planContext } from "../planning/context.js";
+import { digest } from "../store/digest.js";
+import { declaredBy } from "../tools/failures.js";
+import { findRun } from "./amend.js";
+import type { Dispatcher } from "./dispatcher.js";
+import { admitInput } from "./gates.js";
+import { Journal } from "./journal.js";
+import type { Services } from "./services.js";
+
+export const DEFAULT_TENANT = "default";
+
+export interface StartOptions {
+  /** The same id gives the same run. With another input, it is a conflict. */
+  readonly id?: string;
+  readonly limits?: Limits;
+  /** For a team: the plan to run in place of the lead's first. It is checked like any other. */
+  readonly plan?: unknown;
+  readonly tenant?: string;
+  /** Who is asking, and what they may have done for them. Without one, every scope is granted. */
+  readonly requester?: Requester;
+}
+
+export const START_RULES: is.Rules = {
+  id: is.label,
+  limits: is.limits,
+  plan: is.anything,
+  tenant: is.label,
+  requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
+};
+
+/** Checks a request, stores its run and begins to drive it. If this throws, nothing has run. */
+export async function startRun(
+  services: Services,
+  dispatcher: Dispatcher,
+  runnable: Runnable,
+  input: unknown,
+  options: StartOptions & { readonly planOnly?: true },
+): Promise<{ key: string; id: string }> {
+  const { name } = runnable;
+  const now = services.clock.now();
+  const key = newKey(now);
+  const { id = key, tenant = DEFAULT_TENANT, limits, planOnly } = options;
+  const requester = options.requester && structuredClone(options.requester);
+  const lacking = lackingScopes(runnable.spec, requester);
+  if (lacking.length > 0)
+    throw new ConvokeError("forbidden", `"${name}" needs ${lacking.join(", ")}, which the requester lacks.`);
+  const given = toJson(input, "The input");
+  const value = await admit(runnable, given, { run: id, path: name, tenant, requester });
+  const spec = services.catalog.specOf(name);
+  const plan =
+    options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
+  const start: RunStarted = { type: "run.started", key, id, tenant, requester, limits, plan, planOnly };
+  const journal = Journal.begin(spec, start, now);
+  journal.record([{ type: "task.created", path: name, node: name, value }], now);
+  // Nobody can repeat an id that was made up here, so that needs no digest.
+  const identity = (): Json => [name, given, plan ?? null, requester?.id ?? null, planOnly ?? false];
+  const fingerprint = id === key ? "" : digest(canonical(identity()));
+  const request = JSON.stringify(preview(value));
+  if (
+    await dispatcher.begin(journal, {
+      id,
+      spec,
+      given: fingerprint,
+      request,
+      requester: requester?.id ?? null,
+    })
+  ) {
+    return { key, id };
+  }
+  const existing = await findRun(services, { tenant, id });
+  if (existing.given === fingerprint) return { key: existing.key, id };
+  throw new ConvokeError(
+    "conflict",
+    `The run "${id}" was started with something else. Give this one another id.`,
+  );
+}
+
+let lastKey = { at: 0, count: 0 };
+
+/** Keys sort in the order that they were made, which keeps lists and the store's indexes in order. */
+function newKey(now: number): string {
+  lastKey = { at: now, count: lastKey.at === now ? lastKey.count + 1 : 0 };
+  return `${now.toString(36).padStart(9, "0")}${lastKey.count.toString(36).padStart(2, "0")}${randomBytes(4).toString("hex")}`;
+}
+
+async function admit(runnable: Runnable, given: Json, context: RunContext): Promise<Json> {
+  try {
+    return await admitInput(runnable, given, context);
+  } catch (error) {
+    const failure = declaredBy(error)?.failure;
+    if (!failure) throw error;
+    const code: ErrorCode = failure.code === "bad-input" ? "bad-input" : "forbidden";
+    throw new ConvokeError(code, failure.message, { cause: error });
+  }
+}
+
+function checkedPlan(
+  spec: Spec,
+  runnable: Runnable,
+  plan: unknown,
+  input: Json,
+  requester?: Requester,
+): Plan {
+  const team = runnable.spec;
+  if (team.kind !== "team")
+    throw new ConvokeError("bad-usage", `Only a team takes a plan, and "${team.name}" is a ${team.kind}.`);
+  const checked = checkPlan(toJson(plan, "The plan"), planContext(spec, team, input, requester, MAX_ITEMS));
+  if (checked.ok) return checked.plan;
+  throw new ConvokeError(
+    "bad-plan",
+    [`The plan for "${team.name}" is not valid:`, ...checked.faults].join("\n  - "),
+  );
+}

@@ -1,0 +1,78 @@
+import { type Place, resolveAt, sourceAt, templateOf } from "../core/inputs.js";
+import { copy, isList, type Json, preview, toJson } from "../core/json.js";
+import { sourceIn } from "../core/kinds/graph.js";
+import { MAX_ITEMS } from "../core/spec.js";
+import type { FlowTask, Task } from "../core/state.js";
+import type { RunContext, Runnable } from "../define/runnable.js";
+import { validate } from "../schemas/schema.js";
+import { refuse } from "../tools/failures.js";
+import type { Services } from "./services.js";
+import { contextOf, invoke } from "./user-code.js";
+
+/** Each result is copied only if it is read, so that a step pays for no more than it uses. */
+function seenBy(names: readonly string[], lookUp: (name: string) => Json | undefined): object {
+  const seen = {};
+  for (const name of names) {
+    const value = lookUp(name);
+    if (value === undefined) continue;
+    let own: Json | undefined;
+    const get = (): Json => (own ??= copy(value));
+    Object.defineProperty(seen, name, { enumerable: true, configurable: true, get });
+  }
+  return seen;
+}
+
+function callAt({ catalog }: Services, place: Place, option: string, context: RunContext): unknown {
+  const seen = seenBy(["input", "item", ...place.step.needs], (name) => sourceAt(place, name));
+  return invoke(catalog.get(place.graph.spec.name), `steps.${place.step.id}.${option}`, seen, context);
+}
+
+export function holds(services: Services, place: Place, context: RunContext): unknown {
+  const { when, functions } = place.step;
+  if (functions?.includes("when")) return callAt(services, place, "when", context);
+  return when === undefined || resolveAt(place, when).value;
+}
+
+export async function itemsAt(services: Services, place: Place, context: RunContext): Promise<Json> {
+  const { each, id } = place.step;
+  const what = `The items of "${id}"`;
+  const items =
+    typeof each === "string"
+      ? resolveAt(place, each).value
+      : toJson(await callAt(services, place, "items", context), what);
+  if (items === undefined) refuse("missing-input", `${what} come from ${each}, which is missing.`);
+  if (!isList(items)) refuse("bad-input", `${what} must be a list, not ${preview(items, 60)}.`);
+  if (items.length > MAX_ITEMS)
+    refuse("too-large", `${what} number ${items.length}. The limit is ${MAX_ITEMS}.`);
+  return items;
+}
+
+export async function inputAt(
+  services: Services,
+  task: Task,
+  place: Place,
+  context: RunContext,
+): Promise<Json> {
+  if (place.step.functions?.includes("input")) {
+    return toJson(await callAt(services, place, "input", context), `The input of "${place.step.id}"`);
+  }
+  const { value, absent } = resolveAt(place, templateOf(task, place));
+  if (absent.length === 0) return value ?? null;
+  // It may go without only where its schema says so, or where it is an agent, which is told.
+  const { code } = services.catalog.get(task.spec.name);
+  const tolerates = code.input
+    ? value !== undefined && !(await needsAbsent(task, value))
+    : task.kind === "agent";
+  const isDefaultJoin = place.step.input === undefined && value !== undefined && !code.input;
+  if (tolerates || isDefaultJoin) return value ?? null;
+  refuse("missing-input", `"${task.spec.name}" needs ${absent.join(", ")}, which is missing.`);
+}
+
+async function needsAbsent({ spec }: Task, value: Json): Promise<boolean> {
+  return !(await validate(spec.input, value)).ok;
+}
+
+export async function returnedBy(task: FlowTask, flow: Runnable): Promise<Json> {
+  const seen = seenBy(["input", ...task.spec.steps.map(({ id }) => id)], (name) => sourceIn(task, name));
+  return toJson(await invoke(flow, "returns", seen, contextOf(task)), `The output of "${flow.name}"`);
+}

@@ -1,0 +1,63 @@
+import { fail } from "../core/endings.js";
+import { ConvokeError, type Failure } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import { approverOf } from "../core/kinds/tool.js";
+import type { RunState, Task } from "../core/state.js";
+import { bindingFaults } from "./binding.js";
+import { approvalOf } from "./gates.js";
+import type { Services } from "./services.js";
+import { failureFrom } from "./user-code.js";
+
+/** A run whose owner has died this many times in a row, with no task finished, is blocked. */
+const MOST_STRIKES = 4;
+
+/** Blocked for this reason, a run stays due: a process with the right code will take it up. */
+export const MISSING_CODE = "missing-code";
+
+/** What a new owner records before anything else: lost attempts, and whether the run can go on. */
+export async function takeoverEvents(services: Services, run: RunState, strikes: number): Promise<Event[]> {
+  const lost = Array.from(run.inFlight, ({ path }): Event => ({ type: "attempt.lost", path }));
+  // Only `retry` lifts this block.
+  if (run.root?.end || run.blocked?.code === "crash-loop") return lost;
+  const failure = strikes >= MOST_STRIKES ? crashLoop(run, strikes) : missingCode(services, run);
+  if (failure)
+    return run.blocked?.message === failure.message ? lost : [...lost, { type: "run.blocked", failure }];
+  const stricter: Event[] = [];
+  for (const task of run.tasks.values()) if (!task.end) stricter.push(...(await newlyGated(services, task)));
+  return [...(run.blocked ? [{ type: "run.unblocked" } as const] : []), ...stricter, ...lost];
+}
+
+function crashLoop({ inFlight }: RunState, strikes: number): Failure {
+  const suspects = Array.from(inFlight, ({ path }) => path).slice(0, 5);
+  const during = suspects.length > 0 ? `, last during ${suspects.join(", ")}` : "";
+  const message = `Its process has died ${strikes} times in a row${during}. Fix the cause, then retry the run.`;
+  return { code: "crash-loop", message };
+}
+
+export function missingCode({ catalog, models }: Services, run: RunState): Failure | undefined {
+  const faults = bindingFaults(run, catalog);
+  for (const node of faults.length > 0 ? [] : Object.values(run.spec.nodes)) {
+    const model = node.kind === "agent" ? node.model : node.kind === "team" ? node.lead?.model : undefined;
+    try {
+      if (model !== undefined && catalog.find(node.name)) models.check(model);
+    } catch (error) {
+      if (!(error instanceof ConvokeError)) throw error;
+      faults.push(`${node.kind} "${node.name}": ${error.message.replace(/\.$/, "")}`);
+    }
+  }
+  if (faults.length === 0) return undefined;
+  const message = `This code cannot continue the run: ${faults.join("; ")}. It goes on once a process has what it needs.`;
+  return { code: MISSING_CODE, message };
+}
+
+/** A call that was cleared under older code, and has yet to be made, is cleared again under today's. */
+async function newlyGated({ catalog }: Services, task: Task): Promise<Event[]> {
+  if (task.kind !== "tool" || task.phase !== "active" || task.attempts > 0 || approverOf(task)) return [];
+  const { path, input: value = null, businessKey, resource } = task;
+  try {
+    const approval = await approvalOf(task, catalog.get(task.spec.name), value);
+    return approval ? [{ type: "task.prepared", path, value, businessKey, resource, approval }] : [];
+  } catch (error) {
+    return [fail(task, failureFrom(error, "code-error"))];
+  }
+}

@@ -1,0 +1,52 @@
+import { ConvokeError, type Failure } from "../core/errors.js";
+import { copy, type Json, toJson } from "../core/json.js";
+import type { Task } from "../core/state.js";
+import type { RunContext, Runnable } from "../define/runnable.js";
+import { validate } from "../schemas/schema.js";
+import { declaredBy, describeError, refuse } from "../tools/failures.js";
+
+export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext {
+  const { id, tenant, requester } = run.start;
+  return { run: id, path, tenant, requester: requester && structuredClone(requester) };
+}
+
+/** Calls one of a runnable's functions, if it has it. Its types were checked where it was defined. */
+export function invoke({ code }: Runnable, name: string, value: unknown, context: RunContext): unknown {
+  const fn = code.functions[name];
+  return fn && Reflect.apply(fn, undefined, [value, context]);
+}
+
+/** A value after the runnable's schema and guard for that side. Throws if either stops it. */
+export async function admitted(
+  runnable: Runnable,
+  side: "input" | "output",
+  value: Json,
+  context: RunContext,
+): Promise<Json> {
+  const schema = runnable.code[side];
+  const checked = schema ? await validate(schema, value) : ({ ok: true, value } as const);
+  if (!checked.ok)
+    refuse(`bad-${side}`, `The ${side} of "${runnable.name}" is not valid: ${checked.faults.join("; ")}`);
+  return guarded(runnable, side, checked.value, context);
+}
+
+export async function guarded(
+  runnable: Runnable,
+  side: "input" | "output",
+  value: Json,
+  context: RunContext,
+): Promise<Json> {
+  if (!runnable.code.functions[`guards.${side}`]) return value;
+  const replaced = await invoke(runnable, `guards.${side}`, copy(value), context);
+  return replaced === undefined
+    ? value
+    : toJson(replaced, `What the ${side} guard of "${runnable.name}" returned`);
+}
+
+/** What user code threw, as a failure. `code` is for an error that does not carry one of ours. */
+export function failureFrom(error: unknown, code: string): Failure {
+  const declared = declaredBy(error)?.failure;
+  return (
+    declared ?? { code: error instanceof ConvokeError ? error.code : code, message: describeError(error) }
+  );
+}

@@ -1,0 +1,120 @@
+import { ConvokeError } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import type { RunState } from "../core/state.js";
+import type { AppendResult, NewRun, OwnerAppend } from "../store/journal.js";
+import type { Claim } from "../store/leases.js";
+import { amend, loadRun } from "./amend.js";
+import type { Fact } from "./attempt.js";
+import { sleep, within } from "./clock.js";
+import { Driver, type Lease } from "./driver.js";
+import type { Journal } from "./journal.js";
+import type { Services } from "./services.js";
+import { takeoverEvents } from "./takeover.js";
+
+const STORE_RETRY_MS = 500;
+/** How long closing waits for work that was aborted, in case it lands after all. */
+const LATE_GRACE_MS = 2000;
+
+export interface Driven {
+  readonly driver: Driver;
+  /** The run as it was released, or nothing if it was taken away or given up. */
+  readonly released: Promise<RunState | undefined>;
+  /** Each is told when the store fails the run. The driver keeps its results and tries again. */
+  readonly onTrouble: Set<(error: unknown) => void>;
+}
+
+/** The runs that this process owns, each with its driver. Who owns what is the dispatcher's business. */
+export class Worker {
+  readonly driven = new Map<string, Driven>();
+  readonly #late = new Set<Promise<unknown>>();
+  #state: "open" | "draining" | "closed" = "open";
+
+  constructor(private readonly services: Services) {}
+
+  /** Drives a new run. Resolves once it is stored, or with false if its id is taken. */
+  begin(journal: Journal, run: NewRun): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      let first = true;
+      const commit = async (append: OwnerAppend): Promise<AppendResult> => {
+        if (!first) return this.#commit(append);
+        first = false;
+        const created = await this.services.store.journal.create(run, append).catch(reject);
+        resolve(created === true);
+        return created ? "ok" : "fenced";
+      };
+      this.#drive(journal, { epoch: 1, commit, opening: async () => [] }).released.catch(reject);
+    });
+  }
+
+  /** Drives a run that this process has just claimed. */
+  async take(key: string, { epoch, strikes }: Claim): Promise<Driven> {
+    const opening = (run: RunState): Promise<Event[]> => takeoverEvents(this.services, run, strikes);
+    const journal = await loadRun(this.services, key);
+    return this.#drive(journal, { epoch, commit: (append) => this.#commit(append), opening });
+  }
+
+  /** Lets work in flight land, for up to `graceMs`, and releases every run. */
+  async close(graceMs: number): Promise<void> {
+    const { clock } = this.services;
+    const released = (): Promise<unknown> =>
+      Promise.allSettled(Array.from(this.driven.values(), (one) => one.released));
+    this.#state = "draining";
+    for (const { driver } of this.driven.values()) driver.drain();
+    await within(clock, graceMs, released(), () => undefined);
+    this.#state = "closed";
+    for (const { driver } of this.driven.values()) driver.leave();
+    await released();
+    const landed = async (): Promise<void> => {
+      while (this.#late.size > 0) await Promise.all(this.#late);
+    };
+    await within(clock, LATE_GRACE_MS, landed(), () => undefined);
+  }
+
+  #drive(journal: Journal, lease: Pick<Lease, "epoch" | "commit" | "opening">): Driven {
+    const { key } = journal.state.start;
+    const driver = new Driver(this.services, journal, {
+      ...lease,
+      leftover: (fact) => this.#track(this.#recordLate(key, fact)),
+      abandoned: (returned) => this.#track(returned),
+    });
+    if (this.#state !== "open") driver.drain();
+    const released = driver.drive().finally(() => {
+      if (this.driven.get(key)?.driver === driver) this.driven.delete(key);
+      this.services.feed.changed(key);
+    });
+    // The run's lease lapses and it is taken up again. Whoever is waiting for it gets the error.
+    released.catch(() => {});
+    const driven = { driver, released, onTrouble: new Set<(error: unknown) => void>() };
+    this.driven.set(key, driven);
+    return driven;
+  }
+
+  /** A result that the store could not take is worth more than giving up: it may be a payment's. */
+  async #commit(append: OwnerAppend): Promise<AppendResult> {
+    const { store, clock } = this.services;
+    for (let tries = 0; ; tries++) {
+      try {
+        const result = await store.journal.append(append);
+        if (tries === 0 || result !== "ok" || append.release) return result;
+        // The commit may have landed long ago, so its effects begin only if the run is still ours.
+        if (await store.leases.holds(append.key, append.epoch)) return "ok";
+        return "fenced";
+      } catch (error) {
+        for (const tell of this.driven.get(append.key)?.onTrouble ?? []) tell(error);
+        if (this.#state === "closed" || !(error instanceof ConvokeError)) throw error;
+        await sleep(clock, STORE_RETRY_MS);
+      }
+    }
+  }
+
+  /** Without a claim on the run, all that can be said is that something landed. */
+  async #recordLate(key: string, { late }: Fact): Promise<void> {
+    if (late) await amend(this.services, await loadRun(this.services, key), () => [late]);
+  }
+
+  /** If this fails, the journal goes on saying that the outcome is unknown, which is safe. */
+  #track(work: Promise<unknown>): void {
+    const tracked = work.catch(() => {}).finally(() => this.#late.delete(tracked));
+    this.#late.add(tracked);
+  }
+}

@@ -1,0 +1,59 @@
+import { type Kysely, sql } from "kysely";
+import { ConvokeError } from "../core/errors.js";
+import type { Tables } from "./schema.js";
+
+/** Each entry takes a store from one format to the next. A released entry never changes. */
+const MIGRATIONS: readonly (readonly string[])[] = [
+  [
+    `create table specs (
+      tenant text not null, hash text not null, body text not null, primary key (tenant, hash))`,
+    `create table runs (
+      key text primary key, tenant text not null, id text not null, name text not null,
+      spec text not null, given text not null, request text not null, requester text,
+      status text not null, usage text not null, seq integer not null, epoch integer not null,
+      owner text, due_at bigint, strikes integer not null,
+      started_at bigint not null, updated_at bigint not null)`,
+    "create unique index runs_by_id on runs (tenant, id)",
+    "create index runs_by_age on runs (tenant, key)",
+    "create index runs_by_status on runs (tenant, status, key)",
+    "create index runs_due on runs (due_at) where due_at is not null",
+    "create index runs_by_owner on runs (owner) where owner is not null",
+    `create table journal (
+      tenant text not null, run text not null, seq integer not null, epoch integer not null,
+      at bigint not null, events text not null, primary key (run, seq))`,
+    `create table blobs (
+      tenant text not null, run text not null, seq integer not null, body text not null,
+      primary key (run, seq))`,
+    `create table asks (
+      tenant text not null, run text not null, path text not null, id text not null,
+      addressee text, body text not null, primary key (run, path))`,
+    "create index asks_by_age on asks (tenant, id)",
+    `create table writes (
+      tenant text not null, tool text not null, key text not null, args text not null,
+      run text not null, path text not null, origin text not null, status text not null, result text,
+      primary key (tenant, tool, key, args))`,
+  ],
+];
+
+export const STORE_FORMAT = MIGRATIONS.length;
+
+/** Brings a store up to date in one transaction, so that processes starting together agree. */
+export async function migrate(db: Kysely<Tables>, name: string): Promise<void> {
+  await sql`create table if not exists store_format (version integer not null)`.execute(db);
+  if ((await formatOf(db, name)) === STORE_FORMAT) return;
+  await db.transaction().execute(async (tx) => {
+    const statements = MIGRATIONS.slice(await formatOf(tx, name)).flat();
+    for (const statement of statements) await sql.raw(statement).execute(tx);
+    await tx.deleteFrom("store_format").execute();
+    await tx.insertInto("store_format").values({ version: STORE_FORMAT }).execute();
+  });
+}
+
+async function formatOf(db: Kysely<Tables>, name: string): Promise<number> {
+  const { version = 0 } = (await db.selectFrom("store_format").select("version").executeTakeFirst()) ?? {};
+  if (version <= STORE_FORMAT) return version;
+  throw new ConvokeError(
+    "store",
+    `The store ${name} has format ${version}, and this Convoke reads up to ${STORE_FORMAT}. Upgrade Convoke. The store was not changed.`,
+  );
+}

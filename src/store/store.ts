@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { Kysely } from "kysely";
+import { ConvokeError } from "../core/errors.js";
+import { type JournalStore, SqlJournal } from "./journal.js";
+import { type Leases, leases } from "./leases.js";
+import { type Lists, lists } from "./lists.js";
+import { migrate } from "./migrations.js";
+import { prune } from "./prune.js";
+import type { Tables } from "./schema.js";
+import { sqliteDialect } from "./sqlite.js";
+import { type WriteKeys, writeKeys } from "./write-keys.js";
+
+export interface Store {
+  readonly journal: JournalStore;
+  readonly leases: Leases;
+  readonly lists: Lists;
+  readonly writeKeys: WriteKeys;
+  prune(before: number): Promise<number>;
+  close(): Promise<void>;
+}
+
+export async function openStore(location: string): Promise<Store> {
+  if (/^[a-z][a-z0-9+]+:\/\//i.test(location)) {
+    throw new ConvokeError(
+      "bad-config",
+      'The store must be a SQLite file\'s path, or ":memory:", not a URL.',
+    );
+  }
+  const file = location === ":memory:" ? location : resolve(location);
+  const db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
+  try {
+    await migrate(db, file);
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+  return {
+    journal: new SqlJournal(db),
+    leases: leases(db),
+    lists: lists(db),
+    writeKeys: writeKeys(db),
+    prune: (before) => prune(db, before),
+    close: () => db.destroy(),
+  };
+}

@@ -1,0 +1,94 @@
+import type { ExpressionBuilder } from "kysely";
+import { canonical, type Json } from "../core/json.js";
+import type { KeyedWrite, WriteChange } from "../views/index-rows.js";
+import { digest } from "./digest.js";
+import type { Db } from "./prepared.js";
+import type { Tables } from "./schema.js";
+
+export type KeyState =
+  | { readonly state: "free" }
+  | { readonly state: "done"; readonly origin: string; readonly result: Json }
+  /** `pending` is in flight elsewhere, `unknown` may have happened, `other` has different arguments. */
+  | { readonly state: "pending" | "unknown" | "other"; readonly origin: string };
+
+/** What a person has allowed this write to go ahead in spite of. */
+export interface Despite {
+  readonly unknown: boolean;
+  readonly other: boolean;
+}
+
+/** Business keys: one write for each, across all of a tenant's runs. */
+export interface WriteKeys {
+  look(write: KeyedWrite): Promise<KeyState>;
+  /** Takes the key if it is free. The journal's later commits say what became of the write. */
+  claim(write: KeyedWrite, despite: Despite): Promise<KeyState>;
+  /** For a claim that was never acted on. */
+  release(write: KeyedWrite): Promise<void>;
+}
+
+export function writeKeys(db: Db): WriteKeys {
+  return {
+    look: (write) => stateOf(db, write, { unknown: false, other: false }),
+    claim: (write, despite) =>
+      db.transaction().execute(async (tx) => {
+        const found = await stateOf(tx, write, despite);
+        if (found.state === "free") await put(tx, write, "pending", null);
+        return found;
+      }),
+    release: (write) => settleWrite(db, { write, status: "free" }),
+  };
+}
+
+/** Only its holder may free a key or put it in doubt. Anyone who learns the result may record it. */
+export async function settleWrite(db: Db, change: WriteChange): Promise<void> {
+  const { write } = change;
+  if (change.status === "done") return put(db, write, "done", JSON.stringify(change.result));
+  const held = { ...identityOf(write), run: write.run, path: write.path };
+  const isHeld = (eb: ExpressionBuilder<Tables, "writes">) => eb.and(held).and("status", "!=", "done");
+  if (change.status === "free") await db.deleteFrom("writes").where(isHeld).execute();
+  else await db.updateTable("writes").set({ status: "unknown" }).where(isHeld).execute();
+}
+
+async function stateOf(db: Db, write: KeyedWrite, despite: Despite): Promise<KeyState> {
+  const { tenant, tool, key, args } = identityOf(write);
+  const rows = await db
+    .selectFrom("writes")
+    .leftJoin("runs", "runs.key", "writes.run")
+    .select(["args", "run", "path", "origin", "result", "writes.status", "runs.status as holder"])
+    .where("writes.tenant", "=", tenant)
+    .where("tool", "=", tool)
+    .where("writes.key", "=", key)
+    .execute();
+  const same = rows.find((row) => row.args === args);
+  if (same?.status === "done")
+    return { state: "done", origin: same.origin, result: JSON.parse(same.result ?? "") };
+  const others = rows.filter(({ run, path }) => run !== write.run || path !== write.path);
+  const inFlight = others.find(({ status, holder }) => status === "pending" && holder === "running");
+  if (inFlight) return { state: "pending", origin: inFlight.origin };
+  if (same && others.includes(same) && !despite.unknown) return { state: "unknown", origin: same.origin };
+  const other = others.find((row) => row !== same);
+  return other && !despite.other ? { state: "other", origin: other.origin } : { state: "free" };
+}
+
+async function put(
+  db: Db,
+  write: KeyedWrite,
+  status: "pending" | "done",
+  result: string | null,
+): Promise<void> {
+  const held = { run: write.run, path: write.path, origin: write.origin, status, result };
+  await db
+    .insertInto("writes")
+    .values({ ...identityOf(write), ...held })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["tenant", "tool", "key", "args"])
+        .doUpdateSet(held)
+        .where("writes.status", "!=", "done"),
+    )
+    .execute();
+}
+
+function identityOf({ tenant, tool, key, input }: KeyedWrite) {
+  return { tenant, tool, key: digest(JSON.stringify(key)), args: digest(canonical(input)) };
+}

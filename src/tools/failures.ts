@@ -1,0 +1,53 @@
+import { messageOf } from "../core/errors.js";
+import type { Setback } from "../core/events.js";
+import { isObject } from "../core/json.js";
+
+// A registered symbol, since a project and the CLI may each have loaded their own copy of the package.
+const SETBACK = Symbol.for("convoke.setback");
+
+class Declared extends Error {
+  readonly [SETBACK]: Setback;
+
+  constructor(setback: Setback) {
+    super(setback.failure.message);
+    this[SETBACK] = setback;
+  }
+}
+
+/** Ends a tool or a guard for a business reason. Nothing was done, and it is never retried. */
+export function refuse(code: string, message: string): never {
+  if (typeof message !== "string") refuse("refused", String(code));
+  throw new Declared({ failure: { code, message } });
+}
+
+/** Ends a member because the plan assumes something that is not so. The lead plans again. */
+export function falsePremise(message: string): never {
+  refuse("false-premise", message);
+}
+
+/** Ends an attempt that certainly had no effect, so that even a `once` tool may be tried again. */
+export function unavailable(message: string, options: { retryAfterMs?: number } = {}): never {
+  const { retryAfterMs } = options;
+  const code = retryAfterMs === undefined ? "unavailable" : "rate-limited";
+  throw new Declared({ failure: { code, message, retryable: true }, retryAfterMs });
+}
+
+export function declaredBy(error: unknown): Setback | undefined {
+  return isDeclared(error) ? error[SETBACK] : undefined;
+}
+
+function isDeclared(error: unknown): error is Declared {
+  return isObject(error) && SETBACK in error;
+}
+
+/** With the cause, since `fetch failed` alone says nothing. */
+export function describeError(error: unknown): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : "";
+  return `${messageOf(error)}${cause}`.slice(0, 2000);
+}
+
+/** As the common HTTP clients and SDKs report a 401. */
+export function isUnauthorized(error: unknown): boolean {
+  if (!isObject(error)) return false;
+  return [error.status, error.statusCode, isObject(error.response) && error.response.status].includes(401);
+}

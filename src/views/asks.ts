@@ -1,0 +1,42 @@
+import type { OpenAsk } from "../core/asks.js";
+import { preview } from "../core/json.js";
+import { type Instant, lineage, type RunState, type Task } from "../core/state.js";
+import type { Ask } from "./types.js";
+
+export function iso(at: Instant): string {
+  return new Date(at).toISOString();
+}
+
+export function askOf(task: Task, ask: OpenAsk): Ask {
+  const { id, kind, message, input, schema, to, escalateTo, openedAt, expiresAt } = ask;
+  const line = lineage(task);
+  return compact({
+    id,
+    kind,
+    run: task.run.start.id,
+    path: task.path,
+    subject: task.spec.name,
+    message,
+    input,
+    context: compact({
+      request: preview(task.run.root?.input ?? null, 2000),
+      goal: line.find((one) => one.kind === "plan")?.plan.goal,
+      task: line.find(({ step }) => step?.description)?.step?.description,
+    }),
+    schema,
+    to,
+    escalateTo,
+    openedAt: iso(openedAt),
+    expiresAt: expiresAt === undefined ? undefined : iso(expiresAt),
+  });
+}
+
+export function openAsks(run: RunState): Ask[] {
+  return [...run.asks].flatMap(([id, task]) => (task.ask?.id === id ? [askOf(task, task.ask)] : []));
+}
+
+/** Without its undefined fields, so that a view is the same in the library as in JSON. */
+export function compact<View extends object>(view: View): View {
+  for (const key in view) if (view[key] === undefined) delete view[key];
+  return view;
+}

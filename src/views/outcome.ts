@@ -1,0 +1,81 @@
+import { canonical } from "../core/json.js";
+import { finishedTasks } from "../core/kinds/team.js";
+import { awaited } from "../core/kinds/wait.js";
+import { failureOf, NO_USAGE, outputOf, type RunState, statusOf, type Task } from "../core/state.js";
+import { compact, iso, openAsks } from "./asks.js";
+import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
+import type { Link, Missing, Outcome, Trace, Waiting } from "./types.js";
+
+/** Nothing while the run is still moving. */
+export function outcomeOf(run: RunState): Outcome | undefined {
+  const status = statusOf(run);
+  return status === "running" ? undefined : { id: run.start.id, status, ...standing(run) };
+}
+
+export function traceOf(run: RunState): Trace {
+  const tasks: Task[] = [];
+  const visit = (task: Task): void => {
+    tasks.push(task);
+    task.children.forEach(visit);
+  };
+  if (run.root) visit(run.root);
+  return {
+    id: run.start.id,
+    name: run.spec.root,
+    status: statusOf(run),
+    input: run.root?.input ?? null,
+    startedAt: iso(run.startedAt),
+    ...standing(run),
+    plans: tasks.filter((task) => task.kind === "plan").map(planView),
+    tasks: tasks.map(taskView),
+  };
+}
+
+function standing(run: RunState): Omit<Outcome, "id" | "status"> {
+  const { root } = run;
+  const tasks = [...run.tasks.values()];
+  return compact({
+    output: outputOf(root),
+    error: root?.end ? failureOf(root) : run.blocked,
+    asks: openAsks(run),
+    waits: tasks.flatMap(waitingOf),
+    missing: tasks.flatMap(missingOf),
+    chain: tasks.filter(isLink).map(linkOf),
+    usage: root?.usage ?? NO_USAGE,
+  });
+}
+
+function waitingOf(task: Task): Waiting[] {
+  if (task.kind !== "wait" || task.end) return [];
+  const { signal, until } = awaited(task);
+  return [compact({ path: task.path, signal, until: until === undefined ? undefined : iso(until) })];
+}
+
+export function missingOf(task: Task): Missing[] {
+  const failure = task.end?.status === "skipped" ? task.end.failure : undefined;
+  if (!failure || wasMadeGood(task)) return [];
+  const { code, message } = failure;
+  return [{ path: task.path, task: task.step?.id ?? task.id, member: task.spec.name, code, message }];
+}
+
+/** Whether a later plan did the same work. */
+function wasMadeGood(task: Task): boolean {
+  if (task.parent?.kind !== "plan") return false;
+  const { index, parent: team } = task.parent;
+  if (team.children.at(-1) === task.parent) return false;
+  const work = ({ step }: Task): string => canonical([step?.node ?? "", step?.input ?? null]);
+  return finishedTasks(team).some(
+    (other) => (other.parent?.index ?? 0) > index && work(other) === work(task),
+  );
+}
+
+function isLink({ parent, run }: Task): boolean {
+  return parent?.kind === "plan" || (parent?.kind === "flow" && parent === run.root);
+}
+
+function linkOf(task: Task): Link {
+  const { path, id, spec } = task;
+  const link = { path, task: id, member: spec.name, status: taskStatus(task), summary: summaryOf(task) };
+  const confidence = confidenceOf(task);
+  return confidence === undefined ? link : { ...link, confidence };
+}
