@@ -12,6 +12,7 @@ import { type Filled, fillInput, isTask, linkTask, respellReturns, type Wiring }
 import { brokenReferences, itemOf, type Known, lookUp, type Scope, suggestTask, UNKNOWN } from "./scope.js";
 import {
   ANY,
+  answerType,
   describeType,
   type Member,
   outputOf,
@@ -245,7 +246,7 @@ function* returnsFaults({ returns }: Plan, scope: Scope, context: PlanContext): 
   const template = typeof returns === "string" ? `$${returns}` : returns;
   if (typeof returns !== "string") yield* brokenReferences(template, scope, "returns");
   const wayOut = context.hasLead ? ", or leave out returns and write the answer yourself" : "";
-  for (const issue of templateMisfit(template, typeOfSchema(context.output), referenceTypes(scope))) {
+  for (const issue of templateMisfit(template, answerType(context.output), referenceTypes(scope))) {
     yield `${faultAt("returns", issue)} Return what the team's output asks for${wayOut}.`;
   }
 }

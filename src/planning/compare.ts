@@ -1,7 +1,7 @@
 import { canonical, type Json } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
 import { parseReference, referencesIn } from "../core/references.js";
-import type { Member } from "./types.js";
+import { type Member, readsDescription } from "./types.js";
 
 /**
  * Whether a replan changes nothing: `after` is the unfinished tasks `before` again, but for their ids and
@@ -12,9 +12,7 @@ export function sameWork(
   after: readonly PlanTask[],
   members: readonly Member[],
 ): boolean {
-  const readers = new Set(
-    members.filter(({ kind }) => kind === "agent" || kind === "team").map(({ name }) => name),
-  );
+  const readers = new Set(members.filter(readsDescription).map(({ name }) => name));
   return before.length === after.length && essenceOf(before, readers) === essenceOf(after, readers);
 }
 

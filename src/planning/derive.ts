@@ -6,6 +6,8 @@ import { fits } from "./fit.js";
 import { graphOf, nameCircle } from "./graph.js";
 import { flawOfId } from "./read.js";
 import {
+  ANY,
+  answerType,
   describeType,
   fieldNamesOf,
   fieldOf,
@@ -41,7 +43,7 @@ const ADD_A_LEAD = "write a flow, or give the team a lead";
 
 /** The one plan that the contracts imply, found by working back from the team's output. It never guesses. */
 export function derivePlan(team: Contract, members: readonly Member[]): Derivation {
-  const output = typeOfSchema(team.output);
+  const output = answerType(team.output);
   const faults = members.flatMap(contractFaults);
   if (output.some(isUnknown) || wantedFields(output)?.length === 0) {
     faults.unshift(
@@ -209,7 +211,7 @@ function echoedField(member: Member | undefined, name: string): WantedField | un
 
 function whyNoSource(field: WantedField, consumer: string | undefined, board: Board): string {
   const namesake = board
-    .findFields({ ...field, type: typeOfSchema(true) })
+    .findFields({ ...field, type: ANY })
     .find(({ head, type }) => head !== consumer && !fits(type, field.type));
   if (namesake) {
     return `it needs ${describeType(field.type)}, and "${namesake.reference}" is ${describeType(namesake.type)}. Make the types agree.`;

@@ -112,10 +112,12 @@ export function templateMisfit(template: Json, wanted: Wanted, typeOf: TypeOfRef
 function referenceMisfit(text: string, wanted: Wanted, typeOf: TypeOfReference): Issue[] {
   const type = typeOf(text);
   if (type.length === 0) return [{ at: [], text: `"${text}" has no value in this run` }];
+  const issues = misfit(type, wanted);
+  if (issues.length === 0) return [];
   const oneOfMany =
     type.every((form) => kindOf(form) === "array") && itemsOf(type).length > 0 && fits(itemsOf(type), wanted);
   const advice = oneOfMany ? `. Take one item with "${text}.0", or set "each" to it and read "$item"` : "";
-  return misfit(type, wanted).map((issue) => {
+  return issues.map((issue) => {
     const where = issue.at.length > 0 ? ` at ${issue.at.join(".")}` : "";
     return { at: [], text: `"${text}" does not fit${where}: ${issue.text}${advice}` };
   });

@@ -9,9 +9,10 @@ export interface Graph {
 
 const MAX_CIRCLES = 5;
 
-/** Dependencies on tasks outside the list are ignored. */
+/** Dependencies on tasks outside the list are ignored. Of two tasks with one id, the first counts. */
 export function graphOf(tasks: readonly PlanTask[]): Graph {
-  const needs = new Map(tasks.map((task) => [task.task_id, task.depends_on ?? []]));
+  const needs = new Map<string, readonly string[]>();
+  for (const { task_id, depends_on = [] } of tasks) if (!needs.has(task_id)) needs.set(task_id, depends_on);
   const { rank, circles } = sort(needs);
   let ancestors: readonly Uint32Array[] | undefined;
   return {

@@ -1,4 +1,4 @@
-import { suggest } from "../core/errors.js";
+import { distance } from "fastest-levenshtein";
 import { isObject, type Json, type JsonObject } from "../core/json.js";
 import type { Plan, PlanTask } from "../core/plan.js";
 import { parseReference, referencesIn } from "../core/references.js";
@@ -131,7 +131,7 @@ function misspeltFields(
   const unused = [...names].filter((name) => !Object.hasOwn(input, name));
   const misspelt = new Set<string>();
   for (const key of Object.keys(input).filter((name) => !names.has(name))) {
-    const meant = unused.find((name) => suggest(letters(key), [letters(name)]).startsWith(" Did you mean"));
+    const meant = unused.find((name) => distance(letters(key), letters(name)) <= name.length / 4);
     if (meant === undefined) continue;
     misspelt.add(meant);
     faults.push(`${placeOf(task)}, input.${key}: unknown field. Did you mean "${meant}"?`);

@@ -1,28 +1,125 @@
-import type { JsonSchema } from "../core/json.js";
-import type { Member } from "./types.js";
+import type { Json, JsonObject, JsonSchema } from "../core/json.js";
+import { choicesOf } from "../schemas/keywords.js";
+import {
+  isUnknown,
+  kindOf,
+  type Member,
+  readsDescription,
+  type SchemaForm,
+  typeOfSchema,
+  type Wanted,
+  wantedFields,
+} from "./types.js";
 
-/** Constrains a lead's reply. */
-export function planSchema(members: readonly Member[], options: { maxTasks: number }): JsonSchema {
-  const text = { type: "string" };
-  const task = {
-    type: "object",
-    properties: {
-      task_id: text,
-      assignee: { enum: members.map(({ name }) => name) },
-      description: text,
-      input: {},
-      depends_on: { type: "array", items: text },
-    },
-    required: ["task_id", "assignee"],
+/** Some providers bill the schema on every planning call. Past either size, inputs are left unconstrained. */
+const MAX_VARIANTS = 20;
+const MAX_VARIANT_CHARACTERS = 12_000;
+/** Deeper inputs, and so recursive ones, are left unconstrained. */
+const MAX_DEPTH = 4;
+/** A grammar spells out each repetition, and llama.cpp refuses one with thousands. */
+const MAX_BOUND = 1_000;
+
+/** Not `{ type: "object" }`: clients that close every object would leave a model only `{}` to write. */
+const FREE: JsonSchema = {};
+const ID: JsonSchema = { $ref: "#/$defs/id" };
+const IDS: JsonSchema = { $ref: "#/$defs/ids" };
+const REFERENCE: JsonSchema = { $ref: "#/$defs/ref" };
+const DESCRIPTION: JsonSchema = { type: "string", maxLength: 600 };
+
+export interface PlanSchemaOptions {
+  readonly maxTasks: number;
+  /** In a replan, the ids of the finished tasks. New tasks are named `t1`, `t2` and so on. */
+  readonly finished?: readonly string[];
+}
+
+/**
+ * Guides a lead's reply; `checkPlan` judges it. A server that turns this into a grammar makes the model
+ * write these keys, in this order. Prose is bounded, since a small model loops in it. A member's input is
+ * bounded only by its contract: a value cut short by the grammar would pass for a whole one.
+ */
+export function planSchema(members: readonly Member[], options: PlanSchemaOptions): JsonSchema {
+  const sentence = { type: "string", maxLength: 300 };
+  const properties = {
+    goal: sentence,
+    constraints: { type: "array", items: sentence, maxItems: 10 },
+    tasks: { type: "array", items: taskSchema(members), ...bound("maxItems", options.maxTasks) },
+    returns: ID,
   };
-  return {
-    type: "object",
-    properties: {
-      goal: text,
-      constraints: { type: "array", items: text },
-      tasks: { type: "array", items: task, maxItems: options.maxTasks },
-      returns: text,
-    },
-    required: ["goal", "tasks"],
+  const ids = ["t[0-9]{1,4}", ...(options.finished ?? []).filter((id) => !/^t\d{1,4}$/.test(id))].join("|");
+  const $defs = {
+    id: { type: "string", pattern: `^(${ids})$` },
+    ids: { type: "array", items: ID, ...bound("maxItems", options.maxTasks) },
+    ref: { type: "string", pattern: `^[$](${ids}|input|item)([.][^"\\\\]{1,100})?$` },
   };
+  return { ...closed(properties, ["goal", "constraints", "tasks"]), $defs };
+}
+
+function taskSchema(members: readonly Member[]): JsonSchema {
+  const variants = members.length <= MAX_VARIANTS ? members.map(variantFor) : [];
+  if (variants.length > 0 && JSON.stringify(variants).length <= MAX_VARIANT_CHARACTERS)
+    return either(variants);
+  return taskOf(members, { description: DESCRIPTION, each: REFERENCE, input: FREE }, []);
+}
+
+function variantFor(member: Member): JsonSchema {
+  const briefed = readsDescription(member);
+  const work = { ...(briefed && { description: DESCRIPTION }), each: REFERENCE, input: inputFor(member) };
+  return taskOf([member], work, [...(briefed ? ["description"] : []), ...(member.input ? ["input"] : [])]);
+}
+
+function inputFor(member: Member): JsonSchema {
+  // Its description says what to do, so all that it can want besides is data.
+  if (!member.input && readsDescription(member)) {
+    return either([REFERENCE, { type: "array", items: REFERENCE, maxItems: 20 }]);
+  }
+  const wanted = typeOfSchema(member.input);
+  const form = wantedFields(wanted) && wanted.find((option) => kindOf(option) === "object");
+  return form ? literalOf(form, 1) : slotFor(wanted, 1);
+}
+
+function taskOf(members: readonly Member[], work: JsonObject, required: readonly string[]): JsonSchema {
+  const assignee = { enum: members.map(({ name }) => name) };
+  const properties = { task_id: ID, assignee, ...work, depends_on: IDS, optional: { type: "boolean" } };
+  return closed(properties, ["task_id", "assignee", ...required]);
+}
+
+/** A literal of the wanted type, or a reference. */
+function slotFor(wanted: Wanted, depth: number): JsonSchema {
+  if (depth > MAX_DEPTH || wanted.some(isUnknown)) return FREE;
+  const literals = wanted.map((form) => literalOf(form, depth));
+  if (literals.includes(FREE)) return FREE;
+  const anyText = literals.some((literal) => literal.type === "string" && literal.maxLength === undefined);
+  return either(anyText ? literals : [...literals, REFERENCE]);
+}
+
+function literalOf(form: SchemaForm, depth: number): JsonSchema {
+  const { schema, root } = form;
+  const choices = choicesOf(schema);
+  if (choices) return { enum: choices };
+  const type = kindOf(form) ?? null;
+  if (type === "string") return { type, ...bound("maxLength", schema.maxLength) };
+  if (type === "array") {
+    const items = schema.prefixItems ? FREE : slotFor(typeOfSchema(schema.items, root), depth + 1);
+    return { type, items, ...bound("minItems", schema.minItems), ...bound("maxItems", schema.maxItems) };
+  }
+  if (type !== "object") return { type };
+  if (schema.additionalProperties || schema.patternProperties || !schema.properties) return FREE;
+  const fields = wantedFields([form]) ?? [];
+  return closed(
+    Object.fromEntries(fields.map((field) => [field.name, slotFor(field.type, depth + 1)])),
+    fields.filter((field) => field.required).map((field) => field.name),
+  );
+}
+
+function bound(keyword: string, limit: Json | undefined): JsonObject {
+  return typeof limit === "number" && limit <= MAX_BOUND ? { [keyword]: limit } : {};
+}
+
+function closed(properties: JsonObject, required: readonly string[]): JsonSchema {
+  return { type: "object", properties, required, additionalProperties: false };
+}
+
+function either(options: readonly JsonSchema[]): JsonSchema {
+  const [only, another] = options;
+  return only && !another ? only : { anyOf: options };
 }

@@ -44,10 +44,10 @@ function declares(known: Known | undefined, field: string): boolean {
 }
 
 export function suggestTask(id: string, scope: Scope): string {
-  return suggest(
-    id,
-    [...scope.heads.keys()].filter((head) => head !== "input"),
-  );
+  const ids = [...scope.heads.keys()].filter((head) => head !== "input");
+  if (ids.length === 0 || !/\d$/.test(id)) return suggest(id, ids);
+  // "t3" is one letter from "t1", and no likelier to mean it than any other task.
+  return ` Choose from: ${ids.slice(0, 20).join(", ")}${ids.length > 20 ? ", …" : "."}`;
 }
 
 function noSuchField(owner: string, field: string, { type, declared }: Known): string {

@@ -5,6 +5,7 @@ import {
   choicesOf,
   followRef,
   listOf,
+  mapSchema,
   propertiesOf,
   requiredOf,
   typeNameOf,
@@ -100,6 +101,16 @@ export function outputOf(member: Member | undefined): Type {
   return typeOfSchema(member?.output ?? (member?.kind === "agent" ? TEXT : undefined));
 }
 
+/**
+ * What may be given as a team's answer. Its schema describes the answer once validated, when Zod has
+ * dropped the fields that it does not know. Before that, such fields are no fault.
+ */
+export function answerType(output: JsonSchema | undefined): Wanted {
+  const open = (part: JsonSchema): JsonSchema =>
+    part.additionalProperties === false ? without(part, "additionalProperties") : part;
+  return typeOfSchema(output && mapSchema(output, open));
+}
+
 /** The name of the form's JSON type, or undefined where it could be any. */
 export function kindOf(form: Form): string | undefined {
   if (form.is === "value") return typeNameOf(form.value);
@@ -188,4 +199,9 @@ export function describeType(type: Type): string {
     return describeSchema(without(form.schema, "description"), form.root);
   });
   return preview([...new Set(words)].join("|") || "nothing", 120);
+}
+
+/** Whether the member is a model, which is told its task's description, or code, which sees only the input. */
+export function readsDescription({ kind }: Member): boolean {
+  return kind === "agent" || kind === "team";
 }

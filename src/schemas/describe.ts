@@ -13,8 +13,10 @@ import {
 
 interface Scope {
   readonly root: JsonSchema;
-  /** The `$ref`s that occur twice or more. Spelling those out in place might never end. */
+  /** The `$ref`s that occur twice or more. Spelling those out in place could double the text at each level. */
   readonly shared: ReadonlySet<string>;
+  /** The `$ref`s being spelt out at this point. */
+  readonly above: readonly string[];
   /** The name given to each shared `$ref` met so far. */
   readonly names: Map<string, string>;
 }
@@ -31,7 +33,7 @@ interface Phrase {
  */
 export function describeSchema(schema: JsonSchema | undefined, root = schema): string {
   if (!schema || !root) return "any";
-  const scope: Scope = { root, shared: sharedRefs(root), names: new Map() };
+  const scope: Scope = { root, shared: sharedRefs(root), above: [], names: new Map() };
   const main = write(schema === root && scope.shared.has("#") ? { $ref: "#" } : schema, scope);
   const definitions: string[] = [];
   // Writing one definition may name another, which this loop then reaches.
@@ -87,7 +89,8 @@ function grouped({ options }: Phrase): string {
 function refPhrase(ref: string, scope: Scope): Phrase {
   const target = followRef(ref, scope.root);
   const trivial = !isObject(target) || Object.keys(without(target, "type")).length === 0;
-  if (trivial || !scope.shared.has(ref)) return phraseOf(target, scope);
+  const repeated = scope.shared.has(ref) || scope.names.has(ref) || scope.above.includes(ref);
+  if (trivial || !repeated) return phraseOf(target, { ...scope, above: [...scope.above, ref] });
   const name = scope.names.get(ref) ?? freshName(ref, scope);
   scope.names.set(ref, name);
   return { options: [name], notes: [] };

@@ -20,6 +20,7 @@ export function within(keys: readonly string[], issues: readonly Issue[]): Issue
 
 /** Given each branch's issues with one value, those of the branch that the value most likely meant. */
 export function closest(branches: readonly (readonly Issue[])[]): readonly Issue[] {
+  if (branches.length === 1) return branches.flat();
   const outright = branches.map((issues) => issues.find((issue) => issue.at.length === 0)?.mismatch);
   const wrongTags = (issues: readonly Issue[]): number => issues.filter((issue) => issue.tag).length;
   const [nearest] = branches

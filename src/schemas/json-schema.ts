@@ -5,7 +5,7 @@ import { messageOf, suggest } from "../core/errors.js";
 import { copy, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
 import { describeSchema } from "./describe.js";
 import { closest, faultsOf, type Issue, mismatch, within } from "./issues.js";
-import { keysOfPointer, listOf, mapSchema, propertiesOf, typeNameOf, valueAt } from "./keywords.js";
+import { keysOfPointer, listOf, mapSchema, propertiesOf, typeNameOf, valueAt, without } from "./keywords.js";
 
 const require = createRequire(import.meta.url);
 
@@ -36,7 +36,7 @@ function createAjv(options?: Options): Ajv2020 {
   return addFormats(ajv).addFormat("uri", (text) => URL.canParse(text));
 }
 
-const ROOT = "convoke:root";
+const ROOT = "convoke:/root";
 const compiled = new WeakMap<JsonSchema, { ajv: Ajv2020; parts: WeakMap<JsonSchema, ValidateFunction> }>();
 
 /** Each root has an Ajv of its own, so equal `$id`s never clash and a dropped schema frees its code. */
@@ -46,15 +46,20 @@ function compile(schema: JsonSchema, root: JsonSchema): ValidateFunction {
     parts: new WeakMap<JsonSchema, ValidateFunction>(),
   };
   compiled.set(root, known);
-  const check = known.parts.get(schema) ?? known.ajv.compile(schema === root ? root : pointedAtRoot(schema));
+  const check =
+    known.parts.get(schema) ??
+    known.ajv.compile(schema === root ? root : standAlone(schema, root, known.ajv));
   known.parts.set(schema, check);
   return check;
 }
 
-function pointedAtRoot(schema: JsonSchema): JsonSchema {
-  return mapSchema(schema, (part) =>
-    typeof part.$ref === "string" && part.$ref.startsWith("#") ? { ...part, $ref: ROOT + part.$ref } : part,
-  );
+/** A part of the root, made to compile by itself. The root has already claimed its `$id`s. */
+function standAlone(schema: JsonSchema, root: JsonSchema, { opts }: Ajv2020): JsonSchema {
+  const base = typeof root.$id === "string" ? root.$id : ROOT;
+  return mapSchema(schema, (part) => ({
+    ...without(part, "$id", "$anchor"),
+    ...(typeof part.$ref === "string" && { $ref: opts.uriResolver.resolve(base, part.$ref) }),
+  }));
 }
 
 let metaChecker: Ajv2020 | undefined;

@@ -6,6 +6,8 @@ export function modernise(schema: JsonSchema): JsonSchema {
   return mapSchema(schema, (part) => {
     // Ajv gives `id`, `$async` and `nullable` meanings that the draft does not.
     let modern = without(part, "$schema", "id", "$async", "nullable");
+    // Draft-07 generators label each part with its own pointer, which 2020-12 forbids.
+    if (typeof part.$id === "string" && part.$id.startsWith("#/")) modern = without(modern, "$id");
     if (part.nullable === true && part.type !== undefined) {
       modern = { ...modern, type: [...new Set([...listOf(part.type), "null"])] };
     }
