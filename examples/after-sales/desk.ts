@@ -1,0 +1,17 @@
+import type { Config } from "convoke";
+import { returnsTeam } from "./returns-team.js";
+import type { Shop } from "./shop.js";
+import { type ModelCaps, ticketsTeam } from "./tickets-team.js";
+import { shopTools } from "./tools.js";
+
+/** The desk's two teams, which share their tools. `tickets` needs a model under the alias "desk". */
+export function createDesk(shop: Shop, caps?: ModelCaps) {
+  const tools = shopTools(shop);
+  return { tools, returns: returnsTeam(shop, tools), tickets: ticketsTeam(tools, caps) };
+}
+
+/** The config's `models`, from CONVOKE_MODEL and CONVOKE_BASE_URL. Undefined if no model is named. */
+export function modelsFromEnv(): Config["models"] {
+  const { CONVOKE_MODEL: model, CONVOKE_BASE_URL: baseURL } = process.env;
+  return model ? { desk: { model, baseURL: baseURL || undefined } } : undefined;
+}
