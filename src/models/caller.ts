@@ -1,7 +1,7 @@
 import type { Failure } from "../core/errors.js";
 import type { CallUsage, ModelReply, ModelRequest } from "../core/model.js";
 import { type Complaint, complaintOf } from "./complaint.js";
-import { failureOf } from "./failures.js";
+import { cancelled, failureOf } from "./failures.js";
 import { callOptionsOf } from "./prompt.js";
 import { createQuirks, type Terms } from "./quirks.js";
 import { createDraft, type Draft, finishOf, partsOf, record } from "./reply.js";
@@ -12,6 +12,10 @@ import { usageOf } from "./usage.js";
 
 export interface CallOptions {
   readonly signal: AbortSignal;
+  /** For each request to a model, from when it is sent. Time in a queue or a pause does not count. */
+  readonly timeoutMs?: number;
+  /** Tenants take turns at a model that has a queue. */
+  readonly tenant?: string;
   readonly onText?: (delta: string) => void;
 }
 
@@ -19,6 +23,9 @@ export type ModelResult =
   { ok: true; reply: ModelReply } | { ok: false; failure: Failure; retryAfterMs?: number; usage?: CallUsage };
 
 export type Caller = (request: ModelRequest, options: CallOptions) => Promise<ModelResult>;
+
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls one model, and remembers what its server would not accept. */
 export async function createCaller(target: Target): Promise<Caller> {
@@ -51,7 +58,7 @@ export async function createCaller(target: Target): Promise<Caller> {
     };
   }
 
-  return async (request, options) => {
+  async function send(request: ModelRequest, options: CallOptions): Promise<ModelResult> {
     let terms = quirks.termsFor(request);
     for (;;) {
       const draft = createDraft();
@@ -67,11 +74,26 @@ export async function createCaller(target: Target): Promise<Caller> {
         terms = eased;
       }
     }
-  };
-}
+  }
 
-function cancelled(target: Target): Failure {
-  return { code: "cancelled", message: `The call to model "${target.name}" was stopped.`, retryable: false };
+  return async (request, options) => {
+    const { signal, timeoutMs } = options;
+    if (timeoutMs === undefined || signal.aborted) return send(request, options);
+    const limited = new AbortController();
+    const abort = (): void => limited.abort(signal.reason);
+    const message = `Model "${target.name}" did not finish its reply within ${timeoutMs} ms.`;
+    const timeOut = (): void => limited.abort(new DOMException(message, "TimeoutError"));
+    const timer = setTimeout(timeOut, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    signal.addEventListener("abort", abort);
+    try {
+      const result = await send(request, { ...options, signal: limited.signal });
+      if (result.ok || result.failure.code !== "cancelled" || signal.aborted) return result;
+      return { ...result, failure: { code: "timeout", message, retryable: true } };
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", abort);
+    }
+  };
 }
 
 /** A user's model object may ignore the signal, and must not hold the attempt open by that. */

@@ -45,6 +45,10 @@ export function failureOf(complaint: Complaint, target: Target): { failure: Fail
   return failure("model-refused", false, "refused the request", status === 404 ? notFoundAdvice(target) : "");
 }
 
+export function cancelled({ name }: Target): Failure {
+  return { code: "cancelled", message: `The call to model "${name}" was stopped.`, retryable: false };
+}
+
 function notFoundAdvice({ id, dialect, settings }: Target): string {
   if (settings.baseURL === undefined) return `Check the name "${id}".`;
   const advice = `Check the name "${id}" and "baseURL", which usually ends in /v1.`;

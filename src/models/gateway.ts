@@ -2,6 +2,8 @@ import { ConvokeError, messageOf } from "../core/errors.js";
 import type { ModelRequest } from "../core/model.js";
 import type { Caller, CallOptions, ModelResult } from "./caller.js";
 import type { ModelConfig } from "./config.js";
+import { memoryLimits, type SharedLimits } from "./limits.js";
+import { dearestOf, type TokenPrice } from "./prices.js";
 import { resolveTarget } from "./target.js";
 
 export interface ModelGateway {
@@ -12,6 +14,8 @@ export interface ModelGateway {
    * aborts through `signal`. A request is sent again only without a setting that the server refused.
    */
   call(request: ModelRequest, options: CallOptions): Promise<ModelResult>;
+  /** An upper bound, for reserving money, over the model and its fallbacks. Undefined if one has no price. */
+  priceOf(model: string): Promise<TokenPrice | undefined>;
 }
 
 export type { ModelResult };
@@ -20,6 +24,7 @@ export type { ModelResult };
 export function createModelGateway(
   models: Readonly<Record<string, ModelConfig>>,
   env: NodeJS.ProcessEnv = process.env,
+  _shared: SharedLimits = memoryLimits(),
 ): ModelGateway {
   const callers = new Map<string, Promise<Caller>>();
 
@@ -36,6 +41,7 @@ export function createModelGateway(
     check(model) {
       resolveTarget(model, models, env);
     },
+    priceOf: async (model) => dearestOf([resolveTarget(model, models, env)]),
     async call(request, options) {
       try {
         return await (await callerOf(request.model))(request, options);

@@ -1,4 +1,5 @@
 import type { CallUsage, ModelRequest } from "../core/model.js";
+import { costOf } from "./prices.js";
 import type { Draft } from "./reply.js";
 import type { Target } from "./target.js";
 
@@ -37,37 +38,4 @@ function textsOf({ system, messages, tools }: ModelRequest): string[] {
 async function estimate(texts: readonly string[], overhead: number): Promise<number> {
   const { estimateTokenCount } = await import("tokenx");
   return texts.reduce((sum, text) => sum + estimateTokenCount(text) + overhead, 0) || 1;
-}
-
-async function costOf(
-  tokens: Tokens,
-  cacheWrites: number | undefined,
-  target: Target,
-): Promise<number | null> {
-  const { inputTokens, outputTokens, cachedTokens = 0 } = tokens;
-  const { price } = target.settings;
-  if (price) {
-    const fresh = Math.max(0, inputTokens - cachedTokens);
-    return (
-      (fresh * price.input + cachedTokens * (price.cached ?? price.input) + outputTokens * price.output) / 1e6
-    );
-  }
-  // No price list covers a server reached by plain HTTP, and the lists take a while to load.
-  if (target.baseURL?.startsWith("http:")) return null;
-  const { calcPrice } = await import("@pydantic/genai-prices");
-  const seller = target.seller ? { providerId: target.seller } : { providerApiUrl: target.baseURL };
-  const counts = {
-    input_tokens: inputTokens,
-    output_tokens: outputTokens,
-    cache_read_tokens: cachedTokens,
-    cache_write_tokens: cacheWrites ?? 0,
-  };
-  try {
-    return (
-      (calcPrice(counts, tokens.model, seller) ?? calcPrice(counts, target.id, seller))?.total_price ?? null
-    );
-  } catch {
-    // It throws on counts that do not add up. The reply is paid for, and worth more than its price.
-    return null;
-  }
 }
