@@ -1,0 +1,73 @@
+/** The folders of src/, from the top down. Each imports only from itself and from the layers beneath it. */
+const LAYERS = [
+  ["cli"],
+  ["project"],
+  ["server"],
+  ["runtime"],
+  ["define"],
+  ["store", "tools"],
+  ["prompts"],
+  ["planning", "models", "routing", "views", "testing"],
+  ["schemas"],
+  ["core"],
+];
+
+/** These decide and describe. They touch no file, socket or process. */
+const PURE = ["core", "planning", "prompts", "schemas", "views"];
+
+const within = (folders) => `^src/(${folders.join("|")})/`;
+
+const direction = LAYERS.flatMap((layer, index) =>
+  layer.map((folder) => ({
+    name: `direction-${folder}`,
+    severity: "error",
+    from: { path: within([folder]) },
+    to: { path: "^src/[^/]+/", pathNot: within([folder, ...LAYERS.slice(index + 1).flat()]) },
+  })),
+);
+
+module.exports = {
+  forbidden: [
+    ...direction,
+    {
+      name: "folder-has-no-layer",
+      comment: "Add the folder to LAYERS.",
+      severity: "error",
+      from: { path: "^src/[^/]+/", pathNot: within(LAYERS.flat()) },
+      to: {},
+    },
+    {
+      name: "root-is-for-users",
+      comment: "Only the project loader imports it, to lend it to a project that has no copy of its own.",
+      severity: "error",
+      from: { path: "^src/", pathNot: "^src/project/code\\.ts$" },
+      to: { path: "^src/index\\.ts$" },
+    },
+    {
+      name: "no-runtime-cycle",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only", "type-import", "dynamic-import"] } },
+    },
+    {
+      name: "no-io",
+      comment: "node:module loads the validator on first use, and node:querystring unescapes text.",
+      severity: "error",
+      from: { path: within(PURE) },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(module|querystring)$" },
+    },
+    {
+      name: "no-dev-dependency",
+      comment: "Users do not have it.",
+      severity: "error",
+      from: { path: "^src/" },
+      to: { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only", "npm-peer"] },
+    },
+    { name: "unresolved", severity: "error", from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

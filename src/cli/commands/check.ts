@@ -1,0 +1,43 @@
+import { loadProject } from "../../project/load.js";
+import { shortPath } from "../../project/text.js";
+import type { Stranded } from "../../runtime/app.js";
+import { check as checkConfig } from "../../runtime/open.js";
+import { EXIT } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { counted, excerpt, oneLine, table } from "../format.js";
+import { print, printJson } from "../output.js";
+import { driving, existing, located } from "../session.js";
+
+export async function check(flags: Flags): Promise<number> {
+  const project = await loadProject(flags.config);
+  const { notes } = await located(project, checkConfig(project.config));
+  const runs = (project.config.runs ?? []).map(({ spec: { name, kind, description } }) => ({
+    name,
+    kind,
+    description,
+  }));
+  const report = (stranded?: readonly Stranded[]): number => {
+    const ok = !stranded?.length;
+    const lines = [
+      `${shortPath(project.file)} is valid. It has ${runs.length === 0 ? "nothing to run." : "these to run:"}`,
+      table(runs.map(({ name, kind, description }) => [`  ${name}`, kind, excerpt(description, 160)])),
+      ...notes.map((note) => `Note: ${note}`),
+      stranded && strandedText(stranded),
+    ];
+    if (flags.json) printJson({ ok, config: project.file, runs, notes, stranded });
+    else print(lines.filter(Boolean).join("\n"));
+    return ok ? EXIT.done : EXIT.failed;
+  };
+  if (flags.store === undefined) return report();
+  return driving(project, existing(flags.store, flags), flags, "none", async ({ app }) =>
+    report(await app.stranded()),
+  );
+}
+
+function strandedText(stranded: readonly Stranded[]): string {
+  if (stranded.length === 0) return "It can continue every unfinished run in the store.";
+  const lines = stranded.map(
+    ({ id, tenant, name, reason }) => `  ${id} (${name}, tenant ${tenant}): ${oneLine(reason)}`,
+  );
+  return [`Deploying it would block ${counted(stranded.length, "unfinished run")}:`, ...lines].join("\n");
+}

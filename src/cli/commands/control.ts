@@ -1,0 +1,78 @@
+import { noProject } from "../../project/find.js";
+import type { Run } from "../../runtime/run.js";
+import { DEFAULT_TENANT } from "../../runtime/start.js";
+import type { Outcome } from "../../views/types.js";
+import { EXIT, exitCodeOf } from "../exit.js";
+import type { DeciderFlags, Flags } from "../flags.js";
+import { follow, settle } from "../follow.js";
+import { counted } from "../format.js";
+import { print, printJson, say } from "../output.js";
+import { reportOutcome } from "../report.js";
+import { continuing, deciderOf, reading, type Session } from "../session.js";
+import { valueFrom } from "../values.js";
+
+export function resume(flags: Flags, id?: string): Promise<number> {
+  return continuing(flags, "all", async (session) => {
+    if (!session.drives) throw noProject();
+    return id === undefined ? resumeAll(session) : follow(session, await session.app.run(id, scopeOf(flags)));
+  });
+}
+
+export function retry(flags: Flags, id: string): Promise<number> {
+  return continuing(flags, "own", async (session) => {
+    const run = await session.app.run(id, scopeOf(flags));
+    await run.retry();
+    return follow(session, run);
+  });
+}
+
+export async function signal(flags: DeciderFlags, id: string, name: string, text?: string): Promise<number> {
+  const value = await valueFrom(text, flags.input);
+  return continuing(flags, "own", async (session) => {
+    const run = await session.app.run(id, scopeOf(flags));
+    await run.signal(name, value, { by: deciderOf(flags).by });
+    return follow(session, run);
+  });
+}
+
+/** It needs none of the project's code, so a run can be stopped while its config or its issuer is broken. */
+export function cancel(flags: DeciderFlags, id: string): Promise<number> {
+  return reading(flags, async ({ app }) => {
+    const run = await app.run(id, scopeOf(flags));
+    await run.cancel({ by: deciderOf(flags).by });
+    const outcome = await run.outcome();
+    if (flags.json) printJson(outcome);
+    else print(`Run ${id} is ${outcome.status}.`);
+    return EXIT.done;
+  });
+}
+
+export function prune(flags: Flags & { olderThan: string }): Promise<number> {
+  const { olderThan } = flags;
+  return reading(flags, async ({ app }) => {
+    const pruned = await app.prune({ olderThan });
+    if (flags.json) printJson({ pruned });
+    else print(`Deleted ${counted(pruned, "run")} that ended at least ${olderThan} ago.`);
+    return EXIT.done;
+  });
+}
+
+/** The runs are driven together, and shown in turn. The exit code is that of the worst outcome. */
+async function resumeAll(session: Session): Promise<number> {
+  const outcomes: Outcome[] = [];
+  const runs: readonly (Run & { tenant?: string })[] = await session.app.resume();
+  if (runs.length === 0) say("No run can move.");
+  for (const run of runs) {
+    const flags = { ...session.flags, tenant: run.tenant === DEFAULT_TENANT ? undefined : run.tenant };
+    const outcome = await settle({ ...session, flags }, run);
+    reportOutcome(outcome, flags);
+    outcomes.push(outcome);
+  }
+  if (session.flags.json) printJson(outcomes);
+  const codes = new Set(outcomes.map(({ status }) => exitCodeOf(status)));
+  return [EXIT.failed, EXIT.waiting, EXIT.cancelled].find((code) => codes.has(code)) ?? EXIT.done;
+}
+
+function scopeOf({ tenant }: Flags): { tenant?: string } {
+  return { tenant };
+}

@@ -1,0 +1,42 @@
+import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ConvokeError, messageOf } from "../../core/errors.js";
+import { configIn } from "../../project/find.js";
+import { shortPath } from "../../project/text.js";
+import { EXIT } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { commandLine } from "../hints.js";
+import { print, printJson } from "../output.js";
+
+const TEMPLATES = join(import.meta.dirname, "../../../templates");
+/** Not among the templates, since npm leaves this file out of a package. */
+const IGNORED = "node_modules/\n.convoke/\n.env\n";
+
+export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promise<number> {
+  const folder = resolve(dir);
+  const template = join(TEMPLATES, flags.yaml ? "yaml" : "typescript");
+  const names = readdirSync(template);
+  const taken = configIn(folder) ?? names.map((name) => join(folder, name)).find(existsSync);
+  if (taken) {
+    throw new ConvokeError(
+      "conflict",
+      `${shortPath(taken)} exists, so nothing was written. Name another folder.`,
+    );
+  }
+  const ignores = existsSync(join(folder, ".gitignore")) ? [] : [".gitignore"];
+  try {
+    mkdirSync(folder, { recursive: true });
+    for (const name of names) copyFileSync(join(template, name), join(folder, name), constants.COPYFILE_EXCL);
+    for (const name of ignores) writeFileSync(join(folder, name), IGNORED, { flag: "wx" });
+  } catch (cause) {
+    throw new ConvokeError("bad-usage", `A project cannot be written to ${dir}: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+  const files = [...names, ...ignores].map((name) => shortPath(join(folder, name)));
+  const next = commandLine({ config: folder === process.cwd() ? undefined : dir }, "run");
+  const advice = ignores.length > 0 ? "" : "\nAdd .convoke/ and .env to your .gitignore.";
+  if (flags.json) printJson({ files, next });
+  else print(`Wrote ${files.join(", ")}.${advice}\nNext: ${next}`);
+  return EXIT.done;
+}

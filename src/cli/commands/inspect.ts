@@ -1,0 +1,44 @@
+import { ConvokeError, suggest } from "../../core/errors.js";
+import type { RunStatus } from "../../core/state.js";
+import type { RunSummary, TaskView, Trace } from "../../views/types.js";
+import { EXIT } from "../exit.js";
+import type { Flags, PageFlags } from "../flags.js";
+import { excerpt, moment, table, tokenCount } from "../format.js";
+import { print, printJson, printPage } from "../output.js";
+import { reading } from "../session.js";
+import { taskText, traceText } from "../trace.js";
+
+export function runs(flags: PageFlags & { status?: RunStatus; name?: string }): Promise<number> {
+  const { tenant, limit, after, status, name } = flags;
+  return reading(flags, async ({ app }) => {
+    const page = await app.runs({ tenant, limit, after, status, name });
+    const head = ["ID", "NAME", "STATUS", "STARTED", "TOKENS", "REQUEST"];
+    printPage(page, flags, "No runs.", () => table([head, ...page.map(rowOf)]));
+    return EXIT.done;
+  });
+}
+
+export function show(flags: Flags, id: string, path?: string): Promise<number> {
+  return reading(flags, async ({ app }) => {
+    const trace = await (await app.run(id, { tenant: flags.tenant })).trace();
+    const task = path === undefined ? undefined : taskAt(trace, path);
+    const plan = trace.plans.find((one) => one.path === task?.path);
+    if (flags.json) printJson(task ?? trace);
+    else print(task ? taskText(task, plan) : traceText(trace, flags));
+    return EXIT.done;
+  });
+}
+
+function rowOf({ id, name, status, startedAt, usage, request }: RunSummary): string[] {
+  return [id, name, status, moment(startedAt), tokenCount(usage), excerpt(request, 80)];
+}
+
+/** The end of a path will do, where only one task has it. */
+function taskAt({ id, tasks }: Trace, path: string): TaskView {
+  const exact = tasks.find((task) => task.path === path);
+  const found = exact ? [exact] : tasks.filter((task) => task.path.endsWith(`/${path}`));
+  if (found[0] && found.length === 1) return found[0];
+  const paths = (found.length > 0 ? found : tasks).map((task) => task.path);
+  const problem = found.length > 0 ? "has more than one task" : "has no task";
+  throw new ConvokeError("not-found", `The run "${id}" ${problem} "${path}".${suggest(path, paths)}`);
+}

@@ -1,0 +1,96 @@
+import { ConvokeError } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { NAME } from "../../core/references.js";
+import { Catalog } from "../../define/catalog.js";
+import type { Runnable } from "../../define/runnable.js";
+import { loadProject, type Project } from "../../project/load.js";
+import { shortPath } from "../../project/text.js";
+import { open } from "../../runtime/open.js";
+import type { StartOptions } from "../../runtime/start.js";
+import { EXIT, Stop } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { follow } from "../follow.js";
+import { spending } from "../format.js";
+import { printJson, say } from "../output.js";
+import { driving, located } from "../session.js";
+import { inputFor, planFrom } from "../values.js";
+
+interface StartFlags extends Flags {
+  readonly input?: string;
+  readonly id?: string;
+  readonly plan?: string;
+  readonly tokens?: number;
+  readonly requester?: string;
+  readonly scopes?: string;
+}
+
+interface Request {
+  readonly project: Project;
+  readonly name: string;
+  readonly input: Json;
+  readonly options: StartOptions;
+}
+
+export async function run(flags: StartFlags, ...args: (string | undefined)[]): Promise<number> {
+  const { project, name, input, options } = await requestOf(flags, args);
+  return driving(project, flags.store ?? project.config.store, flags, "all", async (session) => {
+    const started = await located(project, session.app.start(name, input, options));
+    say(`Run ${started.id}`);
+    return follow(session, started);
+  });
+}
+
+/** The plan is JSON with or without --json, as `run --plan` takes it. */
+export async function plan(flags: StartFlags, ...args: (string | undefined)[]): Promise<number> {
+  const { project, name, input, options } = await requestOf(flags, args);
+  const app = await located(project, open({ ...project.config, store: ":memory:", drive: "own" }));
+  const { output, error, asks, usage } = await located(project, app.plan(name, input, options));
+  await app.close();
+  if (error) throw new Stop(error.code, `"${name}" made no plan: ${error.message}`);
+  if (!output) {
+    const fix = asks.some(({ kind }) => kind === "budget") ? " Raise --tokens." : "";
+    throw new Stop("no-plan", `"${name}" stopped before it had a plan, after ${spending(usage)}.${fix}`);
+  }
+  say(`Planned with ${spending(usage)}.`);
+  printJson(output);
+  return EXIT.done;
+}
+
+async function requestOf(flags: StartFlags, [first, second]: (string | undefined)[]): Promise<Request> {
+  const { id, tenant, tokens, requester, scopes } = flags;
+  if (scopes !== undefined && requester === undefined) {
+    throw new ConvokeError("bad-usage", "--scopes are a requester's. Add --requester.");
+  }
+  if (flags.plan === "-" && flags.input === "-") {
+    throw new ConvokeError("bad-usage", "Only one of --input and --plan can read standard input.");
+  }
+  const project = await loadProject(flags.config);
+  // A mistyped name must not become a request, so only what cannot be a name is taken for the text.
+  const named = second !== undefined || (first !== undefined && NAME.test(first));
+  const runnable = runnableIn(project, named ? first : undefined);
+  const options = {
+    id,
+    tenant,
+    limits: tokens === undefined ? undefined : { tokens },
+    requester:
+      requester === undefined ? undefined : { id: requester, scopes: scopes?.match(/[^\s,]+/g) ?? [] },
+    plan: flags.plan === undefined ? undefined : await planFrom(flags.plan),
+  };
+  const input = await inputFor(runnable, named ? second : first, flags.input);
+  return { project, name: runnable.name, input, options };
+}
+
+function runnableIn({ file, config: { runs = [] }, locate }: Project, name?: string): Runnable {
+  const [sole, ...others] = runs;
+  if (!sole) throw new ConvokeError("bad-config", `${shortPath(file)}  There is nothing in its "runs".`);
+  if (name === undefined && others.length > 0) {
+    throw new ConvokeError("bad-usage", `Name what to run: ${runs.map((one) => one.name).join(", ")}.`);
+  }
+  const catalog = new Catalog();
+  try {
+    for (const runnable of runs) catalog.add(runnable);
+  } catch (error) {
+    throw locate(error);
+  }
+  return catalog.get(name ?? sole.name);
+}

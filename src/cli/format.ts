@@ -1,0 +1,102 @@
+import measure from "fast-string-truncated-width";
+import type { Json } from "../core/json.js";
+import type { Usage } from "../core/state.js";
+import type { TaskView } from "../views/types.js";
+import { clean, jsonText } from "./output.js";
+
+/** Text from outside stays on its own line, so that it cannot pass for a row or a command of ours. */
+export function oneLine(text: string): string {
+  return clean(text).replace(/\s+/g, " ").trim();
+}
+
+/** In terminal columns, of which a Chinese character takes two. */
+export function widthOf(text: string): number {
+  return measure(text).width;
+}
+
+export function clip(text: string, columns: number): string {
+  const { index, truncated } = measure(text, { limit: columns, ellipsis: "…" });
+  return truncated ? `${text.slice(0, index).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
+/** The start of some text, on one line. */
+export function excerpt(text: string, columns: number): string {
+  return clip(oneLine(text.slice(0, columns * 8)), columns);
+}
+
+/** Aligned columns. On a terminal, the last is cut where a row would wrap. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  }
+  const padded = (cell: string, column: number): string =>
+    cell + " ".repeat((widths[column] ?? 0) - widthOf(cell) + 2);
+  const line = (row: readonly string[]): string => {
+    const start = row.slice(0, -1).map(padded).join("");
+    const room = Math.max((process.stdout.columns || Infinity) - widthOf(start), 20);
+    return (start + clip(row.at(-1) ?? "", room)).trimEnd();
+  };
+  return rows.map(line).join("\n");
+}
+
+/** Labelled lines, without those that have nothing to say. A value's further lines stay under its first. */
+export function fields(entries: Readonly<Record<string, string | undefined | false>>, indent = ""): string {
+  const shown = Object.entries(entries).flatMap(([label, value]) => (value ? [{ label, value }] : []));
+  const width = Math.max(...shown.map(({ label }) => label.length)) + 2;
+  const hang = `\n${indent}${" ".repeat(width)}`;
+  return shown
+    .map(({ label, value }) => indent + label.padEnd(width) + value.replaceAll("\n", hang))
+    .join("\n");
+}
+
+/** Text as it is, anything else as indented JSON. */
+export function valueText(value: Json): string {
+  return typeof value === "string" ? value : jsonText(value, 2);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${ms} ms`;
+  if (ms < 120_000) return `${(ms / 1000).toFixed(1)} s`;
+  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+/** In local time. */
+export function moment(iso: string): string {
+  return new Date(iso).toLocaleString("sv-SE");
+}
+
+/** Empty where no model was called. A tilde marks an estimate. */
+export function tokenCount({ modelCalls, inputTokens, outputTokens, estimated }: Usage): string {
+  return modelCalls === 0
+    ? ""
+    : `${estimated ? "~" : ""}${(inputTokens + outputTokens).toLocaleString("en-US")}`;
+}
+
+export function tokens(usage: Usage): string {
+  return usage.modelCalls === 0 ? "" : `${tokenCount(usage)} tokens`;
+}
+
+export function spending(usage: Usage): string {
+  if (usage.modelCalls === 0) return "no model calls";
+  const price = usage.usd === null ? "price unknown" : `$${usage.usd.toFixed(4)}`;
+  return `${counted(usage.modelCalls, "model call")}, ${tokens(usage)}, ${price}`;
+}
+
+/** A task's id or path, and who does it where that does not say. */
+export function taskLabel(task: TaskView, address = task.id): string {
+  const { id, name, kind } = task;
+  return id === name || kind === "plan" || kind === "model" ? address : `${address} (${name})`;
+}
+
+/** What most needs saying about a task as it stands. */
+export function taskNote({ error, replayed, summary, description, kind, attempts }: TaskView): string {
+  const result = kind === "tool" || kind === "agent" || kind === "question" ? summary : undefined;
+  const marks = [attempts > 1 && `attempt ${attempts}`, replayed && "recorded result"].filter(Boolean);
+  const note = error ? `${error.code}: ${error.message}` : (result ?? description ?? "");
+  return excerpt(marks.length > 0 ? `(${marks.join(", ")}) ${note}` : note, 160);
+}

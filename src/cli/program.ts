@@ -1,0 +1,159 @@
+import { createRequire } from "node:module";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { say } from "./output.js";
+
+/** Takes a command's options and then its arguments, and gives the exit code. */
+type Handler = (flags: never, ...args: never[]) => Promise<number>;
+
+const STATUSES = ["running", "waiting", "blocked", "done", "failed", "cancelled"];
+const EPILOGUE = `
+Results go to standard output, progress to standard error.
+Exit codes: 0 done, 1 failed or blocked, 2 bad usage or config, 3 waiting, 4 cancelled.`;
+
+/** Only the words. A command's code is loaded when it is called, which keeps `--help` fast. */
+export function createProgram(onExit: (code: number) => void): Command {
+  const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+  const program = new Command("convoke")
+    .description("Run teams of AI agents: checked plans, durable runs, no repeated payments.")
+    .version(version)
+    .option("--config <file>", "the project's config, or its folder (default: the nearest one)")
+    .option("--store <file>", "where runs are kept (default: .convoke/runs.db beside the config)")
+    .option("--json", "print the result, or the error, as JSON")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: process.stdout.write.bind(process.stdout),
+      outputError: (text) => say(text.trimEnd()),
+    })
+    .showHelpAfterError("Add --help to see the usage.")
+    .addHelpText("after", EPILOGUE)
+    .exitOverride();
+  const command = (
+    usage: string,
+    description: string,
+    load: () => Promise<Handler>,
+    ...options: Option[]
+  ) => {
+    const declared = program.command(usage).description(description);
+    for (const option of options) declared.addOption(option);
+    declared.action(async () => {
+      const args = [declared.optsWithGlobals(), ...declared.processedArgs];
+      onExit(await Reflect.apply(await load(), undefined, args));
+    });
+  };
+
+  const tenant = new Option("--tenant <id>", 'whose runs (default: "default")');
+  const by = new Option("--by <name>", "who, for the journal (default: your user name)");
+  const input = (what: string) =>
+    new Option("--input <file>", `${what}, from a file or - for standard input`);
+  const page = [
+    new Option("--limit <count>", "how many to list").argParser(count).default(100),
+    new Option("--after <id>", "the last one of the previous page"),
+    tenant,
+  ];
+  const request = [
+    input("the input"),
+    new Option("--tokens <count>", "the token budget").argParser(count),
+    new Option("--requester <id>", "who is asking (default: nobody, with every scope)"),
+    new Option("--scopes <list>", "what the requester may have done, separated by commas"),
+    tenant,
+  ];
+
+  program.commandsGroup("Projects:");
+  command(
+    "init [dir]",
+    "write a small project that runs with no key",
+    async () => (await import("./commands/init.js")).init,
+    new Option("--yaml", "in YAML, not TypeScript"),
+  );
+  command(
+    "check",
+    "check the config; with --store, also the runs that wait in it",
+    async () => (await import("./commands/check.js")).check,
+  );
+
+  program.commandsGroup("Runs:");
+  const start = () => import("./commands/start.js");
+  const inspect = () => import("./commands/inspect.js");
+  const control = () => import("./commands/control.js");
+  command(
+    "plan [name] [text]",
+    "print a team's plan, and run none of it",
+    async () => (await start()).plan,
+    ...request,
+  );
+  command(
+    "run [name] [text]",
+    "start a run, and follow it",
+    async () => (await start()).run,
+    new Option("--id <id>", "the run's id: the same id gives the same run"),
+    new Option("--plan <file>", "a plan for the team to run, from a file or -"),
+    ...request,
+  );
+  command(
+    "runs",
+    "list runs, newest first",
+    async () => (await inspect()).runs,
+    new Option("--status <status>", "only those with this status").choices(STATUSES),
+    new Option("--name <name>", "only those of this runnable"),
+    ...page,
+  );
+  command("show <id> [path]", "show a run, or one task in full", async () => (await inspect()).show, tenant);
+  command("resume [id]", "continue runs that were cut off", async () => (await control()).resume, tenant);
+  command("retry <id>", "continue a failed or blocked run", async () => (await control()).retry, tenant);
+  command("cancel <id>", "cancel a run", async () => (await control()).cancel, by, tenant);
+  command(
+    "signal <id> <name> [value]",
+    "send a run a signal",
+    async () => (await control()).signal,
+    input("the value"),
+    by,
+    tenant,
+  );
+  command(
+    "prune",
+    "delete runs that ended long ago",
+    async () => (await control()).prune,
+    new Option("--older-than <duration>", 'such as "12h" or "90d"').default("30d"),
+  );
+
+  program.commandsGroup("Asks:");
+  const asks = () => import("./commands/asks.js");
+  command(
+    "inbox",
+    "list what waits for a person",
+    async () => (await asks()).inbox,
+    new Option("--run <id>", "only those of this run"),
+    new Option("--to <name>", "only those with this addressee"),
+    ...page,
+  );
+  command(
+    "approve <ask>",
+    "approve an ask, and continue its run",
+    async () => (await asks()).approve,
+    input("edited arguments or an edited plan"),
+    by,
+    tenant,
+  );
+  command(
+    "reject <ask>",
+    "reject an ask, and continue its run",
+    async () => (await asks()).reject,
+    new Option("--reason <text>", "why: the agent or lead is told").makeOptionMandatory(),
+    by,
+    tenant,
+  );
+  command(
+    "answer <ask> [value]",
+    "answer an ask, and continue its run",
+    async () => (await asks()).answer,
+    input("the answer"),
+    by,
+    tenant,
+  );
+  return program.commandsGroup("Help:").helpCommand(true);
+}
+
+function count(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number, 1 or more.");
+}

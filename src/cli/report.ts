@@ -1,0 +1,91 @@
+import type { AskKind } from "../core/asks.js";
+import { describeSchema } from "../schemas/describe.js";
+import type { Ask, Outcome, Waiting } from "../views/types.js";
+import type { Flags } from "./flags.js";
+import { excerpt, fields, moment, oneLine, spending, valueText } from "./format.js";
+import { commandLine } from "./hints.js";
+import { jsonText, print, say } from "./output.js";
+
+/** What each decision means for a kind of ask. It cannot be decided in a way that is absent here. */
+export interface Choices {
+  readonly approve?: string;
+  readonly edit?: string;
+  readonly answer?: string;
+  readonly reject: string;
+}
+
+export const CHOICES: Readonly<Record<AskKind, Choices>> = {
+  approval: { approve: "Approve", edit: "Approve with other arguments", reject: "Reject" },
+  "plan-review": { approve: "Run the plan", edit: "Run an edited plan", reject: "Send it back" },
+  "write-conflict": { approve: "Write this too", reject: "Reject" },
+  question: { answer: "Answer", reject: "Decline" },
+  escalation: { approve: "Try again", answer: "Give guidance or a result", reject: "Give up" },
+  "outcome-unknown": { approve: "Repeat it", answer: "Record its result", reject: "Give it up" },
+  budget: { approve: "Double the budget", answer: "Set a new total", reject: "Stop" },
+};
+
+/** The answer or what stands in its way as the result, and the rest as progress. With --json, all is progress. */
+export function reportOutcome(outcome: Outcome, flags: Flags): void {
+  const { id, status, output, error, asks, waits, missing, usage } = outcome;
+  const result = flags.json ? say : print;
+  for (const { task, member, message } of missing.slice(0, 20)) {
+    say(`Missing: ${task} (${member}): ${excerpt(message, 300)}`);
+  }
+  if (missing.length > 20) say(`Missing: ${missing.length - 20} more.`);
+  say(`Run ${id} ${status === "failed" ? "failed" : `is ${status}`}: ${spending(usage)}.`);
+  if (output !== undefined && !flags.json) print(valueText(output));
+  for (const ask of asks) result(`\n${askText(ask, flags)}`);
+  for (const wait of waits) result(`\n${waitText(id, wait, flags)}`);
+  if (!error) return;
+  const retries = status !== "cancelled" && error.code !== "missing-code";
+  const lines = {
+    At: error.path,
+    Cause: `${error.message} (${error.code})`,
+    Details: commandLine(flags, "show", [id]),
+    Retry: retries && commandLine(flags, "retry", [id]),
+  };
+  say(fields(lines, "  "));
+}
+
+/** An ask, and the commands that decide it. */
+export function askText(ask: Ask, flags: Flags): string {
+  const { approve, answer, reject } = CHOICES[ask.kind];
+  const commands = {
+    ...(approve && { [approve]: commandLine(flags, "approve", [ask.id]) }),
+    ...(answer && { [answer]: commandLine(flags, "answer", [ask.id, "VALUE"]) }),
+    [reject]: commandLine(flags, "reject", [ask.id], { reason: "WHY" }),
+  };
+  return `${askHeading(ask)}\n${fields({ ...askFacts(ask), ...commands }, "  ")}`;
+}
+
+export function askHeading({ kind, message }: Ask): string {
+  return `[${kind}] ${oneLine(message)}`;
+}
+
+/** The input is never cut short: it is what a person answers for. */
+export function askFacts(ask: Ask): Record<string, string | undefined | false> {
+  const { id, kind, run, path, input, context, schema, to, expiresAt, escalateTo } = ask;
+  const compact = input === undefined ? "" : jsonText(input);
+  return {
+    Ask: id,
+    Run: `${run}, at ${path}`,
+    Request: excerpt(context.request, 300),
+    Goal: excerpt(context.goal ?? "", 300),
+    Task: excerpt(context.task ?? "", 300),
+    Input: kind !== "escalation" && (compact.length > 80 ? jsonText(input, 2) : compact),
+    Takes: kind !== "question" && schema && excerpt(describeSchema(schema), 300),
+    For: to,
+    Expires: expiresAt && `${moment(expiresAt)}${escalateTo ? `, then goes to ${escalateTo}` : ""}`,
+  };
+}
+
+export function waitText(run: string, { path, signal, until }: Waiting, flags: Flags): string {
+  const lines = {
+    Until: until && moment(until),
+    ...(signal === undefined
+      ? { Then: commandLine(flags, "resume", [run]) }
+      : { Send: commandLine(flags, "signal", [run, oneLine(signal)]) }),
+  };
+  const what = signal === undefined ? "a time" : `the signal "${oneLine(signal)}"`;
+  return `[wait] ${path} waits for ${what}.\n${fields(lines, "  ")}`;
+}

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { constants, userInfo } from "node:os";
+import { ConvokeError } from "../core/errors.js";
+import { findConfig, noProject } from "../project/find.js";
+import { isFileStore, loadProject, type Project, storeOf } from "../project/load.js";
+import type { App, Drive } from "../runtime/app.js";
+import { DEFAULT_STORE, open } from "../runtime/open.js";
+import { Stop } from "./exit.js";
+import type { DeciderFlags, Flags } from "./flags.js";
+import { commandLine } from "./hints.js";
+import { say } from "./output.js";
+
+/** An open app, for the length of one command. */
+export interface Session {
+  readonly app: App;
+  readonly flags: Flags;
+  /** Whether this process has the code to continue runs. */
+  readonly drives: boolean;
+  /** Aborts when the process has been told to stop. */
+  readonly stopping: AbortSignal;
+  /** The run being followed, for saying how to resume it. */
+  following?: string;
+}
+
+type Work = (session: Session) => Promise<number>;
+
+/** npm and npx pass on the signal that the terminal has also sent us, so one Ctrl-C can arrive twice. */
+const ECHO_MS = 300;
+
+/** For a command that needs none of the project's code. It never creates a store. */
+export async function reading(flags: Flags, work: Work): Promise<number> {
+  const store = existing(flags.store ?? (await defaultStore(flags)), flags);
+  return using(await open({ store, drive: "none" }), flags, false, work);
+}
+
+/** For a command that continues stored runs. With a store and no project, it only records. */
+export async function continuing(flags: Flags, drive: Drive, work: Work): Promise<number> {
+  const file = findConfig(flags.config);
+  if (!file) return reading(flags, work);
+  const project = await loadProject(file);
+  return driving(project, existing(flags.store ?? project.config.store, flags), flags, drive, work);
+}
+
+export async function driving(
+  project: Project,
+  store: string,
+  flags: Flags,
+  drive: Drive,
+  work: Work,
+): Promise<number> {
+  const app = await located(project, open({ ...project.config, store, drive }));
+  return using(app, flags, drive !== "none", work);
+}
+
+/** The result of a library call, whose faults in the config are given their place. */
+export function located<Result>(project: Project, call: Promise<Result>): Promise<Result> {
+  return call.catch((error) => Promise.reject(project.locate(error)));
+}
+
+/** A store that was named must be there. The project's own may not have been made yet, and is then empty. */
+export function existing(store: string, flags: Flags): string {
+  if (!isFileStore(store) || existsSync(store)) return store;
+  if (flags.store === undefined) return ":memory:";
+  throw new ConvokeError("not-found", `There is no store at ${store}. Check --store.`);
+}
+
+export function deciderOf({ by, tenant }: DeciderFlags): { by: string; tenant?: string } {
+  try {
+    return { by: by ?? userInfo().username, tenant };
+  } catch {
+    // A container may run under a user id that has no name.
+    return { by: `uid ${process.getuid?.()}`, tenant };
+  }
+}
+
+async function defaultStore(flags: Flags): Promise<string> {
+  const file = findConfig(flags.config);
+  if (file) return storeOf(file);
+  if (existsSync(DEFAULT_STORE)) return DEFAULT_STORE;
+  throw noProject();
+}
+
+async function using(app: App, flags: Flags, drives: boolean, work: Work): Promise<number> {
+  const stop = new AbortController();
+  const session: Session = { app, flags, drives, stopping: stop.signal };
+  const interrupted = new Promise<never>((_, reject) => {
+    if (drives) onInterrupt(session, stop, reject);
+  });
+  try {
+    return await Promise.race([work(session), interrupted]);
+  } finally {
+    await app.close();
+  }
+}
+
+/** The first signal ends the command, whose app then drains. The second ends the process. */
+function onInterrupt(session: Session, stop: AbortController, end: (reason: Stop) => void): void {
+  let firstAt: number | undefined;
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => {
+      const exitCode = 128 + constants.signals[signal];
+      const { flags, following } = session;
+      const stopped = `Stopped. To continue: ${commandLine(flags, "resume", following ? [following] : [])}`;
+      if (firstAt === undefined) {
+        firstAt = performance.now();
+        stop.abort();
+        say("\nStopping once the calls in flight have landed. Press Ctrl-C again to quit at once.");
+        end(new Stop("interrupted", stopped, exitCode));
+      } else if (performance.now() - firstAt > ECHO_MS) {
+        say(stopped);
+        process.exit(exitCode);
+      }
+    });
+  }
+}

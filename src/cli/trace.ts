@@ -1,0 +1,110 @@
+import type { PlanTask } from "../core/plan.js";
+import type { DecisionView, PlanView, TaskView, Trace } from "../views/types.js";
+import type { Flags } from "./flags.js";
+import {
+  duration,
+  excerpt,
+  fields,
+  moment,
+  oneLine,
+  spending,
+  table,
+  taskLabel,
+  taskNote,
+  tokenCount,
+  valueText,
+} from "./format.js";
+import { jsonText } from "./output.js";
+import { askText, waitText } from "./report.js";
+import { TaskTree } from "./tree.js";
+
+export function traceText(trace: Trace, flags: Flags): string {
+  const { id, name, status, startedAt, usage, input, output, error, missing, tasks } = trace;
+  const head = fields({
+    Run: `${id} (${name})`,
+    Status: status,
+    Started: moment(startedAt),
+    Usage: spending(usage),
+    Input: excerpt(typeof input === "string" ? input : jsonText(input), 300),
+    Error: error && `${error.message} (${[error.code, error.path].filter(Boolean).join(", at ")})`,
+    Missing: missing.map(({ path, message }) => `${path}: ${excerpt(message, 300)}`).join("\n"),
+  });
+  const decisions = tasks.flatMap(({ path, decisions }) =>
+    decisions.map((one) => `  ${decisionText(one, path)}`),
+  );
+  const sections = [
+    head,
+    ...trace.plans.map(planText),
+    tasksText(tasks),
+    decisions.length > 0 && ["Decisions", ...decisions].join("\n"),
+    ...trace.asks.map((ask) => askText(ask, flags)),
+    ...trace.waits.map((wait) => waitText(id, wait, flags)),
+    output !== undefined && `Output\n${valueText(output)}`,
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}
+
+export function taskText(task: TaskView, plan?: PlanView): string {
+  const { input, output, error, usage, ms } = task;
+  const text = fields({
+    Task: task.path,
+    Kind: `${task.kind} (${task.name})`,
+    Purpose: task.description,
+    Status: task.replayed ? `${task.status}, with the recorded result of an earlier write` : task.status,
+    Started: moment(task.startedAt),
+    Took: ms !== undefined && duration(ms),
+    Attempts: task.attempts > 0 && String(task.attempts),
+    Usage: usage.modelCalls > 0 && spending(usage),
+    Confidence: task.confidence?.toString(),
+    Summary: task.summary,
+    Error: error && `${error.message} (${error.code})`,
+    Decisions: task.decisions.map((decision) => decisionText(decision)).join("\n"),
+    Input: input !== undefined && valueText(input),
+    Output: output !== undefined && valueText(output),
+    Streamed: task.partialText,
+  });
+  return plan ? `${text}\n\n${planText(plan)}` : text;
+}
+
+function planText({ path, source, plan, repairs }: PlanView): string {
+  const { goal = "", constraints = [], tasks, returns } = plan;
+  const lines = {
+    Goal: oneLine(goal),
+    Constraints: constraints.map(oneLine).join("\n"),
+    Tasks: table(tasks.map((task) => [task.task_id, task.assignee, plannedNote(task)])),
+    Returns: returns !== undefined && (typeof returns === "string" ? oneLine(returns) : jsonText(returns)),
+    Repairs: repairs.map(oneLine).join("\n"),
+  };
+  return `Plan ${path}, from the ${source}\n${fields(lines, "  ")}`;
+}
+
+function plannedNote({ depends_on = [], each, optional, input, description }: PlanTask): string {
+  const parts = [
+    depends_on.length > 0 && `after ${depends_on.join(", ")}`,
+    each && `for each of ${each}`,
+    optional && "optional",
+    input !== undefined && `takes ${jsonText(input)}`,
+    description,
+  ];
+  return excerpt(parts.filter(Boolean).join("; "), 300);
+}
+
+function tasksText(tasks: readonly TaskView[]): string {
+  const tree = new TaskTree();
+  for (const task of tasks) tree.update(task);
+  const rows = tree
+    .rows()
+    .map(({ task, branches }) => [
+      branches + taskLabel(task),
+      task.status,
+      task.ms === undefined ? "" : duration(task.ms),
+      tokenCount(task.usage),
+      taskNote(task),
+    ]);
+  return table([["TASK", "STATUS", "TIME", "TOKENS", "NOTE"], ...rows]);
+}
+
+function decisionText({ kind, verdict, by, reason, at }: DecisionView, path?: string): string {
+  const what = `${kind}${path ? ` at ${path}` : ""} ${verdict}${by ? ` by ${by}` : ""}`;
+  return `${moment(at)}  ${what}${reason ? `: ${oneLine(reason)}` : ""}`;
+}

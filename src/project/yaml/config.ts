@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import { CONFIG_RULES, defineConfig } from "../../define/config.js";
+import * as is from "../../define/options.js";
+import { importCode, type ReadConfig } from "../code.js";
+import { isConfigFault, placed } from "../thrown.js";
+import { Definitions, type Module } from "./definitions.js";
+import { readYaml, type Trail, type YamlFile } from "./document.js";
+import { CONFIG_SLOTS, KINDS } from "./kinds.js";
+
+const SECTION: is.Rule = { expects: "a mapping from each one's name to its options", test: isObject };
+
+/** What the file may hold before names are resolved. */
+const FILE_RULES: is.Rules = {
+  ...CONFIG_RULES,
+  runs: is.listOf(is.text),
+  module: { ...is.text, expects: "the path of a JavaScript or TypeScript file" },
+  ...Object.fromEntries(Object.keys(KINDS).map((section) => [section, SECTION])),
+};
+
+export async function readYamlConfig(file: string): Promise<ReadConfig> {
+  const yaml = await readYaml(file);
+  const { module, models, ...rest } = topOf(yaml);
+  const definitions = new Definitions(yaml, await moduleOf(file, yaml, module));
+  const options = {
+    ...Object.fromEntries(Object.entries(rest).filter(([key]) => !Object.hasOwn(KINDS, key))),
+    ...(models !== undefined && { models: withVariables(yaml, models, ["models"]) }),
+  };
+  const resolved = {
+    runs: definitions.all(),
+    ...definitions.resolve({ where: "The config", at: [], options, slots: CONFIG_SLOTS }),
+  };
+  const locate = (error: unknown): unknown =>
+    isConfigFault(error) ? placed(yaml.place(trailOf(error.message, yaml, definitions)), error) : error;
+  try {
+    return { config: defineConfig(resolved), locate };
+  } catch (error) {
+    throw locate(error);
+  }
+}
+
+export async function readYamlStore(file: string): Promise<string | undefined> {
+  const { store } = topOf(await readYaml(file));
+  return typeof store === "string" ? store : undefined;
+}
+
+/** A key with nothing beneath it counts as absent, and one that begins with `x-` only holds anchors. */
+function topOf(yaml: YamlFile): JsonObject {
+  const top = Object.fromEntries(
+    Object.entries(yaml.data).filter(([key, value]) => value !== null && !key.startsWith("x-")),
+  );
+  yaml.check([], () => is.checkOptions("The config", top, FILE_RULES));
+  return top;
+}
+
+async function moduleOf(config: string, yaml: YamlFile, name?: Json): Promise<Module | undefined> {
+  if (typeof name !== "string") return undefined;
+  const file = resolve(dirname(config), name);
+  if (existsSync(file)) return { name, exports: await importCode(file) };
+  throw yaml.fault(["module"], `The module ${name} does not exist. Its path is relative to this file.`);
+}
+
+/** Fills in `${NAME}` and `${NAME:-fallback}`. */
+function withVariables(yaml: YamlFile, value: Json, at: Trail): Json {
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, withVariables(yaml, item, [...at, key])]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const found = process.env[name] || fallback;
+    if (found !== undefined) return found;
+    const fix = "Set it in the environment, or in a .env file beside this one.";
+    throw yaml.fault(at, `Model "${at[1]}" uses the variable ${name}, which is not set. ${fix}`);
+  });
+}
+
+/** The checks that span definitions know no keys, but their messages name what they are about. */
+function trailOf(message: string, { data }: YamlFile, definitions: Definitions): Trail {
+  const [, kind, name = ""] = /^(\w+) "([^"]+)"/.exec(message) ?? [];
+  const model = /\bModel "([^"]+)"/.exec(message)?.[1];
+  if (model !== undefined && isObject(data.models) && model in data.models) return ["models", model];
+  if (kind === "account") return ["accounts", name];
+  const at = definitions.trailOf(name) ?? [];
+  if (model !== undefined) return kind === "team" ? [...at, "lead", "model"] : [...at, "model"];
+  return message.includes("runs under the account") ? [...at, "account"] : at;
+}

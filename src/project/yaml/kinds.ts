@@ -1,0 +1,85 @@
+import { isObject } from "../../core/json.js";
+import { agent } from "../../define/agent.js";
+import { flow } from "../../define/flow.js";
+import * as is from "../../define/options.js";
+import { team } from "../../define/team.js";
+import { tool } from "../../define/tool.js";
+import { wait } from "../../define/wait.js";
+
+/**
+ * What text stands for under a key. `mapper` is a function or a template of references, `result` is a
+ * mapper or a step's name, and `model` is a model object if the module exports one, or else itself.
+ */
+export type Slot = "runnable" | "function" | "schema" | "mapper" | "result" | "model";
+
+/** By the keys that lead to them, where `*` is any item or key. Every other key passes through as it is. */
+export type Slots = Readonly<Record<string, Slot>>;
+
+export interface Kind {
+  readonly name: string;
+  /** The library's constructor. It checks the options itself, as it does for JavaScript. */
+  readonly make: (options: never) => unknown;
+  readonly slots: Slots;
+}
+
+const COMMON: Slots = { input: "schema", output: "schema", "guards.*": "function" };
+
+/** By the top-level key that holds them. */
+export const KINDS: Readonly<Record<string, Kind>> = {
+  tools: {
+    name: "tool",
+    make: tool,
+    slots: {
+      ...COMMON,
+      run: "function",
+      dedupe: "function",
+      resource: "function",
+      approval: "function",
+      summary: "function",
+      "fallbacks.*": "runnable",
+    },
+  },
+  agents: { name: "agent", make: agent, slots: { ...COMMON, "tools.*": "runnable" } },
+  flows: {
+    name: "flow",
+    make: flowOf,
+    slots: {
+      ...COMMON,
+      "steps.*.run": "runnable",
+      "steps.*.input": "mapper",
+      "steps.*.when": "mapper",
+      "steps.*.items": "mapper",
+      returns: "result",
+    },
+  },
+  teams: { name: "team", make: team, slots: { ...COMMON, "members.*": "runnable" } },
+  waits: { name: "wait", make: wait, slots: { output: "schema" } },
+};
+
+export const CONFIG_SLOTS: Slots = {
+  "runs.*": "runnable",
+  "accounts.*.*": "function",
+  "models.*": "model",
+  "models.*.model": "model",
+};
+
+/** Calls a function that checks its own arguments. */
+export function call(fn: unknown, args: readonly unknown[], on?: unknown): unknown {
+  return typeof fn === "function" ? Reflect.apply(fn, on, args) : undefined;
+}
+
+const STEPS: is.Rule = is.listOf({ expects: 'a mapping with "name" and "run"', test: isObject });
+
+/** The builder's calls, made from a list of steps. A step with `items` is an `each`. */
+function flowOf({ steps, returns, ...options }: Readonly<Record<string, unknown>>): unknown {
+  const method = (builder: unknown, name: string, ...args: unknown[]): unknown =>
+    call(isObject(builder) && builder[name], args, builder);
+  const where = `flow "${options.name}"`;
+  is.checkOptions(where, { steps }, { steps: is.required(STEPS) });
+  let builder = call(flow, [options]);
+  for (const [index, { name, run, ...step }] of (Array.isArray(steps) ? steps : []).entries()) {
+    if (name === undefined) throw is.badOption(where, ["steps", index], 'has a step with no "name".');
+    builder = method(builder, "items" in step ? "each" : "step", name, run, step);
+  }
+  return method(builder, "returns", returns);
+}
