@@ -64,7 +64,7 @@ export function readTools(shop: Shop) {
       name: "get_order_details",
       description: "One of the customer's orders: its status, items, parcels and payments.",
       input: ForOrder,
-      output: Order,
+      output: Order.omit({ user_id: true }),
       bind,
       run: (input) => ownOrder(shop, input),
       summary: ({ order_id, status }) => `${order_id} is ${status}`,
@@ -75,17 +75,17 @@ export function readTools(shop: Shop) {
       name: "get_account",
       description: "The customer's profile, with every order in full.",
       input: ForCustomer,
-      output: z.object({ account: User.extend({ orders: z.array(Order) }) }),
+      // Loose: a lead reads this contract on every ticket, and plans with none of the other fields.
+      output: z.looseObject({ orders: z.array(z.looseObject({ order_id: z.string(), status: z.string() })) }),
       bind,
       async run({ customer }) {
         const user = await userOf(customer);
         const orders = await Promise.all(
           user.orders.map((order_id) => ownOrder(shop, { customer, order_id })),
         );
-        return { account: { ...user, orders } };
+        return { ...user, orders };
       },
-      summary: ({ account }) =>
-        account.orders.map(({ order_id, status }) => `${order_id} is ${status}`).join(", "),
+      summary: ({ orders }) => orders.map(({ order_id, status }) => `${order_id} is ${status}`).join(", "),
     }),
 
     get_product_details: tool({

@@ -49,7 +49,7 @@ const WORDING: Record<Facts["language"], Wording> = {
     },
     greet: ({ first_name }) => `Hello ${first_name}.`,
     refuse: (order, reason = "our policy does not allow it") =>
-      `We cannot take back order ${order}: ${reason}.`,
+      `We cannot open this return for order ${order}: ${reason}.`,
     accept: (order, items, refund, method) =>
       `Your return of ${items} from order ${order} is open. We will refund $${refund} to ${method} when it arrives.`,
     sendBack: (carrier) => `Please send it with ${carrier}.`,

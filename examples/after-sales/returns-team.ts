@@ -62,6 +62,7 @@ export function returnsTeam(shop: Shop, tools: Tools) {
     output: Answer,
     effect: "read",
     run: (facts) => ({ reply: replyTo(facts) }),
+    summary: () => "Replied",
   });
 
   return team({

@@ -13,26 +13,28 @@ export interface ModelCaps {
   readonly replans?: number;
 }
 
-const Ticket = z.object({ ticket: z.string().min(1) });
-
-// Loose, so that the lead is shown the shape of an account once, and not again for each agent.
-const Case = Ticket.extend({ account: z.looseObject({ user_id: z.string() }) });
-
 const LEAD = `You run a shop's after-sales desk. The customer is signed in.
-Begin with get_account. Then give one task to each agent that the ticket may concern, with the input {"ticket": "$input.ticket", "account": "$t1.account"}.
+Begin with get_account. Then give one task to each agent that the ticket may concern, with the input "$input" and depending on get_account's task. The agent reads the ticket itself, so describe its task in a few words.
 You cannot see whether an order is pending or delivered. If the ticket leaves that open, use both agents: each acts only on its own kind of order.
 Where one wish applies only if another fails, make its task depend on the other.
 Each agent writes to the customer. If one is enough, name its task in "returns".`;
 
-const REPLY = `Deal only with your own part of the ticket; if there is none, say so in one line and change nothing. Make independent calls in the same turn.
+const REPLY = `Deal only with your own part of the ticket; if there is none, say so in one line and change nothing. Call get_account only if you were not given its result. Make independent calls in the same turn.
 End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.`;
 
 /**
  * A plan cannot hold ids that a look-up has yet to return, so the lead only divides the work. One
  * look-up, which costs no model call, feeds every agent, and each agent holds only the tools of its part.
+ * The agents have no input schema, so the lead hands them the ticket by reference and does not retell it.
  */
 export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }: ModelCaps = {}) {
   const model = { model: "desk", maxOutputTokens: 4096, ...caps };
+  const shared = [
+    tools.get_account,
+    tools.get_product_details,
+    tools.calculate,
+    tools.transfer_to_human_agents,
+  ];
   const specialist = (name: string, description: string, policy: string[], own: Runnable[]) =>
     agent({
       ...model,
@@ -44,8 +46,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }
         ...policy,
         REPLY,
       ].join("\n"),
-      input: Case,
-      tools: [...own, tools.get_product_details, tools.calculate, tools.transfer_to_human_agents],
+      tools: [...own, ...shared],
       maxTurns,
     });
 
@@ -77,7 +78,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }
   return team({
     name: "tickets",
     description: "Settles a customer's free-text ticket.",
-    input: Ticket,
+    input: z.string().min(1),
     output: z.string(),
     lead: { ...model, instructions: LEAD },
     members: [tools.get_account, pending, delivered, questions],
