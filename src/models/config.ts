@@ -1,11 +1,12 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
+import type { ModelLimits } from "./limits.js";
 
 /** `"provider/model"`, an AI SDK 6 model object, or either of them with settings. */
 export type ModelConfig = string | LanguageModelV3 | ModelSettings;
 
-export interface ModelSettings {
+export interface ModelSettings extends ModelLimits {
   /** `"provider/model"`, a model's name on the OpenAI-compatible server at `baseURL`, or a model object. */
   readonly model: string | LanguageModelV3;
   readonly baseURL?: string;
@@ -20,6 +21,8 @@ export interface ModelSettings {
   readonly structured?: Structured;
   /** Set where the server's template opens `<think>` itself, so that streamed text waits for `</think>`. */
   readonly startsThinking?: boolean;
+  /** Models to try, in order, when this one is down, out of quota or paused for long. */
+  readonly fallbacks?: readonly string[];
 }
 
 /** US dollars for a million tokens. */
@@ -32,6 +35,11 @@ export interface Price {
 
 export const STRUCTURED = ["schema", "json", "prompt"] as const;
 export type Structured = (typeof STRUCTURED)[number];
+
+const LIMIT = [
+  (value: unknown) => Number.isSafeInteger(value) && Number(value) > 0,
+  "a whole number above 0. Leave it out for no limit",
+] as const;
 
 /** For each setting, a test and what it asks for. A message never repeats the value, which may be a key. */
 const RULES: Record<keyof ModelSettings, readonly [(value: unknown) => boolean, string]> = {
@@ -58,6 +66,13 @@ const RULES: Record<keyof ModelSettings, readonly [(value: unknown) => boolean, 
   options: [isObject, "an object of provider options"],
   structured: [(value) => STRUCTURED.some((mode) => mode === value), '"schema", "json" or "prompt"'],
   startsThinking: [(value) => typeof value === "boolean", "true or false"],
+  concurrency: LIMIT,
+  requestsPerMinute: LIMIT,
+  tokensPerMinute: LIMIT,
+  fallbacks: [
+    (value) => Array.isArray(value) && value.every((alias) => typeof alias === "string"),
+    'a list of the aliases of other models, such as ["backup"]',
+  ],
 };
 
 export function badModel(name: string, fault: string): ConvokeError {

@@ -8,6 +8,8 @@ const OUT_OF_CREDIT =
 // Qwen reports its tokens-a-minute limit under OpenAI's code for an empty account.
 const QWEN_THROTTLE = /allocated quota exceeded|#token-limit/i;
 const THROTTLED = /rate.?limit|too many requests|"code":"?429/i;
+// OpenAI answers 429 to a request that is over a whole minute's tokens, which no wait can mend.
+const OVER_A_MINUTE = /request too large.*tokens must be reduced/i;
 const TOO_LONG =
   /context.(length|window|size)|(prompt|input) (is )?too long|input token count|range of input length|maximum model length/i;
 // Gemini answers a bad key with a 400.
@@ -30,6 +32,10 @@ export function failureOf(complaint: Complaint, target: Target): { failure: Fail
   if (status === 401 || status === 403 || BAD_KEY.test(said)) {
     return failure("bad-key", false, "refused the key", `Check ${target.keyPlace}.`);
   }
+  if (OVER_A_MINUTE.test(said)) {
+    const advice = "Send less, or have the account's limit raised.";
+    return failure("context-too-long", false, "cannot take a request this large", advice);
+  }
   if (status === 429 || (status === undefined && THROTTLED.test(said))) {
     return failure("rate-limited", true, "is rate-limited");
   }
@@ -43,6 +49,16 @@ export function failureOf(complaint: Complaint, target: Target): { failure: Fail
     return failure("model-unavailable", true, unreached ? "could not be reached" : "failed");
   }
   return failure("model-refused", false, "refused the request", status === 404 ? notFoundAdvice(target) : "");
+}
+
+/** The model asks everyone to slow down. */
+export function isThrottle({ code, retryable }: Failure): boolean {
+  return code === "rate-limited" && retryable === true;
+}
+
+/** The model cannot answer for now, through no fault of the request. Another model may. */
+export function isOutage({ code, retryable }: Failure): boolean {
+  return code === "model-unavailable" || code === "timeout" || (code === "rate-limited" && !retryable);
 }
 
 export function cancelled({ name }: Target): Failure {

@@ -1,20 +1,27 @@
 import { ConvokeError, messageOf } from "../core/errors.js";
 import type { ModelRequest } from "../core/model.js";
-import type { Caller, CallOptions, ModelResult } from "./caller.js";
+import type { CallOptions, ModelResult } from "./caller.js";
+import { chainOf, sharingOf } from "./chain.js";
 import type { ModelConfig } from "./config.js";
-import { memoryLimits, type SharedLimits } from "./limits.js";
+import { type Client, callChain, type Link } from "./fallback.js";
+import { Lane } from "./lane.js";
+import { type ModelLimits, memoryLimits, type SharedLimits } from "./limits.js";
 import { dearestOf, type TokenPrice } from "./prices.js";
-import { resolveTarget } from "./target.js";
+import type { Target } from "./target.js";
+import { inputEstimator } from "./usage.js";
 
 export interface ModelGateway {
-  /** Throws ConvokeError("bad-config") if the model is unknown, malformed or lacks its key. No network. */
+  /** Throws ConvokeError("bad-config") if the model or a fallback is unknown, malformed or lacks its key. No network. */
   check(model: string): void;
   /**
-   * One attempt. It never throws and never retries: the caller owns retries and the timeout, and
-   * aborts through `signal`. A request is sent again only without a setting that the server refused.
+   * One attempt, billed for at most one reply. It never throws. It waits its turn, waits out 429s and
+   * goes on to fallbacks; any other retry is the caller's, and starts at a model that has not just failed.
    */
   call(request: ModelRequest, options: CallOptions): Promise<ModelResult>;
-  /** An upper bound, for reserving money, over the model and its fallbacks. Undefined if one has no price. */
+  /**
+   * An upper bound, for reserving money, over the model and its fallbacks. Undefined if one of them has
+   * no known price. Rejects where `check` throws.
+   */
   priceOf(model: string): Promise<TokenPrice | undefined>;
 }
 
@@ -24,31 +31,49 @@ export type { ModelResult };
 export function createModelGateway(
   models: Readonly<Record<string, ModelConfig>>,
   env: NodeJS.ProcessEnv = process.env,
-  _shared: SharedLimits = memoryLimits(),
+  shared: SharedLimits = memoryLimits(),
 ): ModelGateway {
-  const callers = new Map<string, Promise<Caller>>();
+  const lanes = new Map<string, Lane>();
+  const links = new Map<string, Link>();
+  const chains = new Map<string, Link[]>();
+  const prices = new Map<string, Promise<TokenPrice | undefined>>();
 
-  function callerOf(model: string): Promise<Caller> {
-    const known = callers.get(model);
-    if (known) return known;
-    const target = resolveTarget(model, models, env);
-    const caller = import("./caller.js").then(({ createCaller }) => createCaller(target));
-    callers.set(model, caller);
-    return caller;
+  function linkTo(target: Target): Link {
+    const { key, limits } = sharingOf(target, models, env);
+    const lane = remembered(lanes, key, () => new Lane(key, limits, shared));
+    let client: Promise<Client> | undefined;
+    return { target, lane, load: () => (client ??= loadClient(target, limits)) };
+  }
+
+  function linksOf(model: string): Link[] {
+    return chainOf(model, models, env).map((target) => remembered(links, target.name, () => linkTo(target)));
   }
 
   return {
     check(model) {
-      resolveTarget(model, models, env);
+      chainOf(model, models, env);
     },
-    priceOf: async (model) => dearestOf([resolveTarget(model, models, env)]),
     async call(request, options) {
       try {
-        return await (await callerOf(request.model))(request, options);
+        const chain = remembered(chains, request.model, () => linksOf(request.model));
+        return await callChain(chain, request, options);
       } catch (error) {
         const code = error instanceof ConvokeError ? error.code : "model-unavailable";
         return { ok: false, failure: { code, message: messageOf(error), retryable: false } };
       }
     },
+    priceOf: async (model) => remembered(prices, model, () => dearestOf(chainOf(model, models, env))),
   };
+}
+
+async function loadClient(target: Target, limits: ModelLimits): Promise<Client> {
+  const { createCaller } = await import("./caller.js");
+  const estimateInput = limits.tokensPerMinute === undefined ? undefined : await inputEstimator();
+  return { caller: await createCaller(target), estimateInput };
+}
+
+function remembered<Value>(known: Map<string, Value>, key: string, make: () => Value): Value {
+  const value = known.get(key) ?? make();
+  known.set(key, value);
+  return value;
 }

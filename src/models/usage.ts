@@ -15,15 +15,20 @@ export async function usageOf(request: ModelRequest, draft: Draft, target: Targe
   const lacksOutput = !output?.total && (lacksInput || draft.size > 0);
   const tokens: Tokens = {
     model: draft.model || target.id,
-    inputTokens: input?.total || (await estimate(textsOf(request), MESSAGE_OVERHEAD)),
+    inputTokens: input?.total || (await inputEstimator())(request),
     outputTokens: lacksOutput
-      ? await estimate([draft.pending, ...draft.blocks.map(({ name, text }) => name + text)], 0)
+      ? (await estimator())([draft.pending, ...draft.blocks.map(({ name, text }) => name + text)], 0)
       : (output?.total ?? 0),
     ...(input?.cacheRead ? { cachedTokens: input.cacheRead } : {}),
     ...(output?.reasoning ? { reasoningTokens: output.reasoning } : {}),
     ...((lacksInput || lacksOutput) && { estimated: true }),
   };
   return { ...tokens, usd: await costOf(tokens, input?.cacheWrite, target) };
+}
+
+export async function inputEstimator(): Promise<(request: ModelRequest) => number> {
+  const estimate = await estimator();
+  return (request) => estimate(textsOf(request), MESSAGE_OVERHEAD);
 }
 
 function textsOf({ system, messages, tools }: ModelRequest): string[] {
@@ -35,7 +40,7 @@ function textsOf({ system, messages, tools }: ModelRequest): string[] {
   return [system, ...said, ...tools.map((tool) => JSON.stringify(tool))];
 }
 
-async function estimate(texts: readonly string[], overhead: number): Promise<number> {
+async function estimator(): Promise<(texts: readonly string[], overhead: number) => number> {
   const { estimateTokenCount } = await import("tokenx");
-  return texts.reduce((sum, text) => sum + estimateTokenCount(text) + overhead, 0) || 1;
+  return (texts, overhead) => texts.reduce((sum, text) => sum + estimateTokenCount(text) + overhead, 0) || 1;
 }

@@ -23,11 +23,27 @@ test.each([
   [{ model: "x", baseURL, headers: { a: "b\r\nc: d" } }, 'needs "headers"'],
   [{ model: "x", baseURL, apiKey: "密钥" }, "not one line of ASCII"],
   [{ model: "x", baseURL, apiKeyEnv: "MY_KEY" }, "Set the environment variable MY_KEY"],
+  [{ model: "x", baseURL, concurrency: 0 }, 'needs "concurrency" to be a whole number above 0'],
+  [{ model: "x", baseURL, requestsPerMinute: "60" }, 'needs "requestsPerMinute"'],
+  [{ model: "x", baseURL, tokensPerMinute: 1.5 }, 'needs "tokensPerMinute"'],
+  [{ model: "x", baseURL, fallbacks: "other" }, 'needs "fallbacks" to be a list'],
+  [{ model: "x", baseURL, fallbacks: ["smart"] }, "in a circle: smart -> smart"],
+  [{ model: "x", baseURL, fallbacks: ["openai/x"] }, "OPENAI_API_KEY"],
   [{ ...scriptedModel([]), specificationVersion: "v4" }, "AI SDK 6"],
   [{ model: { ...scriptedModel([]), specificationVersion: "v2" } }, "AI SDK 6"],
   [{ model: scriptedModel([]), baseURL }, 'ignores "baseURL"'],
 ])("a bad config is refused with its cause (%#)", (config, text) => {
   expect(() => check(config)).toThrow(badConfig(text));
+});
+
+test("fallbacks may meet again, but not go in a circle or name nothing", () => {
+  const to = (...fallbacks) => ({ model: "x", baseURL, fallbacks });
+  const checkAll = (models) => () => createModelGateway(models, {}).check("a");
+  expect(checkAll({ a: to("b", "c"), b: to("c"), c: to() })).not.toThrow();
+  expect(checkAll({ a: to("b"), b: to("c"), c: to("b") })).toThrow(badConfig("circle: b -> c -> b"));
+  expect(checkAll({ a: to("bakup"), backup: to() })).toThrow(
+    /"a" falls back to "bakup".*Did you mean "backup"/,
+  );
 });
 
 test("a key put in the wrong place is not repeated", () => {

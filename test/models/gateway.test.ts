@@ -1,5 +1,5 @@
 import { createDeepSeek } from "@ai-sdk/deepseek";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { textOfParts } from "../../src/core/model.js";
 import { chunk } from "../support/model-server.js";
 import { lookup, refusal, serve } from "./harness.js";
@@ -182,11 +182,13 @@ describe.each(["local", "deepseek/x", "qwen/x"])(
 
 describe("failures", () => {
   test.each([
-    [refusal("Slow down", 429), "rate-limited", true],
     [refusal("You exceeded your current quota", 429, { code: "insufficient_quota" }), "rate-limited", false],
-    [refusal("Allocated quota exceeded", 429, { code: "insufficient_quota" }), "rate-limited", true],
     [refusal("Insufficient Balance", 402), "rate-limited", false],
-    [{ events: [{ error: { message: "Busy", code: 429 } }] }, "rate-limited", true],
+    [
+      refusal("Request too large: the input or output tokens must be reduced", 429),
+      "context-too-long",
+      false,
+    ],
     [refusal("Oops", 500), "model-unavailable", true],
     [{ status: 502, body: "<h1>Bad gateway</h1>" }, "model-unavailable", true],
     [refusal("Forbidden", 403), "bad-key", false],
@@ -203,14 +205,41 @@ describe("failures", () => {
   });
 
   test.each([
-    [{ "retry-after": "3600" }, {}, 3_600_000],
-    [{ "retry-after": "1", "retry-after-ms": "250" }, {}, 250],
-    [{ "retry-after": "Wed, 21 Oct 2015 07:28:00 GMT" }, {}, 0],
-    [{ "retry-after": "soon" }, {}, undefined],
-    [{}, { details: [{ retryDelay: "26s" }] }, 26_000],
-  ])("a 429 with %j and %j asks for a wait of %s ms", async (headers, fields, wait) => {
+    refusal("Slow down", 429),
+    refusal("Allocated quota exceeded", 429, { code: "insufficient_quota" }),
+    { events: [{ error: { message: "Busy", code: 429 } }] },
+    { ...refusal("Slow down", 429), headers: { "retry-after": "soon" } },
+    { ...refusal("Slow down", 429), headers: { "retry-after": "Wed, 21 Oct 2015 07:28:00 GMT" } },
+  ])("%j is waited out", async (reply) => {
+    const { call, requests } = await serve((_, index) => (index === 0 ? reply : "ok"));
+    expect([(await call()).ok, requests.length]).toEqual([true, 2]);
+  });
+
+  test.each([
+    [{ "retry-after": "86400" }, {}, 86_400_000],
+    [{ "retry-after": "1", "retry-after-ms": "400000" }, {}, 400_000],
+    [{ "retry-after": new Date(Date.now() + 1e9).toUTCString() }, {}, expect.closeTo(1e9, -6)],
+    [{}, { details: [{ retryDelay: "600s" }] }, 600_000],
+  ])("a 429 that asks for a very long wait gives it to the caller (%#)", async (headers, fields, wait) => {
     const { call } = await serve({ ...refusal("Slow down", 429, fields), headers });
-    expect((await call()).retryAfterMs).toBe(wait);
+    expect(await call()).toMatchObject({
+      failure: { code: "rate-limited", retryable: true },
+      retryAfterMs: wait,
+    });
+  });
+
+  test("a reply that stalls is a timeout, with what it used", async () => {
+    const { call } = await serve({ events: [chunk({ content: "Some words" })], after: "hang" });
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const result = await call(
+      {},
+      { timeoutMs: 50, onText: () => setImmediate(() => vi.advanceTimersByTime(50)) },
+    );
+    expect(result).toMatchObject({
+      failure: { code: "timeout", retryable: true, message: expect.stringContaining("50 ms") },
+      usage: { estimated: true, outputTokens: 2 },
+    });
   });
 
   test("a server that is down is named", async () => {

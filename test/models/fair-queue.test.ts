@@ -1,0 +1,36 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { FairQueue } from "../../src/models/fair-queue.js";
+
+const step = fc.oneof(
+  fc.record({ tenant: fc.constantFrom("a", "b", "c"), returned: fc.boolean() }),
+  fc.record({ leave: fc.nat(20) }),
+  fc.constant({ serve: true }),
+);
+
+test("it agrees with a plain list of tenants, whoever joins, leaves or is served", () => {
+  const agrees = (steps) => {
+    const queue = new FairQueue();
+    let waiting = [];
+    let turns = [];
+    const next = () => {
+      const own = waiting.filter(({ tenant }) => tenant === turns[0]);
+      return own.find(({ returned }) => returned) ?? own[0];
+    };
+    for (const { tenant, returned, leave, serve } of steps) {
+      if (tenant) {
+        waiting.push({ tenant, returned });
+        queue.add(waiting.at(-1), tenant, returned);
+        if (!turns.includes(tenant)) turns.push(tenant);
+      } else {
+        const item = serve ? next() : waiting[leave];
+        expect(queue.remove(item, Boolean(serve))).toBe(item !== undefined);
+        waiting = waiting.filter((other) => other !== item);
+        if (serve && item) turns.push(turns.shift());
+        turns = turns.filter((name) => waiting.some((other) => other.tenant === name));
+      }
+      expect(queue.next).toBe(next());
+    }
+  };
+  fc.assert(fc.property(fc.array(step, { maxLength: 80, size: "max" }), agrees), { seed: 4 });
+});
