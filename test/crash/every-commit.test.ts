@@ -1,0 +1,89 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { App } from "../../src/runtime/app.js";
+import { assemble } from "../../src/runtime/open.js";
+import { openStore } from "../../src/store/store.js";
+import { COMMITS, intercept } from "../simulation/intercept.js";
+import { Process, Timeline } from "../simulation/timeline.js";
+import { EXAMPLES, type Example } from "./examples.js";
+import { settle } from "./logged-shop.js";
+
+const ID = "the-run";
+const POLL_MS = 200;
+
+/**
+ * Runs an example to its end. Its process dies at the moment of that number, counting one just before
+ * each commit and one just after, and another takes its place. Time is simulated, to skip the lease.
+ */
+async function play({ setUp, start: [name, input, options] }: Example, fatalMoment?: number) {
+  const { config, writes, resultOf } = setUp();
+  const store = await openStore(":memory:");
+  const timeline = new Timeline(Date.UTC(2030, 0));
+  const unknowns: string[] = [];
+  let moments = 0;
+  let accepted = false;
+  let finish: Promise<object> | undefined;
+
+  const boot = (): void => {
+    const process = new Process("worker", timeline, () => 0);
+    const pass = (call: string): Promise<void> => {
+      if (COMMITS.has(call) && ++moments === fatalMoment) {
+        process.dead = true;
+        boot();
+      }
+      return process.tick();
+    };
+    const mortal = intercept(store, async (call, proceed) => {
+      await pass(call);
+      const result = await timeline.query(proceed);
+      await pass(call);
+      return result;
+    });
+    const code = assemble(config, process);
+    const models = { ...code.models, call: (...call) => timeline.query(() => code.models.call(...call)) };
+    finish = attend(new App({ ...code, models, store: mortal }, config, "all"), process);
+    finish.catch(() => {});
+  };
+
+  // It only lists and decides, so a run that was cut off has to be taken up by the engine itself.
+  const attend = async (app: App, process: Process) => {
+    if (!accepted) await app.start(name, input, { ...options, id: ID });
+    accepted = true;
+    for (;;) {
+      await timeline.sleep(POLL_MS, process);
+      const [{ status }] = await app.runs();
+      if (status === "running") continue;
+      const { asks, output, error, missing } = await (await app.run(ID)).trace();
+      if (asks.length === 0) return { status, output, error, missing };
+      const how = await settle(app, asks[0], resultOf);
+      if (asks[0].kind === "outcome-unknown") unknowns.push(how);
+    }
+  };
+
+  boot();
+  expect(await timeline.play(timeline.now + 60_000), `the run ends after moment ${fatalMoment}`).toBe(true);
+  const result = await finish;
+  await store.close();
+  return { result, writes: new Set(writes), moments, unknowns };
+}
+
+test.each(EXAMPLES)("$folder, crashed before and after every commit: $title", async (example) => {
+  const calm = await play(example);
+  expect(calm).toMatchObject({ result: { status: "done" }, unknowns: [] });
+
+  const unknowns = new Set<string>();
+  for (let moment = 1; moment <= calm.moments; moment++) {
+    const crashed = await play(example, moment);
+    expect(crashed.writes, `the writes after a crash at moment ${moment}`).toEqual(calm.writes);
+    expect(crashed.result, `the result after a crash at moment ${moment}`).toEqual(calm.result);
+    for (const how of crashed.unknowns) unknowns.add(how);
+  }
+  // Crashes fell both between a write's start and its effect, and between its effect and its record.
+  expect(unknowns).toEqual(new Set(calm.writes.size > 0 ? ["allowed", "recorded"] : []));
+});
+
+test("every example has a row in test/crash/examples.ts", () => {
+  const entries = readdirSync(new URL("../../examples", import.meta.url), { withFileTypes: true });
+  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  expect(new Set(EXAMPLES.map(({ folder }) => folder))).toEqual(new Set(folders));
+});

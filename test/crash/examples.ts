@@ -1,0 +1,77 @@
+import type { Config, StartOptions } from "convoke";
+import { type ScriptedCall, scriptedModel } from "convoke/testing";
+import { customer } from "../../examples/after-sales/customer.js";
+import { createDesk } from "../../examples/after-sales/desk.js";
+import { SAMPLES } from "../../examples/after-sales/samples.js";
+import { dataFile } from "../../examples/after-sales/settings.js";
+import { readRecords } from "../../examples/after-sales/sqlite-shop.js";
+import { loggedShop } from "./logged-shop.js";
+
+/** An example's code in a fresh outside world, which outlives any crash. */
+export interface Setting {
+  readonly config: Config;
+  /** Every `once` effect that the world has been sent, made or refused. */
+  readonly writes: readonly unknown[];
+  /** The result of the write with these arguments, if it was made. */
+  resultOf(input: unknown): unknown;
+}
+
+export interface Example {
+  /** Its folder under examples/. */
+  readonly folder: string;
+  readonly title: string;
+  readonly setUp: () => Setting;
+  readonly start: readonly [name: string, input: unknown, options?: StartOptions];
+}
+
+const records = readRecords(dataFile);
+
+function afterSales(): Setting {
+  const shop = loggedShop(records);
+  const { returns, tickets } = createDesk(shop);
+  return {
+    config: { runs: [returns, tickets], models: { desk: scriptedModel(returnBothOrders) } },
+    writes: shop.log,
+    resultOf: shop.resultOf,
+  };
+}
+
+/** Scripted. It answers from the conversation alone, so a call that is made again gets the same reply. */
+function returnBothOrders({ tools, messages }: ScriptedCall) {
+  if (tools.length === 0) {
+    const input = { ticket: "$input.ticket", account: "$t1.account" };
+    const tasks = [
+      { task_id: "t1", assignee: "get_account", input: {} },
+      { task_id: "t2", assignee: "delivered_orders", input },
+    ];
+    return { json: { goal: "Return both orders", tasks, returns: "t2" } };
+  }
+  const results = messages.filter(({ role }) => role === "tool").map(({ text }) => text);
+  if (results.length > 0) return `The shop said: ${results.join(" ")}`;
+  const calls = ["#W1001", "#W1002"].map((order_id) => {
+    const { items, payment_history } = records.orders[order_id];
+    const input = {
+      order_id,
+      item_ids: [items[0].item_id],
+      payment_method_id: payment_history[0].payment_method_id,
+    };
+    return { name: "return_delivered_order_items", input };
+  });
+  return { calls };
+}
+
+/** One row for each thing that an example does. */
+export const EXAMPLES: readonly Example[] = [
+  ...SAMPLES.returns.map(({ title, from, request }) => ({
+    folder: "after-sales",
+    title,
+    setUp: afterSales,
+    start: ["returns", request, { requester: customer(from) }],
+  })),
+  {
+    folder: "after-sales",
+    title: "A lead and an agent return two orders (scripted model)",
+    setUp: afterSales,
+    start: ["tickets", { ticket: "Take back both my orders." }, { requester: customer("alice_example") }],
+  },
+];

@@ -1,0 +1,36 @@
+import type { Store } from "../../src/store/store.js";
+
+/** `name` is such as "journal.append". `proceed` makes the real call. */
+export type Interceptor = (
+  name: string,
+  proceed: () => Promise<unknown>,
+  args: unknown[],
+) => Promise<unknown>;
+
+/** The calls that commit a transaction. */
+export const COMMITS = new Set([
+  "journal.create",
+  "journal.append",
+  "journal.amend",
+  "leases.claim",
+  "leases.renew",
+  "writeKeys.claim",
+  "writeKeys.release",
+]);
+
+/** The same store, with every call passing through `around`. Closing it leaves the real one open. */
+export function intercept(store: Store, around: Interceptor): Store {
+  const wrap = (group: string, methods: object) =>
+    new Proxy(methods, {
+      get:
+        (_, method: string) =>
+        (...args: unknown[]) =>
+          around(`${group}.${method}`, () => methods[method](...args), args),
+    });
+  const groups = Object.entries(store).filter(([, part]) => typeof part === "object");
+  return {
+    ...store,
+    ...Object.fromEntries(groups.map(([group, methods]) => [group, wrap(group, methods)])),
+    close: async () => {},
+  };
+}

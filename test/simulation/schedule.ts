@@ -1,0 +1,40 @@
+import { openStore } from "../../src/store/store.js";
+import { Chance, withSeededBytes } from "./chance.js";
+import { type Evidence, INVARIANTS, storedRuns } from "./invariants.js";
+import { serve } from "./outside.js";
+import { People } from "./people.js";
+import { defineWorkload } from "./workload.js";
+import { World, type WorldOptions } from "./world.js";
+
+const DEADLINE_MS = 120_000;
+
+export interface Breach {
+  readonly seed: number;
+  readonly invariant: string;
+  readonly detail: string;
+}
+
+// Defining the workload costs as much as playing a schedule, so all of them share one.
+let world: World;
+const config = defineWorkload((...call) => serve(world, ...call));
+
+/** Plays the schedule that a seed names, and checks every invariant. One at a time in a process. */
+export async function playSchedule(seed: number, options: WorldOptions = {}) {
+  const chance = new Chance(seed);
+  const store = await openStore(":memory:");
+  try {
+    world = new World(chance, store, config, options);
+    const { timeline, history } = world;
+    const { cases } = new People(world);
+    const cameToRest = await withSeededBytes(chance, () => timeline.play(timeline.now + DEADLINE_MS));
+    const neglected = new Set(cases.filter((one) => one.neglected).map(({ ticket }) => ticket.id));
+    const runs = await storedRuns(store);
+    const evidence: Evidence = { ...history, runs, now: timeline.now, cameToRest, neglected };
+    const breaches = Object.entries(INVARIANTS).flatMap(([invariant, check]) =>
+      Array.from(check(evidence), (detail): Breach => ({ seed, invariant, detail })),
+    );
+    return { evidence, breaches };
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,27 @@
+import { type Evidence, wasRuledOut } from "./invariants.js";
+import { ONCE_TOOLS } from "./workload.js";
+
+/** Counts what schedules went through, to show that the invariants were put to the test. */
+export class Tally {
+  readonly counts: Record<string, number> = {};
+
+  add(evidence: Evidence): void {
+    const count = (what: string, times = 1): void => {
+      this.counts[what] = (this.counts[what] ?? 0) + times;
+    };
+    for (const [fault, times] of Object.entries(evidence.faults)) count(`fault: ${fault}`, times);
+    for (const { kind, reply } of evidence.requests) count(`request: ${kind} ${reply}`);
+    for (const call of evidence.calls.filter(({ tool, receipt }) => receipt && ONCE_TOOLS.has(tool)))
+      count(wasRuledOut(call, evidence) ? "payment: landed after a person ruled it out" : "payment: made");
+    for (const { listed, events } of evidence.runs.values()) {
+      count(`run: ${listed.status}`);
+      for (const event of events) {
+        if (event.type === "ask.opened") count(`ask: ${event.kind}`);
+        else if (event.type === "task.done" && event.replayOf) count("payment: replayed");
+        else if (event.type === "task.created" && event.path.endsWith("/plan-2")) count("event: replan");
+        else if (event.type === "attempt.failed") count(`failure: ${event.failure.code}`);
+        else count(`event: ${event.type}`);
+      }
+    }
+  }
+}
