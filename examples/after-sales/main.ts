@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { relative } from "node:path";
-import { open, type Run } from "convoke";
+import { check, open, type Run } from "convoke";
 import { customer } from "./customer.js";
 import { SAMPLES, samplesFor } from "./samples.js";
 import { configFile, dataFile, shopFile, storeFile } from "./settings.js";
@@ -15,6 +15,7 @@ async function main(): Promise<void> {
     rmSync(file, { force: true });
   const { default: config } = await import("./convoke.config.js");
 
+  await check(config);
   const app = await open(config);
   try {
     for (const [index, { title, from, request }] of samples.returns.entries()) {
