@@ -20,9 +20,9 @@
  * GET    /v1/feedback              viewer                 FeedbackQuery -> FeedbackList
  * GET    /v1/asks                  reader                 AsksQuery -> AskList
  * GET    /v1/asks/:id              reader                 -> InboxAsk (409 once it is closed)
- * POST   /v1/asks/:id/approve      its addressee          WaitQuery, Approve -> RunView
- * POST   /v1/asks/:id/reject       its addressee          WaitQuery, Reject -> RunView
- * POST   /v1/asks/:id/answer       its addressee          WaitQuery, Answer -> RunView
+ * POST   /v1/asks/:id/approve      its addressee          WaitQuery, Approve -> Decided
+ * POST   /v1/asks/:id/reject       its addressee          WaitQuery, Reject -> Decided
+ * POST   /v1/asks/:id/answer       its addressee          WaitQuery, Answer -> Decided
  * POST   /v1/threads               requester              NewThread -> Thread
  * GET    /v1/threads               reader                 PageQuery -> ThreadList
  * GET    /v1/threads/:id           its members, viewer    -> Thread (its runs: GET /v1/runs?thread=ID)
@@ -38,8 +38,8 @@
  * GET    /healthz                  open
  *
  * A "reader" is a viewer, requester or approver. A viewer reads all the tenant's runs. The others read
- * their own, those of threads shared with them, and those that have asked them something. Whatever a
- * caller may not read is a 404.
+ * their own and those of threads shared with them; an approver also those that have asked them something.
+ * Whatever a caller may not read is a 404. An unknown field in a query or body is a 400.
  */
 import type { Json, JsonSchema } from "../core/json.js";
 import type { Effect, NodeSpec } from "../core/spec.js";
@@ -210,6 +210,9 @@ export interface Reject {
 export interface Answer {
   readonly value: Json;
 }
+
+/** Someone who answered a question in a run that they may not read gets only its id and status. */
+export type Decided = RunView | Pick<RunView, "id" | "status">;
 
 export interface NewThread {
   /** Left empty, it becomes the start of the first request. */
