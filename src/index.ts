@@ -1,21 +1,37 @@
 export type { AskKind } from "./core/asks.js";
 export { ConvokeError, type ErrorCode, type Failure } from "./core/errors.js";
 export type { Json, JsonObject, JsonSchema } from "./core/json.js";
+export type { Shown } from "./core/model.js";
 export type { Plan, PlanTask } from "./core/plan.js";
 export type { Effect, Limits } from "./core/spec.js";
 export type { Requester, RunStatus, Usage } from "./core/state.js";
 export { type AgentOptions, agent } from "./define/agent.js";
 export { type Config, defineConfig } from "./define/config.js";
 export { type FlowBuilder, type FlowOptions, flow } from "./define/flow.js";
-export type { AskOptions, Duration, Guards, RunContext, Runnable } from "./define/runnable.js";
+export { type PanelOptions, panel } from "./define/panel.js";
+export type {
+  AskOptions,
+  CacheOptions,
+  Duration,
+  Guards,
+  Rule,
+  RunContext,
+  Runnable,
+} from "./define/runnable.js";
 export { type TeamOptions, team } from "./define/team.js";
 export { type Approval, type ToolContext, type ToolOptions, tool } from "./define/tool.js";
 export { type WaitOptions, wait } from "./define/wait.js";
 export type { ModelConfig } from "./models/config.js";
+export type { Project } from "./project/load.js";
 export type { App, Drive, Stranded } from "./runtime/app.js";
 export { check, type OpenOptions, open } from "./runtime/open.js";
+export type { ContractView, CostOptions } from "./runtime/reports.js";
 export type { Run } from "./runtime/run.js";
 export type { StartOptions } from "./runtime/start.js";
 export type { AccountConfig, Credential } from "./tools/accounts.js";
 export { falsePremise, refuse, unavailable } from "./tools/failures.js";
 export type * from "./views/types.js";
+
+/** Finds and loads a `convoke.config.ts` or `convoke.yaml`, as the CLI does. */
+export const loadProject: typeof import("./project/load.js").loadProject = async (path) =>
+  (await import("./project/load.js")).loadProject(path);

@@ -4,7 +4,15 @@ import type { Audience } from "./spec.js";
 import type { Instant, Task } from "./state.js";
 
 export type AskKind =
-  "approval" | "plan-review" | "question" | "escalation" | "outcome-unknown" | "write-conflict" | "budget";
+  | "approval"
+  | "plan-review"
+  | "question"
+  | "escalation"
+  | "outcome-unknown"
+  | "write-conflict"
+  | "budget"
+  | "doubt"
+  | "deadlock";
 
 export type Verdict = "approved" | "rejected" | "answered" | "expired";
 

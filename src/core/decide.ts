@@ -5,8 +5,10 @@ import type { Event } from "./events.js";
 import { decideAgent } from "./kinds/agent.js";
 import { decideEach } from "./kinds/each.js";
 import { decideGraph } from "./kinds/graph.js";
-import { decideModel } from "./kinds/model.js";
+import { decideModel, sharedSummary } from "./kinds/model.js";
+import { decidePanel } from "./kinds/panel.js";
 import { decideQuestion } from "./kinds/question.js";
+import { decideReview } from "./kinds/review.js";
 import { decideTeam } from "./kinds/team.js";
 import { decideTool } from "./kinds/tool.js";
 import { decideWait } from "./kinds/wait.js";
@@ -64,10 +66,19 @@ function decideKind(task: Task, now: Instant): readonly Event[] {
       return decideGraph(task);
     case "each":
       return decideEach(task);
+    case "review":
+      return decideReview(task);
+    case "panel":
+      return decidePanel(task, now);
+    case "builtin":
+      return [];
   }
 }
 
 function beforeUserCode(task: Task): readonly Event[] {
+  if (task.openChildren > 0) return [];
+  const shared = task.kind === "model" ? sharedSummary(task) : undefined;
+  if (shared) return shared;
   const delegates = ({ kind }: Task): boolean => kind === "agent" || kind === "team";
   if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth")) {
     const message = `Work was delegated more than ${limitOf(task, "depth")} levels deep (limits.depth).`;

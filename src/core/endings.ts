@@ -2,12 +2,15 @@ import type { Failure } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Json } from "./json.js";
 import { failureOf, type Task } from "./state.js";
+import { isBreakdown } from "./trust.js";
 
 /** Failures that say the plan is wrong. The lead hears of them even where the task is optional. */
-const FOR_THE_LEAD = new Set(["false-premise", "declined"]);
+const FOR_THE_LEAD = new Set(["false-premise", "declined", "doubted"]);
 
 /** The event that ends a task which cannot succeed. An optional one is skipped. */
 export function fail(task: Task, cause: Failure): Event {
+  const standsBy = task.kind === "tool" ? isBreakdown(cause) : !FOR_THE_LEAD.has(cause.code);
+  if (task.standby && standsBy) return { ...task.standby, type: "task.done", path: task.path };
   const failure = { ...cause, path: cause.path ?? task.path };
   const graph = task.parent?.kind === "each" ? task.parent.parent : task.parent;
   const skipped = task.step?.optional && !(graph?.kind === "plan" && FOR_THE_LEAD.has(failure.code));
@@ -19,11 +22,7 @@ export function failLike(task: Task, child: Task): Event {
 }
 
 /** Ends a branch with its output, by way of user code if any has a say in it. */
-export function conclude(
-  task: Task,
-  value: Json | undefined,
-  report: { summary?: string; confidence?: number } = {},
-): Event {
+export function conclude(task: Task, value: Json | undefined, report: { summary?: string } = {}): Event {
   const { output, functions } = task.spec;
   if (value === undefined || output || functions.includes("guards.output")) {
     return { type: "task.concluded", path: task.path, value, ...report };

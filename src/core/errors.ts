@@ -9,6 +9,8 @@ export type ErrorCode =
   | "conflict"
   | "forbidden"
   | "too-large"
+  | "overloaded"
+  | "over-budget"
   | "closed"
   | "store";
 

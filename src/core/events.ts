@@ -1,9 +1,10 @@
 import type { AskKind, Verdict } from "./asks.js";
+import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { Json, JsonSchema } from "./json.js";
-import type { CallUsage, ModelReply } from "./model.js";
+import type { CallUsage, ModelReply, Price, Shown } from "./model.js";
 import type { Plan } from "./plan.js";
-import type { Audience, Limits } from "./spec.js";
+import type { Audience, Builtin, BuiltinTool, Limits } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 
 /**
@@ -32,7 +33,14 @@ export type TaskEvent = { path: string } & (
   | { type: "attempt.landed"; value?: Json; usage?: CallUsage; text?: string }
   | ({ type: "model.replied"; reading: Reading; value?: Json } & ModelReply)
   /** A branch has its output, which user code has yet to check. */
-  | { type: "task.concluded"; value?: Json; summary?: string; confidence?: number }
+  | { type: "task.concluded"; value?: Json; summary?: string }
+  /** Its result is doubtful, so it does its work again. That result stands by, in case this fails. */
+  | ({ type: "task.redone" } & Report)
+  /** An expired cache entry stands by, in case the work breaks down. */
+  | ({ type: "task.covered" } & Report)
+  /** A model call does not fit its budget, and is prepared again more thriftily. */
+  | { type: "task.economised" }
+  | { type: "alert.raised"; code: string; message: string }
   | TaskDone
   | { type: "task.failed"; failure: Failure }
   | { type: "task.skipped"; failure?: Failure }
@@ -57,6 +65,14 @@ export interface RunStarted {
   plan?: Plan;
   /** The run ends with the plan as its output, and carries none of it out. */
   planOnly?: true;
+  cheapModel?: string;
+  thread?: string;
+  /** The thread's earlier requests and answers, oldest first. */
+  history?: readonly { request: string; answer: string }[];
+  /** Its tenant has a daily budget. */
+  metered?: true;
+  /** Webhooks are to hear of its asks and its end. */
+  notifies?: true;
 }
 
 export type TaskCreated = { type: "task.created"; value?: Json } & (
@@ -64,7 +80,14 @@ export type TaskCreated = { type: "task.created"; value?: Json } & (
   | { kind: "each"; node: string }
   | { kind: "model"; role: ModelRole }
   | { kind: "question" }
-  | { kind: "plan"; plan: Plan; source: PlanSource; repairs?: readonly string[] }
+  | { kind: "builtin"; builtin: Builtin }
+  | {
+      kind: "plan";
+      plan: Plan;
+      source: PlanSource;
+      repairs?: readonly string[];
+      redo?: { task: string; reason: string };
+    }
 );
 
 /** What user code said about a task before it began. */
@@ -75,15 +98,37 @@ export interface TaskPrepared {
   businessKey?: string;
   resource?: string;
   approval?: Audience | false;
-  /** For a model call: no fewer tokens than its prompt will take. */
-  inputBound?: number;
+  cacheKey?: string;
+  call?: CallPlan;
 }
 
-export interface TaskDone {
-  type: "task.done";
+/** A model call, as it is to be made. */
+export interface CallPlan {
+  model: string;
+  economy: Economy;
+  /** No fewer tokens than its prompt will take. */
+  inputBound: number;
+  promptBytes: number;
+  /** A digest of its system prompt. */
+  promptVersion: string;
+  price?: Price;
+  manifest: readonly Shown[];
+}
+
+/** A result, and what its maker says of it. What it rests on may lower its confidence further. */
+export interface Report {
   value: Json;
   summary?: string;
   confidence?: number;
+  /** Why it is not certain. */
+  doubt?: string;
+  cached?: "fresh" | "stale";
+}
+
+export interface TaskDone extends Report {
+  type: "task.done";
+  /** For a look-up of notes: the tasks that published them. */
+  drawsOn?: readonly string[];
   /** The earlier write whose result this is: a path in this run, or `run:path` in another. */
   replayOf?: string;
   /** The signal that it used up. */
@@ -113,12 +158,12 @@ export type MemberStatus = "done" | "declined" | "false-premise" | "failed";
 /** What the runtime made of a model's reply. A result's data is the event's `value`. */
 export type Reading =
   | { kind: "calls"; calls: readonly CallReading[] }
-  | { kind: "result"; status: MemberStatus; summary?: string; confidence?: number }
+  | { kind: "result"; status: MemberStatus; summary?: string; confidence?: number; doubts?: string }
   | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true }
   | { kind: "faults"; faults: readonly string[] };
 
 export type CallReading = { id: string; name: string } & (
-  | { input: Json; question?: true; fault?: undefined }
+  | { input: Json; builtin?: BuiltinTool; fault?: undefined }
   | { fault: string }
 );
 

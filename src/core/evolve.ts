@@ -6,6 +6,7 @@ import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
 import { type Attempted, type Ending, type Instant, isAttempted, type RunState, type Task } from "./state.js";
 import { passStep } from "./steps.js";
+import { basisOf, leastOf, madeFrom } from "./trust.js";
 import { noteWrite } from "./writes.js";
 
 /** Bookkeeping only. It needs no user code, so any process can read any run. */
@@ -44,19 +45,43 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
   switch (event.type) {
     case "task.prepared":
       task.phase = "active";
-      task.input = event.value;
-      if (task.kind === "model") task.inputBound = event.inputBound ?? 0;
+      if (task.kind !== "model") task.input = event.value;
+      task.cacheKey = event.cacheKey;
+      if (task.kind === "model" && event.call) {
+        const { economy, inputBound, price } = event.call;
+        Object.assign(task, { call: event.call, economy, inputBound, price });
+      }
       if (task.kind === "tool") noteWrite(task, event);
       notify(task.run.agenda, task.path);
       return;
     case "task.concluded":
       task.phase = "finishing";
-      task.conclusion = { output: event.value, summary: event.summary, confidence: event.confidence };
+      task.conclusion = { output: event.value, summary: event.summary };
+      return;
+    case "task.redone":
+      if (isAttempted(task)) setInFlight(task, false);
+      task.standby = event;
+      task.redo = { from: task.children.length, first: event };
+      task.since = task.children.length;
+      return;
+    case "task.covered":
+      task.standby = event;
+      return;
+    case "task.economised":
+      task.phase = "preparing";
+      if (task.kind === "model") task.economy = task.economy === 0 ? 1 : 2;
+      return;
+    case "alert.raised":
+      task.alerted = true;
+      task.run.alerts.push({ path: task.path, code: event.code, message: event.message });
       return;
     case "task.done": {
-      const { value: output, summary, confidence, replayOf, signal } = event;
+      const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn } = event;
       if (signal !== undefined) task.run.signals.get(signal)?.shift();
-      end(task, { status: "done", output, summary, confidence, replayOf }, at);
+      if (task.kind === "builtin")
+        task.drawsOn = drawsOn?.flatMap((path) => task.run.tasks.get(path) ?? []) ?? [];
+      end(task, { status: "done", output, summary, confidence, doubt, cached, replayOf }, at);
+      task.confidence = Math.min(task.basis, confidence ?? 1, leastOf(madeFrom(task)));
       return;
     }
     case "task.failed":
@@ -99,7 +124,7 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
     case "attempt.failed": {
       const { failure, uncertain, retryAfterMs, usage } = event;
       setInFlight(task, false);
-      if (usage) charge(task, usage);
+      if (task.kind === "model" && (usage || failure.code === "timeout")) charge(task, usage);
       task.failures += 1;
       task.lastFailure = failure;
       task.setback = { failure, uncertain, retryAfterMs };
@@ -121,12 +146,13 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
       task.retryAt = event.until;
       return;
     case "attempt.landed":
-      if (event.usage) charge(task, event.usage);
+      if (task.kind === "model" && event.usage) charge(task, event.usage);
       if (task.kind === "model") task.partialText = event.text;
       else task.landed = event.value;
       return;
     case "model.replied":
-      if (task.kind === "model") task.reply = event;
+      if (task.kind !== "model") return;
+      task.reply = event;
       charge(task, event.usage);
       end(task, { status: "done", output: event.value ?? null }, at);
   }
@@ -167,6 +193,9 @@ function adopt(task: Task): void {
     return;
   }
   parent.children.push(task);
+  task.basis = basisOf(task);
+  if (task.kind === "model" && task.role === "summary" && !run.summaries.has(task.id))
+    run.summaries.set(task.id, task);
   parent.openChildren += 1;
   parent.verdict = undefined;
   if (task.step && "progress" in parent) parent.progress.startable.delete(task.step);

@@ -12,7 +12,9 @@ export interface Place {
   readonly item?: Json;
 }
 
+/** A try, a reviewer and a panel's member stand where their review or panel does. */
 export function placeOf({ parent, step, index }: Task): Place | undefined {
+  if (parent?.kind === "review" || parent?.kind === "panel") return placeOf(parent);
   const graph = parent?.kind === "each" ? parent.parent : parent;
   if (!step || (graph?.kind !== "flow" && graph?.kind !== "plan")) return undefined;
   const item = parent?.kind === "each" && isList(parent.input) ? parent.input[index] : undefined;
@@ -38,7 +40,7 @@ export function templateOf(task: Task, { graph, step, item }: Place): Json {
   if (step.input !== undefined) return step.input;
   if (item !== undefined) return "$item";
   if (graph.kind === "plan") {
-    const readsDescription = (task.kind === "agent" || task.kind === "team") && !task.spec.input;
+    const readsDescription = ["agent", "team", "panel"].includes(task.spec.kind) && !task.spec.input;
     if (!readsDescription) return {};
     return step.description === undefined ? "$input" : null;
   }

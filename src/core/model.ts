@@ -73,3 +73,29 @@ export type Checked<T = Json> =
 export function textOfParts(parts: readonly ReplyPart[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
+
+/** US dollars for one token. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+}
+
+/** One piece of what a model call was shown. */
+export interface Shown {
+  readonly kind:
+    | "instructions"
+    | "goal"
+    | "task"
+    | "input"
+    | "result"
+    | "history"
+    | "feedback"
+    | "proposals"
+    | "reply"
+    | "earlier";
+  /** The paths of the tasks that it came from. */
+  readonly from: readonly string[];
+  /** In the prompt, where a piece that did not fit is a summary or an outline. */
+  readonly bytes: number;
+  readonly how: "whole" | "summary" | "outline";
+}

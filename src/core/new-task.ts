@@ -1,9 +1,14 @@
 import type { TaskCreated } from "./events.js";
+import { isTry } from "./kinds/review.js";
 import type { NodeSpec, Step } from "./spec.js";
+import { modelSettingsOf } from "./spec.js";
 import { type Instant, NO_USAGE, nodeOf, type RunState, type Task, type TaskBase } from "./state.js";
 import { newProgress, stepsOfPlan } from "./steps.js";
 
 const NO_DECISIONS = Object.freeze([]);
+/** Room for a short summary, and for the reasoning that some models put before it. */
+const SUMMARY_TOKENS = 1024;
+const NOTHING = Object.freeze({ tokens: 0, usd: 0 });
 
 export function newTask(run: RunState, event: TaskCreated & { path: string }, at: Instant): Task {
   const cut = event.path.lastIndexOf("/");
@@ -29,31 +34,51 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     since: 0,
     usage: NO_USAGE,
     running: 0,
-    spentTokens: 0,
-    reservedTokens: 0,
+    spent: NOTHING,
+    reserved: NOTHING,
+    basis: 1,
+    confidence: 1,
   };
   if (event.kind === undefined) return ofNode(base, nodeOf(run.spec, event.node));
   if (event.kind === "each") return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node) });
+  if (event.kind === "builtin" && parent) {
+    return extend(base, { kind: "builtin", spec: parent.spec, builtin: event.builtin, drawsOn: [] });
+  }
   if (event.kind === "question" && parent?.kind === "agent") {
     return extend(base, { kind: "question", spec: parent.spec });
   }
   if (event.kind === "plan" && parent?.kind === "team") {
-    const { plan, source, repairs = [] } = event;
+    const { plan, source, repairs = [], redo: redoes } = event;
+    const planned = new Map(plan.tasks.map((one) => [one.task_id, one]));
     const progress = newProgress(stepsOfPlan(plan));
-    return extend(base, { kind: "plan", spec: parent.spec, parent, plan, source, repairs, progress });
+    return extend(base, {
+      kind: "plan",
+      spec: parent.spec,
+      parent,
+      plan,
+      planned,
+      source,
+      repairs,
+      redoes,
+      progress,
+    });
   }
-  if (event.kind === "model" && (parent?.kind === "agent" || parent?.kind === "team")) {
-    const settings = parent.kind === "agent" ? parent.spec : parent.spec.lead;
-    const counts = { attempts: 0, failures: 0, inputBound: 0, maxOutputTokens: 0 };
+  const owner = parent?.kind === "model" ? parent.owner : parent;
+  const settings = owner && modelSettingsOf(owner.spec);
+  if (event.kind === "model" && settings && (owner.kind === "agent" || owner.kind === "team")) {
     const { role } = event;
-    if (settings)
-      return extend(base, { kind: "model", spec: parent.spec, parent, role, settings, ...counts });
+    const own = role === "summary" ? { ...settings, maxOutputTokens: SUMMARY_TOKENS } : settings;
+    const counts = { attempts: 0, failures: 0, economy: 0, inputBound: 0, maxOutputTokens: 0 } as const;
+    return extend(base, { kind: "model", spec: owner.spec, owner, role, settings: own, ...counts });
   }
   throw new Error(`The journal puts a ${event.kind} task at ${event.path}, where none can be.`);
 }
 
 function ofNode(base: TaskBase, spec: NodeSpec): Task {
+  if (spec.checks && !isTry(base)) return extend(base, { kind: "review", spec, checks: spec.checks });
   switch (spec.kind) {
+    case "panel":
+      return extend(base, { kind: "panel", spec });
     case "tool":
       return extend(base, { kind: "tool", spec, attempts: 0, failures: 0, uncertain: false });
     case "agent":

@@ -4,13 +4,13 @@ import type { Attempted, Instant, RunState, Task } from "./state.js";
 
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 30_000;
-/** Being told to slow down is not the call's fault, so it has an allowance of its own. */
+/** Being told to slow down is not a tool's fault, so it has an allowance. Models wait in their gateway. */
 const RATE_LIMIT_RETRIES = 10;
 
 /** A retry after backing off, if the failure allows one and the task has one left. */
 export function scheduleRetry(task: Attempted, setback: Setback, now: Instant): Event | undefined {
   const { retries } = task.kind === "tool" ? task.spec : task.settings;
-  const allowed = retries + (setback.failure.code === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
+  const allowed = retries + (task.kind === "tool" && setback.failure.code === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
   if (!setback.failure.retryable || task.failures > allowed) return undefined;
   const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (task.failures - 1), LONGEST_DELAY_MS);
   const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), setback.retryAfterMs ?? 0);
@@ -40,7 +40,9 @@ export function reopenFailed(run: RunState): Event[] {
 }
 
 function unfinishedChildren(task: Task): Task[] {
-  if (task.kind === "flow" || task.kind === "plan" || task.kind === "each") return task.children;
+  if (task.kind === "flow" || task.kind === "plan" || task.kind === "each" || task.kind === "panel")
+    return task.children;
+  if (task.kind === "review") return task.children;
   // A call that failed is part of the agent's conversation, and the model has been or will be told.
   if (task.kind === "agent") {
     return task.children.filter((child) => child.kind === "model" || child.end?.status === "cancelled");

@@ -7,7 +7,7 @@ export interface Spec {
   readonly nodes: Readonly<Record<string, NodeSpec>>;
 }
 
-export type NodeSpec = ToolSpec | AgentSpec | FlowSpec | TeamSpec | WaitSpec;
+export type NodeSpec = ToolSpec | AgentSpec | FlowSpec | TeamSpec | PanelSpec | WaitSpec;
 
 export interface Contract {
   readonly name: string;
@@ -28,6 +28,26 @@ interface Common extends Contract {
   readonly limits?: Limits;
   /** The service account whose credential its tools receive. */
   readonly account?: string;
+  readonly checks?: Checks;
+  readonly cache?: Caching;
+  readonly tags?: readonly string[];
+  readonly version?: string;
+}
+
+export interface Checks {
+  /** How many rules in code it has. */
+  readonly rules: number;
+  readonly reviewers: readonly string[];
+  /** How often failed work is returned. */
+  readonly reworks: number;
+}
+
+export interface Caching {
+  readonly forMs: number;
+  /** For how much longer an entry may stand in for work that has broken down. */
+  readonly staleMs: number;
+  /** Whether requesters with the same scopes share entries. */
+  readonly shared: boolean;
 }
 
 export type Effect = "read" | "idempotent" | "once";
@@ -52,6 +72,9 @@ export interface ModelSettings extends Attempts {
   readonly instructions: string;
   readonly temperature?: number;
   readonly maxOutputTokens: number;
+  readonly contextTokens: number;
+  /** Writes summaries, and takes over as a budget drains. */
+  readonly cheapModel?: string;
 }
 
 export interface AgentSpec extends Common, ModelSettings {
@@ -64,6 +87,7 @@ export interface AgentSpec extends Common, ModelSettings {
   readonly maxTurns: number;
   /** Present where it may put questions to the requester. */
   readonly questions?: Audience;
+  readonly notes?: "read" | "publish" | "both";
 }
 
 export interface FlowSpec extends Common {
@@ -89,6 +113,7 @@ export interface Step {
   /** Which of `input` and `when` are functions. */
   readonly functions?: readonly ("input" | "when")[];
   readonly concurrency?: number;
+  readonly estimatedSteps?: number;
 }
 
 export interface TeamSpec extends Common {
@@ -99,6 +124,20 @@ export interface TeamSpec extends Common {
   readonly plan?: Plan;
   /** Present where a person reviews each plan that the lead writes. */
   readonly review?: Audience;
+  readonly escalation: Audience;
+  /** What becomes of an answer that is still doubtful after its redo. */
+  readonly onDoubt: "degrade" | "ask";
+}
+
+export interface PanelSpec extends Common {
+  readonly kind: "panel";
+  readonly members: readonly string[];
+  readonly decide: "majority" | "unanimous" | "arbiter";
+  /** The fields that members must agree on. By default, the whole result. */
+  readonly by?: readonly string[];
+  readonly arbiter?: string;
+  /** 1 where members do not negotiate. */
+  readonly rounds: number;
   readonly escalation: Audience;
 }
 
@@ -121,6 +160,10 @@ export interface Audience {
 export interface Limits {
   /** Input and output tokens, over all model calls beneath. */
   readonly tokens?: number;
+  /** US dollars. Every model beneath must have a known price. */
+  readonly usd?: number;
+  /** A result less certain than this is doubted. */
+  readonly confidence?: number;
   /** Tool and model calls in flight at once. */
   readonly concurrency?: number;
   readonly replans?: number;
@@ -132,6 +175,8 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Required<Limits> = {
   tokens: 500_000,
+  usd: Number.POSITIVE_INFINITY,
+  confidence: 0.7,
   concurrency: 64,
   replans: 2,
   depth: 3,
@@ -141,5 +186,34 @@ export const DEFAULT_LIMITS: Required<Limits> = {
 /** Items in one `each`, and steps in one flow. */
 export const MAX_ITEMS = 10_000;
 
-/** What an agent calls to put a question to the requester. */
-export const QUESTION_TOOL = "ask_requester";
+/** Tools that Convoke itself gives an agent. No tool of the user's may take one of these names. */
+export const BUILTIN_TOOLS = ["ask_requester", "publish_note", "find_notes", "read_more"] as const;
+export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
+export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "rules";
+
+/** The runnables that a node names. */
+export function partsOf(node: NodeSpec): readonly string[] {
+  return [...ownPartsOf(node), ...(node.checks?.reviewers ?? [])];
+}
+
+function ownPartsOf(node: NodeSpec): readonly string[] {
+  switch (node.kind) {
+    case "tool":
+      return node.fallbacks;
+    case "agent":
+      return node.tools;
+    case "team":
+      return node.members;
+    case "panel":
+      return node.arbiter ? [...node.members, node.arbiter] : node.members;
+    case "flow":
+      return node.steps.map((step) => step.node);
+    case "wait":
+      return [];
+  }
+}
+
+/** The settings of the model that a node itself calls, if it calls one. */
+export function modelSettingsOf(node: NodeSpec): ModelSettings | undefined {
+  return node.kind === "agent" ? node : node.kind === "team" ? node.lead : undefined;
+}

@@ -1,10 +1,12 @@
 import { type Agenda, newAgenda } from "./agenda.js";
 import type { Decision, OpenAsk } from "./asks.js";
+import type { Amount, Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
-import type { Reading, RunStarted, Setback } from "./events.js";
+import type { CallPlan, Reading, Report, RunStarted, Setback } from "./events.js";
 import type { Json } from "./json.js";
-import type { ModelReply } from "./model.js";
+import type { ModelReply, Price } from "./model.js";
 import type { Plan } from "./plan.js";
+import type { Builtin, Checks, PanelSpec } from "./spec.js";
 import {
   type AgentSpec,
   type Audience,
@@ -26,7 +28,7 @@ export type Instant = number;
 
 export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
 export type PlanSource = "lead" | "contracts" | "caller";
-export type ModelRole = "turn" | "plan" | "answer";
+export type ModelRole = "turn" | "plan" | "answer" | "summary";
 
 export interface Requester {
   readonly id: string;
@@ -64,11 +66,14 @@ export interface RunState {
   readonly signals: Map<string, Json[]>;
   /** The writes that a model could ask for again, by tool and arguments. */
   readonly writes: Map<string, ToolTask[]>;
+  /** The first call to summarise each value, by its digest. */
+  readonly summaries: Map<string, ModelTask>;
+  readonly alerts: { readonly path: string; readonly code: string; readonly message: string }[];
   readonly agenda: Agenda;
 }
 
 export type Ending =
-  | { status: "done"; output: Json; summary?: string; confidence?: number; replayOf?: string }
+  | ({ status: "done"; output: Json; replayOf?: string } & Omit<Report, "value">)
   | { status: "failed"; failure: Failure }
   | { status: "skipped"; failure?: Failure }
   | { status: "cancelled" };
@@ -90,7 +95,17 @@ export interface TaskBase {
   /** User code runs while it is `preparing` and `finishing`; the core decides while it is `active`. */
   phase: "preparing" | "active" | "finishing";
   input?: Json;
-  conclusion?: { output?: Json; summary?: string; confidence?: number };
+  conclusion?: { output?: Json; summary?: string };
+  /** How far what it was given can be trusted. */
+  basis: number;
+  /** Once done: the least of its basis, its own confidence and that of all it was made from. */
+  confidence: number;
+  /** What it ends with if it breaks down. */
+  standby?: Report;
+  /** Present once it has been redone. Its children before `from` belong to the first try. */
+  redo?: { readonly from: number; readonly first: Report };
+  cacheKey?: string;
+  alerted?: true;
   end?: Ending;
   endedAt?: Instant;
   stopping?: "drain" | "abort";
@@ -109,8 +124,8 @@ export interface TaskBase {
   usage: Usage;
   /** Attempts in flight at or beneath it. */
   running: number;
-  spentTokens: number;
-  reservedTokens: number;
+  spent: Amount;
+  reserved: Amount;
 }
 
 export interface AttemptState {
@@ -140,9 +155,13 @@ export interface ToolTask extends TaskBase, AttemptState {
 export interface ModelTask extends TaskBase, AttemptState {
   readonly kind: "model";
   readonly spec: AgentSpec | TeamSpec;
-  readonly parent: AgentTask | TeamTask;
+  /** Its parent, except for a summary, which is the child of the call that needs it. */
+  readonly owner: AgentTask | TeamTask;
   readonly role: ModelRole;
   readonly settings: ModelSettings;
+  call?: CallPlan;
+  economy: Economy;
+  price?: Price;
   inputBound: number;
   maxOutputTokens: number;
   reply?: ModelReply & { readonly reading: Reading };
@@ -152,6 +171,26 @@ export interface ModelTask extends TaskBase, AttemptState {
 export interface QuestionTask extends TaskBase {
   readonly kind: "question";
   readonly spec: AgentSpec;
+}
+
+/** Work that Convoke does itself, with no effect outside the run. */
+export interface BuiltinTask extends TaskBase {
+  readonly kind: "builtin";
+  readonly spec: NodeSpec;
+  readonly builtin: Builtin;
+  drawsOn: Task[];
+}
+
+/** Stands in for a runnable that has checks. Its spec is that runnable's. */
+export interface ReviewTask extends TaskBase {
+  readonly kind: "review";
+  readonly spec: NodeSpec;
+  readonly checks: Checks;
+}
+
+export interface PanelTask extends TaskBase {
+  readonly kind: "panel";
+  readonly spec: PanelSpec;
 }
 
 export interface WaitTask extends TaskBase {
@@ -182,8 +221,11 @@ export interface PlanTask extends TaskBase {
   readonly spec: TeamSpec;
   readonly parent: TeamTask;
   readonly plan: Plan;
+  readonly planned: ReadonlyMap<string, Plan["tasks"][number]>;
   readonly source: PlanSource;
   readonly repairs: readonly string[];
+  /** Present where it runs a doubted task again, with all that depended on it. */
+  readonly redoes?: { readonly task: string; readonly reason: string };
   readonly progress: Progress;
   culprit?: Task;
 }
@@ -197,7 +239,17 @@ export interface EachTask extends TaskBase {
 
 export type GraphTask = FlowTask | PlanTask;
 export type Attempted = ToolTask | ModelTask;
-export type Task = Attempted | QuestionTask | WaitTask | AgentTask | TeamTask | GraphTask | EachTask;
+export type Task =
+  | Attempted
+  | QuestionTask
+  | WaitTask
+  | AgentTask
+  | TeamTask
+  | GraphTask
+  | EachTask
+  | BuiltinTask
+  | ReviewTask
+  | PanelTask;
 export type TaskKind = Task["kind"];
 
 export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
@@ -213,6 +265,8 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     asks: new Map(),
     signals: new Map(),
     writes: new Map(),
+    summaries: new Map(),
+    alerts: [],
     agenda: newAgenda(),
   };
 }
@@ -262,4 +316,9 @@ export function ownLimit(task: Task, name: keyof Limits): number | undefined {
 /** The limit that the nearest task above sets. */
 export function limitOf(task: Task, name: keyof Limits): number {
   return ownLimit(task, name) ?? (task.parent ? limitOf(task.parent, name) : DEFAULT_LIMITS[name]);
+}
+
+/** Whether the run was started with this task's runnable: it is the root, or a try of the root's. */
+export function isTopmost({ parent, spec }: Task): boolean {
+  return !parent || (!parent.parent && parent.kind === "review" && parent.spec === spec);
 }

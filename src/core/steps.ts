@@ -45,15 +45,18 @@ export function passStep(progress: Progress, id: string): void {
 }
 
 export function stepsOfPlan(plan: Plan): Step[] {
-  return plan.tasks.map(({ task_id, assignee, depends_on = [], description, input, optional, each }) => ({
-    id: task_id,
-    node: assignee,
-    needs: depends_on,
-    description,
-    input,
-    optional,
-    each,
-  }));
+  return plan.tasks.map(
+    ({ task_id, assignee, depends_on = [], description, input, optional, each, estimated_steps }) => ({
+      estimatedSteps: estimated_steps,
+      id: task_id,
+      node: assignee,
+      needs: depends_on,
+      description,
+      input,
+      optional,
+      each,
+    }),
+  );
 }
 
 function layOut(steps: readonly Step[]): Layout {

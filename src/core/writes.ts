@@ -7,7 +7,8 @@ export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   task.resource = prepared.resource;
   task.approval = prepared.approval ?? task.spec.approval;
   const guarded = task.spec.effect !== "read" || task.approval;
-  if (!guarded || !lineage(task).some(({ kind }) => kind === "agent" || kind === "team")) return;
+  if (!guarded || !lineage(task).some(({ kind }) => kind === "agent" || kind === "team" || kind === "review"))
+    return;
   // After an edit the task is filed under both its old and its new arguments.
   task.signature = `${task.spec.name} ${canonical(task.input ?? null)}`;
   const same = task.run.writes.get(task.signature);
@@ -25,19 +26,46 @@ export function originalOf(task: ToolTask): ToolTask | undefined {
   if (!same || same.length === 1 || !lineage(task).some(mayRepeat)) return undefined;
   const earlier = same.slice(0, same.indexOf(task));
   const originals = earlier.filter((other) => repeats(task, other) && standsAsOriginal(other));
-  return originals[earlier.filter((other) => !repeats(task, other)).length];
+  const usedUp = earlier.filter(
+    (other) =>
+      !repeats(task, other) &&
+      originals.some((one) => same.indexOf(one) < same.indexOf(other) && repeats(other, one)),
+  );
+  return originals[usedUp.length];
 }
 
 function mayRepeat({ parent, index }: Task): boolean {
-  return (parent?.kind === "agent" || parent?.kind === "team") && index > 0;
+  return index > 0 && (parent?.kind === "agent" || parent?.kind === "team" || parent?.kind === "review");
 }
 
 function repeats(task: ToolTask, earlier: ToolTask): boolean {
   const above = new Set(lineage(task));
   const branch = lineage(earlier).find(({ parent }) => parent && above.has(parent));
-  if (branch?.parent?.kind === "team") return true;
+  const fork = branch?.parent;
+  if (!branch || fork?.kind !== "agent") return fork?.kind === "team" || fork?.kind === "review";
   // An agent may well set something back to what it was, unless the call can only be made once.
-  return branch?.parent?.kind === "agent" && (task.spec.effect === "once" || branch.end?.status !== "done");
+  return (
+    task.spec.effect === "once" || branch.end?.status !== "done" || branch.index < (fork.redo?.from ?? 0)
+  );
+}
+
+/** Whether this write belongs to a redo whose earlier try used the same tool with other arguments. */
+export function revises(task: ToolTask): boolean {
+  const redone = lineage(task).flatMap((branch) => {
+    const { parent } = branch;
+    if (parent?.kind === "review") return parent.children.slice(0, branch.index);
+    if (parent?.kind === "agent") return parent.children.slice(0, parent.redo?.from ?? 0);
+    if (parent?.kind !== "plan" || !parent.redoes) return [];
+    return parent.parent.children.slice(0, parent.index).flatMap((plan) => childOf(plan, branch.id) ?? []);
+  });
+  return redone.flatMap(writesUnder).some(({ spec }) => spec === task.spec) && !originalOf(task);
+}
+
+/** The writes that have been made at or beneath a task. */
+export function writesUnder(task: Task): ToolTask[] {
+  if (!task.wrote) return [];
+  if (task.kind !== "tool") return task.children.flatMap(writesUnder);
+  return task.end?.status === "done" ? [task] : [];
 }
 
 /** Whether it happened, may have, may yet, or was forbidden by a person. */
@@ -78,7 +106,8 @@ function* writersBefore(task: Task): Generator<{ path: string; other?: Task }> {
     for (let at = task.index - 1; at >= 0; at--) {
       const other = parent.children[at];
       if (!other || other.kind === "model") return;
-      if (other.kind !== "question" && other.spec.writes) yield { path: other.path, other };
+      if (other.kind !== "question" && other.kind !== "builtin" && other.spec.writes)
+        yield { path: other.path, other };
     }
   }
 }

@@ -1,12 +1,13 @@
 import { suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
-import { type AgentSpec, QUESTION_TOOL } from "../core/spec.js";
+import { type AgentSpec, BUILTIN_TOOLS } from "../core/spec.js";
 import {
+  assemble,
   checked,
-  codeOf,
   contractOf,
   MODEL_RULES,
   type ModelOptions,
+  type OwnSpec,
   reachOf,
   settingsOf,
 } from "./common.js";
@@ -27,9 +28,11 @@ export interface AgentOptions<Given, Input, Output>
   /** Lets it put a question to the requester, and wait for the answer. */
   readonly questions?: boolean | AskOptions;
   readonly maxTurns?: number;
+  /** Lets it publish notes for the run's other agents, look up theirs, or both. */
+  readonly notes?: AgentSpec["notes"];
   /** The service account whose credential its tools receive. */
   readonly account?: string;
-  /** Tokens and concurrency, for it and all beneath it. */
+  /** For it and all beneath it. */
   readonly limits?: AgentSpec["limits"];
 }
 
@@ -40,6 +43,7 @@ const RULES: is.Rules = {
   declines: is.text,
   questions: is.either(is.flag, is.askOptions),
   maxTurns: is.whole(1),
+  notes: is.oneOf("read", "publish", "both"),
   account: is.name,
   limits: is.limits,
 };
@@ -56,25 +60,23 @@ export function agent<Given = unknown, Input = Json, Output = string>(
     const problem = `requires "${name}", which is not among its tools.${suggest(name, names)}`;
     throw is.badOption(where, ["requires", index], problem);
   }
-  if (questions && names.includes(QUESTION_TOOL)) {
-    throw is.badOption(where, ["tools"], `has a tool "${QUESTION_TOOL}", a name that "questions" takes.`);
-  }
-  const code = codeOf(options);
+  const taken = BUILTIN_TOOLS.find((name) => names.includes(name));
+  if (taken) throw is.badOption(where, ["tools"], `has a tool "${taken}", a name that Convoke uses itself.`);
   const reach = reachOf(options, tools);
-  const spec: AgentSpec = {
+  const spec: OwnSpec = {
     kind: "agent",
     ...contractOf(where, options),
     ...reach,
     waits: reach.waits || Boolean(questions),
-    functions: Object.keys(code.functions),
     ...settingsOf(options),
     tools: names,
     requires,
     declines,
     questions: questions ? is.audienceOf(questions) : undefined,
     maxTurns: options.maxTurns ?? 20,
+    notes: options.notes,
     account,
     limits,
   };
-  return { name: spec.name, spec, parts: tools, code };
+  return assemble(options, spec, tools);
 }

@@ -1,8 +1,10 @@
 import { isObject } from "../core/json.js";
-import type { Contract, ModelSettings } from "../core/spec.js";
+import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
+import { modelSettingsOf } from "../core/spec.js";
 import { jsonSchemaOf, type Schema } from "../schemas/schema.js";
 import * as is from "./options.js";
 import type { Code, Duration, Runnable, UserFunction } from "./runnable.js";
+import { type CacheOptions, isRunnable } from "./runnable.js";
 
 export const COMMON_RULES: is.Rules = {
   name: is.required(is.name),
@@ -11,15 +13,30 @@ export const COMMON_RULES: is.Rules = {
   output: is.anything,
   guards: is.record({ input: is.func, output: is.func }),
   scopes: is.listOf(is.label),
+  checks: is.listOf(is.either(is.func, is.runnable)),
+  reworks: is.whole(0),
+  cache: is.either(
+    is.duration,
+    is.record({ for: is.required(is.duration), stale: is.duration, shared: is.flag }),
+  ),
+  tags: is.listOf(is.label),
+  version: is.label,
+  examples: is.listOf(is.text),
 };
 
-interface Shared {
+export interface Shared {
   readonly name: string;
   readonly description?: string;
   readonly input?: Schema;
   readonly output?: Schema;
   readonly guards?: { readonly input?: UserFunction; readonly output?: UserFunction };
   readonly scopes?: readonly string[];
+  readonly checks?: readonly (UserFunction | Runnable)[];
+  readonly reworks?: number;
+  readonly cache?: Duration | CacheOptions;
+  readonly tags?: readonly string[];
+  readonly version?: string;
+  readonly examples?: readonly string[];
 }
 
 /** Checks a constructor's options, and gives the words that its messages begin with. */
@@ -39,15 +56,78 @@ export function contractOf(where: string, { name, description = "", input, outpu
   };
 }
 
-export function codeOf(options: Shared, own: Readonly<Record<string, UserFunction | undefined>> = {}): Code {
-  const all = { ...own, "guards.input": options.guards?.input, "guards.output": options.guards?.output };
-  const functions: Record<string, UserFunction> = {};
-  for (const [name, fn] of Object.entries(all)) if (fn) functions[name] = fn;
-  return { input: options.input, output: options.output, functions };
+/** What each kind's constructor works out for itself. */
+export type OwnSpec = NodeSpec extends infer Kind
+  ? Kind extends NodeSpec
+    ? Omit<Kind, "functions">
+    : never
+  : never;
+
+/** Completes a runnable with all that every kind has: its functions, guards, checks and cache. */
+export function assemble<Given, Output>(
+  options: Shared,
+  own: OwnSpec,
+  parts: readonly Runnable[],
+  ownFunctions: Readonly<Record<string, UserFunction | undefined>> = {},
+  { faults, notes = [] }: Pick<Code, "faults" | "notes"> = {},
+): Runnable<Given, Output> {
+  const { checks = [], reworks = 2, guards, input, output, tags, version, examples } = options;
+  const where = `${own.kind} "${own.name}"`;
+  const rules = checks.filter((check) => typeof check === "function");
+  const reviewers = [...new Set(checks.filter(isRunnable))];
+  const writer = reviewers.find(({ spec }) => spec.writes);
+  if (writer)
+    throw is.badOption(
+      where,
+      ["checks"],
+      `is checked by "${writer.name}", which can write. A check only reads.`,
+    );
+  const all = Object.entries({
+    ...ownFunctions,
+    "guards.input": guards?.input,
+    "guards.output": guards?.output,
+  });
+  const functions = Object.fromEntries([
+    ...all.filter((entry): entry is [string, UserFunction] => entry[1] !== undefined),
+    ...rules.map((rule, index) => [`checks.${index}`, rule] as const),
+  ]);
+  const reach = reachOf(own, reviewers);
+  const spec: NodeSpec = {
+    ...own,
+    scopes: reach.scopes,
+    waits: own.waits || reach.waits,
+    functions: Object.keys(functions),
+    checks:
+      checks.length > 0
+        ? { rules: rules.length, reviewers: reviewers.map(({ name }) => name), reworks }
+        : undefined,
+    cache: cachingOf(where, options.cache, own.writes),
+    tags,
+    version,
+  };
+  const alike = reviewers.filter(
+    (one) => modelSettingsOf(spec) && modelSettingsOf(one.spec)?.model === modelSettingsOf(spec)?.model,
+  );
+  const hints = alike.map(
+    ({ name }) => `${where} is reviewed by "${name}" on the same model, which tends to repeat its mistakes.`,
+  );
+  const code = { input, output, functions, examples, faults, notes: [...notes, ...hints] };
+  return { name: spec.name, spec, parts: [...parts, ...reviewers], code };
+}
+
+function cachingOf(where: string, cache: Shared["cache"], writes: boolean): NodeSpec["cache"] {
+  if (cache === undefined) return undefined;
+  if (writes) throw is.badOption(where, ["cache"], "can write, so its results cannot be cached.");
+  const { for: fresh, stale = 0, shared = false } = typeof cache === "object" ? cache : { for: cache };
+  return { forMs: is.millisecondsOf(fresh), staleMs: is.millisecondsOf(stale), shared };
 }
 
 /** What a runnable inherits from its parts. It needs the scopes of those that it cannot do without. */
-export function reachOf(options: Shared, parts: readonly Runnable[], needed: readonly Runnable[] = parts) {
+export function reachOf(
+  options: Pick<Shared, "scopes">,
+  parts: readonly Runnable[],
+  needed: readonly Runnable[] = parts,
+) {
   return {
     scopes: [...new Set([...(options.scopes ?? []), ...needed.flatMap(({ spec }) => spec.scopes)])].sort(),
     writes: parts.some(({ spec }) => spec.writes),
@@ -61,6 +141,10 @@ export interface ModelOptions {
   readonly instructions?: string;
   readonly temperature?: number;
   readonly maxOutputTokens?: number;
+  /** The most that one call is shown. What does not fit goes by reference. 16,000 by default. */
+  readonly contextTokens?: number;
+  /** Writes summaries, and takes over as a budget drains. By default, the config's. */
+  readonly cheapModel?: string;
   /** For each model call. */
   readonly timeout?: Duration;
   /** For each model call. */
@@ -70,10 +154,9 @@ export interface ModelOptions {
 export const MODEL_RULES: is.Rules = {
   model: is.required({ ...is.text, expects: 'an alias from the config\'s "models", or "provider/model"' }),
   instructions: is.text,
-  temperature: {
-    expects: "a number from 0 to 2",
-    test: (value) => typeof value === "number" && value >= 0 && value <= 2,
-  },
+  temperature: is.between(0, 2),
+  contextTokens: is.whole(500),
+  cheapModel: is.text,
   maxOutputTokens: is.whole(1),
   timeout: is.duration,
   retries: is.whole(0),
@@ -82,5 +165,6 @@ export const MODEL_RULES: is.Rules = {
 export function settingsOf(options: ModelOptions): ModelSettings {
   const { model, instructions = "", temperature, maxOutputTokens = 8192, timeout = "120s" } = options;
   const timeoutMs = is.millisecondsOf(timeout);
-  return { model, instructions, temperature, maxOutputTokens, timeoutMs, retries: options.retries ?? 2 };
+  const { retries = 2, contextTokens = 16_000, cheapModel } = options;
+  return { model, instructions, temperature, maxOutputTokens, contextTokens, cheapModel, timeoutMs, retries };
 }

@@ -1,12 +1,14 @@
 import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { Limits } from "../core/spec.js";
+import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
 import type { ModelConfig } from "../models/config.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
 import * as is from "./options.js";
 import type { Runnable } from "./runnable.js";
+import type { ServerConfig } from "./server-config.js";
 
 export interface Config {
   /** Models by alias. */
@@ -19,6 +21,25 @@ export interface Config {
   readonly limits?: Limits;
   /** A SQLite file, or ":memory:". By default `.convoke/runs.db` in the working folder. */
   readonly store?: string;
+  /** Writes summaries, and takes over as a budget drains, for agents and leads that name no other. */
+  readonly cheapModel?: string;
+  /** By tenant. The entry "*" is for each tenant that has none of its own. */
+  readonly tenants?: Readonly<Record<string, TenantLimits>>;
+  /** Runs that one process drives at once (1,000). More are queued, and taken fairly between tenants. */
+  readonly maxRuns?: number;
+  /** Runs that one tenant may have queued (10,000). More are refused. */
+  readonly maxQueued?: number;
+  readonly server?: ServerConfig;
+}
+
+/** For each day, in UTC. */
+export interface TenantLimits {
+  readonly dailyTokens?: number;
+  readonly dailyUsd?: number;
+}
+
+export function tenantLimits({ tenants = {} }: Config, tenant: string): TenantLimits | undefined {
+  return Object.hasOwn(tenants, tenant) ? tenants[tenant] : tenants["*"];
 }
 
 const byName: is.Rule = { expects: "an object, keyed by name", test: isObject };
@@ -27,6 +48,11 @@ export const CONFIG_RULES: is.Rules = {
   models: byName,
   runs: is.listOf(is.runnable),
   accounts: byName,
+  cheapModel: is.text,
+  tenants: byName,
+  maxRuns: is.whole(1),
+  maxQueued: is.whole(0),
+  server: byName,
   limits: is.limits,
   store: {
     expects: 'a file\'s path, or ":memory:"',
@@ -41,25 +67,58 @@ export function defineConfig(config: Config): Config {
 
 export function checkConfig(config: Config, rules: is.Rules): void {
   is.checkOptions("The config", config, rules);
+  for (const [name, limits] of Object.entries(config.tenants ?? {})) {
+    is.checkOptions(`tenant "${name}"`, limits, { dailyTokens: is.whole(1), dailyUsd: is.money });
+  }
   for (const [name, account] of Object.entries(config.accounts ?? {})) {
     is.checkOptions(`account "${name}"`, account, { credential: is.required(is.func), grants: is.func });
   }
 }
 
 /** Throws unless everything that a run of `root` could reach is able to run. */
-export function checkRunnable(root: Runnable, models: ModelGateway, hasPlan = false): void {
+export function checkRunnable(
+  root: Runnable,
+  models: ModelGateway,
+  cheapModel?: string,
+  hasPlan = false,
+): void {
   for (const { spec, code } of reachableFrom(root)) {
-    const where = `${spec.kind} "${spec.name}"`;
     if (code.faults && !(hasPlan && spec === root.spec)) {
       const problem = `has no lead, and its plan cannot be derived from its members' contracts:`;
-      throw is.badOption(where, [], [problem, ...code.faults].join("\n  - "));
+      throw is.badOption(`${spec.kind} "${spec.name}"`, [], [problem, ...code.faults].join("\n  - "));
     }
-    const model = spec.kind === "agent" ? spec.model : spec.kind === "team" ? spec.lead?.model : undefined;
-    try {
-      if (model !== undefined) models.check(model);
-    } catch (error) {
-      if (error instanceof ConvokeError) throw new ConvokeError(error.code, `${where}: ${error.message}`);
-      throw error;
+    checkModels(spec, models, cheapModel);
+  }
+}
+
+export function checkModels(node: NodeSpec, models: ModelGateway, cheapModel: string | undefined): void {
+  try {
+    for (const model of modelsOf(node, cheapModel)) models.check(model);
+  } catch (error) {
+    if (!(error instanceof ConvokeError)) throw error;
+    throw new ConvokeError(error.code, `${node.kind} "${node.name}": ${error.message}`);
+  }
+}
+
+/** Money cannot be kept to where a price is unknown. `limited` says that a limit lies above `root`. */
+export async function checkPrices(
+  root: Runnable,
+  models: ModelGateway,
+  cheapModel: string | undefined,
+  limited: boolean,
+): Promise<void> {
+  if (!limited && root.parts.length === 0 && !root.spec.limits) return;
+  const scopes = limited ? [root] : reachableFrom(root).filter(({ spec }) => spec.limits?.usd !== undefined);
+  for (const { spec } of new Set(scopes.flatMap(reachableFrom))) {
+    for (const model of modelsOf(spec, cheapModel)) {
+      if (await models.priceOf(model)) continue;
+      const problem = `is under a limit in money, but its model "${model}" has no known price. Give the model a "price".`;
+      throw is.badOption(`${spec.kind} "${spec.name}"`, [], problem);
     }
   }
+}
+
+function modelsOf(node: NodeSpec, cheapModel: string | undefined): string[] {
+  const settings = modelSettingsOf(node);
+  return settings ? [settings.model, settings.cheapModel ?? cheapModel ?? []].flat() : [];
 }

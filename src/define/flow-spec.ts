@@ -1,8 +1,8 @@
 import { ConvokeError, suggest } from "../core/errors.js";
 import { type Json, toJson } from "../core/json.js";
 import { parseReference, referencesIn } from "../core/references.js";
-import { type FlowSpec, type Limits, MAX_ITEMS, type Step } from "../core/spec.js";
-import { codeOf, contractOf, reachOf } from "./common.js";
+import { type Limits, MAX_ITEMS, type Step } from "../core/spec.js";
+import { assemble, contractOf, type OwnSpec, reachOf, type Shared } from "./common.js";
 import * as is from "./options.js";
 import type { Runnable, UserFunction } from "./runnable.js";
 
@@ -43,7 +43,7 @@ const EACH_RULES: is.Rules = {
 };
 
 export function finishFlow<Given>(
-  options: Parameters<typeof codeOf>[0] & { readonly limits?: Limits },
+  options: Shared & { readonly limits?: Limits },
   last: Draft | undefined,
   returns: UserFunction | Json,
 ): Runnable<Given, unknown> {
@@ -65,12 +65,11 @@ export function finishFlow<Given>(
   if (typeof returns === "function") functions.returns = returns;
   else checkReturns(where, returns, steps);
   const parts = [...new Set(drafts.map(({ runnable }) => runnable))];
-  const code = codeOf(options, functions);
-  const spec: FlowSpec = {
+
+  const spec: OwnSpec = {
     kind: "flow",
     ...contractOf(where, options),
     ...reachOf(options, parts),
-    functions: Object.keys(code.functions),
     steps: [...steps.values()],
     returns: typeof returns === "function" ? undefined : returns,
     limits: options.limits,
@@ -80,7 +79,7 @@ export function finishFlow<Given>(
   const plain = returned && !returned.each && !returned.options.when && !returned.options.optional;
   const output =
     spec.output ?? (plain && !options.guards?.output ? returned.runnable.spec.output : undefined);
-  return { name: spec.name, spec: { ...spec, output }, parts, code };
+  return assemble(options, { ...spec, output }, parts, functions);
 }
 
 function stepOf(flow: string, draft: Draft, earlier: ReadonlyMap<string, Step>): Step {

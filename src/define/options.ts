@@ -92,11 +92,26 @@ export function whole(least: number): Rule {
   };
 }
 
+export function between(least: number, most: number): Rule {
+  return {
+    expects: `a number from ${least} to ${most}`,
+    test: (value) => typeof value === "number" && value >= least && value <= most,
+  };
+}
+
+export const money: Rule = {
+  expects: "a number of US dollars, above 0",
+  test: (value) => typeof value === "number" && value > 0 && Number.isFinite(value),
+};
+
 export const anything: Rule = { expects: "any value", test: () => true };
 export const text: Rule = { expects: "text", test: (value) => typeof value === "string" };
 export const flag: Rule = { expects: "true or false", test: (value) => typeof value === "boolean" };
 export const func: Rule = { expects: "a function", test: (value) => typeof value === "function" };
-export const runnable: Rule = { expects: "a tool, agent, flow, team or wait", test: isRunnable };
+export const runnable: Rule = {
+  expects: "a runnable: a tool, agent, flow, team or the like",
+  test: isRunnable,
+};
 
 export const name: Rule = {
   expects: "a name of up to 64 letters, digits, _ and -, which begins with a letter or _",
@@ -143,6 +158,8 @@ export function audienceOf(options: AskOptions | true): Audience {
 
 export const limits: Rule = record({
   tokens: whole(1),
+  usd: money,
+  confidence: between(0, 1),
   concurrency: whole(1),
   replans: whole(0),
   depth: whole(1),

@@ -24,6 +24,8 @@ export interface Code {
   readonly faults?: readonly string[];
   /** What `check` should mention, though nothing is wrong. */
   readonly notes?: readonly string[];
+  /** Requests that a router learns to send to it. */
+  readonly examples?: readonly string[];
 }
 
 export type UserFunction = (value: never, context: never) => unknown;
@@ -58,6 +60,20 @@ export interface AskOptions {
   readonly escalateTo?: string;
 }
 
+/** Passes with true or nothing. Fails with false, or with its reasons. */
+export type Rule<Input, Output> = (
+  output: Output,
+  context: RunContext & { readonly input: Input },
+) => Awaitable<boolean | string | readonly string[] | undefined>;
+
+export interface CacheOptions {
+  readonly for: Duration;
+  /** For how much longer an entry may stand in, marked as stale, when the work breaks down. */
+  readonly stale?: Duration;
+  /** Lets requesters with the same scopes share entries. Set it only if results do not depend on who asks. */
+  readonly shared?: boolean;
+}
+
 export interface CommonOptions<Given, Input, Output> {
   readonly name: string;
   /** One line. It is all that a lead, or an agent that has this as a tool, is told of its purpose. */
@@ -66,6 +82,16 @@ export interface CommonOptions<Given, Input, Output> {
   readonly guards?: Guards<NoInfer<Input>, NoInfer<Output>>;
   /** What a requester must hold, beyond what its parts need. */
   readonly scopes?: readonly string[];
+  /** Rules in code, and reviewers. Work that fails one is returned with the reasons. */
+  readonly checks?: readonly (Rule<NoInfer<Input>, NoInfer<Output>> | Runnable)[];
+  /** How often work is returned before it fails. 2 by default. */
+  readonly reworks?: number;
+  /** Only for what cannot write. */
+  readonly cache?: Duration | CacheOptions;
+  readonly tags?: readonly string[];
+  readonly version?: string;
+  /** Requests that it is the right one for. A router learns from them. */
+  readonly examples?: readonly string[];
 }
 
 /** By shape, since a project and the CLI may each have loaded their own copy of the package. */

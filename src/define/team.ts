@@ -2,11 +2,12 @@ import type { Json } from "../core/json.js";
 import type { Limits, TeamSpec } from "../core/spec.js";
 import { derivePlan } from "../planning/derive.js";
 import {
+  assemble,
   checked,
-  codeOf,
   contractOf,
   MODEL_RULES,
   type ModelOptions,
+  type OwnSpec,
   reachOf,
   settingsOf,
 } from "./common.js";
@@ -22,6 +23,8 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
   readonly review?: boolean | AskOptions;
   /** Who is asked when the team is stuck. */
   readonly escalation?: AskOptions;
+  /** An answer that stays doubtful is given with its doubts marked ("degrade"), or put to a person. */
+  readonly onDoubt?: TeamSpec["onDoubt"];
   readonly limits?: Limits;
 }
 
@@ -30,6 +33,7 @@ const RULES: is.Rules = {
   lead: is.record(MODEL_RULES),
   review: is.either(is.flag, is.askOptions),
   escalation: is.askOptions,
+  onDoubt: is.oneOf("degrade", "ask"),
   limits: is.limits,
 };
 
@@ -52,21 +56,21 @@ export function team<Given = unknown, Input = Json, Output = Json>(
   const needed = members.filter(({ name }) =>
     plan?.tasks.some(({ assignee, optional }) => assignee === name && !optional),
   );
-  const code = codeOf(options);
-  const spec: TeamSpec = {
+
+  const spec: OwnSpec = {
     kind: "team",
     ...contract,
     ...reachOf(options, members, needed),
     waits: true,
-    functions: Object.keys(code.functions),
     members: members.map(({ name }) => name),
     lead: lead && settingsOf({ ...lead, temperature: lead.temperature ?? 0.2 }),
     plan,
     review: review ? is.audienceOf(review) : undefined,
     escalation: is.audienceOf(escalation),
+    onDoubt: options.onDoubt ?? "degrade",
     limits,
   };
   const faults = derived?.ok === false ? derived.faults : undefined;
   const notes = derived?.ok ? derived.unused.map((name) => `${where} has no use for "${name}".`) : undefined;
-  return { name: spec.name, spec, parts: members, code: { ...code, faults, notes } };
+  return assemble(options, spec, members, {}, { faults, notes });
 }

@@ -1,7 +1,7 @@
 import { suggest } from "../core/errors.js";
 import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
-import type { Effect, ToolSpec } from "../core/spec.js";
-import { checked, codeOf, contractOf, reachOf } from "./common.js";
+import type { Effect } from "../core/spec.js";
+import { assemble, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type {
   AskOptions,
@@ -21,6 +21,8 @@ export interface ToolContext extends RunContext {
   readonly attempt: number;
   /** The token of the service account that it runs under, if any. */
   readonly credential?: string;
+  /** Marks the result as uncertain. Below the threshold, a read is redone once and no write rests on it unasked. */
+  doubt(confidence: number, reason: string): void;
 }
 
 export type Approval = boolean | AskOptions;
@@ -90,16 +92,15 @@ export function tool<
     throw is.badOption(where, ["fallbacks"], "only reads, so it cannot fall back on something that writes.");
   }
   const decides = typeof approval === "function";
-  const code = codeOf(options, { run, dedupe, resource, summary, approval: decides ? approval : undefined });
+
   const contract = contractOf(where, options);
-  const spec: ToolSpec = {
+  const spec: OwnSpec = {
     kind: "tool",
     ...contract,
     input: bind && contract.input ? without(where, contract.input, Object.keys(bind)) : contract.input,
     ...reach,
     writes: effect !== "read",
     waits: reach.waits || Boolean(approval),
-    functions: Object.keys(code.functions),
     effect,
     approval: decides ? undefined : approval && is.audienceOf(approval),
     fallbacks: fallbacks.map(({ name }) => name),
@@ -108,7 +109,13 @@ export function tool<
     timeoutMs: is.millisecondsOf(options.timeout ?? "60s"),
     retries: options.retries ?? 2,
   };
-  return { name: spec.name, spec, parts: fallbacks, code };
+  return assemble(options, spec, fallbacks, {
+    run,
+    dedupe,
+    resource,
+    summary,
+    approval: decides ? approval : undefined,
+  });
 }
 
 function without(where: string, schema: JsonSchema, fields: readonly string[]): JsonSchema {

@@ -1,6 +1,5 @@
 import type { Json } from "../core/json.js";
-import type { WaitSpec } from "../core/spec.js";
-import { codeOf, contractOf, reachOf } from "./common.js";
+import { assemble, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type { Duration, Runnable, SchemaOf } from "./runnable.js";
 
@@ -44,15 +43,14 @@ export function wait<Output = Json>(options: WaitOptions<Output>): Runnable<unkn
     throw is.badOption(where, [misplaced], problem);
   }
   const shared = { ...options, input: signal === undefined && options.for === undefined ? UNTIL : undefined };
-  const spec: WaitSpec = {
+  const spec: OwnSpec = {
     kind: "wait",
     ...contractOf(where, shared),
-    ...reachOf(shared, []),
+    ...reachOf({}, []),
     waits: true,
-    functions: [],
     signal,
     forMs: is.millisecondsOf(options.for),
     withinMs: is.millisecondsOf(options.within),
   };
-  return { name: spec.name, spec, parts: [], code: codeOf(shared) };
+  return assemble(shared, spec, []);
 }

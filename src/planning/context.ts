@@ -1,5 +1,5 @@
 import type { Json } from "../core/json.js";
-import { finishedTasks } from "../core/kinds/team.js";
+import { finishedTasks, plannedAs } from "../core/kinds/team.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Spec, TeamSpec } from "../core/spec.js";
 import { limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
@@ -27,11 +27,10 @@ export function planContext(
 }
 
 /** What a running team's next plan is checked against. */
-export function nextPlanContext(team: TeamTask): PlanContext {
+export function nextPlanContext(team: TeamTask, before?: number): PlanContext {
   const { run, spec, input } = team;
-  const finished = finishedTasks(team).flatMap((done) => {
-    const planned = done.parent?.kind === "plan" ? done.parent.plan.tasks : [];
-    const task = planned.find(({ task_id }) => task_id === done.id);
+  const finished = finishedTasks(team, before).flatMap((done) => {
+    const task = plannedAs(done);
     return task ? [{ task, data: outputOf(done) ?? null }] : [];
   });
   return { ...planContext(run.spec, spec, input, run.start.requester, limitOf(team, "planTasks")), finished };

@@ -203,5 +203,5 @@ export function describeType(type: Type): string {
 
 /** Whether the member is a model, which is told its task's description, or code, which sees only the input. */
 export function readsDescription({ kind }: Member): boolean {
-  return kind === "agent" || kind === "team";
+  return kind === "agent" || kind === "team" || kind === "panel";
 }

@@ -1,10 +1,10 @@
 import { messageOf, suggest } from "../core/errors.js";
 import type { CallReading } from "../core/events.js";
-import { around, isObject, type Json, type JsonSchema, textOf, toJson } from "../core/json.js";
-import { callIdOf } from "../core/kinds/agent.js";
-import type { Message, ReplyPart, ToolOffer } from "../core/model.js";
-import { type Contract, QUESTION_TOOL } from "../core/spec.js";
-import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../core/state.js";
+import { around, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
+import type { ReplyPart, ToolOffer } from "../core/model.js";
+import { BUILTIN_TOOLS, type BuiltinTool, type Contract } from "../core/spec.js";
+import { type AgentTask, nodeOf } from "../core/state.js";
+import { BUILTIN_OFFERS } from "./builtins.js";
 
 /** A tool as a model sees it. Providers take only objects, so any other input goes in one field. */
 interface Offer extends ToolOffer {
@@ -13,7 +13,7 @@ interface Offer extends ToolOffer {
 
 const TEXT: JsonSchema = { type: "string" };
 
-export function offersOf({ spec, run }: AgentTask): Offer[] {
+export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offer[] {
   const offers = spec.tools.map((name) => {
     const node = nodeOf(run.spec, name);
     if (node.input?.type === "object") return { name, description: node.description, input: node.input };
@@ -21,10 +21,18 @@ export function offersOf({ spec, run }: AgentTask): Offer[] {
     if (node.kind === "agent" || node.kind === "team") return inField(node, "request", TEXT);
     return { name, description: node.description, input: { type: "object", additionalProperties: true } };
   });
-  const description = "Ask the requester something that you cannot find out, and wait for the answer.";
-  return spec.questions
-    ? [...offers, inField({ name: QUESTION_TOOL, description }, "question", TEXT)]
-    : offers;
+  const offered: Record<BuiltinTool, unknown> = {
+    ask_requester: spec.questions,
+    publish_note: spec.notes && spec.notes !== "read",
+    find_notes: spec.notes && spec.notes !== "publish",
+    read_more: hasReferences,
+  };
+  const builtins = BUILTIN_TOOLS.filter((name) => offered[name]).map((name) => ({
+    name,
+    ...BUILTIN_OFFERS[name],
+    field: name === "ask_requester" ? "question" : undefined,
+  }));
+  return [...offers, ...builtins];
 }
 
 function inField({ name, description }: Contract, field: string, schema: JsonSchema): Offer {
@@ -37,8 +45,7 @@ function inField({ name, description }: Contract, field: string, schema: JsonSch
 }
 
 /** Only what the provider marked as a call is one. Text that looks like a call is text. */
-export function readCalls(agent: AgentTask, parts: readonly ReplyPart[]): CallReading[] {
-  const offers = offersOf(agent);
+export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[]): CallReading[] {
   return parts.flatMap((part): CallReading[] => {
     if (part.type !== "call") return [];
     const { id, name } = part;
@@ -53,31 +60,6 @@ export function readCalls(agent: AgentTask, parts: readonly ReplyPart[]): CallRe
     }
     const input =
       offer.field && isObject(given) && Object.hasOwn(given, offer.field) ? given[offer.field] : given;
-    const isQuestion = name === QUESTION_TOOL && agent.spec.questions;
-    return [{ id, name, input: input ?? null, ...(isQuestion && { question: true }) }];
+    return [{ id, name, input: input ?? null, builtin: BUILTIN_TOOLS.find((builtin) => builtin === name) }];
   });
-}
-
-/** Every call gets a result, whatever became of it: providers refuse a conversation where one has none. */
-export function resultsOf(turn: ModelTask, calls: readonly CallReading[]): Message[] {
-  return calls.map((call, index) => {
-    const task = childOf(turn.parent, callIdOf(turn, index));
-    const failed = task?.end?.status !== "done";
-    const text = call.fault === undefined ? resultText(task) : errorText("bad-call", call.fault);
-    return { role: "tool", callId: call.id, name: call.name, text, failed };
-  });
-}
-
-function resultText(task: Task | undefined): string {
-  if (task?.end?.status === "done") {
-    const { output, replayOf } = task.end;
-    if (replayOf === undefined) return textOf(output);
-    return JSON.stringify({ note: "This was already done, and was not repeated.", result: output });
-  }
-  const { code, message } = (task && failureOf(task)) ?? { code: "cancelled", message: "It was not made." };
-  return errorText(code, message);
-}
-
-function errorText(code: string, message: string): string {
-  return JSON.stringify({ error: { code, message } });
 }

@@ -1,28 +1,41 @@
-import { finishedTasks, plansOf } from "../core/kinds/team.js";
+import { finishedTasks } from "../core/kinds/team.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
-import { briefOf } from "./brief.js";
-import { bullets, type Conversation, correctionsBefore, DATA_RULE, paragraphs } from "./conversation.js";
+import { partsOfBrief, writeBrief } from "./brief.js";
+import {
+  bullets,
+  type Conversation,
+  correctionsBefore,
+  DATA_RULE,
+  paragraphs,
+  roomAfter,
+} from "./conversation.js";
 import { isProse, outputRule, readOutput } from "./output.js";
-import { guidanceFor, statusTable } from "./status.js";
+import { type Sheet, tokensIn } from "./sheet.js";
+import { guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const ANSWER =
-  "You lead a team that has worked on a request. Write the one answer, in the request's language, from its results alone. Say plainly what is missing or was not done.";
+  "You lead a team that has worked on a request. Write the one answer, in the request's language, from its results alone. Say plainly what is missing, doubtful or was not done.";
 
-export function leadAnswers(team: TeamTask, call: ModelTask): Conversation {
+export function leadAnswers(team: TeamTask, call: ModelTask, sheet: Sheet): Conversation {
   const { output } = team.spec;
-  const finished = finishedTasks(team);
+  const finished = finishedTasks(team, call.index);
   const usedUp = new Set(finished.flatMap(({ step }) => step?.needs ?? []));
   const final = new Set(finished.filter(({ id }) => !usedUp.has(id)));
-  const constraints = bullets("Constraints:", plansOf(team).at(-1)?.plan.constraints ?? []);
+  const plans = plansBefore(team, call);
+  const constraints = bullets("Constraints:", plans.at(-1)?.plan.constraints ?? []);
+  const system = paragraphs(call.settings.instructions, ANSWER, DATA_RULE, outputRule(output));
+  const room =
+    roomAfter(sheet, sheet.note("instructions", [], system)) -
+    tokensIn(JSON.stringify(correctionsBefore(call)));
+  const parts = [
+    ...partsOfBrief(team),
+    { kind: "goal", from: [team.path], words: constraints } as const,
+    ...statusTable(plans, final),
+    ...guidanceFor(team, call),
+  ];
   return {
-    system: paragraphs(call.settings.instructions, ANSWER, DATA_RULE, outputRule(output)),
-    messages: [
-      {
-        role: "user",
-        text: paragraphs(briefOf(team), constraints, statusTable(team, final), guidanceFor(team)),
-      },
-      ...correctionsBefore(call),
-    ],
+    system,
+    messages: [{ role: "user", text: writeBrief(sheet, parts, room) }, ...correctionsBefore(call, sheet)],
     tools: [],
     schema: isProse(output) ? undefined : output,
     streams: isProse(output),

@@ -1,5 +1,5 @@
 import { isObject, type Json } from "../core/json.js";
-import { plansOf, unfinishedOf } from "../core/kinds/team.js";
+import { unfinishedOf } from "../core/kinds/team.js";
 import { type Checked, textOfParts } from "../core/model.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
@@ -7,8 +7,9 @@ import { checkPlan, type PlanContext } from "../planning/check.js";
 import { sameWork } from "../planning/compare.js";
 import { nextPlanContext } from "../planning/context.js";
 import { planSchema } from "../planning/reply-schema.js";
+import { readsDescription } from "../planning/types.js";
 import { describeSchema } from "../schemas/describe.js";
-import { briefOf } from "./brief.js";
+import { partsOfBrief, writeBrief } from "./brief.js";
 import {
   bullets,
   type Conversation,
@@ -16,11 +17,13 @@ import {
   DATA_RULE,
   faulty,
   paragraphs,
+  roomAfter,
 } from "./conversation.js";
-import { guidanceFor, statusTable } from "./status.js";
+import { type Sheet, tokensIn } from "./sheet.js";
+import { guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const FORMAT = `Reply with JSON only:
-{"goal": one sentence, "constraints": [what must be respected], "tasks": [{"task_id": "t1", "assignee": a member, "description": what to do, "input": the member's input}], "returns": a task_id}
+{"goal": one sentence, "constraints": [what must be respected], "tasks": [{"task_id": "t1", "assignee": a member, "description": what an agent is to do, "input": the member's input}], "returns": a task_id}
 - In an input, a whole string such as "$t1.field" or "$input" stands for that result or the request. Never make up a value that a task has yet to return.
 - A member sees only the goal, the constraints, its own task and the results of the ids in its "depends_on".
 - Tasks run in parallel unless they depend on each other. Writes run in the order listed.
@@ -30,24 +33,31 @@ const FORMAT = `Reply with JSON only:
 const REPLAN =
   "Plan only what remains. Finished tasks are kept: refer to them by id, and do not repeat them. If nothing more can be done, give no tasks.";
 
-export function leadPlans(team: TeamTask, call: ModelTask): Conversation {
-  const context = nextPlanContext(team);
-  const previous = plansOf(team).at(-1);
+export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conversation {
+  const context = nextPlanContext(team, call.index);
+  const plans = plansBefore(team, call);
+  const previous = plans.at(-1);
+  const system = paragraphs(
+    call.settings.instructions,
+    "You lead a team. You have no tools: plan the fewest tasks for its members that settle the request.",
+    bullets("Members:", context.members.map(describeMember)),
+    team.spec.output && `The answer's type: ${describeSchema(team.spec.output)}`,
+    FORMAT,
+    DATA_RULE,
+  );
+  const room =
+    roomAfter(sheet, sheet.note("instructions", [], system)) -
+    tokensIn(JSON.stringify(correctionsBefore(call)));
+  const brief = writeBrief(
+    sheet,
+    [...partsOfBrief(team), ...statusTable(plans), ...guidanceFor(team, call)],
+    room,
+  );
   return {
-    system: paragraphs(
-      call.settings.instructions,
-      "You lead a team. You have no tools: plan the fewest tasks for its members that settle the request.",
-      bullets("Members:", context.members.map(describeMember)),
-      team.spec.output && `The answer's type: ${describeSchema(team.spec.output)}`,
-      FORMAT,
-      DATA_RULE,
-    ),
+    system,
     messages: [
-      {
-        role: "user",
-        text: paragraphs(briefOf(team), previous && statusTable(team), guidanceFor(team), previous && REPLAN),
-      },
-      ...correctionsBefore(call),
+      { role: "user", text: paragraphs(brief, previous && REPLAN) },
+      ...correctionsBefore(call, sheet),
     ],
     tools: [],
     schema: planSchema(context.members, {
@@ -71,9 +81,10 @@ export function leadPlans(team: TeamTask, call: ModelTask): Conversation {
 }
 
 function describeMember(member: PlanContext["members"][number]): string {
-  const { name, description, input, output, kind } = member;
-  const prose = kind === "agent" || kind === "team" ? "text" : "any";
-  const contract = `(${input ? describeSchema(input) : prose}) -> ${output ? describeSchema(output) : prose}`;
+  const { name, description, input, output } = member;
+  const prose = readsDescription(member) ? "text" : "any";
+  const takes = prose === "text" ? "a description, and references as input" : "any";
+  const contract = `(${input ? describeSchema(input) : takes}) -> ${output ? describeSchema(output) : prose}`;
   const declines = "declines" in member && member.declines ? ` Declines: ${member.declines}` : "";
   return `${name}${contract}: ${description}${declines}`;
 }

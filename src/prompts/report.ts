@@ -12,11 +12,12 @@ const STATUSES: readonly MemberStatus[] = ["done", "declined", "false-premise", 
 const OTHERWISE =
   '"declined" if the task is not yours to do, "false-premise" if it assumes something that proves untrue, or "failed"';
 
-export function reportRule(output: JsonSchema | undefined): string {
+export function reportRule(output: JsonSchema | undefined, inPlan: boolean): string {
+  const doubts = inPlan ? ' If a result that you were given looks wrong, add "doubts": its task id.' : "";
   if (isProse(output)) {
-    return `Answer in plain text. If you cannot do the task, reply only {"status": …, "summary": why}, with the status ${OTHERWISE}.`;
+    return `Answer in plain text. If you cannot do the task, reply only {"status": …, "summary": why}, with the status ${OTHERWISE}. If you are unsure of your answer, reply {"status": "done", "data": the answer, "summary": why, "confidence": 0 to 1}.${doubts}`;
   }
-  return `Give your answer as JSON only: {"status": "done", "summary": one sentence, "data": ${describeSchema(output)}, "confidence": 0 to 1}. If you cannot do the task, data is null and the status is ${OTHERWISE}.`;
+  return `Give your answer as JSON only: {"status": "done", "summary": one sentence, "data": ${describeSchema(output)}, "confidence": 0 to 1}. If you cannot do the task, data is null and the status is ${OTHERWISE}.${doubts}`;
 }
 
 export function reportSchema(output: JsonSchema): JsonSchema {
@@ -27,13 +28,14 @@ export function reportSchema(output: JsonSchema): JsonSchema {
       summary: { type: "string", maxLength: 400 },
       data: { anyOf: [data, { type: "null" }] },
       confidence: { type: "number", minimum: 0, maximum: 1 },
+      doubts: { type: "string", maxLength: 64 },
     },
     required: ["status", "summary", "data", "confidence"],
     additionalProperties: false,
   }));
 }
 
-type Report = { status: MemberStatus; summary?: string; data?: Json; confidence?: Json };
+type Report = { status: MemberStatus; summary?: string; data?: Json; confidence?: Json; doubts?: Json };
 
 /** A member that gives its data bare, with no report around it, has still done its task. */
 export async function readReport(
@@ -52,16 +54,25 @@ export async function readReport(
   };
   const found = await readJson(textOfParts(reply.parts), reply.finish, checkReport);
   if (!found.ok) return prose ? readOutput(reply, output, check) : faulty(...found.faults);
-  const { status, summary, data, confidence }: Report = isReport(found.value)
+  const { status, summary, data, confidence, doubts }: Report = isReport(found.value)
     ? found.value
     : { status: "failed" };
   const stated = typeof confidence === "number" ? Math.min(Math.max(confidence, 0), 1) : undefined;
-  return { reading: { kind: "result", status, summary, confidence: stated }, value: data };
+  return {
+    reading: {
+      kind: "result",
+      status,
+      summary,
+      confidence: stated,
+      doubts: typeof doubts === "string" ? doubts : undefined,
+    },
+    value: data,
+  };
 }
 
 function isReport(value: Json): value is Report {
   if (!isObject(value) || !STATUSES.some((status) => status === value.status)) return false;
-  const { status, summary = "", data, confidence, ...rest } = value;
+  const { status, summary = "", data, confidence, doubts, ...rest } = value;
   return typeof summary === "string" && Object.keys(rest).length === 0;
 }
 

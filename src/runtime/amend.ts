@@ -27,6 +27,7 @@ export async function amend(
   write: (run: RunState, now: Instant) => readonly Event[],
 ): Promise<void> {
   const { key } = journal.state.start;
+  let appended: readonly Event[] = [];
   await store.journal.amend(key, journal.state.seq, (tail) => {
     journal.absorb(tail);
     const now = clock.now();
@@ -34,11 +35,13 @@ export async function amend(
     if (events.length === 0) return undefined;
     journal.record(events, now);
     journal.settle(now);
-    return journal.take();
+    const append = journal.take();
+    appended = append.events;
+    return append;
   });
-  feed.changed(key);
+  feed.committed(journal.state, appended);
 }
 
-export async function loadRun(services: Services, key: string): Promise<Journal> {
-  return Journal.load(services.store.journal, await findRun(services, { key }));
+export async function loadRun(services: Services, key: string, upTo?: number): Promise<Journal> {
+  return Journal.load(services.store.journal, await findRun(services, { key }), upTo);
 }

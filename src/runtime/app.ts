@@ -6,14 +6,23 @@ import { reachableFrom } from "../define/catalog.js";
 import { type Config, checkRunnable } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
-import type { Ask, Outcome, RunSummary } from "../views/types.js";
+import { askOf } from "../views/asks.js";
+import type { Ask, Cost, Outcome, Overview, RunSummary } from "../views/types.js";
 import { findRun } from "./amend.js";
-import { decideAsk, type Ruling } from "./decisions.js";
+import { decideAsk, findAsk, type Ruling } from "./decisions.js";
 import { Dispatcher } from "./dispatcher.js";
 import { verifyGrants } from "./grants.js";
 import { Journal } from "./journal.js";
-import { type Host, Run } from "./run.js";
-import type { Services } from "./services.js";
+import {
+  type ContractView,
+  type CostOptions,
+  contractsOf,
+  costReport,
+  overviewReport,
+  type Period,
+} from "./reports.js";
+import { Run } from "./run.js";
+import type { Host, Services } from "./services.js";
 import { DEFAULT_TENANT, START_RULES, type StartOptions, startRun } from "./start.js";
 import { missingCode } from "./takeover.js";
 import type { Driven } from "./worker.js";
@@ -35,6 +44,15 @@ export interface Page extends Scoped {
   readonly after?: string;
 }
 
+export interface RunSearch {
+  readonly status?: RunStatus;
+  readonly name?: string;
+  readonly requester?: string;
+  readonly thread?: string;
+  /** Text in its id, or in the start of its request. */
+  readonly search?: string;
+}
+
 export interface Decider extends Scoped {
   /** Who decided. It goes in the journal. */
   readonly by: string;
@@ -52,6 +70,16 @@ const PAGE: is.Rules = { tenant: is.label, limit: is.whole(1), after: is.label }
 const DECIDER: is.Rules = { tenant: is.label, by: is.required(is.label) };
 const STATUS = is.oneOf("running", "waiting", "blocked", "done", "failed", "cancelled");
 
+const internals = new WeakMap<App, Services>();
+
+/** For the server and the CLI, which are built on the same parts. It is no part of the public API. */
+export function servicesOf(app: App): Services {
+  const services = internals.get(app);
+  if (!services)
+    throw new ConvokeError("bad-usage", "This is not an app from this copy of Convoke's open().");
+  return services;
+}
+
 /** An open store and the code that its runs use. `open` makes one. */
 export class App {
   readonly #services: Services;
@@ -67,6 +95,7 @@ export class App {
   constructor(services: Services, config: Config, drive: Drive) {
     this.#services = services;
     this.#config = config;
+    internals.set(this, services);
     this.#drive = drive;
     this.#dispatcher = new Dispatcher(services, drive === "all");
     this.#host = {
@@ -97,22 +126,43 @@ export class App {
   async run<Output = Json>(id: string, options: Scoped = {}): Promise<Run<Output>> {
     this.#assertOpen();
     is.checkOptions("run", { id, ...options }, { id: is.required(is.label), tenant: is.label });
-    const { key } = await findRun(this.#services, { tenant: options.tenant ?? DEFAULT_TENANT, id });
-    return new Run(this.#host, key, id);
+    return new Run(
+      this.#host,
+      await findRun(this.#services, { tenant: options.tenant ?? DEFAULT_TENANT, id }),
+    );
   }
 
   /** Newest first. */
-  async runs(filter: Page & { status?: RunStatus; name?: string } = {}): Promise<RunSummary[]> {
+  async runs(filter: Page & RunSearch = {}): Promise<RunSummary[]> {
     this.#assertOpen();
-    is.checkOptions("runs", filter, { ...PAGE, status: STATUS, name: is.name });
+    is.checkOptions("runs", filter, {
+      ...PAGE,
+      status: STATUS,
+      name: is.name,
+      requester: is.label,
+      thread: is.label,
+      search: is.text,
+    });
     return this.#services.store.lists.runs({ ...filter, ...paging(filter) });
   }
 
   /** The inbox: open asks, those of the oldest runs first. */
-  async asks(filter: Page & { run?: string; to?: string } = {}): Promise<Ask[]> {
+  async asks(filter: Page & { run?: string; to?: string | readonly (string | null)[] } = {}): Promise<Ask[]> {
     this.#assertOpen();
-    is.checkOptions("asks", filter, { ...PAGE, run: is.label, to: is.label });
+    is.checkOptions("asks", filter, {
+      ...PAGE,
+      run: is.label,
+      to: is.either(is.label, is.listOf(is.anything)),
+    });
     return this.#services.store.lists.asks({ ...filter, ...paging(filter) });
+  }
+
+  /** Throws unless the ask is open. */
+  async ask(id: string, { tenant = DEFAULT_TENANT }: Scoped = {}): Promise<Ask> {
+    this.#assertOpen();
+    is.checkOptions("ask", { id }, { id: is.required(is.label) });
+    const { task, ask } = await findAsk(this.#services, tenant, id);
+    return askOf(task, ask);
   }
 
   /** With `input`, approves those arguments, or that plan, in place of the ones asked about. */
@@ -134,6 +184,28 @@ export class App {
     return this.#decide(ask, options, { verdict: "answered", by: options.by, value });
   }
 
+  /** Totals from the ledger, by model unless `by` says otherwise. */
+  async cost(options: CostOptions = {}): Promise<Cost[]> {
+    this.#assertOpen();
+    return costReport(this.#services, options);
+  }
+
+  /** How runs have ended, day by day. */
+  async overview(options: Period = {}): Promise<Overview> {
+    this.#assertOpen();
+    return overviewReport(this.#services, options);
+  }
+
+  /** How many runs, of one tenant or of all, are due and waiting for a process to drive them. */
+  async queueDepth({ tenant }: Scoped = {}): Promise<number> {
+    this.#assertOpen();
+    return this.#services.store.leases.queued(this.#services.clock.now(), tenant);
+  }
+
+  contracts(): ContractView[] {
+    return contractsOf(this.#services);
+  }
+
   /** Takes up every run that could move, of every tenant, and gives their handles. */
   async resume(): Promise<Run[]> {
     this.#assertOpen();
@@ -142,7 +214,7 @@ export class App {
       ({ status, due_at }) => status !== "waiting" || (due_at !== null && due_at <= clock.now()),
     );
     for (const { key } of movable) await this.#attend(key);
-    return movable.map(({ key, id }) => new Run(this.#host, key, id));
+    return movable.map((run) => new Run(this.#host, run));
   }
 
   /** The unfinished runs that this code would leave blocked. Ask before a deploy. */
@@ -174,6 +246,8 @@ export class App {
       await Promise.allSettled(this.#starting);
       await this.#dispatcher.close(is.millisecondsOf(options.grace ?? "10s"));
       this.#closed = true;
+      // Whoever is still waiting for a run learns that the app has closed.
+      for (const key of this.#services.feed.viewed()) this.#services.feed.changed(key);
       await this.#services.store.close();
     };
     this.#closing ??= close();
@@ -190,7 +264,7 @@ export class App {
     if (this.#drive === "none")
       throw new ConvokeError("bad-usage", 'An app opened with drive: "none" starts no runs.');
     is.checkOptions("start", options, START_RULES);
-    const start = async (): Promise<{ key: string; id: string }> => {
+    const start = async (): ReturnType<typeof startRun> => {
       const runnable = await this.#prepare(target, options.plan !== undefined);
       if (planOnly && runnable.spec.kind !== "team") {
         throw new ConvokeError(
@@ -203,8 +277,7 @@ export class App {
     };
     const starting = start();
     this.#starting.add(starting);
-    const { key, id } = await starting.finally(() => this.#starting.delete(starting));
-    return new Run(this.#host, key, id);
+    return new Run(this.#host, await starting.finally(() => this.#starting.delete(starting)));
   }
 
   /** A runnable need not be in the config's `runs`, but then no other process can continue its runs. */
@@ -214,7 +287,7 @@ export class App {
       is.checkOptions("start", { runnable: target }, { runnable: is.required(is.runnable) });
     const runnable = typeof target === "string" ? catalog.get(target) : target;
     if (this.#ready.has(runnable)) return runnable;
-    checkRunnable(runnable, models, hasPlan);
+    checkRunnable(runnable, models, this.#config.cheapModel, hasPlan);
     if (catalog.find(runnable.name) !== runnable) {
       await verifyGrants([...new Set([...catalog.all(), ...reachableFrom(runnable)])], accounts);
       catalog.add(runnable);
@@ -227,9 +300,9 @@ export class App {
   async #decide(ask: string, { tenant = DEFAULT_TENANT }: Scoped, ruling: Ruling): Promise<Run> {
     this.#assertOpen();
     is.checkOptions("The decision", { ask }, { ask: is.required(is.label) });
-    const { key, id } = await decideAsk(this.#services, tenant, ask, ruling);
-    await this.#attend(key, true);
-    return new Run(this.#host, key, id);
+    const run = await decideAsk(this.#services, tenant, ask, ruling);
+    await this.#attend(run.key, true);
+    return new Run(this.#host, run);
   }
 
   async #attend(key: string, changed = false): Promise<Driven | undefined> {

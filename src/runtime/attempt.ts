@@ -21,8 +21,10 @@ export interface Fact extends Result {
 export interface Attempt {
   readonly number: number;
   readonly signal: AbortSignal;
-  /** Starts the timeout, which time spent waiting for a turn does not count against. */
+  /** Starts a tool's timeout, which time spent waiting for a turn does not count against. */
   begin(): void;
+  /** Aborts the attempt if this process has lost the run, which it may have done since that instant. */
+  confirm(since: number): Promise<void>;
 }
 
 export interface Performance {
@@ -32,7 +34,12 @@ export interface Performance {
 }
 
 /** Performs an attempt whose start is committed. It reports its result, and before that a timeout if any. */
-export function perform(services: Services, task: Attempted, report: (fact: Fact) => void): Performance {
+export function perform(
+  services: Services,
+  task: Attempted,
+  report: (fact: Fact) => void,
+  stillOurs: (since: number) => Promise<boolean>,
+): Performance {
   const { path, attempts: attempt } = task;
   const { timeoutMs } = task.kind === "tool" ? task.spec : task.settings;
   const controller = new AbortController();
@@ -52,7 +59,10 @@ export function perform(services: Services, task: Attempted, report: (fact: Fact
   const begin = (): void => {
     cancelTimeout = services.clock.after(timeoutMs, timeOut);
   };
-  const under = { number: attempt, signal: controller.signal, begin };
+  const confirm = async (since: number): Promise<void> => {
+    if (!(await stillOurs(since))) abort();
+  };
+  const under = { number: attempt, signal: controller.signal, begin, confirm };
   const work = task.kind === "tool" ? callTool(services, task, under) : callModel(services, task, under);
   const returned = work.then(({ event, late }) => {
     cancelTimeout();

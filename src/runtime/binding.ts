@@ -1,4 +1,5 @@
 import type { NodeSpec } from "../core/spec.js";
+import { partsOf } from "../core/spec.js";
 import { childOf, nodeOf, type RunState, type Task } from "../core/state.js";
 import type { Catalog } from "../define/catalog.js";
 import { misfit } from "../planning/fit.js";
@@ -20,23 +21,8 @@ export function bindingFaults(run: RunState, catalog: Catalog): string[] {
 }
 
 function partsAhead(task: Task): readonly string[] {
-  if (task.kind !== "flow") return partsOf(task.spec);
+  if (task.kind !== "flow") return task.kind === "review" ? [task.spec.name] : partsOf(task.spec);
   return task.spec.steps.filter(({ id }) => !childOf(task, id)).map(({ node }) => node);
-}
-
-function partsOf(node: NodeSpec): readonly string[] {
-  switch (node.kind) {
-    case "tool":
-      return node.fallbacks;
-    case "agent":
-      return node.tools;
-    case "team":
-      return node.members;
-    case "flow":
-      return node.steps.map((step) => step.node);
-    case "wait":
-      return [];
-  }
 }
 
 function faultsOf(pinned: NodeSpec, catalog: Catalog): string[] {

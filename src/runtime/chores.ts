@@ -1,10 +1,13 @@
 import { fail } from "../core/endings.js";
 import type { Event } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
+import { isTry } from "../core/kinds/review.js";
 import type { Task } from "../core/state.js";
+import { doBuiltin } from "./builtins.js";
+import { lookUp } from "./cache.js";
 import { within } from "./clock.js";
 import { admitInput, assertPermitted, prepareTool } from "./gates.js";
-import { inputBoundOf } from "./model-call.js";
+import { prepareCall } from "./model-plan.js";
 import type { Services } from "./services.js";
 import { holds, inputAt, itemsAt, returnedBy } from "./step-inputs.js";
 import { admitted, contextOf, failureFrom } from "./user-code.js";
@@ -15,45 +18,54 @@ const CHORE_TIMEOUT_MS = 60_000;
  * Runs the user code that a task needs before it begins or ends: conditions, mappers, schemas,
  * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
  */
-export function doChore(services: Services, task: Task): Promise<Event> {
-  const work = (task.phase === "finishing" ? finish(services, task) : prepare(services, task)).catch(
-    (error) => {
-      const failure = failureFrom(error, "code-error");
-      return fail(task, { ...failure, message: services.accounts.redact(failure.message) });
-    },
-  );
-  return within(services.clock, CHORE_TIMEOUT_MS, work, () =>
+export function doChore(services: Services, task: Task): Promise<readonly Event[]> {
+  const work = choreOf(services, task).catch((error) => {
+    const failure = failureFrom(error, "code-error");
+    return [fail(task, { ...failure, message: services.accounts.redact(failure.message) })];
+  });
+  return within(services.clock, CHORE_TIMEOUT_MS, work, () => [
     fail(task, { code: "timeout", message: "A mapper, schema or guard did not return within 60 s." }),
-  );
+  ]);
 }
 
-async function prepare(services: Services, task: Task): Promise<Event> {
+async function choreOf(services: Services, task: Task): Promise<readonly Event[]> {
+  if (task.phase === "finishing") return [await finish(services, task)];
+  if (task.kind === "builtin") return [await doBuiltin(services, task)];
+  return task.kind === "model" ? prepareCall(services, task) : prepare(services, task);
+}
+
+async function prepare(services: Services, task: Task): Promise<readonly Event[]> {
   const { path } = task;
-  if (task.kind === "model") return { type: "task.prepared", path, inputBound: inputBoundOf(task) };
   const context = contextOf(task);
-  // A step that has an input already has been through this once, and had it edited by a person.
+  // A task that has an input already was given it by its parent, or by a person's edit.
   const place = task.input === undefined ? placeOf(task) : undefined;
   if (place && place.item === undefined && !(await holds(services, place, context))) {
-    return { type: "task.skipped", path };
+    return [{ type: "task.skipped", path }];
   }
   if (place && task.kind === "each")
-    return { type: "task.prepared", path, value: await itemsAt(services, place, context) };
+    return [{ type: "task.prepared", path, value: await itemsAt(services, place, context) }];
   const runnable = services.catalog.get(task.spec.name);
   assertPermitted(services, task, runnable);
   const given = place ? await inputAt(services, task, place, context) : (task.input ?? null);
   // The root's input was admitted before the run began, so that what a guard removes is never stored.
-  const isAdmitted = !task.parent && task.decisions.length === 0;
+  const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0;
   const value = isAdmitted ? given : await admitInput(runnable, given, context);
-  return task.kind === "tool"
-    ? prepareTool(services, task, runnable, value)
-    : { type: "task.prepared", path, value };
+  const events: Event[] =
+    task.kind === "tool"
+      ? await prepareTool(services, task, runnable, value)
+      : [{ type: "task.prepared", path, value }];
+  const [prepared] = events;
+  // A result that needs approval is never served without it.
+  if (prepared?.type !== "task.prepared" || prepared.approval || !task.spec.cache) return events;
+  const { cacheKey, event } = await lookUp(services, task, runnable, value);
+  return event ? [{ ...prepared, cacheKey }, event] : [{ ...prepared, cacheKey }];
 }
 
 async function finish({ catalog }: Services, task: Task): Promise<Event> {
   const runnable = catalog.get(task.spec.name);
-  const { output, summary, confidence } = task.conclusion ?? {};
+  const { output, summary } = task.conclusion ?? {};
   const given =
     output === undefined && task.kind === "flow" ? await returnedBy(task, runnable) : (output ?? null);
   const value = await admitted(runnable, "output", given, contextOf(task));
-  return { type: "task.done", path: task.path, value, summary, confidence };
+  return { type: "task.done", path: task.path, value, summary };
 }

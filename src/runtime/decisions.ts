@@ -25,6 +25,8 @@ const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
   escalation: ["approved", "answered", "rejected"],
   "outcome-unknown": ["approved", "answered", "rejected"],
   budget: ["approved", "answered", "rejected"],
+  doubt: ["approved", "answered", "rejected"],
+  deadlock: ["answered", "rejected"],
 };
 
 /** Records a person's decision, and gives its run. It needs none of the run's code. */
@@ -34,10 +36,7 @@ export async function decideAsk(
   id: string,
   ruling: Ruling,
 ): Promise<RunHeader> {
-  const run = await services.store.journal.find({ key: runKeyOfAsk(id) });
-  if (run?.tenant !== tenant) throw unknownAsk(id);
-  const journal = await Journal.load(services.store.journal, run);
-  const opened = stillOpen(journal.state, id);
+  const { run, journal, ...opened } = await findAsk(services, tenant, id);
   const value = await checkedValue(services, opened.task, opened.ask, ruling);
   let expired = false;
   await amend(services, journal, (state, now) => {
@@ -51,6 +50,14 @@ export async function decideAsk(
   });
   if (expired) throw new ConvokeError("conflict", `The ask "${id}" has expired.`);
   return run;
+}
+
+/** Throws unless the ask is open. */
+export async function findAsk({ store }: Services, tenant: string, id: string) {
+  const run = await store.journal.find({ key: runKeyOfAsk(id) });
+  if (run?.tenant !== tenant) throw unknownAsk(id);
+  const journal = await Journal.load(store.journal, run);
+  return { run, journal, ...stillOpen(journal.state, id) };
 }
 
 function unknownAsk(id: string): ConvokeError {
@@ -81,11 +88,9 @@ async function checkedValue(
   ruling: Ruling,
 ): Promise<Json | undefined> {
   const { verdict, value } = ruling;
-  if (!TAKES[ask.kind].includes(verdict)) {
-    throw new ConvokeError(
-      "bad-usage",
-      `This ${ask.kind} ask can be ${TAKES[ask.kind].join(" or ")}, not ${verdict}.`,
-    );
+  const takes = TAKES[ask.kind].filter((one) => one !== "answered" || ask.schema);
+  if (!takes.includes(verdict)) {
+    throw new ConvokeError("bad-usage", `This ${ask.kind} ask can be ${takes.join(" or ")}, not ${verdict}.`);
   }
   if (value === undefined) return undefined;
   if (verdict === "answered") return fitting(ask.schema, answerOf(ask, value), "The answer");
@@ -99,9 +104,10 @@ async function checkedValue(
 }
 
 /** Bare text for an escalation is guidance, and a bare number for a budget is its new total. */
-function answerOf({ kind }: OpenAsk, value: Json): Json {
+function answerOf({ kind, input }: OpenAsk, value: Json): Json {
   if (kind === "escalation" && typeof value === "string") return { guidance: value };
-  return kind === "budget" && typeof value === "number" ? { tokens: value } : value;
+  const [unit] = kind === "budget" && isObject(input) ? Object.keys(input) : [];
+  return unit && typeof value === "number" ? { [unit]: value } : value;
 }
 
 /** The tool's own schema and guard see the edit again when it is prepared. This catches mistakes early. */

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { NewRun } from "../store/journal.js";
-import type { DueRun } from "../store/leases.js";
+import type { DueRun, Held } from "../store/leases.js";
+import { Backlog, SUSPECT_STRIKES } from "./backlog.js";
 import type { Journal } from "./journal.js";
 import type { Services } from "./services.js";
 import { MISSING_CODE } from "./takeover.js";
@@ -9,9 +10,12 @@ import { type Driven, Worker } from "./worker.js";
 const SWEEP_MS = 200;
 const RENEW_MS = 1000;
 const LEASE_MS = 3000;
+/** For each tenant. */
 const SWEEP_BATCH = 200;
-/** Beyond this many, due runs are left for later or for another process. */
-const MOST_RECOVERED = 1000;
+const MAX_RUNS = 1000;
+const MAX_QUEUED = 10_000;
+
+type Wakeable = Pick<DueRun, "key" | "tenant" | "spec" | "status">;
 
 /**
  * Decides which runs this process drives, by a claim on each run's row. Several processes may share
@@ -23,6 +27,15 @@ export class Dispatcher {
   readonly #claiming = new Map<string, Promise<Driven | undefined>>();
   /** Specs that this code has proved unable to continue. Their blocked runs are left to others. */
   readonly #unfit = new Set<string>();
+  readonly #backlog = new Backlog();
+  /** How many runs each tenant has here, being claimed or driven. */
+  readonly #loads = new Map<string, number>();
+  #load = 0;
+  /** Each tenant's queue, as last counted and since added to. */
+  readonly #queued = new Map<string, Promise<{ count: number }>>();
+  /** Whether the store may hold more due runs than the backlog does. */
+  #more = false;
+  #sweepPending = false;
   #renewedAt = 0;
   #sweeping: Promise<void> = Promise.resolve();
   #cancelSweep = (): void => {};
@@ -38,9 +51,25 @@ export class Dispatcher {
     this.#sweepIn(0);
   }
 
-  begin(journal: Journal, run: Omit<NewRun, "owner" | "leaseUntil">): Promise<boolean> {
+  /** False if the run would have to be queued, and its tenant's queue is full. */
+  async admits(tenant: string): Promise<boolean> {
+    const { store, config, clock } = this.services;
+    if (this.#hasRoom()) return true;
+    const counted =
+      this.#queued.get(tenant) ?? store.leases.queued(clock.now(), tenant).then((count) => ({ count }));
+    this.#queued.set(tenant, counted);
+    return (await counted).count++ < (config.maxQueued ?? MAX_QUEUED);
+  }
+
+  async begin(journal: Journal, run: Omit<NewRun, "owner" | "leaseUntil">): Promise<boolean> {
+    const { key, tenant } = journal.state.start;
     const leaseUntil = this.services.clock.now() + LEASE_MS;
-    return this.#worker.begin(journal, { ...run, owner: this.#owner, leaseUntil });
+    const queue = !this.#hasRoom();
+    const begun = this.#worker.begin(journal, { ...run, owner: this.#owner, leaseUntil }, queue);
+    if (!queue) this.#count(tenant, Promise.resolve(this.driven(key)));
+    const created = await begun;
+    this.#more ||= queue;
+    return created;
   }
 
   driven(key: string): Driven | undefined {
@@ -48,14 +77,12 @@ export class Dispatcher {
   }
 
   /** Looks at a run now: through its driver if it is ours, or by claiming it if it is nobody's. */
-  async wake(run: Pick<DueRun, "key" | "spec" | "status">): Promise<Driven | undefined> {
+  async wake(run: Wakeable): Promise<Driven | undefined> {
     const { key } = run;
     const driven = this.driven(key) ?? (await this.#claiming.get(key));
     driven?.driver.poke();
     if (driven || this.#closing || (run.status === "blocked" && this.#unfit.has(run.spec))) return driven;
-    const claiming = this.#claiming.get(key) ?? this.#claim(run).finally(() => this.#claiming.delete(key));
-    this.#claiming.set(key, claiming);
-    return claiming;
+    return this.#claiming.get(key) ?? (this.#hasRoom() ? this.#take(run) : undefined);
   }
 
   /** After new code has been added, runs that were blocked deserve another look. */
@@ -72,6 +99,42 @@ export class Dispatcher {
     await this.#sweeping;
   }
 
+  #hasRoom(): boolean {
+    return this.#load < (this.services.config.maxRuns ?? MAX_RUNS);
+  }
+
+  #take(run: Wakeable): Promise<Driven | undefined> {
+    const claiming = this.#claim(run).finally(() => this.#claiming.delete(run.key));
+    this.#claiming.set(run.key, claiming);
+    this.#count(run.tenant, claiming);
+    return claiming;
+  }
+
+  /** Counts a run against the room from now until it is let go, and then gives its place to another. */
+  #count(tenant: string, driven: Promise<Driven | undefined>): void {
+    const add = (change: number): void => {
+      const load = (this.#loads.get(tenant) ?? 0) + change;
+      if (load > 0) this.#loads.set(tenant, load);
+      else this.#loads.delete(tenant);
+      this.#load += change;
+    };
+    const free = (): void => {
+      add(-1);
+      this.#fill();
+      if (this.#more && this.#backlog.isEmpty && this.#sweepPending) this.#sweepIn(0);
+    };
+    add(1);
+    driven.then((one) => one?.released).then(free, free);
+  }
+
+  #fill(): void {
+    while (this.#hasRoom() && !this.#closing) {
+      const run = this.#backlog.take((tenant) => this.#loads.get(tenant) ?? 0);
+      if (!run) return;
+      if (!this.driven(run.key) && !this.#claiming.has(run.key)) this.#take(run).catch(() => {});
+    }
+  }
+
   async #claim({ key, spec }: Pick<DueRun, "key" | "spec">): Promise<Driven | undefined> {
     const { store, clock } = this.services;
     const claim = await store.leases.claim(key, this.#owner, clock.now(), clock.now() + LEASE_MS);
@@ -85,33 +148,52 @@ export class Dispatcher {
 
   #sweepIn(ms: number): void {
     const sweep = (): void => {
+      this.#sweepPending = false;
       // A sweep that the store fails is made good by the next one.
       this.#sweeping = this.#sweep()
-        .catch(() => SWEEP_MS)
-        .then((next) => {
-          if (!this.#closed) this.#sweepIn(next);
+        .catch(() => {})
+        .then(() => {
+          if (!this.#closed) this.#sweepIn(SWEEP_MS);
         });
     };
+    this.#cancelSweep();
+    this.#sweepPending = true;
     // The first sweep keeps the process alive, so that a program which only opens a store recovers it.
     this.#cancelSweep = this.services.clock.after(ms, sweep, ms > 0);
   }
 
-  /** Gives the time until the next sweep. */
-  async #sweep(): Promise<number> {
+  async #sweep(): Promise<void> {
     const { store, clock, catalog } = this.services;
-    await this.#tend();
+    this.#queued.clear();
+    const held = await this.#tend();
+    await this.#tellViewers();
     const names = catalog.all().map(({ name }) => name);
-    const room = Math.min(SWEEP_BATCH, MOST_RECOVERED - this.#worker.driven.size);
-    if (!this.recovers || this.#closing || names.length === 0 || room <= 0) return SWEEP_MS;
-    const due = await store.leases.due(clock.now(), names, [...this.#unfit], room);
-    return (await this.#recover(due)) === SWEEP_BATCH ? 0 : SWEEP_MS;
+    if (!this.recovers || this.#closing || names.length === 0) return;
+    const due = await store.leases.due(clock.now(), names, [...this.#unfit], SWEEP_BATCH);
+    this.#more = due.length >= SWEEP_BATCH || (due.length > 0 && !this.#hasRoom());
+    this.#backlog.replace(
+      due,
+      held.some(({ strikes }) => strikes >= SUSPECT_STRIKES),
+    );
+    this.#fill();
+  }
+
+  /** Viewers hear of what other processes have appended, and of runs that they could now take. */
+  async #tellViewers(): Promise<void> {
+    const { store, clock, feed } = this.services;
+    for (const { key, seq, due_at } of await store.leases.standing(
+      feed.viewed().filter((key) => !this.driven(key)),
+    )) {
+      const takeable = !this.recovers && this.#hasRoom() && due_at !== null && due_at <= clock.now();
+      feed.changed(key, takeable ? undefined : seq);
+    }
   }
 
   /** Renews our leases, and pokes the drivers whose runs others have written to or taken. */
-  async #tend(): Promise<void> {
+  async #tend(): Promise<Held[]> {
     const { store, clock } = this.services;
     const { driven } = this.#worker;
-    if (driven.size === 0) return;
+    if (this.#load === 0) return [];
     if (clock.now() - this.#renewedAt >= RENEW_MS) {
       const keys = (): string[] => [...driven.keys(), ...this.#claiming.keys()];
       await store.leases.renew(this.#owner, keys, clock.now() + LEASE_MS);
@@ -122,20 +204,6 @@ export class Dispatcher {
       const run = held.get(key);
       if (run?.epoch !== driver.lease.epoch || run.seq > driver.seq) driver.poke();
     }
-  }
-
-  /**
-   * Runs that were aboard when three processes died in a row come back one to a sweep, so that the one
-   * which is killing them does not get the others blocked.
-   */
-  async #recover(due: readonly DueRun[]): Promise<number> {
-    const waiting = due.filter(({ key }) => !this.driven(key));
-    const isSuspect = ({ strikes, owner }: DueRun): boolean => strikes > 1 && owner !== null;
-    const suspect = waiting.filter(isSuspect).sort((a, b) => a.strikes - b.strikes)[0];
-    let taken = 0;
-    for (const run of waiting.filter((one) => one === suspect || !isSuspect(one))) {
-      if (await this.wake(run).catch(() => undefined)) taken += 1;
-    }
-    return taken;
+    return [...held.values()];
   }
 }

@@ -17,6 +17,8 @@ export interface Lease {
   readonly epoch: number;
   /** Resolves once the store has answered, however many tries that takes. */
   commit(append: OwnerAppend): Promise<AppendResult>;
+  /** Whether the run, which was ours at that instant, still is. */
+  stillOurs(since: number): Promise<boolean>;
   /** What to record first, given the run as it is stored. */
   opening(run: RunState): Promise<Event[]>;
   /** Takes a result that came after the driver had let go. */
@@ -35,7 +37,7 @@ export class Driver {
   /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
   #facts: Fact[] = [];
   #recorded = 0;
-  #chores = new Map<Task, Event | undefined>();
+  #chores = new Map<Task, readonly Event[]>();
   #finishedChores: Task[] = [];
   #opened = false;
   #stale = false;
@@ -104,7 +106,7 @@ export class Driver {
     this.#opened = true;
     this.#facts = this.#facts.slice(this.#recorded);
     this.#recorded = 0;
-    feed.changed(state.start.key);
+    feed.committed(state, events);
     this.#perform(events, poked);
     return release ? "released" : "ok";
   }
@@ -118,9 +120,8 @@ export class Driver {
       for (const fact of this.#facts.slice(this.#recorded)) journal.record(eventsOf(state, fact), now);
       this.#recorded = this.#facts.length;
       for (const task of this.#finishedChores.splice(0)) {
-        const event = this.#chores.get(task);
+        if (!task.end) journal.record(this.#chores.get(task) ?? [], now);
         this.#chores.delete(task);
-        if (event && !task.end) journal.record([event], now);
       }
       journal.settle(now);
       if (state.blocked || state.agenda.chores.size === 0) return;
@@ -131,10 +132,10 @@ export class Driver {
   }
 
   #beginChore(task: Task): void {
-    const chores = this.#chores.set(task, undefined);
-    void doChore(this.services, task).then((event) => {
+    const chores = this.#chores.set(task, []);
+    void doChore(this.services, task).then((events) => {
       if (chores !== this.#chores) return;
-      chores.set(task, event);
+      chores.set(task, events);
       this.#finishedChores.push(task);
       this.#bell.ring();
     });
@@ -170,7 +171,7 @@ export class Driver {
       const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
       if (!task || !isAttempted(task)) continue;
       const { path, attempts: attempt } = task;
-      const performance = perform(this.services, task, (fact) => this.#report(fact));
+      const performance = perform(this.services, task, (fact) => this.#report(fact), this.lease.stillOurs);
       this.#performing.set(path, { ...performance, attempt });
     }
   }

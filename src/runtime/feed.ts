@@ -1,29 +1,69 @@
+import type { Event } from "../core/events.js";
+import type { RunState } from "../core/state.js";
 export interface LiveText {
   readonly attempt: number;
   text: string;
 }
+
+/** `stored` is false where only streamed text is new. */
+type Listener = (stored: boolean) => void;
+/** Hears of each commit that this process makes. `run` is as that commit left it, and must not be changed. */
+export type Observer = (run: RunState, events: readonly Event[]) => void;
 
 /**
  * Tells this process's viewers that a run has changed, and holds the text that models are streaming.
  * Viewers read when they are ready, so a slow one queues nothing and never slows a run.
  */
 export class Feed {
-  readonly #listeners = new Map<string, Set<() => void>>();
+  readonly #viewed = new Map<string, { readonly listeners: Set<Listener>; seq?: number }>();
   readonly #texts = new Map<string, Map<string, LiveText>>();
+  readonly #observers = new Set<Observer>();
 
-  subscribe(run: string, listener: () => void): () => void {
-    const listeners = this.#listeners.get(run) ?? new Set();
-    this.#listeners.set(run, listeners.add(listener));
+  subscribe(run: string, listener: Listener): () => void {
+    const viewed = this.#viewed.get(run) ?? { listeners: new Set() };
+    viewed.listeners.add(listener);
+    this.#viewed.set(run, viewed);
     return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(run);
+      if (viewed.listeners.delete(listener) && viewed.listeners.size === 0) this.#viewed.delete(run);
     };
   }
 
-  changed(run: string): void {
-    for (const listener of this.#listeners.get(run) ?? []) listener();
+  /** For metrics, logs and telemetry. An observer that throws is dropped, since it must not stop a run. */
+  observe(observer: Observer): () => void {
+    this.#observers.add(observer);
+    return () => this.#observers.delete(observer);
   }
 
-  /** Begins an attempt's text. Its writer appends to it, and calls `changed`. */
+  committed(run: RunState, events: readonly Event[]): void {
+    this.changed(run.start.key, run.seq);
+    for (const observer of events.length > 0 ? this.#observers : []) {
+      try {
+        observer(run, events);
+      } catch (error) {
+        this.#observers.delete(observer);
+        process.emitWarning(`An observer of runs threw, and was removed: ${error}`);
+      }
+    }
+  }
+
+  /** With a `seq`, viewers hear only if that is news. */
+  changed(run: string, seq?: number): void {
+    const viewed = this.#viewed.get(run);
+    if (!viewed || (seq !== undefined && seq === viewed.seq)) return;
+    viewed.seq = seq;
+    for (const listener of viewed.listeners) listener(true);
+  }
+
+  streamed(run: string): void {
+    for (const listener of this.#viewed.get(run)?.listeners ?? []) listener(false);
+  }
+
+  /** The runs that have viewers. One query for them all finds what other processes have changed. */
+  viewed(): string[] {
+    return [...this.#viewed.keys()];
+  }
+
+  /** Begins an attempt's text. Its writer appends to it, and calls `streamed`. */
   beginText(run: string, path: string, attempt: number): LiveText {
     const live = { attempt, text: "" };
     this.#texts.set(run, (this.#texts.get(run) ?? new Map<string, LiveText>()).set(path, live));

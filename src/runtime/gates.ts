@@ -46,7 +46,7 @@ export async function prepareTool(
   task: ToolTask,
   tool: Runnable,
   value: Json,
-): Promise<Event> {
+): Promise<Event[]> {
   const { path } = task;
   const context = contextOf(task);
   const keyFrom = async (name: string): Promise<string | undefined> => {
@@ -61,15 +61,19 @@ export async function prepareTool(
   const businessKey = await keyFrom("dedupe");
   // Nobody is asked to approve what has already been done.
   const known = businessKey && (await services.store.writeKeys.look(keyedWrite(task, businessKey, value)));
-  if (known && known.state === "done")
-    return { type: "task.done", path, value: known.result, replayOf: known.origin };
+  if (known && known.state === "done") {
+    return [
+      { type: "task.prepared", path, value },
+      { type: "task.done", path, value: known.result, replayOf: known.origin },
+    ];
+  }
   const prepared: TaskPrepared = {
     type: "task.prepared",
     value,
     businessKey,
     resource: await keyFrom("resource"),
   };
-  return { ...prepared, path, approval: await approvalOf(task, tool, value) };
+  return [{ ...prepared, path, approval: await approvalOf(task, tool, value) }];
 }
 
 /** Nothing leaves it to the default. A pinned demand for approval outlives code that has dropped it. */

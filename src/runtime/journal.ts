@@ -25,14 +25,15 @@ export class Journal {
     return journal;
   }
 
-  static async load(store: JournalStore, run: RunHeader): Promise<Journal> {
+  /** With `upTo`, the run as it stood after the last commit that ends at or before that event. */
+  static async load(store: JournalStore, run: RunHeader, upTo = Infinity): Promise<Journal> {
     const [spec, commits] = await Promise.all([store.spec(run), store.read(run.key, 0)]);
     const first = commits[0] && new Codec().decode(commits[0]);
     const start = first?.events[0];
     if (!first || start?.type !== "run.started")
       throw new ConvokeError("not-found", `Run "${run.id}" was pruned.`);
     const journal = new Journal(newState(spec, start, first.at));
-    journal.absorb(commits);
+    journal.absorb(commits.filter(({ seq }, index) => index === 0 || seq <= upTo));
     return journal;
   }
 

@@ -2,39 +2,26 @@ import type { Failure } from "../core/errors.js";
 import { textOf } from "../core/json.js";
 import type { CallUsage, ModelReply } from "../core/model.js";
 import { lineage, type ModelTask } from "../core/state.js";
-import { agentTurn } from "../prompts/agent.js";
+import { expectedOutput } from "../prompts/agent.js";
 import type { Conversation, Read } from "../prompts/conversation.js";
-import { leadAnswers } from "../prompts/lead-answer.js";
-import { leadPlans } from "../prompts/lead-plan.js";
+import { promptOf } from "../prompts/prompt.js";
 import { validate } from "../schemas/schema.js";
 import type { Attempt, Result } from "./attempt.js";
+import { holdFor } from "./daily-budget.js";
 import type { Services } from "./services.js";
 import { contextOf, failureFrom, guarded } from "./user-code.js";
 
-/** Chat templates add tokens of their own, for each message and for the tools. */
-const TEMPLATE_TOKENS = { call: 64, message: 16, tools: 512 };
-
-export function conversationOf(task: ModelTask): Conversation {
-  const { parent } = task;
-  if (parent.kind === "agent") return agentTurn(parent, task);
-  return task.role === "plan" ? leadPlans(parent, task) : leadAnswers(parent, task);
-}
-
-/** No tokeniser makes more than one token of a byte, in any language. */
-export function inputBoundOf(task: ModelTask): number {
-  const { system, messages, tools, schema } = conversationOf(task);
-  const { call, message, tools: forTools } = TEMPLATE_TOKENS;
-  const template = call + message * messages.length + (tools.length > 0 ? forTools : 0);
-  return template + Buffer.byteLength(JSON.stringify([system, messages, tools, schema]));
-}
-
 /** Text that a guard has yet to see is not shown. */
 export function isShown(task: ModelTask, { streams }: Pick<Conversation, "streams">): boolean {
-  return streams && !lineage(task).some(({ spec }) => spec.functions.includes("guards.output"));
+  return (
+    streams &&
+    task.role !== "summary" &&
+    !lineage(task).some(({ spec }) => spec.functions.includes("guards.output"))
+  );
 }
 
 export async function callModel(services: Services, task: ModelTask, attempt: Attempt): Promise<Result> {
-  const { path, settings, maxOutputTokens } = task;
+  const { path, settings } = task;
   const { feed, models } = services;
   const run = task.run.start.key;
   const live = feed.beginText(run, path, attempt.number);
@@ -46,16 +33,18 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
     late: late(),
   });
   try {
-    const conversation = conversationOf(task);
-    const { system, messages, tools, schema } = conversation;
+    const conversation = promptOf(task);
+    const { model, system, messages, tools, schema } = conversation;
+    const { signal } = attempt;
+    const maxOutputTokens = await holdFor(services, task, signal);
     const onText = (delta: string): void => {
       live.text += delta;
-      feed.changed(run);
+      feed.streamed(run);
     };
-    attempt.begin();
+
     const result = await models.call(
       {
-        model: settings.model,
+        model,
         temperature: settings.temperature,
         maxOutputTokens,
         system,
@@ -63,7 +52,12 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
         tools,
         schema,
       },
-      { signal: attempt.signal, onText: isShown(task, conversation) ? onText : undefined },
+      {
+        signal,
+        timeoutMs: settings.timeoutMs,
+        tenant: task.run.start.tenant,
+        onText: isShown(task, conversation) ? onText : undefined,
+      },
     );
     usage = result.ok ? result.reply.usage : result.usage;
     if (!result.ok) return failed(result.failure, result.retryAfterMs);
@@ -86,12 +80,14 @@ async function readReply(
   reply: ModelReply,
 ): Promise<Read & ModelReply> {
   const runnable = catalog.get(task.spec.name);
-  const read = await conversation.read(reply, (value) => validate(runnable.code.output, value));
+  const read = await conversation.read(reply, (value) =>
+    validate(runnable.code.output ?? expectedOutput(task.owner), value),
+  );
   const isGuarded = task.role === "turn" && runnable.code.functions["guards.output"];
   if (!isGuarded || read.reading.kind !== "result" || read.reading.status !== "done")
     return { ...reply, ...read };
   // What the guard removes must not survive in the stored reply, or in its summary.
-  const value = await guarded(runnable, "output", read.value ?? null, contextOf(task.parent));
+  const value = await guarded(runnable, "output", read.value ?? null, contextOf(task.owner));
   const reading = { ...read.reading, summary: undefined };
   return { ...reply, parts: [{ type: "text", text: textOf(value) }], reading, value };
 }

@@ -1,5 +1,5 @@
 import { Catalog } from "../define/catalog.js";
-import { CONFIG_RULES, type Config, checkConfig, checkRunnable } from "../define/config.js";
+import { CONFIG_RULES, type Config, checkConfig, checkPrices, checkRunnable } from "../define/config.js";
 import * as is from "../define/options.js";
 import { createModelGateway } from "../models/gateway.js";
 import { Accounts } from "../tools/accounts.js";
@@ -33,7 +33,12 @@ export async function open(options: OpenOptions = {}): Promise<App> {
 export async function check(config: Config): Promise<{ notes: string[] }> {
   checkConfig(config, CONFIG_RULES);
   const { catalog, models, accounts } = assemble(config, systemClock);
-  for (const runnable of config.runs ?? []) checkRunnable(runnable, models);
+  const limited =
+    config.limits?.usd !== undefined || Object.values(config.tenants ?? {}).some(({ dailyUsd }) => dailyUsd);
+  for (const runnable of config.runs ?? []) {
+    checkRunnable(runnable, models, config.cheapModel);
+    await checkPrices(runnable, models, config.cheapModel, limited);
+  }
   await verifyGrants(catalog.all(), accounts);
   return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
 }
@@ -42,5 +47,12 @@ export function assemble(config: Config, clock: Clock): Omit<Services, "store"> 
   const catalog = new Catalog();
   for (const runnable of config.runs ?? []) catalog.add(runnable);
   const accounts = new Accounts(config.accounts ?? {}, () => clock.now());
-  return { catalog, models: createModelGateway(config.models ?? {}), accounts, feed: new Feed(), clock };
+  return {
+    config,
+    catalog,
+    models: createModelGateway(config.models ?? {}),
+    accounts,
+    feed: new Feed(),
+    clock,
+  };
 }

@@ -4,91 +4,90 @@ import { type Json, toJson } from "../core/json.js";
 import { reopenFailed } from "../core/retry.js";
 import { type RunState, statusOf } from "../core/state.js";
 import * as is from "../define/options.js";
+import { promptOf } from "../prompts/prompt.js";
+import { iso } from "../views/asks.js";
 import { outcomeOf, traceOf } from "../views/outcome.js";
-import type { Outcome, Trace, Update } from "../views/types.js";
+import type { Moment, Outcome, PromptView, RunSummary, Trace, Update } from "../views/types.js";
 import { amend, findRun, loadRun } from "./amend.js";
 import { Bell } from "./clock.js";
 import { fitting } from "./decisions.js";
-import type { Services } from "./services.js";
-import { Viewer } from "./watch.js";
+import type { Host } from "./services.js";
+import type { WatchOptions } from "./watch.js";
+import { follow, KEEP_ALIVE_MS } from "./watch.js";
 import type { Driven } from "./worker.js";
-
-/** How often to look at a run that another process is driving. */
-const POLL_MS = 100;
-
-/** What a run's handle needs of its app. */
-export interface Host {
-  readonly services: Services;
-  /** Has the run driven if it is due and this process can. Throws once the app is closed. */
-  attend(key: string, changed?: boolean): Promise<Driven | undefined>;
-  assertOpen(): void;
-}
 
 /** A handle on a stored run. It holds nothing of the run, and works wherever that is being driven. */
 export class Run<Output = Json> {
+  readonly id: string;
+  readonly tenant: string;
   readonly #host: Host;
   readonly #key: string;
 
-  constructor(
-    host: Host,
-    key: string,
-    readonly id: string,
-  ) {
+  constructor(host: Host, { key, id, tenant }: { key: string; id: string; tenant: string }) {
     this.#host = host;
     this.#key = key;
+    this.id = id;
+    this.tenant = tenant;
   }
 
-  /** Resolves once the run cannot move by itself: it has ended, is blocked, or is waiting. */
-  async outcome(): Promise<Outcome<Output>> {
+  /** Resolves once the run cannot move by itself: it has ended, is blocked, or is waiting. `signal` ends only the wait. */
+  async outcome({ signal }: { signal?: AbortSignal } = {}): Promise<Outcome<Output>> {
     const { services } = this.#host;
     const bell = new Bell();
-    const unsubscribe = services.feed.subscribe(this.#key, bell.ring);
+    const unsubscribe = services.feed.subscribe(this.#key, (stored) => stored && bell.ring());
+    signal?.addEventListener("abort", bell.ring);
     try {
       for (;;) {
+        signal?.throwIfAborted();
         const driven = await this.#host.attend(this.#key);
-        const state = driven ? await releaseOf(driven) : await this.#ifResting();
+        const state = driven ? await releaseOf(driven, signal) : await this.#ifResting();
         const outcome = state && outcomeOf(state);
         if (outcome) return typed(outcome);
-        await bell.wait(services.clock, POLL_MS);
+        await bell.wait(services.clock, KEEP_ALIVE_MS);
       }
     } finally {
+      signal?.removeEventListener("abort", bell.ring);
       unsubscribe();
     }
   }
 
-  /** The run so far, then each change, and last its outcome. */
-  async *watch(): AsyncGenerator<Update<Output>> {
+  /** The run so far, or all since the event `after`, then each change, and last its outcome. */
+  watch(options: WatchOptions = {}): AsyncGenerator<Update<Output>> {
+    this.#host.assertOpen();
+    return typed(follow(this.#host, this.#key, options));
+  }
+
+  /** Everything about the run as it stands, or as it stood at an event: its plans, and each task in full. */
+  async trace(options: { at?: number } = {}): Promise<Trace> {
+    return traceOf(await this.#state(options.at));
+  }
+
+  async summary(): Promise<RunSummary> {
     this.#host.assertOpen();
     const { services } = this.#host;
-    const bell = new Bell();
-    const unsubscribe = services.feed.subscribe(this.#key, bell.ring);
-    let trouble: { error: unknown } | undefined;
-    const onTrouble = (error: unknown): void => {
-      trouble = { error };
-    };
-    try {
-      const journal = await loadRun(services, this.#key);
-      const viewer = new Viewer(journal.state);
-      for (let first = true; !trouble; first = false) {
-        const driven = await this.#host.attend(this.#key);
-        driven?.onTrouble.add(onTrouble);
-        const events = journal.absorb(await services.store.journal.read(this.#key, journal.state.seq));
-        yield* typed<Iterable<Update<Output>>>(viewer.changes(first ? undefined : events));
-        yield* typed<Iterable<Update<Output>>>(viewer.texts(services.feed.textsOf(this.#key)));
-        const outcome = driven ? undefined : outcomeOf(journal.state);
-        if (outcome) return yield { type: "outcome", outcome: typed(outcome) };
-        await bell.wait(services.clock, POLL_MS);
-      }
-      throw trouble.error;
-    } finally {
-      unsubscribe();
-    }
+    const { tenant, id } = await findRun(services, { key: this.#key });
+    const [summary] = await services.store.lists.runs({ tenant, id, limit: 1 });
+    if (!summary) throw new ConvokeError("not-found", `Run "${id}" was pruned.`);
+    return summary;
   }
 
-  /** Everything about the run as it stands: its plans, and each task's input, output, time and tokens. */
-  async trace(): Promise<Trace> {
+  /** Its journal's commits, without their data. */
+  async history(): Promise<Moment[]> {
     this.#host.assertOpen();
-    return traceOf((await loadRun(this.#host.services, this.#key)).state);
+    return (await this.#host.services.store.journal.read(this.#key, 0)).map(({ seq, at, events }) => ({
+      seq,
+      at: iso(at),
+      events: JSON.parse(events).map(({ type, path }: Moment["events"][number]) => ({ type, path })),
+    }));
+  }
+
+  /** What a model call was sent, rebuilt from the journal, and what it replied. */
+  async prompt(path: string): Promise<PromptView> {
+    const task = (await this.#state()).tasks.get(path);
+    if (task?.kind !== "model")
+      throw new ConvokeError("not-found", `The run "${this.id}" has no model call at "${path}".`);
+    const { system, messages, tools } = promptOf(task);
+    return { system, messages, tools, reply: task.reply?.parts };
   }
 
   /** Aborts every call, starts nothing more and closes its asks. Cancelling twice is harmless. */
@@ -139,6 +138,11 @@ export class Run<Output = Json> {
     });
   }
 
+  async #state(at?: number): Promise<RunState> {
+    this.#host.assertOpen();
+    return (await loadRun(this.#host.services, this.#key, at)).state;
+  }
+
   async #amend(write: (run: RunState) => Event[]): Promise<void> {
     this.#host.assertOpen();
     const { services } = this.#host;
@@ -153,10 +157,13 @@ export class Run<Output = Json> {
   }
 }
 
-function releaseOf({ released, onTrouble }: Driven): Promise<RunState | undefined> {
+/** The run as its driver let go of it. Nothing if it was taken away, or if the wait is aborted. */
+function releaseOf({ released, onTrouble }: Driven, signal?: AbortSignal): Promise<RunState | undefined> {
   return new Promise((resolve, reject) => {
+    const giveUp = (): void => resolve(undefined);
+    signal?.addEventListener("abort", giveUp);
     onTrouble.add(reject);
-    released.then(resolve, reject);
+    released.then(resolve, reject).finally(() => signal?.removeEventListener("abort", giveUp));
   });
 }
 

@@ -1,16 +1,27 @@
 import type { Catalog } from "../define/catalog.js";
+import type { Config } from "../define/config.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { Store } from "../store/store.js";
 import type { Accounts } from "../tools/accounts.js";
 import type { Clock } from "./clock.js";
 import type { Feed } from "./feed.js";
+import type { Driven } from "./worker.js";
 
 /** What the runtime works with. */
 export interface Services {
   readonly store: Store;
+  readonly config: Config;
   readonly catalog: Catalog;
   readonly models: ModelGateway;
   readonly accounts: Accounts;
   readonly feed: Feed;
   readonly clock: Clock;
+}
+
+/** What a run's handle needs of its app. */
+export interface Host {
+  readonly services: Services;
+  /** Has the run driven if it is due and this process can. Throws once the app is closing. */
+  attend(key: string, changed?: boolean): Promise<Driven | undefined>;
+  assertOpen(): void;
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { digest } from "../core/digest.js";
 import { ConvokeError, type ErrorCode } from "../core/errors.js";
 import type { RunStarted } from "../core/events.js";
 import { canonical, type Json, preview, toJson } from "../core/json.js";
@@ -6,13 +7,14 @@ import { lackingScopes } from "../core/permissions.js";
 import type { Plan } from "../core/plan.js";
 import { type Limits, MAX_ITEMS, type Spec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
+import { checkPrices, tenantLimits } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { checkPlan } from "../planning/check.js";
 import { planContext } from "../planning/context.js";
-import { digest } from "../store/digest.js";
 import { declaredBy } from "../tools/failures.js";
-import { findRun } from "./amend.js";
+import { dayOf } from "../views/index-rows.js";
+import { isSpent, spentMessage } from "./daily-budget.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { admitInput } from "./gates.js";
 import { Journal } from "./journal.js";
@@ -29,6 +31,8 @@ export interface StartOptions {
   readonly tenant?: string;
   /** Who is asking, and what they may have done for them. Without one, every scope is granted. */
   readonly requester?: Requester;
+  /** A run in a thread sees the requests and answers that came before it there. */
+  readonly thread?: string;
 }
 
 export const START_RULES: is.Rules = {
@@ -36,6 +40,7 @@ export const START_RULES: is.Rules = {
   limits: is.limits,
   plan: is.anything,
   tenant: is.label,
+  thread: is.label,
   requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
 };
 
@@ -46,11 +51,13 @@ export async function startRun(
   runnable: Runnable,
   input: unknown,
   options: StartOptions & { readonly planOnly?: true },
-): Promise<{ key: string; id: string }> {
+): Promise<{ key: string; id: string; tenant: string }> {
   const { name } = runnable;
   const now = services.clock.now();
   const key = newKey(now);
-  const { id = key, tenant = DEFAULT_TENANT, limits, planOnly } = options;
+  const { id = key, tenant = DEFAULT_TENANT, limits, planOnly, thread } = options;
+  const { config, store, models } = services;
+  const daily = tenantLimits(config, tenant);
   const requester = options.requester && structuredClone(options.requester);
   const lacking = lackingScopes(runnable.spec, requester);
   if (lacking.length > 0)
@@ -60,29 +67,68 @@ export async function startRun(
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
-  const start: RunStarted = { type: "run.started", key, id, tenant, requester, limits, plan, planOnly };
+  await checkPrices(
+    runnable,
+    models,
+    config.cheapModel,
+    limits?.usd !== undefined || daily?.dailyUsd !== undefined,
+  );
+  const start: RunStarted = {
+    ...{ type: "run.started", key, id, tenant, requester, limits, plan, planOnly, thread },
+    cheapModel: config.cheapModel,
+    history: thread === undefined ? undefined : await store.lists.exchanges(tenant, thread),
+    metered: daily && true,
+    notifies: config.server?.webhooks?.length ? true : undefined,
+  };
   const journal = Journal.begin(spec, start, now);
   journal.record([{ type: "task.created", path: name, node: name, value }], now);
   // Nobody can repeat an id that was made up here, so that needs no digest.
-  const identity = (): Json => [name, given, plan ?? null, requester?.id ?? null, planOnly ?? false];
+  const identity = (): Json => [
+    name,
+    given,
+    plan ?? null,
+    requester?.id ?? null,
+    planOnly ?? false,
+    thread ?? null,
+  ];
   const fingerprint = id === key ? "" : digest(canonical(identity()));
   const request = JSON.stringify(preview(value));
-  if (
-    await dispatcher.begin(journal, {
-      id,
-      spec,
-      given: fingerprint,
-      request,
-      requester: requester?.id ?? null,
-    })
-  ) {
-    return { key, id };
-  }
-  const existing = await findRun(services, { tenant, id });
-  if (existing.given === fingerprint) return { key: existing.key, id };
+  const row = {
+    id,
+    spec,
+    given: fingerprint,
+    request,
+    requester: requester?.id ?? null,
+    thread: thread ?? null,
+  };
+  const refusal = await refusalOf(services, dispatcher, tenant);
+  if (!refusal && (await dispatcher.begin(journal, row))) return { key, id, tenant };
+  // Repeating a start that was accepted gives its run, however busy the tenant has become.
+  const existing = await store.journal.find({ tenant, id });
+  if (!existing)
+    throw refusal ?? new ConvokeError("conflict", `The run "${id}" has just been pruned. Start it again.`);
+  if (existing.given === fingerprint) return existing;
   throw new ConvokeError(
     "conflict",
     `The run "${id}" was started with something else. Give this one another id.`,
+  );
+}
+
+async function refusalOf(
+  { config, store, clock }: Services,
+  dispatcher: Dispatcher,
+  tenant: string,
+): Promise<ConvokeError | undefined> {
+  if (
+    tenantLimits(config, tenant) &&
+    isSpent(config, tenant, await store.ledger.spending(tenant, dayOf(clock.now())))
+  ) {
+    return new ConvokeError("over-budget", spentMessage(tenant));
+  }
+  if (await dispatcher.admits(tenant)) return undefined;
+  return new ConvokeError(
+    "overloaded",
+    `The tenant "${tenant}" has too many runs queued (maxQueued). Try again shortly.`,
   );
 }
 

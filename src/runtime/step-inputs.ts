@@ -62,7 +62,7 @@ export async function inputAt(
   const { code } = services.catalog.get(task.spec.name);
   const tolerates = code.input
     ? value !== undefined && !(await needsAbsent(task, value))
-    : task.kind === "agent";
+    : task.spec.kind === "agent";
   const isDefaultJoin = place.step.input === undefined && value !== undefined && !code.input;
   if (tolerates || isDefaultJoin) return value ?? null;
   refuse("missing-input", `"${task.spec.name}" needs ${absent.join(", ")}, which is missing.`);

@@ -3,6 +3,7 @@ import { ConvokeError, type Failure } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { approverOf } from "../core/kinds/tool.js";
 import type { RunState, Task } from "../core/state.js";
+import { checkModels } from "../define/config.js";
 import { bindingFaults } from "./binding.js";
 import { approvalOf } from "./gates.js";
 import type { Services } from "./services.js";
@@ -37,12 +38,11 @@ function crashLoop({ inFlight }: RunState, strikes: number): Failure {
 export function missingCode({ catalog, models }: Services, run: RunState): Failure | undefined {
   const faults = bindingFaults(run, catalog);
   for (const node of faults.length > 0 ? [] : Object.values(run.spec.nodes)) {
-    const model = node.kind === "agent" ? node.model : node.kind === "team" ? node.lead?.model : undefined;
     try {
-      if (model !== undefined && catalog.find(node.name)) models.check(model);
+      if (catalog.find(node.name)) checkModels(node, models, run.start.cheapModel);
     } catch (error) {
       if (!(error instanceof ConvokeError)) throw error;
-      faults.push(`${node.kind} "${node.name}": ${error.message.replace(/\.$/, "")}`);
+      faults.push(error.message.replace(/\.$/, ""));
     }
   }
   if (faults.length === 0) return undefined;

@@ -1,11 +1,15 @@
+import type { AskKind } from "../core/asks.js";
+import { digest } from "../core/digest.js";
 import type { Failure } from "../core/errors.js";
 import type { Setback } from "../core/events.js";
 import { canonical, copy, type Json, preview, toJson } from "../core/json.js";
 import { lineage, type ToolTask } from "../core/state.js";
+import { isDoubtful } from "../core/trust.js";
 import { originalOf } from "../core/writes.js";
+import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
-import { digest } from "../store/digest.js";
+import type { KeyState } from "../store/write-keys.js";
 import { declaredBy, isUnauthorized } from "../tools/failures.js";
 import { keyedWrite } from "../views/index-rows.js";
 import type { Attempt, Result } from "./attempt.js";
@@ -29,17 +33,34 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
     if (instead) return instead;
     attempt.begin();
     const account = accountOf(services, task);
+    let unsure: { confidence: number; doubt: string } | undefined;
+    const doubt = (confidence: number, reason: string): void => {
+      is.checkOptions("doubt", { confidence }, { confidence: is.required(is.between(0, 1)) });
+      if (confidence < (unsure?.confidence ?? 1))
+        unsure = { confidence, doubt: services.accounts.redact(String(reason)) };
+    };
     const call = (credential?: string): unknown => {
       attempt.signal.throwIfAborted();
       stage = "inside";
-      return invoke(tool, "run", copy(task.input ?? null), toolContext(task, attempt, credential));
+      const { signal, number } = attempt;
+      const context: ToolContext = {
+        ...contextOf(task),
+        key: keyOf(task),
+        signal,
+        attempt: number,
+        credential,
+        doubt,
+      };
+      return invoke(tool, "run", copy(task.input ?? null), context);
     };
     const returned = await (account === undefined ? call() : withCredential(services, account, call));
     stage = "after";
     const given = toJson(returned, `The result of "${spec.name}"`);
     const clean = account === undefined ? given : JSON.parse(services.accounts.redact(JSON.stringify(given)));
     const value = await admitted(tool, "output", clean, contextOf(task));
-    const event = { type: "task.done", path, value, summary: await summaryOf(tool, task, value) } as const;
+    const redo = unsure && !writes && !task.redo && isDoubtful(task, unsure.confidence);
+    const summary = await summaryOf(tool, task, value);
+    const event = { type: redo ? "task.redone" : "task.done", path, value, summary, ...unsure } as const;
     return { event, late: writes ? { type: "attempt.landed", path, value } : undefined };
   } catch (error) {
     const { failure, ...rest } = setbackOf(error, stage, writes);
@@ -54,10 +75,6 @@ function setbackOf(error: unknown, stage: "before" | "inside" | "after", writes:
   if (stage === "after") return { failure: failureFrom(error, "bad-output"), uncertain };
   const failure: Failure = { ...failureFrom(error, "tool-error"), retryable: true };
   return declaredBy(error) ?? { failure, uncertain };
-}
-
-function toolContext(task: ToolTask, { signal, number }: Attempt, credential?: string): ToolContext {
-  return { ...contextOf(task), key: keyOf(task), signal, attempt: number, credential };
 }
 
 /** The same for every attempt at one write, also when a later plan or a later run makes it. */
@@ -102,21 +119,24 @@ async function withCredential(
 async function claimKey(
   { store, clock }: Services,
   task: ToolTask,
-  { signal }: Attempt,
+  { signal, confirm }: Attempt,
 ): Promise<Result | undefined> {
   const { path, spec, businessKey = "", decisions } = task;
   const write = keyedWrite(task, businessKey, task.input ?? null);
-  const approved = decisions.filter(({ verdict }) => verdict === "approved").map(({ ask }) => ask.kind);
+  const allowedAt = (kind: AskKind): number =>
+    decisions.findLast(({ ask, verdict }) => ask.kind === kind && verdict === "approved")?.ask.openedAt ?? 0;
   const despite = {
-    unknown: spec.effect === "idempotent" || approved.at(-1) === "outcome-unknown",
-    other: approved.includes("write-conflict"),
+    unknown: spec.effect === "idempotent" ? Infinity : allowedAt("outcome-unknown"),
+    other: allowedAt("write-conflict"),
   };
-  let found = await store.writeKeys.claim(write, despite);
+  const claim = (): Promise<KeyState> => store.writeKeys.claim(write, despite, clock.now());
+  const began = clock.now();
+  let found = await claim();
   while (found.state === "pending" && !signal.aborted) {
     await sleep(clock, KEY_POLL_MS);
-    if ((await store.writeKeys.look(write)).state !== "pending")
-      found = await store.writeKeys.claim(write, despite);
+    if ((await store.writeKeys.look(write)).state !== "pending") found = await claim();
   }
+  await confirm(began);
   if (signal.aborted && found.state === "free") await store.writeKeys.release(write);
   signal.throwIfAborted();
   if (found.state === "free") return undefined;

@@ -1,14 +1,81 @@
 import type { Event } from "../core/events.js";
 import { outputOf, type RunState, type Task } from "../core/state.js";
+import { expectedOutput } from "../prompts/agent.js";
 import { isProse } from "../prompts/output.js";
 import { askOf } from "../views/asks.js";
+import { outcomeOf } from "../views/outcome.js";
 import { planView, taskStatus, taskView } from "../views/tasks.js";
 import type { Update } from "../views/types.js";
+import { loadRun } from "./amend.js";
+import { Bell } from "./clock.js";
 import type { LiveText } from "./feed.js";
 import { isShown } from "./model-call.js";
+import type { Host } from "./services.js";
+
+/** The feed brings every change. This timer only keeps the process alive while someone is waiting. */
+export const KEEP_ALIVE_MS = 10_000;
+
+export interface WatchOptions {
+  /** Resumes after the update that had this `seq`. */
+  readonly after?: number;
+  /** Goes on through waits, yielding each outcome, until the run has ended. */
+  readonly follow?: boolean;
+  /** Ends the watch, and nothing else. */
+  readonly signal?: AbortSignal;
+}
+
+export async function* follow(
+  host: Host,
+  key: string,
+  { after, signal, follow: staysOn }: WatchOptions,
+): AsyncGenerator<Update> {
+  const { services } = host;
+  const bell = new Bell();
+  let stale = true;
+  let trouble: { error: unknown } | undefined;
+  const unsubscribe = services.feed.subscribe(key, (stored) => {
+    stale ||= stored;
+    bell.ring();
+  });
+  const onTrouble = (error: unknown): void => {
+    trouble = { error };
+    bell.ring();
+  };
+  signal?.addEventListener("abort", bell.ring);
+  try {
+    const journal = await loadRun(services, key, after);
+    const { state } = journal;
+    const viewer = new Viewer(state);
+    // A viewer that is resuming has been told all this.
+    if (after !== undefined && state.seq <= after) Array.from(viewer.changes());
+    let concluded: number | undefined;
+    for (let first = true; !signal?.aborted; first = false) {
+      if (trouble) throw trouble.error;
+      if (stale) {
+        stale = false;
+        const driven = await host.attend(key);
+        driven?.onTrouble.add(onTrouble);
+        const events = journal.absorb(await services.store.journal.read(key, state.seq));
+        const updates = [...viewer.changes(first ? undefined : events)];
+        yield* updates.map((update, index) =>
+          index === updates.length - 1 ? { ...update, seq: state.seq } : update,
+        );
+        const outcome = driven ? undefined : outcomeOf(state);
+        if (outcome && concluded !== state.seq) yield { type: "outcome", outcome, seq: state.seq };
+        if (outcome && (!staysOn || state.root?.end)) return;
+        if (outcome) concluded = state.seq;
+      }
+      yield* viewer.texts(services.feed.textsOf(key));
+      await bell.wait(services.clock, KEEP_ALIVE_MS);
+    }
+  } finally {
+    signal?.removeEventListener("abort", bell.ring);
+    unsubscribe();
+  }
+}
 
 /** Works out what one viewer has yet to be told. */
-export class Viewer {
+class Viewer {
   readonly #told = new Map<Task, string>();
   readonly #asks = new Set<object>();
   readonly #texts = new Map<Task, { attempt: number; length: number }>();
@@ -39,7 +106,7 @@ export class Viewer {
     this.#told.set(task, standing);
     if (changed) yield { type: "task", task: taskView(task) };
     if (isNew && task.kind === "plan") yield { type: "plan", ...planView(task) };
-    if (changed && task.kind === "model" && isShown(task, { streams: isProse(task.spec.output) })) {
+    if (changed && task.kind === "model" && isShown(task, { streams: isProse(expectedOutput(task.owner)) })) {
       // The journal has the rest of what was streamed, or all of it for a viewer in another process.
       const text = outputOf(task) ?? task.partialText;
       if (typeof text === "string") yield* this.#text(task, task.attempts, text);
@@ -53,9 +120,10 @@ export class Viewer {
   *#text(task: Task, attempt: number, whole: string): Generator<Update> {
     const told = this.#texts.get(task);
     const shown = whole.trimStart();
-    const text = shown.slice(told?.attempt === attempt ? told.length : 0);
+    const offset = told?.attempt === attempt ? told.length : 0;
+    const text = shown.slice(offset);
     if (text === "") return;
     this.#texts.set(task, { attempt, length: shown.length });
-    yield { type: "text", path: task.path, attempt, text };
+    yield { type: "text", path: task.path, attempt, offset, text };
   }
 }

@@ -17,6 +17,7 @@ const LATE_GRACE_MS = 2000;
 
 export interface Driven {
   readonly driver: Driver;
+
   /** The run as it was released, or nothing if it was taken away or given up. */
   readonly released: Promise<RunState | undefined>;
   /** Each is told when the store fails the run. The driver keeps its results and tries again. */
@@ -31,18 +32,19 @@ export class Worker {
 
   constructor(private readonly services: Services) {}
 
-  /** Drives a new run. Resolves once it is stored, or with false if its id is taken. */
-  begin(journal: Journal, run: NewRun): Promise<boolean> {
+  /** Drives a new run, or with `queue` only stores it as due. Resolves once it is stored, or with false if its id is taken. */
+  begin(journal: Journal, run: NewRun, queue: boolean): Promise<boolean> {
     return new Promise((resolve, reject) => {
       let first = true;
       const commit = async (append: OwnerAppend): Promise<AppendResult> => {
         if (!first) return this.#commit(append);
         first = false;
+        const sentAt = this.services.clock.now();
         const created = await this.services.store.journal.create(run, append).catch(reject);
         resolve(created === true);
-        return created ? "ok" : "fenced";
+        return created && (await this.#stillOurs(append.key, append.epoch, sentAt)) ? "ok" : "fenced";
       };
-      this.#drive(journal, { epoch: 1, commit, opening: async () => [] }).released.catch(reject);
+      this.#drive(journal, { epoch: 1, commit, opening: async () => [] }, queue).released.catch(reject);
     });
   }
 
@@ -70,14 +72,15 @@ export class Worker {
     await within(clock, LATE_GRACE_MS, landed(), () => undefined);
   }
 
-  #drive(journal: Journal, lease: Pick<Lease, "epoch" | "commit" | "opening">): Driven {
+  #drive(journal: Journal, lease: Pick<Lease, "epoch" | "commit" | "opening">, queue = false): Driven {
     const { key } = journal.state.start;
     const driver = new Driver(this.services, journal, {
       ...lease,
+      stillOurs: (since) => this.#stillOurs(key, lease.epoch, since),
       leftover: (fact) => this.#track(this.#recordLate(key, fact)),
       abandoned: (returned) => this.#track(returned),
     });
-    if (this.#state !== "open") driver.drain();
+    if (queue || this.#state !== "open") driver.drain();
     const released = driver.drive().finally(() => {
       if (this.driven.get(key)?.driver === driver) this.driven.delete(key);
       this.services.feed.changed(key);
@@ -85,26 +88,32 @@ export class Worker {
     // The run's lease lapses and it is taken up again. Whoever is waiting for it gets the error.
     released.catch(() => {});
     const driven = { driver, released, onTrouble: new Set<(error: unknown) => void>() };
-    this.driven.set(key, driven);
+    if (!queue) this.driven.set(key, driven);
     return driven;
   }
 
   /** A result that the store could not take is worth more than giving up: it may be a payment's. */
   async #commit(append: OwnerAppend): Promise<AppendResult> {
     const { store, clock } = this.services;
-    for (let tries = 0; ; tries++) {
+    const sentAt = clock.now();
+    for (;;) {
       try {
         const result = await store.journal.append(append);
-        if (tries === 0 || result !== "ok" || append.release) return result;
         // The commit may have landed long ago, so its effects begin only if the run is still ours.
-        if (await store.leases.holds(append.key, append.epoch)) return "ok";
-        return "fenced";
+        const begins = result === "ok" && !append.release;
+        return begins && !(await this.#stillOurs(append.key, append.epoch, sentAt)) ? "fenced" : result;
       } catch (error) {
         for (const tell of this.driven.get(append.key)?.onTrouble ?? []) tell(error);
         if (this.#state === "closed" || !(error instanceof ConvokeError)) throw error;
         await sleep(clock, STORE_RETRY_MS);
       }
     }
+  }
+
+  /** The store is asked only after a pause, since no lease can be lost in less. */
+  async #stillOurs(key: string, epoch: number, since: number): Promise<boolean> {
+    const { store, clock } = this.services;
+    return clock.now() - since < STORE_RETRY_MS || store.leases.holds(key, epoch);
   }
 
   /** Without a claim on the run, all that can be said is that something landed. */

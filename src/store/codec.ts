@@ -1,6 +1,6 @@
+import { digest } from "../core/digest.js";
 import type { Commit, Event } from "../core/events.js";
 import type { Json } from "../core/json.js";
-import { digest } from "./digest.js";
 
 /** A commit as it is stored. */
 export interface StoredCommit {

@@ -1,10 +1,10 @@
+import { digest } from "../core/digest.js";
 import type { Spec } from "../core/spec.js";
 import type { IndexRows } from "../views/index-rows.js";
 import type { StoredCommit } from "./codec.js";
-import { digest } from "./digest.js";
+import { type IndexWriter, indexWriter } from "./index-writer.js";
 import { type Db, prepared } from "./prepared.js";
 import type { RunRow } from "./schema.js";
-import { settleWrite } from "./write-keys.js";
 
 export const HEADER = ["key", "tenant", "id", "name", "spec", "given", "status", "due_at"] as const;
 export type RunHeader = Pick<RunRow, (typeof HEADER)[number]>;
@@ -24,7 +24,7 @@ export interface OwnerAppend extends Append {
   readonly release?: { readonly dueAt: number | null };
 }
 
-export interface NewRun extends Pick<RunRow, "id" | "given" | "request" | "requester"> {
+export interface NewRun extends Pick<RunRow, "id" | "given" | "request" | "requester" | "thread"> {
   readonly spec: Spec;
   readonly owner: string;
   readonly leaseUntil: number;
@@ -57,23 +57,25 @@ const SPECS_CACHED = 64;
 
 export class SqlJournal implements JournalStore {
   readonly #queries: ReturnType<typeof journalQueries>;
+  readonly #index: IndexWriter;
   readonly #pinned = new WeakMap<Spec, { hash: string; body: string }>();
   readonly #specs = new Map<string, Spec>();
   #queue: Queued[] = [];
 
   constructor(private readonly db: Db) {
     this.#queries = journalQueries(db);
+    this.#index = indexWriter(db);
   }
 
   create(run: NewRun, first: OwnerAppend): Promise<boolean> {
     const { hash, body } = this.#pin(run.spec);
     const { key, tenant, commit, index, release, epoch } = first;
-    const { id, given, request, requester } = run;
+    const { id, given, request, requester, thread } = run;
     const row: RunRow = {
       ...{ key, tenant, id, name: run.spec.root, spec: hash, given, request, requester, epoch, strikes: 0 },
       ...{ status: index.status, usage: JSON.stringify(index.usage), seq: commit.seq },
       ...{ owner: release ? null : run.owner, due_at: release ? release.dueAt : run.leaseUntil },
-      ...{ started_at: commit.at, updated_at: commit.at },
+      ...{ thread, exchange: null, started_at: commit.at, updated_at: commit.at },
     };
     return this.#grouped(async (tx) => {
       if (!(await this.#queries.insertRun(tx, { ...row })).numAffectedRows) return false;
@@ -198,13 +200,7 @@ export class SqlJournal implements JournalStore {
     if (seq > after) await this.#queries.insertCommit(tx, { tenant, run, seq, epoch, at, events });
     for (const [seq, body] of blobs)
       await tx.insertInto("blobs").values({ tenant, run, seq, body }).execute();
-    for (const [path, ask] of index.asks) {
-      await this.#queries.deleteAsk(tx, { run, path });
-      if (!ask) continue;
-      const row = { tenant, run, path, id: ask.id, addressee: ask.to ?? null, body: JSON.stringify(ask) };
-      await tx.insertInto("asks").values(row).execute();
-    }
-    for (const change of index.writes) await settleWrite(tx, change);
+    await this.#index(tx, tenant, run, at, index);
   }
 
   async #read(db: Db, run: string, after: number): Promise<StoredCommit[]> {
@@ -261,9 +257,7 @@ function journalQueries(db: Db) {
       (row: { tenant: string; run: string; seq: number; epoch: number; at: number; events: string }) =>
         db.insertInto("journal").values(row),
     ),
-    deleteAsk: prepared(({ run, path }: { run: string; path: string }) =>
-      db.deleteFrom("asks").where("run", "=", run).where("path", "=", path),
-    ),
+
     commits: prepared(({ run, after }: From) =>
       db
         .selectFrom("journal")

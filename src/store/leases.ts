@@ -1,21 +1,28 @@
+import { sql } from "kysely";
 import type { Db } from "./prepared.js";
 import type { RunRow } from "./schema.js";
 
-export type DueRun = Pick<RunRow, "key" | "name" | "spec" | "status" | "strikes" | "owner">;
+export type DueRun = Pick<RunRow, "key" | "tenant" | "spec" | "status" | "strikes" | "owner">;
+export type Held = Pick<RunRow, "key" | "seq" | "epoch" | "strikes">;
 export type Claim = Pick<RunRow, "epoch" | "strikes">;
 
 /** Who drives which run. A lease only says when to try a takeover; the epoch is what makes it safe. */
 export interface Leases {
-  /** Takes a run that has no owner, or whose owner's lease has run out. */
+  /** Takes a run that is due: it has no owner and can move, or its owner's lease has run out. */
   claim(key: string, owner: string, now: number, until: number): Promise<Claim | undefined>;
   /** `driven` gives the runs that the owner has drivers for. */
   renew(owner: string, driven: () => readonly string[], until: number): Promise<void>;
   holds(key: string, epoch: number): Promise<boolean>;
   /** Where each of an owner's runs stands, to notice what others have appended or taken. */
-  held(owner: string): Promise<Pick<RunRow, "key" | "seq" | "epoch">[]>;
-  /** Runs of these names that need a driver, longest due first, but for blocked ones of those specs. */
+  held(owner: string): Promise<Held[]>;
+  /** For each tenant, up to `limit` due runs of these names, but for blocked ones of those specs. */
   due(now: number, names: readonly string[], unfit: readonly string[], limit: number): Promise<DueRun[]>;
+  /** How many runs are due and have no owner. */
+  queued(now: number, tenant?: string): Promise<number>;
+  standing(keys: readonly string[]): Promise<Pick<RunRow, "key" | "seq" | "due_at">[]>;
 }
+
+const KEYS_AT_ONCE = 100;
 
 export function leases(db: Db): Leases {
   return {
@@ -29,7 +36,7 @@ export function leases(db: Db): Leases {
           strikes: eb("strikes", "+", eb.case().when("owner", "is", null).then(0).else(1).end()),
         }))
         .where("key", "=", key)
-        .where((eb) => eb("owner", "is", null).or("due_at", "<=", now))
+        .where("due_at", "<=", now)
         .returning(["epoch", "strikes"])
         .executeTakeFirst(),
     async holds(key, epoch) {
@@ -48,18 +55,45 @@ export function leases(db: Db): Leases {
       });
     },
     held: (owner) =>
-      db.selectFrom("runs").select(["key", "seq", "epoch"]).where("owner", "=", owner).execute(),
-    due: (now, names, unfit, limit) =>
-      db
+      db.selectFrom("runs").select(["key", "seq", "epoch", "strikes"]).where("owner", "=", owner).execute(),
+    due(now, names, unfit, limit) {
+      const due = db
         .selectFrom("runs")
-        .select(["key", "name", "spec", "status", "strikes", "owner"])
+        .select(["key", "tenant", "spec", "status", "strikes", "owner"])
+        .select(sql<number>`row_number() over (partition by tenant order by due_at, key)`.as("place"))
         .where("due_at", "<=", now)
         .where("name", "in", names)
         .$if(unfit.length > 0, (query) =>
           query.where((eb) => eb("status", "!=", "blocked").or("spec", "not in", unfit)),
-        )
-        .orderBy("due_at")
-        .limit(limit)
-        .execute(),
+        );
+      return db.selectFrom(due.as("due")).selectAll().where("place", "<=", limit).orderBy("place").execute();
+    },
+    async queued(now, tenant) {
+      const { count } = await db
+        .selectFrom("runs")
+        .select((eb) => eb.fn.countAll().as("count"))
+        .where("due_at", "<=", now)
+        .where("owner", "is", null)
+        .where("status", "!=", "blocked")
+        // As an expression, so that the index of due runs is used and not that of all the tenant's.
+        .$if(tenant !== undefined, (query) => query.where(sql`tenant || ''`, "=", tenant))
+        .executeTakeFirstOrThrow();
+      return Number(count);
+    },
+    async standing(keys) {
+      const found = [];
+      for (let at = 0; at < keys.length; at += KEYS_AT_ONCE) {
+        // Padded to one length, so that there is one statement to prepare.
+        const some = Array.from({ length: KEYS_AT_ONCE }, (_, offset) => keys[at + offset] ?? "");
+        found.push(
+          ...(await db
+            .selectFrom("runs")
+            .select(["key", "seq", "due_at"])
+            .where("key", "in", some)
+            .execute()),
+        );
+      }
+      return found;
+    },
   };
 }

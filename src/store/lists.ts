@@ -1,4 +1,6 @@
+import { sql } from "kysely";
 import type { RunStatus } from "../core/state.js";
+import type { Exchange } from "../views/index-rows.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import { HEADER, type RunHeader } from "./journal.js";
 import type { Db } from "./prepared.js";
@@ -7,6 +9,11 @@ export interface RunFilter {
   readonly tenant: string;
   readonly status?: RunStatus;
   readonly name?: string;
+  readonly id?: string;
+  readonly requester?: string;
+  readonly thread?: string;
+  /** Text in its id, or in the start of its request. */
+  readonly search?: string;
   /** The id of the last run of the previous page. */
   readonly after?: string;
   readonly limit: number;
@@ -16,7 +23,8 @@ export interface AskFilter {
   readonly tenant: string;
   /** A run's id. */
   readonly run?: string;
-  readonly to?: string;
+  /** Any of these addressees. Null stands for asks that have none. */
+  readonly to?: string | readonly (string | null)[];
   /** The id of the last ask of the previous page. */
   readonly after?: string;
   readonly limit: number;
@@ -30,22 +38,31 @@ export interface Lists {
   asks(filter: AskFilter): Promise<Ask[]>;
   /** Runs that have not ended, of every tenant. */
   unfinished(): Promise<RunHeader[]>;
+  /** A thread's latest requests and answers, oldest first. */
+  exchanges(tenant: string, thread: string): Promise<Exchange[]>;
 }
+
+const EXCHANGES_SEEN = 20;
 
 export function lists(db: Db): Lists {
   const keyOf = (tenant: string, id: string) =>
     db.selectFrom("runs").select("key").where("tenant", "=", tenant).where("id", "=", id);
   return {
-    async runs({ tenant, status, name, after, limit }) {
+    async runs({ tenant, status, name, id, requester, thread, search, after, limit }) {
       let query = db.selectFrom("runs").selectAll().where("tenant", "=", tenant);
-      if (status) query = query.where("status", "=", status);
-      if (name) query = query.where("name", "=", name);
+      query = query.where((eb) => eb.and({ status, name, id, requester, thread }));
+      if (search) {
+        const like = `%${JSON.stringify(search).slice(1, -1).toLowerCase().replace(/[!%_]/g, "!$&")}%`;
+        query = query.where(sql<boolean>`lower(id || ' ' || request) like ${like} escape '!'`);
+      }
       if (after) query = query.where("key", "<", keyOf(tenant, after));
       return (await query.orderBy("key", "desc").limit(limit).execute()).map((row) => ({
         id: row.id,
         name: row.name,
         status: row.status,
         request: JSON.parse(row.request),
+        ...(row.requester !== null && { requester: row.requester }),
+        ...(row.thread !== null && { thread: row.thread }),
         startedAt: new Date(row.started_at).toISOString(),
         updatedAt: new Date(row.updated_at).toISOString(),
         usage: JSON.parse(row.usage),
@@ -54,9 +71,25 @@ export function lists(db: Db): Lists {
     async asks({ tenant, run, to, after, limit }) {
       let query = db.selectFrom("asks").select("body").where("tenant", "=", tenant);
       if (run) query = query.where("run", "=", keyOf(tenant, run));
-      if (to) query = query.where("addressee", "=", to);
+      const addressees = to === undefined ? undefined : [to].flat();
+      if (addressees)
+        query = query.where((eb) =>
+          eb.or(addressees.map((one) => eb("addressee", one === null ? "is" : "=", one))),
+        );
       if (after) query = query.where("id", ">", after);
       return (await query.orderBy("id").limit(limit).execute()).map(({ body }) => JSON.parse(body));
+    },
+    async exchanges(tenant, thread) {
+      const query = db
+        .selectFrom("runs")
+        .select("exchange")
+        .where((eb) => eb.and({ tenant, thread }));
+      const rows = await query
+        .where("exchange", "is not", null)
+        .orderBy("key", "desc")
+        .limit(EXCHANGES_SEEN)
+        .execute();
+      return rows.reverse().map(({ exchange }) => JSON.parse(exchange ?? ""));
     },
     unfinished: () =>
       db

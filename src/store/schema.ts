@@ -1,7 +1,8 @@
 import type { RunStatus } from "../core/state.js";
+import type { ServerTables } from "./server-tables.js";
 
 /** Times are milliseconds since the epoch. Users' text is stored as JSON, which escapes NULs. */
-export interface Tables {
+export interface Tables extends ServerTables {
   store_format: { version: number };
   specs: { tenant: string; hash: string; body: string };
   runs: RunRow;
@@ -11,6 +12,32 @@ export interface Tables {
   blobs: { tenant: string; run: string; seq: number; body: string };
   /** Open asks only. */
   asks: { tenant: string; run: string; path: string; id: string; addressee: string | null; body: string };
+  /** The ledger: one row for each model call. */
+  calls: CallTotals & {
+    run: string;
+    seq: number;
+    run_id: string;
+    path: string;
+    at: number;
+    estimated: number;
+  };
+  call_days: CallTotals;
+  /** What calls in flight have reserved of their tenant's daily budget. */
+  holds: { tenant: string; run: string; path: string; day: string; tokens: number; usd: number };
+  /** Runs that ended, by day, status and duration. */
+  run_days: {
+    tenant: string;
+    day: string;
+    status: string;
+    bucket: number;
+    runs: number;
+    first_try: number;
+    replanned: number;
+    intervened: number;
+  };
+  cache: { tenant: string; key: string; body: string; at: number; expires_at: number };
+  /** What webhooks have yet to hear. `done` lists the endpoints that have. */
+  notices: { tenant: string; id: string; body: string; due_at: number; tries: number; done: string };
   /** Writes that have a business key. They outlive their runs. */
   writes: {
     tenant: string;
@@ -23,7 +50,25 @@ export interface Tables {
     origin: string;
     status: "pending" | "unknown" | "done";
     result: string | null;
+    claimed_at: number;
   };
+}
+
+interface CallTotals {
+  tenant: string;
+  /** In UTC, as 2027-01-31. */
+  day: string;
+  agent: string;
+  model: string;
+  prompt: string;
+  calls: number;
+  input: number;
+  output: number;
+  cached: number;
+  reasoning: number;
+  /** Of the calls that have a price. `unpriced` counts the others. */
+  usd: number;
+  unpriced: number;
 }
 
 export interface RunRow {
@@ -36,6 +81,9 @@ export interface RunRow {
   given: string;
   request: string;
   requester: string | null;
+  thread: string | null;
+  /** For a finished run in a thread: its request and answer, as later ones see them. */
+  exchange: string | null;
   status: RunStatus;
   usage: string;
   seq: number;

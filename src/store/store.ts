@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
 import { Kysely } from "kysely";
 import { ConvokeError } from "../core/errors.js";
+import { type Cache, cache } from "./cache.js";
 import { type JournalStore, SqlJournal } from "./journal.js";
 import { type Leases, leases } from "./leases.js";
+import { type Ledger, ledger } from "./ledger.js";
 import { type Lists, lists } from "./lists.js";
 import { migrate } from "./migrations.js";
 import { prune } from "./prune.js";
@@ -15,6 +17,10 @@ export interface Store {
   readonly leases: Leases;
   readonly lists: Lists;
   readonly writeKeys: WriteKeys;
+  readonly ledger: Ledger;
+  readonly cache: Cache;
+  /** For the tables that the engine itself does not use. */
+  readonly db: Kysely<Tables>;
   prune(before: number): Promise<number>;
   close(): Promise<void>;
 }
@@ -39,6 +45,9 @@ export async function openStore(location: string): Promise<Store> {
     leases: leases(db),
     lists: lists(db),
     writeKeys: writeKeys(db),
+    ledger: ledger(db),
+    cache: cache(db),
+    db,
     prune: (before) => prune(db, before),
     close: () => db.destroy(),
   };

@@ -1,7 +1,7 @@
 import type { ExpressionBuilder } from "kysely";
+import { digest } from "../core/digest.js";
 import { canonical, type Json } from "../core/json.js";
 import type { KeyedWrite, WriteChange } from "../views/index-rows.js";
-import { digest } from "./digest.js";
 import type { Db } from "./prepared.js";
 import type { Tables } from "./schema.js";
 
@@ -11,38 +11,41 @@ export type KeyState =
   /** `pending` is in flight elsewhere, `unknown` may have happened, `other` has different arguments. */
   | { readonly state: "pending" | "unknown" | "other"; readonly origin: string };
 
-/** What a person has allowed this write to go ahead in spite of. */
+/**
+ * What this write may go ahead in spite of: earlier writes claimed before these instants. A person's
+ * leave covers what they were shown, and no doubt or conflict that arose after they were asked.
+ */
 export interface Despite {
-  readonly unknown: boolean;
-  readonly other: boolean;
+  readonly unknown: number;
+  readonly other: number;
 }
 
 /** Business keys: one write for each, across all of a tenant's runs. */
 export interface WriteKeys {
   look(write: KeyedWrite): Promise<KeyState>;
   /** Takes the key if it is free. The journal's later commits say what became of the write. */
-  claim(write: KeyedWrite, despite: Despite): Promise<KeyState>;
+  claim(write: KeyedWrite, despite: Despite, now: number): Promise<KeyState>;
   /** For a claim that was never acted on. */
   release(write: KeyedWrite): Promise<void>;
 }
 
 export function writeKeys(db: Db): WriteKeys {
   return {
-    look: (write) => stateOf(db, write, { unknown: false, other: false }),
-    claim: (write, despite) =>
+    look: (write) => stateOf(db, write, { unknown: 0, other: 0 }),
+    claim: (write, despite, now) =>
       db.transaction().execute(async (tx) => {
         const found = await stateOf(tx, write, despite);
-        if (found.state === "free") await put(tx, write, "pending", null);
+        if (found.state === "free") await put(tx, write, "pending", null, now);
         return found;
       }),
-    release: (write) => settleWrite(db, { write, status: "free" }),
+    release: (write) => settleWrite(db, { write, status: "free" }, 0),
   };
 }
 
 /** Only its holder may free a key or put it in doubt. Anyone who learns the result may record it. */
-export async function settleWrite(db: Db, change: WriteChange): Promise<void> {
+export async function settleWrite(db: Db, change: WriteChange, now: number): Promise<void> {
   const { write } = change;
-  if (change.status === "done") return put(db, write, "done", JSON.stringify(change.result));
+  if (change.status === "done") return put(db, write, "done", JSON.stringify(change.result), now);
   const held = { ...identityOf(write), run: write.run, path: write.path };
   const isHeld = (eb: ExpressionBuilder<Tables, "writes">) => eb.and(held).and("status", "!=", "done");
   if (change.status === "free") await db.deleteFrom("writes").where(isHeld).execute();
@@ -54,7 +57,16 @@ async function stateOf(db: Db, write: KeyedWrite, despite: Despite): Promise<Key
   const rows = await db
     .selectFrom("writes")
     .leftJoin("runs", "runs.key", "writes.run")
-    .select(["args", "run", "path", "origin", "result", "writes.status", "runs.status as holder"])
+    .select([
+      "args",
+      "run",
+      "path",
+      "origin",
+      "result",
+      "claimed_at",
+      "writes.status",
+      "runs.status as holder",
+    ])
     .where("writes.tenant", "=", tenant)
     .where("tool", "=", tool)
     .where("writes.key", "=", key)
@@ -65,9 +77,10 @@ async function stateOf(db: Db, write: KeyedWrite, despite: Despite): Promise<Key
   const others = rows.filter(({ run, path }) => run !== write.run || path !== write.path);
   const inFlight = others.find(({ status, holder }) => status === "pending" && holder === "running");
   if (inFlight) return { state: "pending", origin: inFlight.origin };
-  if (same && others.includes(same) && !despite.unknown) return { state: "unknown", origin: same.origin };
-  const other = others.find((row) => row !== same);
-  return other && !despite.other ? { state: "other", origin: other.origin } : { state: "free" };
+  if (same && others.includes(same) && same.claimed_at >= despite.unknown)
+    return { state: "unknown", origin: same.origin };
+  const other = others.find((row) => row !== same && row.claimed_at >= despite.other);
+  return other ? { state: "other", origin: other.origin } : { state: "free" };
 }
 
 async function put(
@@ -75,15 +88,16 @@ async function put(
   write: KeyedWrite,
   status: "pending" | "done",
   result: string | null,
+  now: number,
 ): Promise<void> {
   const held = { run: write.run, path: write.path, origin: write.origin, status, result };
   await db
     .insertInto("writes")
-    .values({ ...identityOf(write), ...held })
+    .values({ ...identityOf(write), ...held, claimed_at: now })
     .onConflict((conflict) =>
       conflict
         .columns(["tenant", "tool", "key", "args"])
-        .doUpdateSet(held)
+        .doUpdateSet(status === "pending" ? { ...held, claimed_at: now } : held)
         .where("writes.status", "!=", "done"),
     )
     .execute();

@@ -15,6 +15,7 @@ export function askOf(task: Task, ask: OpenAsk): Ask {
     kind,
     run: task.run.start.id,
     path: task.path,
+    requester: task.run.start.requester?.id,
     subject: task.spec.name,
     message,
     input,

@@ -1,14 +1,22 @@
-import type { Event } from "../core/events.js";
+import type { Failure } from "../core/errors.js";
+import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
+import { preview } from "../core/json.js";
+import { isTry } from "../core/kinds/review.js";
+import type { CallUsage } from "../core/model.js";
 import {
+  failureOf,
   NO_USAGE,
+  outputOf,
   type RunState,
   type RunStatus,
   statusOf,
+  type Task,
   type ToolTask,
   type Usage,
 } from "../core/state.js";
-import { askOf } from "./asks.js";
+import { isDoubtful } from "../core/trust.js";
+import { askOf, iso } from "./asks.js";
 import type { Ask } from "./types.js";
 
 /** What a commit changes in the tables that lists are read from. */
@@ -21,6 +29,50 @@ export interface IndexRows {
   /** By path: the task's open ask, or nothing where it no longer has one. */
   readonly asks: ReadonlyMap<string, Ask | undefined>;
   readonly writes: readonly WriteChange[];
+  readonly calls: readonly CallRow[];
+  /** The model calls that no longer hold any of their tenant's daily budget. */
+  readonly lifted: readonly string[];
+  readonly cached: readonly CacheRow[];
+  readonly notices: readonly { readonly id: string; readonly body: Notice }[];
+  readonly end?: RunEnd;
+}
+
+export interface CallRow {
+  readonly runId: string;
+  readonly seq: number;
+  readonly path: string;
+  readonly at: number;
+  readonly day: string;
+  readonly agent: string;
+  readonly prompt: string;
+  readonly usage: CallUsage;
+}
+
+export interface CacheRow {
+  readonly key: string;
+  readonly report: Report;
+  readonly at: number;
+  readonly expiresAt: number;
+}
+
+export type Notice = { readonly at: string } & (
+  | { readonly type: "ask.opened"; readonly ask: Ask }
+  | {
+      readonly type: "run.ended";
+      readonly run: { id: string; name: string; status: RunStatus; requester?: string; error?: Failure };
+    }
+);
+
+export type Exchange = { readonly request: string; readonly answer: string };
+
+export interface RunEnd {
+  readonly day: string;
+  readonly ms: number;
+  /** Done, with no retry, redo, rework or replan. */
+  readonly firstTry: boolean;
+  readonly replanned: boolean;
+  readonly intervened: boolean;
+  readonly exchange?: Exchange;
 }
 
 export interface KeyedWrite {
@@ -40,21 +92,97 @@ export type WriteChange = { readonly write: KeyedWrite } & (
 
 /** `run` is the state after `events`, and `before` its status before them. */
 export function indexRows(run: RunState, events: readonly Event[], before: RunStatus): IndexRows {
+  const { key, id: runId, metered, notifies } = run.start;
   const asks = new Map<string, Ask | undefined>();
   const keyed = new Set<ToolTask>();
-  for (const event of events) {
+  const calls: CallRow[] = [];
+  const lifted: string[] = [];
+  const cached: CacheRow[] = [];
+  const notices: { id: string; body: Notice }[] = [];
+  const at = run.updatedAt;
+  for (const [index, event] of events.entries()) {
     const task = "path" in event ? run.tasks.get(event.path) : undefined;
-    if (task?.asked) asks.set(task.path, task.ask && askOf(task, task.ask));
-    if (task?.kind === "tool" && task.businessKey !== undefined && task.attempts > 0) keyed.add(task);
+    if (!task) continue;
+    const { path } = task;
+    const seq = run.seq - events.length + index + 1;
+    if (task.asked) asks.set(path, task.ask && askOf(task, task.ask));
+    const ask = notifies && (event.type === "ask.opened" || event.type === "ask.escalated") && asks.get(path);
+    if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
+    if (task.kind === "tool" && task.businessKey !== undefined && task.attempts > 0) keyed.add(task);
+    if (event.type === "task.done" && task.cacheKey) cached.push(...cacheRowOf(task, task.cacheKey, at));
+    if (task.kind !== "model") continue;
+    if (metered && event.type !== "attempt.started") lifted.push(path);
+    const usage = "usage" in event ? event.usage : undefined;
+    const prompt = task.call?.promptVersion ?? "";
+    if (usage) calls.push({ runId, seq, path, at, day: dayOf(at), agent: task.spec.name, prompt, usage });
   }
   const status = statusOf(run);
+  const { root } = run;
+  const end = root?.end && status !== before ? endOf(run, root) : undefined;
+  if (notifies && root && end) {
+    const ended = {
+      id: runId,
+      name: run.spec.root,
+      status,
+      requester: run.start.requester?.id,
+      error: failureOf(root),
+    };
+    notices.push({ id: `${key}_${run.seq}_end`, body: { type: "run.ended", at: iso(at), run: ended } });
+  }
   return {
-    status,
-    statusChanged: status !== before,
-    usage: run.root?.usage ?? NO_USAGE,
+    ...{ status, statusChanged: status !== before, usage: root?.usage ?? NO_USAGE },
     progressed: events.some(({ type }) => type === "task.done" || type === "model.replied"),
-    asks,
-    writes: [...keyed].flatMap(changeOf),
+    ...{ asks, writes: [...keyed].flatMap(changeOf), calls, lifted, cached, notices, end },
+  };
+}
+
+export function dayOf(at: number): string {
+  return iso(at).slice(0, 10);
+}
+
+/** Only a result that nothing clouds is worth serving again. */
+function cacheRowOf(task: Task, key: string, at: number): CacheRow[] {
+  const { end, spec, confidence } = task;
+  if (end?.status !== "done" || end.cached || !spec.cache || isDoubtful(task, confidence) || isClouded(task))
+    return [];
+  const report = {
+    value: end.output,
+    summary: end.summary,
+    confidence: confidence < task.basis ? confidence : undefined,
+  };
+  return [{ key, report, at, expiresAt: at + spec.cache.forMs + spec.cache.staleMs }];
+}
+
+function isClouded({ end, asked, children }: Task): boolean {
+  const lacking = end?.status === "skipped" ? end.failure : end?.status === "done" && end.cached === "stale";
+  return Boolean(lacking) || asked || children.some(isClouded);
+}
+
+const EXCHANGE_LENGTH = 4000;
+
+function endOf(run: RunState, root: Task): RunEnd {
+  let [replanned, intervened, repeated] = [false, false, false];
+  for (const task of run.tasks.values()) {
+    replanned ||= task.kind === "plan" && task.id !== "plan-1";
+    intervened ||= task.asked;
+    repeated ||= Boolean(task.redo) || task.openedAt !== task.createdAt || (isTry(task) && task.index > 0);
+    repeated ||=
+      ("failures" in task && task.failures > 0 && task.attempts > 1) ||
+      (task.kind === "model" && task.reply?.reading.kind === "faults");
+  }
+  const output = outputOf(root);
+  const exchange =
+    run.start.thread === undefined || output === undefined
+      ? undefined
+      : { request: preview(root.input ?? null, EXCHANGE_LENGTH), answer: preview(output, EXCHANGE_LENGTH) };
+  const firstTry = output !== undefined && !replanned && !repeated;
+  return {
+    day: dayOf(run.updatedAt),
+    ms: run.updatedAt - run.startedAt,
+    firstTry,
+    replanned,
+    intervened,
+    exchange,
   };
 }
 

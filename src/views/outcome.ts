@@ -1,9 +1,18 @@
 import { canonical } from "../core/json.js";
 import { finishedTasks } from "../core/kinds/team.js";
 import { awaited } from "../core/kinds/wait.js";
-import { failureOf, NO_USAGE, outputOf, type RunState, statusOf, type Task } from "../core/state.js";
+import {
+  failureOf,
+  isTopmost,
+  NO_USAGE,
+  outputOf,
+  type RunState,
+  statusOf,
+  type Task,
+} from "../core/state.js";
 import { compact, iso, openAsks } from "./asks.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
+import { dissentOf, doubtOf, groundsOf } from "./trust.js";
 import type { Link, Missing, Outcome, Trace, Waiting } from "./types.js";
 
 /** Nothing while the run is still moving. */
@@ -25,6 +34,7 @@ export function traceOf(run: RunState): Trace {
     status: statusOf(run),
     input: run.root?.input ?? null,
     startedAt: iso(run.startedAt),
+    seq: run.seq,
     ...standing(run),
     plans: tasks.filter((task) => task.kind === "plan").map(planView),
     tasks: tasks.map(taskView),
@@ -34,13 +44,20 @@ export function traceOf(run: RunState): Trace {
 function standing(run: RunState): Omit<Outcome, "id" | "status"> {
   const { root } = run;
   const tasks = [...run.tasks.values()];
+  const grounds = new Set(groundsOf(root));
+  const links = tasks.filter(isLink);
   return compact({
     output: outputOf(root),
     error: root?.end ? failureOf(root) : run.blocked,
     asks: openAsks(run),
     waits: tasks.flatMap(waitingOf),
     missing: tasks.flatMap(missingOf),
-    chain: tasks.filter(isLink).map(linkOf),
+    chain: links.map(linkOf),
+    confidence: root && confidenceOf(root),
+    sources: links.filter((link) => grounds.has(link) && link.end?.status === "done").map(({ path }) => path),
+    doubts: [...grounds].flatMap(doubtOf),
+    dissent: tasks.flatMap(dissentOf),
+    alerts: run.alerts,
     usage: root?.usage ?? NO_USAGE,
   });
 }
@@ -51,7 +68,7 @@ function waitingOf(task: Task): Waiting[] {
   return [compact({ path: task.path, signal, until: until === undefined ? undefined : iso(until) })];
 }
 
-export function missingOf(task: Task): Missing[] {
+function missingOf(task: Task): Missing[] {
   const failure = task.end?.status === "skipped" ? task.end.failure : undefined;
   if (!failure || wasMadeGood(task)) return [];
   const { code, message } = failure;
@@ -69,8 +86,8 @@ function wasMadeGood(task: Task): boolean {
   );
 }
 
-function isLink({ parent, run }: Task): boolean {
-  return parent?.kind === "plan" || (parent?.kind === "flow" && parent === run.root);
+function isLink({ parent }: Task): boolean {
+  return parent?.kind === "plan" || (parent?.kind === "flow" && isTopmost(parent));
 }
 
 function linkOf(task: Task): Link {

@@ -1,6 +1,9 @@
+import { estimatePlan } from "../core/estimate.js";
 import { preview } from "../core/json.js";
 import { failureOf, isAttempted, outputOf, type PlanTask, type Task } from "../core/state.js";
+import { isDoubtful } from "../core/trust.js";
 import { compact, iso } from "./asks.js";
+import { restsOn } from "./trust.js";
 import type { DecisionView, PlanView, TaskStatus, TaskView } from "./types.js";
 
 export function taskStatus(task: Task): TaskStatus {
@@ -17,8 +20,8 @@ export function summaryOf(task: Task): string {
   return failureOf(task)?.message ?? "";
 }
 
-export function confidenceOf({ end }: Task): number | undefined {
-  return end?.status === "done" ? (end.confidence ?? 1) : undefined;
+export function confidenceOf({ end, confidence }: Task): number | undefined {
+  return end?.status === "done" ? confidence : undefined;
 }
 
 export function taskView(task: Task): TaskView {
@@ -29,7 +32,7 @@ export function taskView(task: Task): TaskView {
     parent: task.parent?.path,
     id: task.id,
     kind: task.kind,
-    name: task.spec.name,
+    name: task.kind === "builtin" ? task.builtin : task.spec.name,
     description: task.step?.description,
     status: taskStatus(task),
     attempts: isAttempted(task) ? task.attempts : 0,
@@ -43,6 +46,16 @@ export function taskView(task: Task): TaskView {
     error: failureOf(task) ?? faultsOf(task) ?? (isAttempted(task) && !done ? task.lastFailure : undefined),
     replayed: done && end.replayOf !== undefined ? true : undefined,
     partialText: task.kind === "model" && !done ? task.partialText : undefined,
+    needs: task.parent?.kind === "each" ? [] : (task.step?.needs ?? []),
+    restsOn: restsOn(task).map(({ path }) => path),
+    doubt: done ? end.doubt : undefined,
+    doubtful: (done && isDoubtful(task, task.confidence)) || undefined,
+    cached: (done && end.cached !== undefined) || undefined,
+    stale: (done && end.cached === "stale") || undefined,
+    redone: task.redo && true,
+    model: task.kind === "model" ? (task.reply?.usage.model ?? task.call?.model) : undefined,
+    promptVersion: task.kind === "model" ? task.call?.promptVersion : undefined,
+    manifest: task.kind === "model" ? task.call?.manifest : undefined,
     decisions: task.decisions.map(
       ({ ask, verdict, by, reason, at }): DecisionView =>
         compact({ ask: ask.id, kind: ask.kind, verdict, by, reason, at: iso(at) }),
@@ -55,6 +68,12 @@ function faultsOf(task: Task): TaskView["error"] {
   return reading?.kind === "faults" ? { code: "bad-reply", message: reading.faults.join(" ") } : undefined;
 }
 
-export function planView({ path, source, plan, repairs }: PlanTask): PlanView {
-  return { path, source, plan, repairs };
+export function planView({ path, source, plan, repairs, run, spec }: PlanTask): PlanView {
+  return {
+    path,
+    source,
+    plan,
+    repairs,
+    estimate: { tokens: estimatePlan(run.spec, plan, spec.lead !== undefined) },
+  };
 }

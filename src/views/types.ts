@@ -1,6 +1,7 @@
 import type { AskKind } from "../core/asks.js";
 import type { Failure } from "../core/errors.js";
 import type { Json, JsonSchema } from "../core/json.js";
+import type { Message, ReplyPart, Shown, ToolOffer } from "../core/model.js";
 import type { Plan } from "../core/plan.js";
 import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
 
@@ -16,7 +17,30 @@ export interface Outcome<Output = Json> {
   readonly missing: readonly Missing[];
   /** Who did what: the tasks of every plan and of the outermost flow, in the order they began. */
   readonly chain: readonly Link[];
+  /** Of the output. It is never higher than that of anything it rests on. */
+  readonly confidence?: number;
+  /** The paths of the links in the chain that the output rests on. */
+  readonly sources: readonly string[];
+  /** The doubtful or stale results that the output rests on. */
+  readonly doubts: readonly Doubt[];
+  readonly dissent: readonly Dissent[];
+  readonly alerts: readonly { readonly path: string; readonly code: string; readonly message: string }[];
   readonly usage: Usage;
+}
+
+export interface Doubt {
+  readonly path: string;
+  readonly member: string;
+  readonly confidence: number;
+  readonly reason: string;
+}
+
+/** A panel member's last proposal, where the panel decided otherwise. */
+export interface Dissent {
+  readonly path: string;
+  readonly panel: string;
+  readonly member: string;
+  readonly proposal: Json;
 }
 
 export interface Ask {
@@ -24,6 +48,7 @@ export interface Ask {
   readonly kind: AskKind;
   readonly run: string;
   readonly path: string;
+  readonly requester?: string;
   /** The tool, agent or team that it concerns. */
   readonly subject: string;
   /** What is being asked and why, for a person to read. */
@@ -92,6 +117,21 @@ export interface TaskView {
   readonly replayed?: true;
   /** What a model call had streamed when it was cancelled. */
   readonly partialText?: string;
+  /** The ids of the steps beside it that it depends on. */
+  readonly needs: readonly string[];
+  /** The paths of the tasks whose results its own rests on directly. */
+  readonly restsOn: readonly string[];
+  /** Why it is not certain of its own result. */
+  readonly doubt?: string;
+  /** Set where its confidence is below the threshold, be that its own doing or inherited. */
+  readonly doubtful?: true;
+  readonly cached?: true;
+  readonly stale?: true;
+  readonly redone?: true;
+  /** For a model call: who answered, the version of its system prompt, and what it was shown. */
+  readonly model?: string;
+  readonly promptVersion?: string;
+  readonly manifest?: readonly Shown[];
   readonly decisions: readonly DecisionView[];
 }
 
@@ -110,6 +150,8 @@ export interface PlanView {
   readonly plan: Plan;
   /** What was mended without a model. */
   readonly repairs: readonly string[];
+  /** Rough, and made before it ran. */
+  readonly estimate: { readonly tokens: number };
 }
 
 /** A run in full. Its tasks are in tree order: each is followed by those beneath it. */
@@ -118,6 +160,8 @@ export interface Trace extends Omit<Outcome, "status"> {
   readonly status: RunStatus;
   readonly input: Json;
   readonly startedAt: string;
+  /** The number of the last event that it reflects. */
+  readonly seq: number;
   readonly plans: readonly PlanView[];
   readonly tasks: readonly TaskView[];
 }
@@ -128,17 +172,72 @@ export interface RunSummary {
   readonly status: RunStatus;
   /** The start of its input. */
   readonly request: string;
+  readonly requester?: string;
+  readonly thread?: string;
   readonly startedAt: string;
   readonly updatedAt: string;
   readonly usage: Usage;
 }
 
-/** What `watch` yields. A task is reported after its parent, and again whenever it changes. */
-export type Update<Output = Json> =
+/**
+ * What `watch` yields. A task is reported after its parent, and again whenever it changes. An update
+ * that has a `seq` completes the run's story up to that event: watching `after` it misses nothing.
+ */
+export type Update<Output = Json> = { readonly seq?: number } & (
   | { readonly type: "task"; readonly task: TaskView }
   | ({ readonly type: "plan" } & PlanView)
-  /** More of a model call's text. A higher `attempt` starts the text over. */
-  | { readonly type: "text"; readonly path: string; readonly attempt: number; readonly text: string }
+  /** More of a model call's text, to go at `offset`. A higher `attempt` starts the text over. */
+  | {
+      readonly type: "text";
+      readonly path: string;
+      readonly attempt: number;
+      readonly offset: number;
+      readonly text: string;
+    }
   | { readonly type: "ask"; readonly ask: Ask }
   /** Always the last. */
-  | { readonly type: "outcome"; readonly outcome: Outcome<Output> };
+  | { readonly type: "outcome"; readonly outcome: Outcome<Output> }
+);
+
+/** One commit of a run's journal. */
+export interface Moment {
+  readonly seq: number;
+  readonly at: string;
+  readonly events: readonly { readonly type: string; readonly path?: string }[];
+}
+
+export interface PromptView {
+  readonly system: string;
+  readonly messages: readonly Message[];
+  readonly tools: readonly ToolOffer[];
+  readonly reply?: readonly ReplyPart[];
+}
+
+export interface Cost {
+  readonly key: string;
+  readonly modelCalls: number;
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cachedTokens: number;
+  readonly reasoningTokens: number;
+  /** Null where any of the calls had no known price. */
+  readonly usd: number | null;
+}
+
+/** Counts of runs that ended. Durations include time spent waiting for people. */
+export interface Tally {
+  readonly runs: number;
+  readonly done: number;
+  readonly failed: number;
+  readonly cancelled: number;
+  readonly firstTry: number;
+  readonly replanned: number;
+  readonly intervened: number;
+  readonly p50Ms: number;
+  readonly p95Ms: number;
+}
+
+export interface Overview {
+  readonly days: readonly (Tally & { readonly day: string })[];
+  readonly total: Tally;
+}

@@ -103,7 +103,7 @@ describe("an agent", () => {
       { name: "look_up", input: "{not json" },
       { name: "slow" },
     ];
-    const { model } = await ask({ tools: [lookUp, slow] }, [{ calls }, "Done."]);
+    const { model } = await ask({ tools: [lookUp, slow] }, [{ calls }, "Done.", "Done, though one failed."]);
     const results = model.calls[1].messages.filter(({ role }) => role === "tool");
     expect(results.map(({ text }) => JSON.parse(text).error?.code)).toEqual([
       undefined,

@@ -122,7 +122,7 @@ describe("a team with a lead", () => {
     const { outcome, model, run } = await lead([plan([t1, { ...t2, optional }]), next], members);
     expect(outcome.output).toBe("noted");
     expect(fetch).toHaveBeenCalledTimes(1);
-    expect(model.calls[1].prompt).toMatch(/t1 orders.*done[\s\S]*t2 logistics.*No such parcel/);
+    expect(model.calls[1].prompt).toMatch(/t1 orders.*done[\s\S]*t2 logistics.*failed\n.*No such parcel/);
     expect((await run.trace()).tasks.find(({ id }) => id === "t3").input).toBe("T-A");
   });
 

@@ -28,7 +28,7 @@ describe("within a run", () => {
     const { outcome } = await led([pay, payThenFail], model);
     expect(outcome.output).toEqual({ receipt: 1 });
     expect(run).toHaveBeenCalledTimes(1);
-    expect(model.calls[1].prompt).toMatch(/Writes already made.*\n- pay\(\{"cents":5/);
+    expect(model.calls[1].prompt).toMatch(/Writes already made.*\n.*"pay",\{"cents":5/);
   });
 
   it("row 1: a retried run goes on from its failed task", async () => {

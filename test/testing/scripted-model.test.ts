@@ -69,8 +69,8 @@ test("text streams in several pieces that split no character", async () => {
 });
 
 test("a scripted error fails as that HTTP status would", async () => {
-  const result = await caller(scriptedModel([{ error: { status: 429, retryAfter: 90 } }]))();
-  expect(result).toMatchObject({ failure: { code: "rate-limited", retryable: true }, retryAfterMs: 90_000 });
+  const result = await caller(scriptedModel([{ error: { status: 429, retryAfter: 900 } }]))();
+  expect(result).toMatchObject({ failure: { code: "rate-limited", retryable: true }, retryAfterMs: 900_000 });
 });
 
 test("a call past the end fails for good, and assertDone reports it", async () => {

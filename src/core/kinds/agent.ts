@@ -1,8 +1,19 @@
 import { fail, failLike } from "../endings.js";
-import type { CallReading, Event } from "../events.js";
+import type { CallReading, Event, Reading } from "../events.js";
+import { needsOf, placeOf } from "../inputs.js";
 import { canonical } from "../json.js";
-import { type AgentTask, childOf, failureOf, type ModelTask, outputOf, type Task } from "../state.js";
+import {
+  type AgentTask,
+  childOf,
+  failureOf,
+  lineage,
+  type ModelTask,
+  outputOf,
+  type Task,
+} from "../state.js";
+import { CAPS, callsOfTry, isDoubtful, leastOf, unrecovered } from "../trust.js";
 import { callModel, callsOf, hasTriesLeft } from "./model.js";
+import { plansOf } from "./team.js";
 
 /** A call that has come out the same way this often is a loop when it is asked for again. */
 const SAME_OUTCOMES = 3;
@@ -13,10 +24,9 @@ export function decideAgent(task: AgentTask): Event[] {
   if (!turn) return [callModel(task, "turn")];
   const reading = turn.reply?.reading;
   if (reading?.kind === "result") {
-    const { status, summary, confidence } = reading;
-    const value = outputOf(turn) ?? null;
-    if (status === "done") return [{ type: "task.done", path: task.path, value, summary, confidence }];
+    const { status, summary } = reading;
     if (turn.index < task.since) return [callModel(task, "turn")];
+    if (status === "done") return [weigh(task, turn, reading)];
     return [fail(task, { code: status === "failed" ? "gave-up" : status, message: summary ?? status })];
   }
   if (reading?.kind === "faults") {
@@ -27,6 +37,44 @@ export function decideAgent(task: AgentTask): Event[] {
   if (reading?.kind !== "calls") return [failLike(task, turn)];
   const calls = task.children.at(-1) === turn ? makeCalls(task, turn, reading.calls) : [];
   return calls.length > 0 ? calls : [nextTurn(task)];
+}
+
+/**
+ * A doubtful result is redone once, before anything can rest on it. One whose doubt comes from what it
+ * was given is not: the source has had its own redo, or gets it now if the agent names it.
+ */
+function weigh(task: AgentTask, turn: ModelTask, reading: Extract<Reading, { kind: "result" }>): Event {
+  const { summary, confidence: claimed = 1, doubts } = reading;
+  const calls = callsOfTry(task);
+  const broken = unrecovered(calls);
+  const confidence = Math.min(claimed, broken ? CAPS.failedTool : 1);
+  const doubt = broken
+    ? `Its tool "${broken.spec.name}" failed.`
+    : (summary ?? "It said that it was unsure.");
+  const report = {
+    path: task.path,
+    value: outputOf(turn) ?? null,
+    summary,
+    ...(confidence < 1 && { confidence, doubt }),
+  };
+  if (!isDoubtful(task, confidence)) return { type: "task.done", ...report };
+  const source = doubtedSource(task, doubts);
+  if (source && !wasRedone(source)) return fail(task, { code: "doubted", message: doubt, path: source.path });
+  const inherited = source || isDoubtful(task, Math.min(task.basis, leastOf(calls)));
+  return { type: task.redo || inherited ? "task.done" : "task.redone", ...report };
+}
+
+function doubtedSource(task: AgentTask, id: string | undefined): Task | undefined {
+  const place = placeOf(task);
+  if (place?.graph.kind !== "plan" || lineage(task).some(({ kind }) => kind === "panel")) return undefined;
+  return needsOf(place).find((need) => need.id === id && need.end?.status === "done");
+}
+
+function wasRedone({ redo, parent, id }: Task): boolean {
+  return (
+    Boolean(redo) ||
+    (parent?.kind === "plan" && plansOf(parent.parent).some(({ redoes }) => redoes?.task === id))
+  );
 }
 
 export function callIdOf(turn: ModelTask, index: number): string {
@@ -52,8 +100,9 @@ function makeCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading
   return calls.flatMap((call, index): Event[] => {
     if (call.fault !== undefined) return [];
     const created = { type: "task.created", path: `${task.path}/${callIdOf(turn, index)}` } as const;
-    const value = call.input;
-    return [call.question ? { ...created, kind: "question", value } : { ...created, node: call.name, value }];
+    const { input: value, builtin, name: node } = call;
+    if (builtin === "ask_requester") return [{ ...created, kind: "question", value }];
+    return [builtin ? { ...created, kind: "builtin", builtin, value } : { ...created, node, value }];
   });
 }
 

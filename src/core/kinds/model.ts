@@ -1,4 +1,5 @@
-import { fail } from "../endings.js";
+import { watch } from "../agenda.js";
+import { fail, failLike } from "../endings.js";
 import type { Event } from "../events.js";
 import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
@@ -28,4 +29,14 @@ export function hasTriesLeft(task: AgentTask | TeamTask): boolean {
   const latest = task.children.slice(task.since).slice(-1 - MORE_TRIES);
   const faulty = latest.filter((child) => child.kind === "model" && child.reply?.reading.kind === "faults");
   return faulty.length <= MORE_TRIES;
+}
+
+/** A summary is made once. Where another call has begun the same one, this gives what to do instead. */
+export function sharedSummary(task: ModelTask): Event[] | undefined {
+  const first = task.role === "summary" ? task.run.summaries.get(task.id) : undefined;
+  if (!first || first === task) return undefined;
+  if (first.end?.status === "done") return [{ type: "task.done", path: task.path, value: first.end.output }];
+  if (first.end) return [failLike(task, first)];
+  watch(task, first.path);
+  return [];
 }

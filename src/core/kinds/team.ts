@@ -1,6 +1,8 @@
 import { type Decision, openAsk, refusalOf } from "../asks.js";
+import { tokensLeft } from "../budget.js";
 import { conclude, fail, failLike } from "../endings.js";
 import type { Failure } from "../errors.js";
+import { estimatePlan } from "../estimate.js";
 import type { Event } from "../events.js";
 import { around, isObject, type Json, type JsonSchema } from "../json.js";
 import { isPlan, type Plan } from "../plan.js";
@@ -8,6 +10,7 @@ import {
   childOf,
   failureOf,
   type Instant,
+  isTopmost,
   limitOf,
   type ModelTask,
   outputOf,
@@ -16,27 +19,54 @@ import {
   type Task,
   type TeamTask,
 } from "../state.js";
+import { isDoubtful, leastOf, madeFrom } from "../trust.js";
 import { callModel, hasTriesLeft } from "./model.js";
 
 /** A team's children come one at a time: the lead's calls, and the plans that it runs. */
 export function decideTeam(task: TeamTask, now: Instant): Event[] {
   if (task.openChildren > 0 || (task.ask && task.ask.kind !== "budget")) return [];
+  const event = nextOf(task, now);
+  if (event.type !== "task.created" || event.kind !== "plan") return [event];
+  const [estimate, left] = [
+    estimatePlan(task.run.spec, event.plan, Boolean(task.spec.lead)),
+    tokensLeft(task),
+  ];
+  const message = `The plan is estimated at ${estimate} tokens, and ${left} are left.`;
+  return estimate > left
+    ? [event, { type: "alert.raised", path: event.path, code: "costly-plan", message }]
+    : [event];
+}
+
+function nextOf(task: TeamTask, now: Instant): Event {
   const last = task.children.at(-1);
-  if (task.verdict?.ask.kind === "escalation") return [afterEscalation(task, task.verdict)];
-  if (last?.kind === "plan") return [afterPlan(task, last, now)];
-  if (last?.kind === "model") return [afterLead(task, last, now)];
-  const given = task.parent ? undefined : task.run.start.plan;
-  if (given) return [adopt(task, given, "caller")];
-  return [task.spec.plan ? adopt(task, task.spec.plan, "contracts") : callModel(task, "plan")];
+  if (task.verdict?.ask.kind === "escalation") return afterEscalation(task, task.verdict);
+  if (last?.kind === "plan") return afterPlan(task, last, now);
+  if (last?.kind === "model") return afterLead(task, last, now);
+  const given = isTopmost(task) ? task.run.start.plan : undefined;
+  if (given) return adopt(task, given, "caller");
+  return task.spec.plan ? adopt(task, task.spec.plan, "contracts") : callModel(task, "plan");
 }
 
 export function plansOf(task: TeamTask): PlanTask[] {
   return task.children.filter((child) => child.kind === "plan");
 }
 
-/** The planned tasks that are done, from every plan so far. A later plan keeps them. */
-export function finishedTasks(task: TeamTask): Task[] {
-  return plansOf(task).flatMap(({ children }) => children.filter(({ end }) => end?.status === "done"));
+/** For each id, the task of the latest plan that has it, among the plans before the child `before`. */
+export function standingTasks(task: TeamTask, before = Number.POSITIVE_INFINITY): Task[] {
+  const latest = new Map<string, Task | undefined>();
+  for (const graph of plansOf(task).filter(({ index }) => index < before)) {
+    for (const { task_id } of graph.plan.tasks) latest.set(task_id, childOf(graph, task_id));
+  }
+  return [...latest.values()].filter((one) => one !== undefined);
+}
+
+/** The planned tasks that are done. A later plan keeps them. */
+export function finishedTasks(task: TeamTask, before?: number): Task[] {
+  return standingTasks(task, before).filter(({ end }) => end?.status === "done");
+}
+
+export function plannedAs({ parent, id }: Task): Plan["tasks"][number] | undefined {
+  return parent?.kind === "plan" ? parent.planned.get(id) : undefined;
 }
 
 export function unfinishedOf(graph: PlanTask): Plan["tasks"] {
@@ -55,7 +85,7 @@ function isPlanOnly(task: TeamTask): boolean {
 
 function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   const reading = call.reply?.reading;
-  if (reading?.kind === "result") return conclude(task, outputOf(call) ?? null);
+  if (reading?.kind === "result") return deliver(task, outputOf(call) ?? null, now);
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return callModel(task, call.role);
     const message = `The lead gave no valid ${call.role}: ${reading.faults.join(" ")}`;
@@ -85,19 +115,67 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
 function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
   const { lead } = task.spec;
   if (graph.end?.status === "done") {
-    if (graph.plan.returns !== undefined) return conclude(task, graph.end.output);
+    const { output } = graph.end;
+    // Prose can say that it is unsure, so the lead rewords it. Other answers are marked in the outcome.
+    const reworded =
+      lead && !task.spec.output && typeof output === "string" && isDoubtful(task, graph.confidence);
+    if (graph.plan.returns !== undefined && !reworded) return deliver(task, output, now);
     if (lead) return callModel(task, "answer");
-    return conclude(
+    return deliver(
       task,
       Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null])),
+      now,
     );
   }
   const failure = failureOf(graph);
   if (!failure) return failLike(task, graph);
+  const doubted = failure.code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
+  if (doubted) return redo(task, graph, doubted, failure.message);
   // A person has already said no, and there is no lead to find another way.
   if (!lead && (failure.code === "rejected" || failure.code === "expired")) return fail(task, failure);
-  const replans = plansOf(task).filter(({ index }) => index >= task.since).length - 1;
+  const replans = plansOf(task).filter(({ index, redoes }) => index >= task.since && !redoes).length - 1;
   return lead && replans < limitOf(task, "replans") ? callModel(task, "plan") : escalate(task, failure, now);
+}
+
+/** Runs a doubted task again, with all that depended on it and all that is unfinished. No model is asked. */
+function redo(task: TeamTask, graph: PlanTask, source: Task, reason: string): Event {
+  const finished = finishedTasks(task).flatMap((done) => plannedAs(done) ?? []);
+  const again = new Set([source.id]);
+  for (const id of again)
+    for (const one of finished) if (one.depends_on?.includes(id)) again.add(one.task_id);
+  const unfinished = new Set(unfinishedOf(graph));
+  const everPlanned = new Set(plansOf(task).flatMap(({ plan }) => plan.tasks));
+  const tasks = [...everPlanned].filter(
+    (one) => unfinished.has(one) || (finished.includes(one) && again.has(one.task_id)),
+  );
+  const path = `${task.path}/plan-${plansOf(task).length + 1}`;
+  const plan = { ...graph.plan, tasks };
+  return {
+    type: "task.created",
+    path,
+    kind: "plan",
+    plan,
+    source: graph.source,
+    redo: { task: source.id, reason },
+  };
+}
+
+function deliver(task: TeamTask, answer: Json, now: Instant): Event {
+  const { spec, verdict } = task;
+  if (verdict?.ask.kind === "doubt") {
+    if (verdict.verdict === "approved") return conclude(task, answer);
+    return verdict.verdict === "answered"
+      ? conclude(task, verdict.value ?? null)
+      : fail(task, refusalOf(verdict));
+  }
+  if (spec.onDoubt === "degrade" || !isDoubtful(task, leastOf(madeFrom(task)))) return conclude(task, answer);
+  const message = `The answer of "${spec.name}" rests on a doubtful result. Approve it as it is, or answer with another.`;
+  return openAsk(
+    task,
+    { kind: "doubt", message, value: answer, schema: spec.output ?? {} },
+    spec.escalation,
+    now,
+  );
 }
 
 function escalate(task: TeamTask, failure: Failure, now: Instant): Event {

@@ -6,7 +6,8 @@ import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
 import type { Audience } from "../spec.js";
 import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
-import { originalOf, writeAhead } from "../writes.js";
+import { isDoubtful } from "../trust.js";
+import { originalOf, revises, writeAhead } from "../writes.js";
 
 export function decideTool(task: ToolTask, now: Instant): Event[] {
   const { path, verdict, setback } = task;
@@ -33,7 +34,9 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   }
   const audience = approverOf(task);
   if (audience && !isApproved(task)) {
-    const message = `Allow "${task.spec.name}"? ${task.spec.description}`.trim();
+    const message = [`Allow "${task.spec.name}"?`, task.spec.description, cautionOf(task)]
+      .filter(Boolean)
+      .join(" ");
     return [openAsk(task, { kind: "approval", message, value: task.input }, audience, now)];
   }
   const ahead = task.spec.effect === "read" ? undefined : writeAhead(task);
@@ -52,11 +55,22 @@ export function isApproved(task: ToolTask): boolean {
 }
 
 export function approverOf(task: ToolTask): Audience | false {
-  if (task.approval !== undefined) return task.approval;
+  if (task.approval) return task.approval;
+  if (cautionOf(task)) return {};
+  if (task.approval === false) return false;
   return task.spec.effect === "once" && lineage(task).some(isModelsChoice) && {};
 }
 
-export function isModelsChoice(task: Task): boolean {
+/** Why a write needs approval whatever its tool says. */
+function cautionOf(task: ToolTask): string | undefined {
+  if (task.spec.effect === "read") return undefined;
+  if (isDoubtful(task, task.basis)) return "Its arguments rest on a doubtful result.";
+  return revises(task)
+    ? "The work is being redone, and has already made this write with other arguments."
+    : undefined;
+}
+
+function isModelsChoice(task: Task): boolean {
   return task.kind === "agent" || (task.kind === "plan" && task.source === "lead");
 }
 

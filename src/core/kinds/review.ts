@@ -1,0 +1,88 @@
+import { fail, failLike } from "../endings.js";
+import type { Event } from "../events.js";
+import { isList, isObject, type JsonSchema, textOf } from "../json.js";
+import { outputOf, type ReviewTask, type Task } from "../state.js";
+
+/** What a check gives. A reviewer agent with no output schema of its own is held to this one. */
+export const VERDICT: JsonSchema = {
+  type: "object",
+  properties: { reasons: { type: "array", items: { type: "string" } }, pass: { type: "boolean" } },
+  required: ["reasons", "pass"],
+};
+
+/** Runs a runnable that has checks: a try, its rules, then its reviewers, and on failure another try. */
+export function decideReview(task: ReviewTask): Event[] {
+  if (task.openChildren > 0) return [];
+  const { path, spec, input = null } = task;
+  const tries = triesOf(task);
+  const next: Event = {
+    type: "task.created",
+    path: `${path}/try-${tries.length + 1}`,
+    node: spec.name,
+    value: input,
+  };
+  const last = tries.at(-1);
+  if (!last) return [next];
+  const checks = checksOf(last);
+  const broken = [last, ...checks].find(({ end }) => end?.status !== "done");
+  if (broken || last.end?.status !== "done") return [failLike(task, broken ?? last)];
+  const reasons = reasonsAgainst(last);
+  if (reasons.length > 0) {
+    const used = tries.filter(({ index }) => index >= task.since).length;
+    // A write that has been made would only give its recorded result again.
+    const mayRework = used <= task.checks.reworks && !(spec.kind === "tool" && spec.writes);
+    return [
+      mayRework
+        ? next
+        : fail(task, {
+            code: "check-failed",
+            message: `"${spec.name}" failed its checks: ${reasons.join(" ")}`,
+          }),
+    ];
+  }
+  const { output, summary } = last.end;
+  const value = { input, output };
+  // Rules are free, so reviewers see only what has passed them.
+  if (task.checks.rules > 0 && checks.length === 0) {
+    return [
+      { type: "task.created", path: `${path}/rules-${tries.length}`, kind: "builtin", builtin: "rules" },
+    ];
+  }
+  if (task.checks.reviewers.length > 0 && checks.every(({ kind }) => kind === "builtin")) {
+    return task.checks.reviewers.map((node) => ({
+      type: "task.created",
+      path: `${path}/review-${tries.length}.${node}`,
+      node,
+      value,
+    }));
+  }
+  return [{ type: "task.done", path, value: output, summary }];
+}
+
+export function triesOf(task: ReviewTask): Task[] {
+  return task.children.filter(isTry);
+}
+
+export function isTry({ parent, id }: Pick<Task, "parent" | "id">): boolean {
+  return parent?.kind === "review" && id.startsWith("try-");
+}
+
+export function isReviewer({ parent, id }: Task): boolean {
+  return parent?.kind === "review" && id.startsWith("review-");
+}
+
+export function checksOf(attempt: Task): Task[] {
+  const later = attempt.parent?.children.slice(attempt.index + 1) ?? [];
+  const end = later.findIndex(isTry);
+  return end < 0 ? later : later.slice(0, end);
+}
+
+/** Anything but a plain pass counts against it. */
+export function reasonsAgainst(attempt: Task): string[] {
+  return checksOf(attempt).flatMap((check) => {
+    const verdict = outputOf(check) ?? null;
+    if (verdict === true || (isObject(verdict) && verdict.pass === true)) return [];
+    const reasons = isObject(verdict) && isList(verdict.reasons) ? verdict.reasons.map(textOf) : [];
+    return reasons.length > 0 ? reasons : [`"${check.spec.name}" did not pass it.`];
+  });
+}

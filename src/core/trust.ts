@@ -1,0 +1,114 @@
+import type { Failure } from "./errors.js";
+import { placeOf } from "./inputs.js";
+import { canonical } from "./json.js";
+import { stepTask } from "./kinds/graph.js";
+import { supportersOf } from "./kinds/panel.js";
+import { standingTasks } from "./kinds/team.js";
+import { referencesIn } from "./references.js";
+import { type AgentTask, failureOf, type GraphTask, limitOf, type Task } from "./state.js";
+
+/** What was observed caps what is claimed. Only the first of these is below the default threshold. */
+export const CAPS = { failedTool: 0.6, missingInput: 0.75, stale: 0.75 } as const;
+
+const BREAKDOWNS = new Set([
+  ...["bad-output", "bad-reply", "check-failed", "code-error", "context-too-long", "gave-up"],
+  ...["loop", "model-refused", "too-deep", "too-large", "too-many-turns"],
+]);
+
+/** Something did not work. A refusal, such as "not found", is an answer and lowers nothing. */
+export function isBreakdown(failure: Failure | undefined): boolean {
+  return failure !== undefined && (failure.retryable === true || BREAKDOWNS.has(failure.code));
+}
+
+export function isDoubtful(task: Task, confidence: number): boolean {
+  return confidence < 1 && confidence < limitOf(task, "confidence");
+}
+
+/** How far anything that rests on these can be trusted. */
+export function leastOf(tasks: readonly Task[]): number {
+  let least = 1;
+  for (const task of tasks) {
+    const missing = task.end?.status === "skipped" && isBreakdown(task.end.failure);
+    least = Math.min(least, missing ? CAPS.missingInput : task.end?.status === "done" ? task.confidence : 1);
+  }
+  return least;
+}
+
+/** The tasks whose results a task was given, or that its caller had seen when it chose to call it. */
+export function givenTo(task: Task): Task[] {
+  const { parent, step } = task;
+  if (parent?.kind === "agent") return callsOfTry(parent).filter(({ index }) => index < turnOf(task));
+  const graph = step && parent?.kind !== "each" ? placeOf(task)?.graph : undefined;
+  return graph && step ? step.needs.flatMap((need) => stepTask(graph, need) ?? []) : [];
+}
+
+function turnOf({ parent, index }: Task): number {
+  return parent?.children.findLast((child) => child.kind === "model" && child.index <= index)?.index ?? 0;
+}
+
+/** How far a new task's input can be trusted. */
+export function basisOf(task: Task): number {
+  const { parent } = task;
+  if (!parent || task.kind === "model") return parent?.basis ?? 1;
+  const given = givenTo(task);
+  const broken = parent.kind === "agent" && unrecovered(given.filter((call) => call.spec !== task.spec));
+  return Math.min(parent.basis, leastOf(given), broken ? CAPS.failedTool : 1);
+}
+
+/** The tasks beneath a task that its result was made from. */
+export function madeFrom(task: Task): Task[] {
+  // A result that a person gave rests on their word.
+  if (task.verdict?.verdict === "answered" && task.verdict.ask.kind !== "budget") return [];
+  switch (task.kind) {
+    case "agent":
+      return callsOfTry(task);
+    case "flow":
+    case "plan":
+      return returnedTasks(task);
+    case "team": {
+      const last = task.children.at(-1);
+      return last?.kind === "plan" && last.plan.returns !== undefined ? [last] : standingTasks(task);
+    }
+    case "review":
+      return task.children.filter(({ id }) => id.startsWith("try-")).slice(-1);
+    case "panel":
+      return supportersOf(task);
+    case "builtin":
+      return task.drawsOn;
+    case "model":
+      return [];
+    default:
+      return task.children;
+  }
+}
+
+function returnedTasks(graph: GraphTask): Task[] {
+  const returns = graph.kind === "plan" ? graph.plan.returns : graph.spec.returns;
+  if (returns === undefined) return graph.children;
+  const named = typeof returns === "string" && stepTask(graph, returns);
+  if (named) return [named];
+  return [...referencesIn(returns)].flatMap(({ reference }) => stepTask(graph, reference.source) ?? []);
+}
+
+/** The calls of an agent's present try. A redo starts from a summary, so it rests on none before it. */
+export function callsOfTry({ children, redo }: AgentTask): Task[] {
+  return children.slice(redo?.from ?? 0).filter(({ kind }) => kind !== "model");
+}
+
+/** A call that broke down, and was not made good by the same tool or by another with the same input. */
+export function unrecovered(calls: readonly Task[]): Task | undefined {
+  const same = (a: Task, b: Task): boolean =>
+    a.spec === b.spec || canonical(a.input ?? null) === canonical(b.input ?? null);
+  return calls.find(
+    (call, at) =>
+      isBreakdown(failureOf(call)) &&
+      !calls.slice(turnEnd(calls, at)).some((later) => later.end?.status === "done" && same(call, later)),
+  );
+}
+
+/** Calls made in one turn were chosen together, so one cannot be an answer to another's failure. */
+function turnEnd(calls: readonly Task[], from: number): number {
+  let at = from + 1;
+  while (calls[at] && calls[at]?.index === (calls[at - 1]?.index ?? 0) + 1) at += 1;
+  return at;
+}

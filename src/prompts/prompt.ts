@@ -1,0 +1,27 @@
+import type { Economy } from "../core/budget.js";
+import type { ModelTask } from "../core/state.js";
+import { agentTurn } from "./agent.js";
+import type { Conversation } from "./conversation.js";
+import { leadAnswers } from "./lead-answer.js";
+import { leadPlans } from "./lead-plan.js";
+import { Sheet } from "./sheet.js";
+import { summaryOf } from "./summary.js";
+
+export interface Prompt extends Conversation {
+  readonly model: string;
+  readonly sheet: Sheet;
+}
+
+/** A model call in full. It depends only on the journal, so it can be rebuilt and is never stored. */
+export function promptOf(task: ModelTask, economy: Economy = task.economy): Prompt {
+  const { owner, role, settings, run } = task;
+  const cheap = settings.cheapModel ?? run.start.cheapModel;
+  const sheet = new Sheet(run, settings.contextTokens, economy === 2 ? 0.5 : 1, {
+    summarise: cheap !== undefined,
+    readMore: role === "turn",
+  });
+  const model = cheap !== undefined && (economy > 0 || role === "summary") ? cheap : settings.model;
+  if (role === "summary") return { ...summaryOf(task, sheet), model, sheet };
+  if (owner.kind === "agent") return { ...agentTurn(owner, task, sheet), model, sheet };
+  return { ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, sheet), model, sheet };
+}

@@ -1,0 +1,28 @@
+import { textOf } from "../core/json.js";
+import { textOfParts } from "../core/model.js";
+import type { ModelTask } from "../core/state.js";
+import { withoutReasoning } from "../models/read-json.js";
+import { type Conversation, DATA_RULE, faulty, paragraphs } from "./conversation.js";
+import { dataBlock, headOf, type Sheet } from "./sheet.js";
+
+const SUMMARISE =
+  "Summarise the data in at most 150 words, in its own language. Keep ids, numbers, names and conclusions exact. Say what else it holds, so that a reader knows what to look up.";
+
+/** The call that stands a summary in for something too long. It is shown nothing else. */
+export function summaryOf(task: ModelTask, sheet: Sheet): Conversation {
+  const whole = textOf(task.input ?? null);
+  const head = headOf(whole, sheet.budget * sheet.share * 0.8);
+  const partial = head.length < whole.length ? `(Of its first ${head.length} characters.) ` : "";
+  return {
+    system: sheet.note("instructions", [], paragraphs(SUMMARISE, DATA_RULE)),
+    messages: [{ role: "user", text: sheet.note("input", [task.owner.path], dataBlock("source", head)) }],
+    tools: [],
+    streams: false,
+    async read(reply) {
+      const text = withoutReasoning(textOfParts(reply.parts)).trim();
+      return text === ""
+        ? faulty("It was empty.")
+        : { reading: { kind: "result", status: "done" }, value: partial + text };
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { economyOf, hasMoneyLimit } from "../core/budget.js";
+import { digest } from "../core/digest.js";
+import type { CallPlan, Event } from "../core/events.js";
+import type { ModelTask } from "../core/state.js";
+import { type Prompt, promptOf } from "../prompts/prompt.js";
+import { refuse } from "../tools/failures.js";
+import type { Services } from "./services.js";
+
+/** Chat templates add tokens of their own, for each message and for the tools. */
+const TEMPLATE_TOKENS = { call: 64, message: 16, tools: 512 };
+
+/** Settles how a model call will be made, or first asks for the summaries that its prompt needs. */
+export async function prepareCall({ models }: Services, task: ModelTask): Promise<Event[]> {
+  const { path } = task;
+  const economy = economyOf(task);
+  const prompt = promptOf(task, economy);
+  const { model, sheet, system, messages, tools, schema } = prompt;
+  const summaries = [...sheet.wanted].filter(([id]) => !task.children.some((child) => child.id === id));
+  if (summaries.length > 0) {
+    return summaries.map(([id, value]) => ({
+      type: "task.created",
+      path: `${path}/${id}`,
+      kind: "model",
+      role: "summary",
+      value,
+    }));
+  }
+  const { call, message, tools: forTools } = TEMPLATE_TOKENS;
+  const template = call + message * messages.length + (tools.length > 0 ? forTools : 0);
+  const promptBytes = template + Buffer.byteLength(JSON.stringify([system, messages, tools, schema]));
+  const priced = hasMoneyLimit(task);
+  const price = priced || task.run.start.metered ? await models.priceOf(model) : undefined;
+  if (priced && !price)
+    refuse("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
+  const plan: CallPlan = {
+    ...{ model, economy, price, promptBytes, manifest: sheet.manifest },
+    inputBound: Math.min(promptBytes, boundFromLastTurn(task, prompt, promptBytes) ?? promptBytes),
+    promptVersion: digest(system).slice(0, 8),
+  };
+  return [{ type: "task.prepared", path, call: plan }];
+}
+
+/**
+ * No tokeniser makes more than one token of a byte, in any language, so a prompt's bytes bound its
+ * tokens. Where it only adds to the last turn's, whose count is known, just the new bytes are needed.
+ */
+function boundFromLastTurn(task: ModelTask, { model, sheet }: Prompt, bytes: number): number | undefined {
+  const last =
+    task.role === "turn"
+      ? task.owner.children.findLast((one) => one.kind === "model" && one.index < task.index)
+      : undefined;
+  if (last?.kind !== "model" || !last.call || !last.reply || last.reply.usage.estimated) return undefined;
+  const { manifest, promptBytes } = last.call;
+  const shared = JSON.stringify(sheet.manifest.slice(0, manifest.length)) === JSON.stringify(manifest);
+  return shared && last.call.model === model ? last.reply.usage.inputTokens + bytes - promptBytes : undefined;
+}

@@ -1,0 +1,66 @@
+import { sql } from "kysely";
+import type { IndexRows, RunEnd } from "../views/index-rows.js";
+import { putCached } from "./cache.js";
+import { liftHold, recordCall } from "./ledger.js";
+import { bucketOf } from "./overview.js";
+import { type Db, prepared } from "./prepared.js";
+import type { Tables } from "./schema.js";
+import { settleWrite } from "./write-keys.js";
+
+export type IndexWriter = (tx: Db, tenant: string, run: string, at: number, rows: IndexRows) => Promise<void>;
+
+/** Writes what a commit changes outside the journal, in that commit's transaction. */
+export function indexWriter(db: Db): IndexWriter {
+  const deleteAsk = prepared(({ run, path }: { run: string; path: string }) =>
+    db.deleteFrom("asks").where("run", "=", run).where("path", "=", path),
+  );
+  const countEnd = prepared((row: Tables["run_days"]) =>
+    db
+      .insertInto("run_days")
+      .values(row)
+      .onConflict((conflict) =>
+        conflict.columns(["tenant", "day", "status", "bucket"]).doUpdateSet({
+          runs: sql`run_days.runs + 1`,
+          first_try: sql`run_days.first_try + excluded.first_try`,
+          replanned: sql`run_days.replanned + excluded.replanned`,
+          intervened: sql`run_days.intervened + excluded.intervened`,
+        }),
+      ),
+  );
+  return async (tx, tenant, run, at, rows) => {
+    for (const [path, ask] of rows.asks) {
+      await deleteAsk(tx, { run, path });
+      if (!ask) continue;
+      const row = { tenant, run, path, id: ask.id, addressee: ask.to ?? null, body: JSON.stringify(ask) };
+      await tx.insertInto("asks").values(row).execute();
+    }
+    for (const change of rows.writes) await settleWrite(tx, change, at);
+    for (const call of rows.calls) await recordCall(tx, tenant, run, call);
+    for (const path of rows.lifted) await liftHold(tx, run, path);
+    for (const row of rows.cached) await putCached(tx, tenant, row);
+    for (const { id, body } of rows.notices) {
+      const notice = { tenant, id, body: JSON.stringify(body), due_at: at, tries: 0, done: "[]" };
+      await tx.insertInto("notices").values(notice).execute();
+    }
+    if (!rows.end) return;
+    await countEnd(tx, tallyOf(tenant, rows.status, rows.end));
+    const { exchange } = rows.end;
+    if (exchange)
+      await tx
+        .updateTable("runs")
+        .set({ exchange: JSON.stringify(exchange) })
+        .where("key", "=", run)
+        .execute();
+  };
+}
+
+function tallyOf(
+  tenant: string,
+  status: string,
+  { day, ms, firstTry, replanned, intervened }: RunEnd,
+): Tables["run_days"] {
+  return {
+    ...{ tenant, day, status, bucket: bucketOf(ms), runs: 1 },
+    ...{ first_try: Number(firstTry), replanned: Number(replanned), intervened: Number(intervened) },
+  };
+}

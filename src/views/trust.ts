@@ -1,0 +1,40 @@
+import { dissentersOf } from "../core/kinds/panel.js";
+import { outputOf, type Task } from "../core/state.js";
+import { givenTo, isDoubtful, madeFrom } from "../core/trust.js";
+import type { Dissent, Doubt } from "./types.js";
+
+/** The results that a task's own rests on directly: those it was given, and those it was made from. */
+export function restsOn(task: Task): Task[] {
+  // What an agent's call was given, the agent rests on anyway.
+  const given = task.parent?.kind === "agent" ? [] : givenTo(task);
+  return [...new Set([...given, ...(task.end?.status === "done" ? madeFrom(task) : [])])].filter(
+    ({ end }) => end,
+  );
+}
+
+/** A finished task, and all that its result rests on at any remove. */
+export function groundsOf(root: Task | undefined): Task[] {
+  const grounds = new Set(root?.end?.status === "done" ? [root] : []);
+  for (const task of grounds) for (const ground of restsOn(task)) grounds.add(ground);
+  return [...grounds];
+}
+
+/** Only the source of a doubt is listed, and not each result that inherited it. */
+export function doubtOf(task: Task): Doubt[] {
+  const { end, path, spec } = task;
+  if (end?.status !== "done") return [];
+  const { confidence = 1, doubt: reason = "", cached } = end;
+  return cached === "stale" || isDoubtful(task, confidence)
+    ? [{ path, member: spec.name, confidence, reason }]
+    : [];
+}
+
+export function dissentOf(task: Task): Dissent[] {
+  if (task.kind !== "panel") return [];
+  return dissentersOf(task).map((one) => ({
+    path: one.path,
+    panel: task.spec.name,
+    member: one.spec.name,
+    proposal: outputOf(one) ?? null,
+  }));
+}
