@@ -63,6 +63,15 @@ export interface ToolSpec extends Common, Attempts {
   /** Absent where the tool says nothing, or decides with a function. */
   readonly approval?: Audience | false;
   readonly fallbacks: readonly string[];
+  /** Present where the work is done by an agent in another process. */
+  readonly remote?: {
+    /** How long a task that was accepted for later may take. */
+    readonly deadlineMs: number;
+    /** It joined through the API, so no process has code for it. */
+    readonly registered?: true;
+  };
+  /** For a remote agent: the work that it must hand back. */
+  readonly declines?: string;
   /** Arguments that Convoke fills in. They are not in `input`, so no model is shown them. */
   readonly bind?: Readonly<Record<string, "tenant" | "requester">>;
 }

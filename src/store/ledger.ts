@@ -2,6 +2,7 @@ import { type ExpressionBuilder, sql } from "kysely";
 import type { Amount } from "../core/budget.js";
 import type { CallRow } from "../views/index-rows.js";
 import type { Cost } from "../views/types.js";
+import { lock } from "./lock.js";
 import type { Db } from "./prepared.js";
 import type { Tables } from "./schema.js";
 
@@ -64,6 +65,7 @@ export function ledger(db: Db): Ledger {
     spending: (tenant, day) => spendingOf(db, tenant, day),
     hold: (hold, decide) =>
       db.transaction().execute(async (tx) => {
+        await lock(tx, `budget ${hold.tenant}`);
         await liftHold(tx, hold.run, hold.path);
         const amount = decide(await spendingOf(tx, hold.tenant, hold.day));
         if (amount)

@@ -1,68 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import { ConvokeError } from "../core/errors.js";
+import { MIGRATIONS } from "./formats.js";
 import type { Tables } from "./schema.js";
-import { SERVER_TABLES } from "./server-tables.js";
-
-const CALL_TOTALS = `tenant text not null, day text not null, agent text not null, model text not null,
-  prompt text not null, calls integer not null, input bigint not null, output bigint not null,
-  cached bigint not null, reasoning bigint not null, usd double precision not null, unpriced integer not null`;
-
-/** Each entry takes a store from one format to the next. A released entry never changes. */
-const MIGRATIONS: readonly (readonly string[])[] = [
-  [
-    `create table specs (
-      tenant text not null, hash text not null, body text not null, primary key (tenant, hash))`,
-    `create table runs (
-      key text primary key, tenant text not null, id text not null, name text not null,
-      spec text not null, given text not null, request text not null, requester text,
-      thread text, exchange text,
-      status text not null, usage text not null, seq integer not null, epoch integer not null,
-      owner text, due_at bigint, strikes integer not null,
-      started_at bigint not null, updated_at bigint not null)`,
-    "create unique index runs_by_id on runs (tenant, id)",
-    "create index runs_by_age on runs (tenant, key)",
-    "create index runs_by_status on runs (tenant, status, key)",
-    "create index runs_due on runs (due_at) where due_at is not null",
-    "create index runs_by_owner on runs (owner) where owner is not null",
-    `create table journal (
-      tenant text not null, run text not null, seq integer not null, epoch integer not null,
-      at bigint not null, events text not null, primary key (run, seq))`,
-    `create table blobs (
-      tenant text not null, run text not null, seq integer not null, body text not null,
-      primary key (run, seq))`,
-    `create table asks (
-      tenant text not null, run text not null, path text not null, id text not null,
-      addressee text, body text not null, primary key (run, path))`,
-    "create index asks_by_age on asks (tenant, id)",
-    `create table writes (
-      tenant text not null, tool text not null, key text not null, args text not null,
-      run text not null, path text not null, origin text not null, status text not null, result text,
-      claimed_at bigint not null, primary key (tenant, tool, key, args))`,
-    "create index runs_by_requester on runs (tenant, requester, key) where requester is not null",
-    "create index runs_by_thread on runs (tenant, thread, key) where thread is not null",
-    `create table calls (
-      ${CALL_TOTALS}, run text not null, seq integer not null, run_id text not null, path text not null,
-      at bigint not null, estimated integer not null, primary key (run, seq))`,
-    "create index calls_by_day on calls (tenant, day)",
-    `create table call_days (${CALL_TOTALS}, primary key (tenant, day, agent, model, prompt))`,
-    `create table holds (
-      tenant text not null, run text not null, path text not null, day text not null,
-      tokens bigint not null, usd double precision not null, primary key (run, path))`,
-    `create table run_days (
-      tenant text not null, day text not null, status text not null, bucket integer not null,
-      runs integer not null, first_try integer not null, replanned integer not null,
-      intervened integer not null, primary key (tenant, day, status, bucket))`,
-    `create table cache (
-      tenant text not null, key text not null, body text not null, at bigint not null,
-      expires_at bigint not null, primary key (tenant, key))`,
-    "create index cache_by_expiry on cache (tenant, expires_at)",
-    `create table notices (
-      tenant text not null, id text primary key, body text not null, due_at bigint not null,
-      tries integer not null, done text not null)`,
-    "create index notices_due on notices (due_at)",
-    ...SERVER_TABLES,
-  ],
-];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 

@@ -1,8 +1,9 @@
 import type { RunStatus } from "../core/state.js";
+import type { RemoteTables } from "./remote-tables.js";
 import type { ServerTables } from "./server-tables.js";
 
 /** Times are milliseconds since the epoch. Users' text is stored as JSON, which escapes NULs. */
-export interface Tables extends ServerTables {
+export interface Tables extends ServerTables, RemoteTables {
   store_format: { version: number };
   specs: { tenant: string; hash: string; body: string };
   runs: RunRow;

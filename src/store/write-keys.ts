@@ -2,6 +2,7 @@ import type { ExpressionBuilder } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical, type Json } from "../core/json.js";
 import type { KeyedWrite, WriteChange } from "../views/index-rows.js";
+import { lock } from "./lock.js";
 import type { Db } from "./prepared.js";
 import type { Tables } from "./schema.js";
 
@@ -34,6 +35,7 @@ export function writeKeys(db: Db): WriteKeys {
     look: (write) => stateOf(db, write, { unknown: 0, other: 0 }),
     claim: (write, despite, now) =>
       db.transaction().execute(async (tx) => {
+        await lock(tx, `write ${identityOf(write).key}`);
         const found = await stateOf(tx, write, despite);
         if (found.state === "free") await put(tx, write, "pending", null, now);
         return found;

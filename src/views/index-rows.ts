@@ -160,7 +160,7 @@ function isClouded({ end, asked, children }: Task): boolean {
 
 const EXCHANGE_LENGTH = 4000;
 
-function endOf(run: RunState, root: Task): RunEnd {
+export function endOf(run: RunState, root: Task): RunEnd {
   let [replanned, intervened, repeated] = [false, false, false];
   for (const task of run.tasks.values()) {
     replanned ||= task.kind === "plan" && task.id !== "plan-1";
