@@ -27,19 +27,17 @@ export function createProgram(onExit: (code: number) => void): Command {
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText("after", EPILOGUE)
     .exitOverride();
-  const command = (
-    usage: string,
-    description: string,
-    load: () => Promise<Handler>,
-    ...options: Option[]
-  ) => {
-    const declared = program.command(usage).description(description);
-    for (const option of options) declared.addOption(option);
-    declared.action(async () => {
-      const args = [declared.optsWithGlobals(), ...declared.processedArgs];
-      onExit(await Reflect.apply(await load(), undefined, args));
-    });
-  };
+  const commandsOf =
+    (parent: Command) =>
+    (usage: string, description: string, load: () => Promise<Handler>, ...options: Option[]) => {
+      const declared = parent.command(usage).description(description);
+      for (const option of options) declared.addOption(option);
+      declared.action(async () => {
+        const args = [declared.optsWithGlobals(), ...declared.processedArgs];
+        onExit(await Reflect.apply(await load(), undefined, args));
+      });
+    };
+  const command = commandsOf(program);
 
   const tenant = new Option("--tenant <id>", 'whose runs (default: "default")');
   const by = new Option("--by <name>", "who, for the journal (default: your user name)");
@@ -150,10 +148,53 @@ export function createProgram(onExit: (code: number) => void): Command {
     by,
     tenant,
   );
+
+  program.commandsGroup("Server:");
+  command(
+    "serve",
+    "serve the HTTP API and the console, and drive runs",
+    async () => (await import("./commands/serve.js")).serve,
+    new Option("--port <number>", "0 takes a free one (default: 4400)").argParser(port),
+    new Option("--host <address>", "0.0.0.0 for every interface (default: 127.0.0.1)"),
+  );
+  const keys = () => import("./commands/keys.js");
+  const keyCommand = commandsOf(
+    program.command("key").description("make, list and revoke the server's keys"),
+  );
+  const names = (flags: string, description: string) =>
+    new Option(flags, `${description}, separated by commas`).argParser(listed);
+  keyCommand(
+    "create",
+    "make a key, and print it",
+    async () => (await keys()).create,
+    new Option("--user <id>", "whose it is").makeOptionMandatory(),
+    names("--role <list>", "viewer, requester, approver, admin or monitor").makeOptionMandatory(),
+    names("--scopes <list>", "what its runs may do, or * for all"),
+    names("--groups <list>", "whose asks it may decide, or * for all"),
+    tenant,
+  );
+  keyCommand(
+    "list",
+    "list keys, without their secrets",
+    async () => (await keys()).list,
+    ...page.filter((option) => option !== tenant),
+    new Option("--tenant <id>", "only this tenant's"),
+  );
+  keyCommand("revoke <id>", "revoke a key at once", async () => (await keys()).revoke);
   return program.commandsGroup("Help:").helpCommand(true);
 }
 
 function count(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number, 1 or more.");
+}
+
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 to 65535.");
+}
+
+/** The option may also be repeated. */
+function listed(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((item) => item.trim())];
 }

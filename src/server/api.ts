@@ -44,9 +44,9 @@
 import type { Json, JsonSchema } from "../core/json.js";
 import type { Effect, NodeSpec } from "../core/spec.js";
 import type { RunStatus } from "../core/state.js";
-import type { Ask, Outcome, RunSummary, Update } from "../views/types.js";
+import type { Ask, Cost, Moment, Outcome, RunSummary, Update } from "../views/types.js";
 
-export type { Trace } from "../views/types.js";
+export type { Overview, PromptView as Prompt, Trace } from "../views/types.js";
 
 /** A monitor reads /metrics for every tenant, and nothing else. Only the command line makes one. */
 export type Role = "viewer" | "requester" | "approver" | "admin" | "monitor";
@@ -131,18 +131,7 @@ export interface EventsQuery {
 export type RunEvent = Update | ({ readonly type: "error" } & ApiError);
 
 export interface RunHistory {
-  readonly commits: readonly {
-    readonly seq: number;
-    readonly at: string;
-    readonly events: readonly { readonly type: string; readonly path?: string }[];
-  }[];
-}
-
-export interface Prompt {
-  readonly system: string;
-  readonly messages: readonly Json[];
-  readonly tools: readonly Json[];
-  readonly reply?: Json;
+  readonly commits: readonly Moment[];
 }
 
 export interface SendSignal {
@@ -261,23 +250,6 @@ export interface AgentList {
   readonly agents: readonly AgentView[];
 }
 
-export interface Totals {
-  readonly runs: number;
-  readonly done: number;
-  readonly failed: number;
-  readonly cancelled: number;
-  readonly firstTry: number;
-  readonly replanned: number;
-  readonly intervened: number;
-  readonly p50Ms: number | null;
-  readonly p95Ms: number | null;
-}
-
-export interface Overview {
-  readonly days: readonly (Totals & { readonly day: string })[];
-  readonly total: Totals;
-}
-
 export interface CostQuery {
   /** "agent" by default. */
   readonly by?: "run" | "agent" | "model" | "day" | "prompt";
@@ -286,15 +258,7 @@ export interface CostQuery {
 }
 
 export interface CostList {
-  readonly rows: readonly {
-    readonly key: string;
-    readonly modelCalls: number;
-    readonly inputTokens: number;
-    readonly outputTokens: number;
-    readonly cachedTokens: number;
-    readonly reasoningTokens: number;
-    readonly usd: number | null;
-  }[];
+  readonly rows: readonly Cost[];
 }
 
 /** A key for the admin's own tenant, with no scope that the admin lacks. */

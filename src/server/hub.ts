@@ -1,0 +1,38 @@
+import type { Logger } from "pino";
+import { MAX_JSON_BYTES } from "../core/json.js";
+import type { ServerConfig } from "../define/server-config.js";
+import { type App, servicesOf } from "../runtime/app.js";
+import type { Services } from "../runtime/services.js";
+import type { Me } from "./api.js";
+import { authenticator } from "./auth.js";
+import { Holds, Quota, rateLimit } from "./limits.js";
+import { Metrics } from "./metrics.js";
+
+/** What every route works with. */
+export interface Hub {
+  readonly app: App;
+  readonly services: Services;
+  readonly config: ServerConfig;
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly holds: Holds;
+  /** Bytes of request bodies that are still arriving. */
+  readonly uploads: Quota;
+  authenticate(request: Request): Promise<Me>;
+  countRequest(tenant: string): Promise<void>;
+}
+
+export function createHub(app: App, config: ServerConfig, log: Logger): Hub {
+  const holds = new Holds(config.maxStreams);
+  return {
+    app,
+    services: servicesOf(app),
+    config,
+    log,
+    metrics: new Metrics(app, holds.quota.held),
+    holds,
+    uploads: new Quota(10 * MAX_JSON_BYTES, "This tenant is already sending 100 MB at once. Try again."),
+    authenticate: authenticator(app, config.oidc),
+    countRequest: rateLimit(config.requestsPerMinute),
+  };
+}

@@ -1,0 +1,79 @@
+import { z } from "@hono/zod-openapi";
+import { ConvokeError } from "../../core/errors.js";
+import { checkRunnable } from "../../define/config.js";
+import type { ContractView } from "../../runtime/reports.js";
+import type { Services } from "../../runtime/services.js";
+import type * as api from "../api.js";
+import { has, READERS } from "../auth.js";
+import { type Route, route } from "../route.js";
+
+const Agent = z
+  .object({
+    name: z.string(),
+    kind: z.string(),
+    description: z.string(),
+    input: z.unknown().optional().describe("A JSON Schema."),
+    output: z.unknown().optional().describe("A JSON Schema."),
+    exposed: z.boolean().describe("Whether it can be started."),
+    scopes: z.array(z.string()).describe("What a requester must hold."),
+    uses: z.array(z.string()).describe("Its tools, members or steps."),
+    account: z.string().optional(),
+    model: z.string().optional(),
+    effect: z.enum(["read", "idempotent", "once"]).optional(),
+    declines: z.string().optional(),
+    health: z.object({ status: z.enum(["healthy", "unavailable"]), reason: z.string().optional() }),
+  })
+  .openapi("Agent");
+
+export const agentRoutes: readonly Route[] = [
+  route({
+    method: "get",
+    path: "/v1/agents",
+    name: "listAgents",
+    summary: "List contracts. A viewer gets every runnable; others get those that can be started.",
+    roles: READERS,
+    reply: z.object({ agents: z.array(Agent) }),
+    async handle({ hub: { app, services }, caller }): Promise<api.AgentList> {
+      const contracts = app.contracts();
+      if (has(caller, "viewer")) return { agents: contracts.map((contract) => inFull(services, contract)) };
+      return {
+        agents: contracts.filter(({ exposed }) => exposed).map((contract) => outside(services, contract)),
+      };
+    },
+  }),
+];
+
+function outside(services: Services, contract: ContractView): api.AgentView {
+  const { name, kind, description, input, output, scopes, exposed } = contract;
+  const { status } = healthOf(services, name);
+  return { name, kind, description, input, output, scopes, exposed, uses: [], health: { status } };
+}
+
+function inFull(services: Services, contract: ContractView): api.AgentView {
+  const { name, account } = contract;
+  return {
+    ...outside(services, contract),
+    uses: [...new Set(services.catalog.get(name).parts.map((part) => part.name))],
+    account,
+    model:
+      contract.kind === "agent"
+        ? contract.model
+        : contract.kind === "team"
+          ? contract.lead?.model
+          : undefined,
+    effect: "effect" in contract ? contract.effect : undefined,
+    declines: "declines" in contract ? contract.declines : undefined,
+    health: healthOf(services, name),
+  };
+}
+
+/** Whether a run of it could begin now. No model is called to find out. */
+function healthOf({ catalog, models }: Services, name: string): api.AgentView["health"] {
+  try {
+    checkRunnable(catalog.get(name), models);
+    return { status: "healthy" };
+  } catch (error) {
+    if (!(error instanceof ConvokeError)) throw error;
+    return { status: "unavailable", reason: error.message };
+  }
+}

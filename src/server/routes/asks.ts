@@ -1,0 +1,138 @@
+import { z } from "@hono/zod-openapi";
+import { runKeyOfAsk } from "../../core/asks.js";
+import { ConvokeError } from "../../core/errors.js";
+import type { Decider } from "../../runtime/app.js";
+import type { Run as RunHandle } from "../../runtime/run.js";
+import { inbox } from "../../store/server-inbox.js";
+import { barrier, findReadable } from "../access.js";
+import type * as api from "../api.js";
+import { has, namesOf, READERS } from "../auth.js";
+import { notFound, Refusal } from "../errors.js";
+import { runView, thenWait, WaitQuery } from "../outcomes.js";
+import { type Call, type Route, route } from "../route.js";
+import { Ask, Flag, Json, Label, Next, PageQuery, pageOf, Run } from "../schemas.js";
+
+const InboxAsk = Ask.extend({
+  barred: z
+    .enum(["not-addressed", "not-approver", "own-request"])
+    .optional()
+    .describe("Why the caller may not decide it."),
+}).openapi("InboxAsk");
+
+const AsksQuery = PageQuery.extend({
+  run: Label.optional(),
+  mine: Flag.optional().describe("Only those that the caller may decide."),
+});
+
+const decision = {
+  method: "post",
+  roles: ["approver", "requester"],
+  query: WaitQuery,
+  reply: z.union([Run, z.object({ id: Run.shape.id, status: Run.shape.status })]),
+} as const;
+
+export const askRoutes: readonly Route[] = [
+  route({
+    method: "get",
+    path: "/v1/asks",
+    name: "listAsks",
+    summary: "List open asks, oldest first.",
+    roles: READERS,
+    query: AsksQuery,
+    reply: z.object({ asks: z.array(InboxAsk), next: Next }),
+    handle: listAsks,
+  }),
+  route({
+    method: "get",
+    path: "/v1/asks/{id}",
+    name: "getAsk",
+    summary: "Read an open ask.",
+    roles: READERS,
+    reply: InboxAsk,
+    handle: visibleAsk,
+  }),
+  route({
+    ...decision,
+    path: "/v1/asks/{id}/approve",
+    name: "approveAsk",
+    summary: "Approve, as asked or with edited arguments.",
+    body: z.strictObject({ input: Json.optional() }),
+    handle: (call) => decide(call, (decider) => call.hub.app.approve(call.id, { ...call.body, ...decider })),
+  }),
+  route({
+    ...decision,
+    path: "/v1/asks/{id}/reject",
+    name: "rejectAsk",
+    summary: "Reject, with a reason that the agent is told.",
+    body: z.strictObject({ reason: z.string().min(1).max(10_000) }),
+    handle: (call) => decide(call, (decider) => call.hub.app.reject(call.id, { ...call.body, ...decider })),
+  }),
+  route({
+    ...decision,
+    path: "/v1/asks/{id}/answer",
+    name: "answerAsk",
+    summary: "Answer with a value that fits the ask's schema.",
+    body: z.strictObject({ value: Json }),
+    handle: (call) => decide(call, (decider) => call.hub.app.answer(call.id, { ...call.body, ...decider })),
+  }),
+];
+
+async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>): Promise<api.AskList> {
+  const { tenant, user } = caller;
+  const seesAll = has(caller, "viewer") && query.mine !== "true";
+  const any =
+    seesAll || caller.groups.includes("*")
+      ? undefined
+      : { to: namesOf(caller), unaddressed: has(caller, "approver"), requester: user };
+  const limit = query.limit + 1;
+  const shown: api.InboxAsk[] = [];
+  // The store narrows by addressee. Who may decide is settled in one place, so some rows may yet be dropped.
+  for (let { after } = query; shown.length < limit; ) {
+    const found = await inbox(hub.services.store.db, { tenant, run: query.run, any, after, limit });
+    for (const ask of found) {
+      const barred = barrier(caller, ask);
+      if (!barred || seesAll || (ask.requester === user && query.mine !== "true"))
+        shown.push({ ...ask, barred });
+    }
+    if (found.length < limit) break;
+    after = found.at(-1)?.id;
+  }
+  const { items, next } = pageOf(shown, query.limit, ({ id }) => id);
+  return { asks: items, next };
+}
+
+async function visibleAsk(call: Call): Promise<api.InboxAsk> {
+  const { hub, caller, id } = call;
+  const { tenant } = caller;
+  const run = await hub.services.store.journal.find({ key: runKeyOfAsk(id) });
+  if (run?.tenant !== tenant) throw notFound("ask", id);
+  call.http.set("run", run.id);
+  const ask = await hub.app.ask(id, { tenant }).catch(async (error: unknown) => {
+    if (!(error instanceof ConvokeError) || error.code === "store") throw error;
+    // An approver whose page is stale is told who was quicker.
+    const mayKnow =
+      error.code === "conflict" && (has(caller, "approver") || (await findReadable(call, run.id)));
+    throw mayKnow ? error : notFound("ask", id);
+  });
+  const barred = barrier(caller, ask);
+  if (barred && !(await findReadable(call, run.id))) throw notFound("ask", id);
+  return { ...ask, barred };
+}
+
+async function decide(
+  call: Call<z.infer<typeof WaitQuery>>,
+  record: (decider: Decider) => Promise<RunHandle>,
+): Promise<api.Decided> {
+  const { barred, to } = await visibleAsk(call);
+  if (barred) {
+    const why = {
+      "not-addressed": `This ask is for "${to}", which is neither this key's user nor one of its groups.`,
+      "not-approver": "This needs a key with the role approver.",
+      "own-request": "This ask comes from your own request, so someone else, or an admin, must decide it.",
+    };
+    throw new Refusal("forbidden", why[barred]);
+  }
+  const run = await thenWait(call, () => record({ tenant: call.caller.tenant, by: call.caller.user }));
+  if (await findReadable(call, run.id)) return runView(run);
+  return { id: run.id, status: (await run.summary()).status };
+}

@@ -1,0 +1,116 @@
+import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "@hono/zod-openapi";
+import { lineage, outputOf, type Task } from "../../core/state.js";
+import { loadRun } from "../../runtime/amend.js";
+import { type FeedbackFilter, feedbackRows, saveFeedback } from "../../store/server-feedback.js";
+import { iso } from "../../views/asks.js";
+import { readable } from "../access.js";
+import type * as api from "../api.js";
+import { READERS } from "../auth.js";
+import { Refusal } from "../errors.js";
+import { type Call, type Route, route } from "../route.js";
+import { Name, Next, PageQuery, pageOf, Time } from "../schemas.js";
+
+const Rating = z.enum(["good", "bad"]);
+
+const Feedback = z
+  .object({
+    id: z.string(),
+    run: z.string(),
+    path: z.string(),
+    agent: z.string(),
+    plan: z.string().optional(),
+    rating: Rating,
+    comment: z.string().optional(),
+    by: z.string(),
+    at: Time,
+  })
+  .openapi("Feedback");
+
+const FeedbackList = z.object({ feedback: z.array(Feedback), next: Next });
+
+export const feedbackRoutes: readonly Route[] = [
+  route({
+    method: "post",
+    path: "/v1/runs/{id}/feedback",
+    name: "giveFeedback",
+    summary: "Rate a run's answer, or one of its tasks. Rating it again replaces the rating.",
+    roles: READERS,
+    body: z.strictObject({
+      rating: Rating,
+      comment: z.string().max(10_000).optional(),
+      path: z.string().optional().describe("By default, the task that produced the answer."),
+    }),
+    reply: Feedback,
+    statuses: [201],
+    handle: giveFeedback,
+  }),
+  route({
+    method: "get",
+    path: "/v1/runs/{id}/feedback",
+    name: "listRunFeedback",
+    summary: "List the feedback on a run, newest first.",
+    roles: READERS,
+    query: PageQuery,
+    reply: FeedbackList,
+    handle: async (call) => list(call, { ...call.query, run: (await readable(call, call.id)).key }),
+  }),
+  route({
+    method: "get",
+    path: "/v1/feedback",
+    name: "listFeedback",
+    summary: "List the tenant's feedback, newest first.",
+    roles: ["viewer"],
+    query: PageQuery.extend({ agent: Name.optional(), rating: Rating.optional() }),
+    reply: FeedbackList,
+    handle: (call) => list(call, call.query),
+  }),
+];
+
+async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.Feedback> {
+  const { hub, caller, body } = call;
+  const { key } = await readable(call, call.id);
+  const { root, tasks } = (await loadRun(hub.services, key)).state;
+  const task = body.path === undefined ? root && producerOf(root) : tasks.get(body.path);
+  if (!task) throw new Refusal("bad-input", `The run has no task at that "path". Its trace lists them.`);
+  const now = hub.services.clock.now();
+  const { path } = task;
+  const { rating, comment } = body;
+  const agent = task.spec.name;
+  const id = `${now.toString(36).padStart(9, "0")}${randomBytes(4).toString("hex")}`;
+  const plan = planOf(task)?.path;
+  const feedback = { id, run: call.id, path, agent, plan, rating, comment, by: caller.user, at: iso(now) };
+  const row = { tenant: caller.tenant, id, run: key, path, author: caller.user, agent, rating };
+  await saveFeedback(hub.services.store.db, { ...row, body: JSON.stringify(feedback) });
+  hub.metrics.countFeedback(caller.tenant, agent, rating);
+  return feedback;
+}
+
+/** Follows an answer down through the tasks that only passed it on. One that a lead wrote is its team's. */
+function producerOf(task: Task): Task {
+  const output = outputOf(task);
+  if (output === undefined || task.kind === "agent") return task;
+  const source = task.children.findLast(
+    (child) => child.kind !== "model" && isDeepStrictEqual(outputOf(child), output),
+  );
+  return source ? producerOf(source) : task;
+}
+
+function planOf(task: Task): Task | undefined {
+  return [...task.children.toReversed(), ...lineage(task)].find(({ kind }) => kind === "plan");
+}
+
+async function list(
+  { hub, caller }: Call,
+  filter: Omit<FeedbackFilter, "tenant">,
+): Promise<api.FeedbackList> {
+  const { limit } = filter;
+  const rows = await feedbackRows(hub.services.store.db, {
+    ...filter,
+    tenant: caller.tenant,
+    limit: limit + 1,
+  });
+  const { items, next } = pageOf(rows, limit, ({ id }) => id);
+  return { feedback: items.map(({ body }) => JSON.parse(body)), next };
+}

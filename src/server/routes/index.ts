@@ -1,0 +1,24 @@
+import type { Route } from "../route.js";
+import { agentRoutes } from "./agents.js";
+import { askRoutes } from "./asks.js";
+import { eventRoutes } from "./events.js";
+import { feedbackRoutes } from "./feedback.js";
+import { keyRoutes } from "./keys.js";
+import { operationRoutes } from "./operations.js";
+import { reportRoutes } from "./reports.js";
+import { runRoutes } from "./runs.js";
+import { threadRoutes } from "./threads.js";
+import { traceRoutes } from "./traces.js";
+
+export const ROUTES: readonly Route[] = [
+  ...runRoutes,
+  ...eventRoutes,
+  ...traceRoutes,
+  ...feedbackRoutes,
+  ...askRoutes,
+  ...threadRoutes,
+  ...agentRoutes,
+  ...reportRoutes,
+  ...keyRoutes,
+  ...operationRoutes,
+];

@@ -1,0 +1,140 @@
+import { z } from "@hono/zod-openapi";
+import { findReadable, readable, readableThread, steerable } from "../access.js";
+import type * as api from "../api.js";
+import { has, READERS } from "../auth.js";
+import { Refusal } from "../errors.js";
+import { runView, thenWait, WaitQuery } from "../outcomes.js";
+import { type Route, route } from "../route.js";
+import { Json, Label, Name, Next, PageQuery, pageOf, Run, Status, Time, Usage } from "../schemas.js";
+import { startFor } from "../start.js";
+
+const Summary = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    status: Status,
+    request: z.string().describe("The start of its input."),
+    requester: z.string().optional(),
+    thread: z.string().optional(),
+    startedAt: Time,
+    updatedAt: Time,
+    usage: Usage,
+  })
+  .openapi("RunSummary");
+
+export const runRoutes: readonly Route[] = [
+  route({
+    method: "post",
+    path: "/v1/runs",
+    name: "startRun",
+    summary: "Start a run. The same id or Idempotency-Key gives the same run.",
+    roles: ["requester"],
+    query: WaitQuery,
+    headers: z.object({ "idempotency-key": Label.optional() }),
+    body: z.strictObject({
+      name: Label,
+      input: Json.optional(),
+      id: Label.optional(),
+      thread: Label.optional(),
+    }),
+    reply: Run,
+    statuses: [202, 200],
+    async handle(call) {
+      const view = await runView(await thenWait(call, () => startFor(call, call.body)));
+      if (view.status !== "running") call.http.status(200);
+      return view;
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/runs",
+    name: "listRuns",
+    summary: "List runs, newest first.",
+    roles: READERS,
+    query: PageQuery.extend({
+      status: Status.optional(),
+      name: Name.optional(),
+      requester: Label.optional(),
+      thread: Label.optional(),
+      search: z.union([z.literal(""), Label]).optional(),
+    }),
+    reply: z.object({ runs: z.array(Summary), next: Next }),
+    async handle(call): Promise<api.RunList> {
+      const { hub, caller, query } = call;
+      const { thread, after, limit } = query;
+      let { requester } = query;
+      if (!has(caller, "viewer")) {
+        if (thread !== undefined) await readableThread(call, thread);
+        else if ((requester ?? caller.user) !== caller.user) return { runs: [], next: null };
+        else requester = caller.user;
+      }
+      // A cursor is a run's id, so someone else's must look like one that does not exist.
+      if (after !== undefined && !(await findReadable(call, after))) {
+        throw new Refusal(
+          "bad-input",
+          'The query\'s "after" is not the "next" of a page. Begin again without it.',
+        );
+      }
+      const search = query.search || undefined;
+      const found = await hub.app.runs({
+        ...query,
+        tenant: caller.tenant,
+        requester,
+        search,
+        limit: limit + 1,
+      });
+      const { items, next } = pageOf(found, limit, ({ id }) => id);
+      return { runs: items, next };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/runs/{id}",
+    name: "getRun",
+    summary: "Read a run's outcome, or how it stands.",
+    roles: READERS,
+    query: WaitQuery,
+    reply: Run,
+    handle: async (call) => runView(await thenWait(call, async () => (await readable(call, call.id)).run)),
+  }),
+  route({
+    method: "post",
+    path: "/v1/runs/{id}/cancel",
+    name: "cancelRun",
+    summary: "Cancel a run. Cancelling twice is harmless.",
+    roles: ["requester"],
+    reply: Run,
+    async handle(call) {
+      const { run } = await steerable(call, call.id);
+      await run.cancel({ by: call.caller.user });
+      return runView(run);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/v1/runs/{id}/retry",
+    name: "retryRun",
+    summary: "Continue a failed or blocked run from the tasks that failed.",
+    roles: ["requester"],
+    reply: Run,
+    async handle(call) {
+      const { run } = await steerable(call, call.id);
+      await run.retry();
+      return runView(run);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/v1/runs/{id}/signals",
+    name: "signalRun",
+    summary: "Deliver a signal. One that comes before the run waits for it is kept.",
+    roles: ["requester"],
+    body: z.strictObject({ name: Label, value: Json.optional() }),
+    reply: Run,
+    async handle(call) {
+      const { run } = await steerable(call, call.id);
+      await run.signal(call.body.name, call.body.value, { by: call.caller.user });
+      return runView(run);
+    },
+  }),
+];

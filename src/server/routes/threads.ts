@@ -1,0 +1,113 @@
+import { randomUUID } from "node:crypto";
+import { z } from "@hono/zod-openapi";
+import { listThreads, type StoredThread, saveThread } from "../../store/server-threads.js";
+import { iso } from "../../views/asks.js";
+import { readableThread } from "../access.js";
+import type * as api from "../api.js";
+import { has, namesOf, READERS } from "../auth.js";
+import { Refusal } from "../errors.js";
+import { type Call, type Route, route } from "../route.js";
+import { Labels, Next, PageQuery, pageOf, Time } from "../schemas.js";
+
+const NewThread = z.strictObject({
+  title: z.string().max(200).optional(),
+  members: Labels.optional().describe("The users and groups who, besides its owner, read it and add to it."),
+});
+
+const Thread = z
+  .object({
+    id: z.string(),
+    title: z.string(),
+    owner: z.string(),
+    members: z.array(z.string()),
+    name: z.string().optional().describe("What its latest request was put to."),
+    createdAt: Time,
+    updatedAt: Time,
+  })
+  .openapi("Thread");
+
+const CURSOR = /^\d{1,15}\.[\w-]+$/;
+
+export const threadRoutes: readonly Route[] = [
+  route({
+    method: "post",
+    path: "/v1/threads",
+    name: "createThread",
+    summary: "Begin a thread. A run in it sees the thread's earlier requests and answers.",
+    roles: ["requester"],
+    body: NewThread,
+    reply: Thread,
+    statuses: [201],
+    handle(call) {
+      const now = call.hub.services.clock.now();
+      // The server makes the id, so that nobody can come to own a thread that already has runs.
+      const id = randomUUID();
+      return save(call, {
+        id,
+        owner: call.caller.user,
+        title: "",
+        members: [],
+        createdAt: now,
+        updatedAt: now,
+      });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/threads",
+    name: "listThreads",
+    summary: "List the caller's threads and those shared with them, the most recently used first.",
+    roles: READERS,
+    query: PageQuery.extend({ after: z.string().regex(CURSOR, 'expected the "next" of a page').optional() }),
+    reply: z.object({ threads: z.array(Thread), next: Next }),
+    async handle({ hub, caller, query }): Promise<api.ThreadList> {
+      const [at, id] = query.after?.split(".") ?? [];
+      const found = await listThreads(hub.services.store.db, {
+        tenant: caller.tenant,
+        owner: caller.user,
+        names: namesOf(caller),
+        after: id === undefined ? undefined : { id, updatedAt: Number(at) },
+        limit: query.limit + 1,
+      });
+      const { items, next } = pageOf(found, query.limit, (last) => `${last.updatedAt}.${last.id}`);
+      return { threads: items.map(viewOf), next };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/threads/{id}",
+    name: "getThread",
+    summary: "Read a thread. Its runs are at /v1/runs?thread=ID.",
+    roles: READERS,
+    reply: Thread,
+    handle: async (call) => viewOf(await readableThread(call, call.id)),
+  }),
+  route({
+    method: "patch",
+    path: "/v1/threads/{id}",
+    name: "updateThread",
+    summary: "Rename a thread, or replace its members.",
+    roles: ["requester"],
+    body: NewThread,
+    reply: Thread,
+    async handle(call) {
+      const thread = await readableThread(call, call.id);
+      if (thread.owner === call.caller.user || has(call.caller, "admin")) return save(call, thread);
+      throw new Refusal("forbidden", "Only a thread's owner, or an admin, may change it.");
+    },
+  }),
+];
+
+async function save(
+  { hub, caller, body }: Call<unknown, api.NewThread>,
+  before: StoredThread,
+): Promise<api.Thread> {
+  const { title = before.title, members = before.members } = body;
+  const thread = { ...before, title, members: [...new Set(members)].sort() };
+  await saveThread(hub.services.store.db, caller.tenant, thread);
+  return viewOf(thread);
+}
+
+function viewOf(thread: StoredThread): api.Thread {
+  return { ...thread, createdAt: iso(thread.createdAt), updatedAt: iso(thread.updatedAt) };
+}

@@ -1,0 +1,79 @@
+import { z } from "@hono/zod-openapi";
+import { readable } from "../access.js";
+import type * as api from "../api.js";
+import { READERS } from "../auth.js";
+import { type Route, route } from "../route.js";
+import { Failure, Run, Seq, Time, Usage } from "../schemas.js";
+
+const Task = z
+  .object({
+    path: z.string(),
+    parent: z.string().optional(),
+    id: z.string(),
+    kind: z.string(),
+    name: z.string(),
+    status: z.enum(["queued", "running", "waiting", "done", "failed", "skipped", "cancelled"]),
+    attempts: z.number(),
+    startedAt: Time,
+    ms: z.number().optional(),
+    usage: Usage,
+    input: z.unknown().optional(),
+    output: z.unknown().optional(),
+    summary: z.string().optional(),
+    confidence: z.number().optional(),
+    error: Failure.optional(),
+  })
+  .openapi("Task");
+
+const Plan = z.object({
+  path: z.string(),
+  source: z.string(),
+  plan: z.unknown(),
+  repairs: z.array(z.string()),
+});
+
+const Commit = z.object({
+  seq: z.number(),
+  at: Time,
+  events: z.array(z.object({ type: z.string(), path: z.string().optional() })),
+});
+
+export const traceRoutes: readonly Route[] = [
+  route({
+    method: "get",
+    path: "/v1/runs/{id}/trace",
+    name: "getTrace",
+    summary: "Read a run's plans and tasks, now or at an earlier point of its journal.",
+    roles: READERS,
+    query: z.strictObject({ at: Seq.min(1).optional().describe("A `seq` from the run's history.") }),
+    reply: Run.extend({ seq: z.number(), plans: z.array(Plan), tasks: z.array(Task) }).openapi("Trace"),
+    handle: async (call): Promise<api.Trace> => (await readable(call, call.id)).run.trace(call.query),
+  }),
+  route({
+    method: "get",
+    path: "/v1/runs/{id}/history",
+    name: "getHistory",
+    summary: "List the commits of a run's journal.",
+    roles: READERS,
+    reply: z.object({ commits: z.array(Commit) }),
+    handle: async (call): Promise<api.RunHistory> => ({
+      commits: await (await readable(call, call.id)).run.history(),
+    }),
+  }),
+  route({
+    method: "get",
+    path: "/v1/runs/{id}/prompt",
+    name: "getPrompt",
+    summary: "Read what one model call was sent, and its reply.",
+    // A prompt holds an agent's instructions, which are not the requester's to read.
+    roles: ["viewer"],
+    query: z.strictObject({ path: z.string().min(1).describe("The path of a model task.") }),
+    reply: z.object({
+      system: z.string(),
+      messages: z.array(z.unknown()),
+      tools: z.array(z.unknown()),
+      reply: z.unknown().optional(),
+    }),
+    handle: async (call): Promise<api.Prompt> => (await readable(call, call.id)).run.prompt(call.query.path),
+  }),
+];

@@ -1,0 +1,128 @@
+import { type Context, Hono } from "hono";
+import { getPath } from "hono/utils/url";
+import { type Logger, pino } from "pino";
+import { ConvokeError } from "../core/errors.js";
+import { checkServerConfig, type ServerConfig } from "../define/server-config.js";
+import { type App, servicesOf } from "../runtime/app.js";
+import { BUILT_CONSOLE, consoleFile } from "./console.js";
+import { Refusal, refusalFor } from "./errors.js";
+import { createHub, type Hub } from "./hub.js";
+import type { Env } from "./route.js";
+import { ROUTES } from "./routes/index.js";
+import { openApiRoute } from "./routes/openapi.js";
+import { logEvents } from "./run-log.js";
+import { Webhooks } from "./webhooks.js";
+
+export interface ServerOptions {
+  /** The path that it is mounted under, such as "/agents". Requests may come with it or stripped of it. */
+  readonly basePath?: string;
+  /** By default, JSON lines on standard error. */
+  readonly logger?: Logger;
+  /** The folder of the console's files, or false for the API alone. */
+  readonly console?: string | false;
+}
+
+export interface Server {
+  fetch(request: Request): Promise<Response>;
+  /** Refuses new requests, ends streams and waits, and stops sending webhooks. The app stays open. */
+  close(): Promise<void>;
+}
+
+const POLICY = [
+  "default-src 'none'",
+  ...["script-src", "style-src", "connect-src", "font-src", "base-uri"].map((kind) => `${kind} 'self'`),
+  "img-src 'self' data:",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+const HEADERS = {
+  "content-security-policy": POLICY,
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+
+/** The API and the console of an open app, as a `fetch` handler. Its settings are the config's `server`. */
+export function createServer(app: App, options: ServerOptions = {}): Server {
+  const config: ServerConfig = servicesOf(app).config.server ?? {};
+  checkServerConfig(config);
+  const basePath = checkedBase(options.basePath ?? "");
+  const log = options.logger ?? pino({ level: config.log ?? "info" }, process.stderr);
+  const hub = createHub(app, config, log);
+  const webhooks = new Webhooks(hub);
+  const stopObserving = hub.services.feed.observe((run, events) => {
+    hub.metrics.countEvents(run, events);
+    logEvents(log, run, events);
+    webhooks.notice(run, events);
+  });
+  let closing: Promise<void> | undefined;
+
+  const answer =
+    (name: string, handle: (http: Context<Env>) => Promise<Response>) => async (http: Context<Env>) => {
+      const began = performance.now();
+      const refuse = (error: unknown): Response => {
+        const refusal = refusalFor(error);
+        if (refusal.status >= 500)
+          log.error({ err: error, route: name, run: http.get("run") }, "request failed");
+        return refusal.toResponse();
+      };
+      const response = closing ? shuttingDown() : await handle(http).catch(refuse);
+      for (const [header, value] of Object.entries(HEADERS)) {
+        if (!response.headers.has(header)) response.headers.set(header, value);
+      }
+      record(hub, http, name, response.status, performance.now() - began);
+      return response;
+    };
+
+  const router = new Hono<Env>({ getPath: (request) => beneath(basePath, getPath(request)) });
+  for (const { doc, handle } of [...ROUTES, openApiRoute(ROUTES, basePath)]) {
+    const name = `${doc.method.toUpperCase()} ${doc.path}`;
+    router.on(
+      doc.method,
+      doc.path.replace(/{(\w+)}/g, ":$1"),
+      answer(name, (http) => handle(hub, http)),
+    );
+  }
+  const { console: folder = BUILT_CONSOLE } = options;
+  router.notFound(
+    answer("other", async (http) => {
+      const file = folder && (await consoleFile(http, folder, basePath));
+      if (file) return file;
+      await hub.authenticate(http.req.raw);
+      throw new Refusal("not-found", "There is no such route. /openapi.json lists them, with their methods.");
+    }),
+  );
+
+  return {
+    fetch: async (request) => router.fetch(request),
+    close() {
+      stopObserving();
+      hub.holds.close();
+      closing ??= webhooks.close();
+      return closing;
+    },
+  };
+}
+
+function checkedBase(given: string): string {
+  const basePath = given.replace(/\/$/, "");
+  if (/^(\/[\w.~-]+)*$/.test(basePath)) return basePath;
+  throw new ConvokeError("bad-config", `The basePath "${given}" must be a plain path, such as "/agents".`);
+}
+
+function beneath(basePath: string, path: string): string {
+  return `${path}/`.startsWith(`${basePath}/`) ? path.slice(basePath.length) || "/" : path;
+}
+
+function shuttingDown(): Response {
+  return new Refusal("closed", "The server is shutting down. Try again.").toResponse();
+}
+
+/** The route's pattern is recorded, never the address or a header, where a key might have been put. */
+function record({ log, metrics }: Hub, http: Context<Env>, route: string, status: number, ms: number): void {
+  const { tenant, user } = http.get("caller") ?? {};
+  metrics.countRequest(tenant, route, status, ms);
+  const level = http.req.method === "GET" && status < 400 ? "debug" : "info";
+  log[level]({ route, status, ms: Math.round(ms), tenant, user, run: http.get("run") }, "request");
+}

@@ -1,0 +1,59 @@
+import { digest } from "../core/digest.js";
+import { suggest } from "../core/errors.js";
+import { preview } from "../core/json.js";
+import type { Run } from "../runtime/run.js";
+import { touchThread } from "../store/server-threads.js";
+import { isMember, readableThread } from "./access.js";
+import type { StartRun } from "./api.js";
+import { has } from "./auth.js";
+import { Refusal } from "./errors.js";
+import { type Call, checked } from "./route.js";
+import { Label } from "./schemas.js";
+
+/** Ids of this shape come only from an Idempotency-Key, so nobody can claim or test for another's. */
+const DERIVED = /^k-[0-9a-f]{32}$/;
+
+/** Starts a run for a caller, with their tenant, identity and scopes. Every front starts runs here. */
+export async function startFor(call: Call, { name, input = null, id, thread }: StartRun): Promise<Run> {
+  const { hub, caller } = call;
+  const { tenant, user } = caller;
+  const contracts = hub.app.contracts();
+  const exposed = contracts.filter((contract) => contract.exposed).map((contract) => contract.name);
+  if (!exposed.includes(name)) {
+    throw new Refusal("not-found", `Nothing named "${name}" can be started here.${suggest(name, exposed)}`);
+  }
+  if (
+    thread !== undefined &&
+    !isMember(caller, await readableThread(call, thread)) &&
+    !has(caller, "admin")
+  ) {
+    throw new Refusal("forbidden", `Only the members of the thread "${thread}" may add to it.`);
+  }
+  const scopes = caller.scopes.includes("*")
+    ? [...new Set(contracts.flatMap((one) => one.scopes))]
+    : caller.scopes;
+  const run = await hub.app.start(name, input, {
+    id: idOf(call, id),
+    tenant,
+    thread,
+    requester: { id: user, scopes },
+  });
+  call.http.set("run", run.id);
+  if (thread !== undefined) {
+    const { store, clock } = hub.services;
+    await touchThread(store.db, { tenant, id: thread }, { name, title: preview(input, 80), at: clock.now() });
+  }
+  return run;
+}
+
+function idOf({ caller, http }: Call, id: string | undefined): string | undefined {
+  const key = http.req.header("idempotency-key");
+  if (id === undefined) {
+    return key && `k-${digest(JSON.stringify([caller.user, checked("The Idempotency-Key", Label, key)]))}`;
+  }
+  if (id === "." || id === "..")
+    throw new Refusal("bad-input", `No URL can carry the id "${id}". Choose another.`);
+  if (DERIVED.test(id))
+    throw new Refusal("bad-input", `Ids like "${id}" are the server's own. Choose another.`);
+  return id;
+}

@@ -1,0 +1,143 @@
+import { createHmac } from "node:crypto";
+import { digest } from "../core/digest.js";
+import { messageOf } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import type { RunState } from "../core/state.js";
+import { millisecondsOf } from "../define/options.js";
+import type { WebhookConfig } from "../define/server-config.js";
+import { Bell } from "../runtime/clock.js";
+import { changeNotice, claimNotices, deleteNotice, type Notice } from "../store/server-notices.js";
+import type { Hub } from "./hub.js";
+
+const RETRIES = ["5s", "30s", "5m", "30m", "2h", "6h", "16h"];
+const TIMEOUT_MS = 15_000;
+/** After this long, a try whose server has said nothing is made again. */
+const LEASE_MS = 4 * TIMEOUT_MS;
+/** How often to look for notices that other processes stored. */
+const POLL_MS = 1000;
+const AT_ONCE = 64;
+/** How long the tries in flight get when the server closes. */
+const GRACE_MS = 2000;
+
+/** Delivers the store's notices at least once, signed as the Standard Webhooks specification says. */
+export class Webhooks {
+  readonly #bell = new Bell();
+  readonly #tries = new Map<AbortController, Promise<void>>();
+  readonly #loop?: Promise<void>;
+  #closed = false;
+
+  constructor(private readonly hub: Hub) {
+    if (hub.config.webhooks?.length) this.#loop = this.#run();
+  }
+
+  /** Spares the wait for the next poll, when this process has just stored a notice. */
+  notice(run: RunState, events: readonly Event[]): void {
+    if (run.root?.end || events.some(({ type }) => type.startsWith("ask."))) this.#bell.ring();
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#bell.ring();
+    await this.#loop;
+    const cancel = this.hub.services.clock.after(GRACE_MS, () => {
+      for (const stop of this.#tries.keys()) stop.abort(new Error("The server closed."));
+    });
+    await Promise.all(this.#tries.values());
+    cancel();
+  }
+
+  async #run(): Promise<void> {
+    const { store, clock } = this.hub.services;
+    while (!this.#closed) {
+      const now = clock.now();
+      const due = await claimNotices(store.db, now, now + LEASE_MS, AT_ONCE - this.#tries.size).catch(
+        this.#trouble,
+      );
+      for (const notice of due) this.#begin(notice);
+      const cancel = clock.after(POLL_MS, this.#bell.ring, true);
+      await this.#bell.wait(clock);
+      cancel();
+    }
+  }
+
+  #begin(notice: Notice): void {
+    const stop = new AbortController();
+    const cancel = this.hub.services.clock.after(TIMEOUT_MS, () =>
+      stop.abort(new Error("No answer in time.")),
+    );
+    const tried = this.#deliver(notice, stop.signal).catch(this.#trouble);
+    const ended = tried.then(() => {
+      cancel();
+      this.#tries.delete(stop);
+      this.#bell.ring();
+    });
+    this.#tries.set(stop, ended);
+  }
+
+  async #deliver(notice: Notice, signal: AbortSignal): Promise<void> {
+    const { config, services, log, metrics } = this.hub;
+    const { tenant, tries } = notice;
+    const { type, at, ...data }: { type: string; at: string } = JSON.parse(notice.body);
+    const body = JSON.stringify({ type, timestamp: at, data: { tenant, ...data } });
+    const id = `msg_${digest(JSON.stringify([tenant, notice.id]))}`;
+    const done = new Set<string>(JSON.parse(notice.done));
+    const pending = (config.webhooks ?? []).filter(
+      (hook) => wants(hook, tenant, type) && !done.has(nameOf(hook)),
+    );
+    const faults = await Promise.all(
+      pending.map(async (hook) => {
+        const fault = await post(hook, { id, body, now: services.clock.now() }, signal);
+        metrics.countWebhook(tenant, fault ? "failed" : "delivered");
+        // Only the host, since a webhook's path is often a secret.
+        if (fault) log.warn({ tenant, id, host: new URL(hook.url).host, tries, fault }, "webhook failed");
+        else done.add(nameOf(hook));
+        return fault;
+      }),
+    );
+    const { db } = services.store;
+    if (!faults.some(Boolean)) return deleteNotice(db, notice);
+    const pause = millisecondsOf((config.webhookRetries ?? RETRIES)[tries - 1]);
+    if (pause === undefined) {
+      log.error({ tenant, id, type, tries }, "webhook given up");
+      return deleteNotice(db, notice);
+    }
+    const due_at = services.clock.now() + Math.round(pause * (1 + Math.random() / 4));
+    await changeNotice(db, notice, { due_at, done: JSON.stringify([...done]) });
+  }
+
+  #trouble = (error: unknown): never[] => {
+    this.hub.log.error({ err: error }, "webhooks cannot use the store");
+    return [];
+  };
+}
+
+function wants(hook: WebhookConfig, tenant: string, type: string): boolean {
+  return (hook.tenant ?? tenant) === tenant && (hook.events?.some((event) => event === type) ?? true);
+}
+
+function nameOf({ url, tenant = "" }: WebhookConfig): string {
+  return digest(JSON.stringify([url, tenant]));
+}
+
+/** Gives what went wrong, if anything. A redirect is a failure: it could lead the request anywhere. */
+async function post(
+  { url, secret }: WebhookConfig,
+  { id, body, now }: { id: string; body: string; now: number },
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const timestamp = String(Math.floor(now / 1000));
+  const key = Buffer.from(secret.slice("whsec_".length), "base64");
+  const headers = {
+    "content-type": "application/json",
+    "webhook-id": id,
+    "webhook-timestamp": timestamp,
+    "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`,
+  };
+  try {
+    const response = await fetch(url, { method: "POST", headers, body, redirect: "manual", signal });
+    await response.body?.cancel();
+    return response.ok ? undefined : `HTTP ${response.status}`;
+  } catch (error) {
+    return messageOf((error instanceof Error && error.cause) || error);
+  }
+}
