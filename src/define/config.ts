@@ -6,6 +6,7 @@ import type { ModelConfig } from "../models/config.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
+import { HUB_RULE, type HubConfig } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Runnable } from "./runnable.js";
 import type { ServerConfig } from "./server-config.js";
@@ -30,6 +31,7 @@ export interface Config {
   /** Runs that one tenant may have queued (10,000). More are refused. */
   readonly maxQueued?: number;
   readonly server?: ServerConfig;
+  readonly hub?: HubConfig;
 }
 
 /** For each day, in UTC. */
@@ -53,6 +55,7 @@ export const CONFIG_RULES: is.Rules = {
   maxRuns: is.whole(1),
   maxQueued: is.whole(0),
   server: byName,
+  hub: HUB_RULE,
   limits: is.limits,
   store: {
     expects: 'a file\'s path, or ":memory:"',

@@ -1,6 +1,6 @@
 import { suggest } from "../core/errors.js";
 import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
-import type { Effect } from "../core/spec.js";
+import type { Effect, ToolSpec } from "../core/spec.js";
 import { assemble, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type {
@@ -11,6 +11,7 @@ import type {
   RunContext,
   Runnable,
   SchemaOf,
+  UserFunction,
 } from "./runnable.js";
 
 export interface ToolContext extends RunContext {
@@ -56,7 +57,7 @@ export interface ToolOptions<Given, Input, Result, Output, Bound extends string>
 
 export const APPROVAL: is.Rule = is.either(is.flag, is.askOptions);
 
-const RULES: is.Rules = {
+export const TOOL_RULES: is.Rules = {
   effect: is.required(is.oneOf("read", "idempotent", "once")),
   run: is.required(is.func),
   dedupe: is.func,
@@ -73,7 +74,7 @@ const RULES: is.Rules = {
   retries: is.whole(0),
 };
 
-type Unbound<Given, Bound extends string> = [Bound] extends [never] ? Given : Omit<Given, Bound>;
+export type Unbound<Given, Bound extends string> = [Bound] extends [never] ? Given : Omit<Given, Bound>;
 
 export function tool<
   Given = unknown,
@@ -82,8 +83,17 @@ export function tool<
   Output = Result,
   Bound extends string = never,
 >(options: ToolOptions<Given, Input, Result, Output, Bound>): Runnable<Unbound<Given, Bound>, Output> {
-  const where = checked("tool", options, RULES);
-  const { effect, run, dedupe, resource, approval, summary, bind, account, fallbacks = [] } = options;
+  return toolOf(checked("tool", options, TOOL_RULES), options, {}, { run: options.run });
+}
+
+/** All that a tool and a remote agent share. `own` and `functions` say how the work gets done. */
+export function toolOf<Given, Input, Result, Output, Bound extends string>(
+  where: string,
+  options: Omit<ToolOptions<Given, Input, Result, Output, Bound>, "run">,
+  own: Pick<ToolSpec, "remote" | "declines">,
+  functions: Readonly<Record<string, UserFunction>>,
+): Runnable<Unbound<Given, Bound>, Output> {
+  const { effect, dedupe, resource, approval, summary, bind, account, fallbacks = [] } = options;
   if (dedupe && effect === "read") {
     throw is.badOption(where, ["dedupe"], 'has "dedupe", but only reads. Remove it, or correct "effect".');
   }
@@ -108,9 +118,10 @@ export function tool<
     account,
     timeoutMs: is.millisecondsOf(options.timeout ?? "60s"),
     retries: options.retries ?? 2,
+    ...own,
   };
   return assemble(options, spec, fallbacks, {
-    run,
+    ...functions,
     dedupe,
     resource,
     summary,

@@ -2,6 +2,7 @@ import { isObject } from "../../core/json.js";
 import { agent } from "../../define/agent.js";
 import { flow } from "../../define/flow.js";
 import * as is from "../../define/options.js";
+import { remote } from "../../define/remote.js";
 import { team } from "../../define/team.js";
 import { tool } from "../../define/tool.js";
 import { wait } from "../../define/wait.js";
@@ -24,21 +25,19 @@ export interface Kind {
 
 const COMMON: Slots = { input: "schema", output: "schema", "guards.*": "function" };
 
+const TOOL: Slots = {
+  ...COMMON,
+  dedupe: "function",
+  resource: "function",
+  approval: "function",
+  summary: "function",
+  "fallbacks.*": "runnable",
+};
+
 /** By the top-level key that holds them. */
 export const KINDS: Readonly<Record<string, Kind>> = {
-  tools: {
-    name: "tool",
-    make: tool,
-    slots: {
-      ...COMMON,
-      run: "function",
-      dedupe: "function",
-      resource: "function",
-      approval: "function",
-      summary: "function",
-      "fallbacks.*": "runnable",
-    },
-  },
+  tools: { name: "tool", make: tool, slots: { ...TOOL, run: "function" } },
+  remotes: { name: "remote", make: remote, slots: TOOL },
   agents: { name: "agent", make: agent, slots: { ...COMMON, "tools.*": "runnable" } },
   flows: {
     name: "flow",

@@ -1,0 +1,77 @@
+/** From a task to the protocol, and from a result back to what the engine records. */
+import { hash } from "node:crypto";
+import { digest } from "../core/digest.js";
+import type { Setback } from "../core/events.js";
+import { type Json, preview } from "../core/json.js";
+import { lineage, type ToolTask } from "../core/state.js";
+import { endpointOf } from "../define/remote.js";
+import { isProse } from "../prompts/output.js";
+import { describeTask } from "../runtime/callback.js";
+import { iso } from "../views/asks.js";
+import { chainOf } from "./chain.js";
+import type { Result, TaskMessage } from "./protocol.js";
+import type { RemoteServices } from "./remotes.js";
+
+export function taskIdOf({ run, path }: ToolTask, attempt: number): string {
+  return digest(JSON.stringify([run.start.key, path, attempt]));
+}
+
+export function hashOfToken(token: string): string {
+  return hash("sha256", token);
+}
+
+export function taskMessage(
+  { config, catalog, clock }: RemoteServices,
+  task: ToolTask,
+  { number, key, token }: { number: number; key: string; token: string },
+): TaskMessage {
+  const { spec, run, input = null } = task;
+  const { tenant, requester } = run.start;
+  const task_id = taskIdOf(task, number);
+  const chain = chainOf(run);
+  const now = clock.now();
+  const base = config.hub?.url && `${config.hub.url.replace(/\/$/, "")}/v1/tasks/${task_id}`;
+  const deadline = iso(now + (spec.remote?.deadlineMs ?? 0));
+  const style = spec.output && !isProse(spec.output) ? "structured" : "prose";
+  return {
+    ...{ protocol: 1, kind: "task", task_id, type: spec.name, input, tenant, requester },
+    ...describeTask(task),
+    output_schema: spec.output ?? {},
+    callback: base ? { url: `${base}/result`, delegate_url: `${base}/runs`, token, deadline } : null,
+    idempotency_key: key,
+    attempt: number,
+    deadline: iso(now + spec.timeoutMs),
+    traceparent: `00-${chain.id}-${task_id.slice(0, 16)}-01`,
+    chain_id: chain.id,
+    depth: chain.depth,
+    stale_ok: !task.redo && lineage(task).some((above) => above.spec.cache?.staleMs),
+    format_style: endpointOf(catalog.find(spec.name))?.formatStyle ?? style,
+  };
+}
+
+export interface Output {
+  readonly output: Json;
+  readonly summary?: string;
+  readonly confidence?: number;
+}
+
+/** A worker's words go in the journal, so they are cut short, and cleared of its token. */
+export function settlementOf(given: Result, writes: boolean, token: string): Output | Setback {
+  const result: Result = JSON.parse(JSON.stringify(given).replaceAll(token, "[redacted]"));
+  if (result.status === "done") {
+    const { output, summary, confidence } = result;
+    return { output, summary: summary && preview(summary, 500), confidence };
+  }
+  const message = preview(result.message, 2000);
+  switch (result.status) {
+    case "refused":
+      return { failure: { code: result.code, message } };
+    case "unavailable": {
+      const { retry_after_ms: retryAfterMs } = result;
+      const code = retryAfterMs === undefined ? "unavailable" : "rate-limited";
+      return { failure: { code, message, retryable: true }, retryAfterMs };
+    }
+    case "failed":
+      return { failure: { code: "tool-error", message, retryable: true }, uncertain: writes || undefined };
+  }
+}

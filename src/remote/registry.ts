@@ -1,0 +1,95 @@
+/** Joining and leaving. Every change goes through the store, so it holds for every process. */
+import { digest } from "../core/digest.js";
+import { ConvokeError } from "../core/errors.js";
+import { allowsWorker } from "../define/hub-config.js";
+import * as rows from "../store/remote-agents.js";
+import { entryOf, type Registration, shapeOf, termsOf } from "./contract.js";
+import type { RemoteServices } from "./remotes.js";
+
+const MAX_AGENTS = 2000;
+const MAX_REPLICAS = 200;
+const MISSED_BEATS = 3;
+
+export type ReplicaStatus = "healthy" | "unhealthy" | "draining";
+
+export function statusOf(replica: rows.ReplicaState, now: number): ReplicaStatus {
+  if (replica.draining) return "draining";
+  return replica.expires_at > now && replica.rests_until <= now ? "healthy" : "unhealthy";
+}
+
+/** Adds a replica, or renews one. The agent's contract becomes the one that it brings. */
+export async function register(
+  { store, config, catalog, clock }: RemoteServices,
+  { tenant, user: owner }: { tenant: string; user: string },
+  { replica: id, url, secret, heartbeat_ms, contract }: Registration,
+): Promise<void> {
+  const { name } = contract;
+  if (!allowsWorker(config.hub, url)) {
+    const fix = 'Its origin must be listed in the config\'s "hub.workers", and it may hold no password.';
+    throw new ConvokeError("forbidden", `The hub may not send requests to that url. ${fix}`);
+  }
+  const taken = new ConvokeError("conflict", `The name "${name}" is someone else's. Choose another.`);
+  if (catalog.find(name)) throw taken;
+  const entry = entryOf(contract);
+  const body = JSON.stringify(entry);
+  await rows.revising(store.db, tenant, async (tx) => {
+    const holder = await rows.ownerOf(tx, tenant, name);
+    if (holder !== undefined && holder !== owner) throw taken;
+    if (holder === undefined && (await rows.countAgents(tx, tenant)) >= MAX_AGENTS) {
+      throw new ConvokeError("conflict", `A tenant may register ${MAX_AGENTS} agents. Delete one first.`);
+    }
+    const others = (await rows.replicaRows(tx, { tenant, agent: name })).filter((one) => one.id !== id);
+    if (others.length >= MAX_REPLICAS) {
+      throw new ConvokeError("conflict", `An agent may have ${MAX_REPLICAS} replicas. Stop one first.`);
+    }
+    const lease_ms = MISSED_BEATS * heartbeat_ms;
+    await rows.putAgent(tx, { tenant, name, owner, body, digest: digest(body) });
+    await rows.putReplica(tx, {
+      ...{ tenant, agent: name, id, url, secret, lease_ms, expires_at: clock.now() + lease_ms },
+      ...{ terms: termsOf(entry.spec), shape: shapeOf(entry.spec), faults: 0, rests_until: 0 },
+    });
+  });
+}
+
+export async function heartbeat(
+  { store, clock }: RemoteServices,
+  which: Required<rows.Replicas>,
+): Promise<ReplicaStatus> {
+  const [replica] = await rows.replicaRows(store.db, which);
+  if (!replica) throw new ConvokeError("not-found", `There is no replica "${which.id}". Register it again.`);
+  const renewed = { expires_at: clock.now() + replica.lease_ms };
+  await rows.changeReplicas(store.db, which, renewed);
+  // Most heartbeats are no news. Only one that came late can have been missed by a list.
+  if (replica.expires_at <= clock.now()) await rows.revising(store.db, which.tenant, async () => {});
+  return statusOf({ ...replica, ...renewed }, clock.now());
+}
+
+/** It gets no new work, and may finish what it has. */
+export function drain({ store }: RemoteServices, which: rows.Replicas): Promise<void> {
+  return rows.revising(store.db, which.tenant, (tx) => rows.changeReplicas(tx, which, { draining: 1 }));
+}
+
+/** Without a replica's id, the agent itself goes, and its name is free. */
+export function leave({ store }: RemoteServices, which: rows.Replicas): Promise<void> {
+  return rows.revising(store.db, which.tenant, async (tx) => {
+    await rows.deleteReplicas(tx, which);
+    if (which.id === undefined) await rows.deleteAgent(tx, which.tenant, which.agent);
+  });
+}
+
+const LONGEST_REST_MS = 300_000;
+
+/** Takes a replica out for one heartbeat, and for twice as long each time it fails again. */
+export async function noteHealth(
+  { store, clock }: RemoteServices,
+  replica: rows.ReplicaRow,
+  isWell: boolean,
+): Promise<void> {
+  const { tenant, agent, id, faults, lease_ms, rests_until } = replica;
+  if (isWell ? faults === 0 : rests_until > clock.now()) return;
+  const rest = Math.min((lease_ms / MISSED_BEATS) * 2 ** faults, LONGEST_REST_MS);
+  const change = isWell
+    ? { faults: 0, rests_until: 0 }
+    : { faults: faults + 1, rests_until: clock.now() + rest };
+  await rows.revising(store.db, tenant, (tx) => rows.changeReplicas(tx, { tenant, agent, id }, change));
+}

@@ -1,0 +1,18 @@
+import type { Json } from "../core/json.js";
+import type { Message } from "./protocol.js";
+
+/**
+ * Carries one message to one worker, and gives its answer unread. It throws `Undelivered` only if the
+ * worker certainly did not act on the message. After any other error, it may have.
+ */
+export type Transport = (message: Message, signal: AbortSignal) => Promise<Json>;
+
+export class Undelivered extends Error {
+  constructor(
+    message: string,
+    /** Set where the worker is well, but busy. */
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
