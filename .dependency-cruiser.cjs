@@ -51,10 +51,10 @@ module.exports = {
     },
     {
       name: "no-io",
-      comment: "node:module loads the validator on first use, and node:querystring unescapes text.",
+      comment: "node:module loads the validator on first use, node:querystring unescapes and node:crypto hashes.",
       severity: "error",
       from: { path: within(PURE) },
-      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(module|querystring)$" },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(module|querystring|crypto)$" },
     },
     {
       name: "no-dev-dependency",

@@ -36,3 +36,6 @@ export type * from "./views/types.js";
 /** Finds and loads a `convoke.config.ts` or `convoke.yaml`, as the CLI does. */
 export const loadProject: typeof import("./project/load.js").loadProject = async (path) =>
   (await import("./project/load.js")).loadProject(path);
+
+export { type RouterOptions, router } from "./define/router.js";
+export type { Bid } from "./routing/auction.js";

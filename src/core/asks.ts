@@ -12,7 +12,8 @@ export type AskKind =
   | "write-conflict"
   | "budget"
   | "doubt"
-  | "deadlock";
+  | "deadlock"
+  | "routing";
 
 export type Verdict = "approved" | "rejected" | "answered" | "expired";
 

@@ -9,6 +9,7 @@ import { decideModel, sharedSummary } from "./kinds/model.js";
 import { decidePanel } from "./kinds/panel.js";
 import { decideQuestion } from "./kinds/question.js";
 import { decideReview } from "./kinds/review.js";
+import { decideRouter } from "./kinds/router.js";
 import { decideTeam } from "./kinds/team.js";
 import { decideTool } from "./kinds/tool.js";
 import { decideWait } from "./kinds/wait.js";
@@ -70,6 +71,8 @@ function decideKind(task: Task, now: Instant): readonly Event[] {
       return decideReview(task);
     case "panel":
       return decidePanel(task, now);
+    case "router":
+      return decideRouter(task, now);
     case "builtin":
       return [];
   }

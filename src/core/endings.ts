@@ -1,8 +1,8 @@
 import type { Failure } from "./errors.js";
+import { isBreakdown } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Json } from "./json.js";
 import { failureOf, type Task } from "./state.js";
-import { isBreakdown } from "./trust.js";
 
 /** Failures that say the plan is wrong. The lead hears of them even where the task is optional. */
 const FOR_THE_LEAD = new Set(["false-premise", "declined", "doubted"]);

@@ -51,3 +51,13 @@ export function suggest(name: string, known: readonly string[]): string {
   if (distance(name, nearest) <= Math.max(1, name.length / 3)) return ` Did you mean "${nearest}"?`;
   return ` Choose from: ${known.slice(0, 20).join(", ")}${known.length > 20 ? ", …" : "."}`;
 }
+
+const BREAKDOWNS = new Set([
+  ...["bad-output", "bad-reply", "check-failed", "code-error", "context-too-long", "gave-up"],
+  ...["loop", "model-refused", "too-deep", "too-large", "too-many-turns"],
+]);
+
+/** Something did not work. A refusal, such as "not found", is an answer and lowers nothing. */
+export function isBreakdown(failure: Failure | undefined): boolean {
+  return failure !== undefined && (failure.retryable === true || BREAKDOWNS.has(failure.code));
+}

@@ -31,6 +31,8 @@ export function estimateNode(spec: Spec, node: NodeSpec, steps?: number): number
       return reviews + sum(node.steps.map((step) => of(step.node) * (step.each ? ITEMS_WHEN_UNKNOWN : 1)));
     case "team":
       return reviews + (node.lead ? 2 * TOKENS_PER_CALL : 0) + sum(node.members.map(of));
+    case "router":
+      return reviews + (node.chooser ? TOKENS_PER_CALL : 0) + Math.max(0, ...node.members.map(of));
     case "panel":
       return reviews + Math.min(node.rounds, 2) * sum(node.members.map(of));
     case "tool":

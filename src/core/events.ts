@@ -3,8 +3,9 @@ import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { Json, JsonSchema } from "./json.js";
 import type { CallUsage, ModelReply, Price, Shown } from "./model.js";
+import type { Pick, Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
-import type { Audience, Builtin, BuiltinTool, Limits } from "./spec.js";
+import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 
 /**
@@ -19,6 +20,8 @@ export type RunEvent =
   | { type: "run.parked" }
   | { type: "run.blocked"; failure: Failure }
   | { type: "run.unblocked" }
+  /** Agents from the registry, whose contracts the run pins from here on. */
+  | { type: "nodes.added"; nodes: readonly NodeSpec[] }
   | { type: "signal.received"; name: string; value: Json; by?: string };
 
 export type TaskEvent = { path: string } & (
@@ -28,6 +31,8 @@ export type TaskEvent = { path: string } & (
   | ({ type: "attempt.failed"; usage?: CallUsage } & Setback)
   /** Its worker vanished before recording a result. */
   | { type: "attempt.lost" }
+  /** A remote agent will call back. `at` names the replica. */
+  | { type: "attempt.accepted"; at: string; until: Instant }
   | { type: "retry.scheduled"; until: Instant }
   /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */
   | { type: "attempt.landed"; value?: Json; usage?: CallUsage; text?: string }
@@ -40,6 +45,11 @@ export type TaskEvent = { path: string } & (
   | ({ type: "task.covered" } & Report)
   /** A model call does not fit its budget, and is prepared again more thriftily. */
   | { type: "task.economised" }
+  /** The short list of members that a lead's call is shown. */
+  | { type: "members.offered"; members: readonly string[] }
+  | { type: "route.chosen"; routing: Routing }
+  /** A person says who should have had it. The run stands; the router learns. */
+  | { type: "route.corrected"; member: string; by: string }
   | { type: "alert.raised"; code: string; message: string }
   | TaskDone
   | { type: "task.failed"; failure: Failure }
@@ -67,12 +77,16 @@ export interface RunStarted {
   planOnly?: true;
   cheapModel?: string;
   thread?: string;
+  /** Present where a remote agent asked for this work. `trail` has a digest of each request above it. */
+  chain?: { readonly id: string; readonly depth: number; readonly trail: readonly string[] };
   /** The thread's earlier requests and answers, oldest first. */
   history?: readonly { request: string; answer: string }[];
   /** Its tenant has a daily budget. */
   metered?: true;
   /** Webhooks are to hear of its asks and its end. */
   notifies?: true;
+  /** Nothing is to be learned from it. */
+  forgets?: true;
 }
 
 export type TaskCreated = { type: "task.created"; value?: Json } & (
@@ -99,6 +113,8 @@ export interface TaskPrepared {
   resource?: string;
   approval?: Audience | false;
   cacheKey?: string;
+  /** Its record at this kind of request is weak. */
+  weak?: true;
   call?: CallPlan;
 }
 
@@ -160,6 +176,7 @@ export type Reading =
   | { kind: "calls"; calls: readonly CallReading[] }
   | { kind: "result"; status: MemberStatus; summary?: string; confidence?: number; doubts?: string }
   | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true }
+  | { kind: "pick"; pick: Pick }
   | { kind: "faults"; faults: readonly string[] };
 
 export type CallReading = { id: string; name: string } & (

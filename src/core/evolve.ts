@@ -24,6 +24,12 @@ export function evolve(run: RunState, event: Event, at: Instant): void {
     case "run.unblocked":
       run.blocked = undefined;
       return;
+    case "nodes.added": {
+      // Runs share their spec, so it is copied. What a run has pinned stays as it was.
+      const added = Object.fromEntries(event.nodes.map((node) => [node.name, node]));
+      run.spec = { ...run.spec, nodes: { ...added, ...run.spec.nodes } };
+      return;
+    }
     case "signal.received":
       run.signals.set(event.name, [...(run.signals.get(event.name) ?? []), event.value]);
       notify(run.agenda, signalSubject(event.name));
@@ -47,6 +53,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       task.phase = "active";
       if (task.kind !== "model") task.input = event.value;
       task.cacheKey = event.cacheKey;
+      task.weak = event.weak;
       if (task.kind === "model" && event.call) {
         const { economy, inputBound, price } = event.call;
         Object.assign(task, { call: event.call, economy, inputBound, price });
@@ -55,6 +62,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       notify(task.run.agenda, task.path);
       return;
     case "task.concluded":
+      if (isAttempted(task)) setInFlight(task, false);
       task.phase = "finishing";
       task.conclusion = { output: event.value, summary: event.summary };
       return;
@@ -70,6 +78,15 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
     case "task.economised":
       task.phase = "preparing";
       if (task.kind === "model") task.economy = task.economy === 0 ? 1 : 2;
+      return;
+    case "members.offered":
+      if (task.kind === "model") task.offered = event.members;
+      return;
+    case "route.chosen":
+      if (task.kind === "router") task.routing = event.routing;
+      return;
+    case "route.corrected":
+      if (task.kind === "router") task.correction = { member: event.member, by: event.by };
       return;
     case "alert.raised":
       task.alerted = true;
@@ -91,7 +108,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       end(task, { status: "skipped", failure: event.failure }, at);
       return;
     case "task.cancelled":
-      if (task.kind === "tool" && task.running > 0) task.uncertain = true;
+      if (task.kind === "tool" && (task.running > 0 || task.accepted)) task.uncertain = true;
       end(task, { status: "cancelled" }, at);
       return;
     case "task.stopped":
@@ -140,6 +157,14 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
       if (task.kind === "tool" && task.spec.effect === "once") {
         task.setback = { failure: task.lastFailure, uncertain: true };
       }
+      return;
+    case "attempt.accepted":
+      setInFlight(task, false);
+      if (task.kind === "tool")
+        Object.assign(task, {
+          accepted: event.until,
+          lastAccepted: { attempt: task.attempts, at: event.at },
+        });
       return;
     case "retry.scheduled":
       task.setback = undefined;
@@ -240,6 +265,7 @@ function reopen(task: Task, at: Instant): void {
 }
 
 function setInFlight(task: Attempted, inFlight: boolean): void {
+  if (task.kind === "tool") task.accepted = undefined;
   if (task.run.inFlight.has(task) === inFlight) return;
   if (inFlight) task.run.inFlight.add(task);
   else task.run.inFlight.delete(task);

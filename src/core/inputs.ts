@@ -1,7 +1,8 @@
 import { isList, type Json } from "./json.js";
-import { sourceIn, stepTask } from "./kinds/graph.js";
+import { sourceIn, stepTask } from "./planned.js";
 import { type Resolved, resolve } from "./references.js";
 import type { Step } from "./spec.js";
+import { readsDescription } from "./spec.js";
 import type { GraphTask, Task } from "./state.js";
 
 /** Where a task stands in a flow or a plan. */
@@ -12,9 +13,10 @@ export interface Place {
   readonly item?: Json;
 }
 
-/** A try, a reviewer and a panel's member stand where their review or panel does. */
+/** The children of a review, a panel or a router stand where it does. */
 export function placeOf({ parent, step, index }: Task): Place | undefined {
-  if (parent?.kind === "review" || parent?.kind === "panel") return placeOf(parent);
+  if (parent?.kind === "review" || parent?.kind === "panel" || parent?.kind === "router")
+    return placeOf(parent);
   const graph = parent?.kind === "each" ? parent.parent : parent;
   if (!step || (graph?.kind !== "flow" && graph?.kind !== "plan")) return undefined;
   const item = parent?.kind === "each" && isList(parent.input) ? parent.input[index] : undefined;
@@ -40,8 +42,9 @@ export function templateOf(task: Task, { graph, step, item }: Place): Json {
   if (step.input !== undefined) return step.input;
   if (item !== undefined) return "$item";
   if (graph.kind === "plan") {
-    const readsDescription = ["agent", "team", "panel"].includes(task.spec.kind) && !task.spec.input;
-    if (!readsDescription) return {};
+    if (!readsDescription(task.spec) || task.spec.input) return {};
+    // A router chooses by the words that it is given.
+    if (task.spec.kind === "router") return step.description ?? "$input";
     return step.description === undefined ? "$input" : null;
   }
   if (step.needs.length < 2) return `$${step.needs[0] ?? "input"}`;

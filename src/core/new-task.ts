@@ -1,9 +1,9 @@
 import type { TaskCreated } from "./events.js";
-import { isTry } from "./kinds/review.js";
 import type { NodeSpec, Step } from "./spec.js";
 import { modelSettingsOf } from "./spec.js";
 import { type Instant, NO_USAGE, nodeOf, type RunState, type Task, type TaskBase } from "./state.js";
 import { newProgress, stepsOfPlan } from "./steps.js";
+import { isTry } from "./tries.js";
 
 const NO_DECISIONS = Object.freeze([]);
 /** Room for a short summary, and for the reasoning that some models put before it. */
@@ -65,7 +65,11 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
   }
   const owner = parent?.kind === "model" ? parent.owner : parent;
   const settings = owner && modelSettingsOf(owner.spec);
-  if (event.kind === "model" && settings && (owner.kind === "agent" || owner.kind === "team")) {
+  if (
+    event.kind === "model" &&
+    settings &&
+    (owner.kind === "agent" || owner.kind === "team" || owner.kind === "router")
+  ) {
     const { role } = event;
     const own = role === "summary" ? { ...settings, maxOutputTokens: SUMMARY_TOKENS } : settings;
     const counts = { attempts: 0, failures: 0, economy: 0, inputBound: 0, maxOutputTokens: 0 } as const;
@@ -77,6 +81,8 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
 function ofNode(base: TaskBase, spec: NodeSpec): Task {
   if (spec.checks && !isTry(base)) return extend(base, { kind: "review", spec, checks: spec.checks });
   switch (spec.kind) {
+    case "router":
+      return extend(base, { kind: "router", spec });
     case "panel":
       return extend(base, { kind: "panel", spec });
     case "tool":

@@ -10,7 +10,8 @@ const RATE_LIMIT_RETRIES = 10;
 /** A retry after backing off, if the failure allows one and the task has one left. */
 export function scheduleRetry(task: Attempted, setback: Setback, now: Instant): Event | undefined {
   const { retries } = task.kind === "tool" ? task.spec : task.settings;
-  const allowed = retries + (task.kind === "tool" && setback.failure.code === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
+  const allowed =
+    retries + (task.kind === "tool" && setback.failure.code === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
   if (!setback.failure.retryable || task.failures > allowed) return undefined;
   const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (task.failures - 1), LONGEST_DELAY_MS);
   const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), setback.retryAfterMs ?? 0);
@@ -47,5 +48,5 @@ function unfinishedChildren(task: Task): Task[] {
   if (task.kind === "agent") {
     return task.children.filter((child) => child.kind === "model" || child.end?.status === "cancelled");
   }
-  return task.kind === "team" ? task.children.slice(-1) : [];
+  return task.kind === "team" || task.kind === "router" ? task.children.slice(-1) : [];
 }

@@ -7,7 +7,7 @@ export interface Spec {
   readonly nodes: Readonly<Record<string, NodeSpec>>;
 }
 
-export type NodeSpec = ToolSpec | AgentSpec | FlowSpec | TeamSpec | PanelSpec | WaitSpec;
+export type NodeSpec = ToolSpec | AgentSpec | FlowSpec | TeamSpec | PanelSpec | RouterSpec | WaitSpec;
 
 export interface Contract {
   readonly name: string;
@@ -128,6 +128,8 @@ export interface Step {
 export interface TeamSpec extends Common {
   readonly kind: "team";
   readonly members: readonly string[];
+  /** Registered agents with any of these tags are members too. */
+  readonly admits?: readonly string[];
   readonly lead?: ModelSettings;
   /** Where there is no lead: the plan that the members' contracts imply, if they imply one. */
   readonly plan?: Plan;
@@ -150,6 +152,29 @@ export interface PanelSpec extends Common {
   readonly escalation: Audience;
 }
 
+export interface RouterSpec extends Common {
+  readonly kind: "router";
+  readonly members: readonly string[];
+  readonly admits?: readonly string[];
+  readonly rules: readonly RoutingRule[];
+  readonly precision: number;
+  readonly embeddings?: string;
+  /** The model that chooses from a short list. */
+  readonly chooser?: ModelSettings;
+  readonly bidTimeoutMs: number;
+  readonly escalation: Audience;
+}
+
+/** It applies if any of its conditions holds. */
+export interface RoutingRule {
+  /** Members' names or tags. */
+  readonly to: readonly string[];
+  readonly keywords?: readonly string[];
+  readonly pattern?: string;
+  /** Tags in the request's own `tags` field. */
+  readonly tags?: readonly string[];
+}
+
 export interface WaitSpec extends Common {
   readonly kind: "wait";
   /** The signal to wait for. Without one it waits for a time: `forMs`, or else its input's `until`. */
@@ -164,6 +189,8 @@ export interface Audience {
   readonly to?: string;
   readonly withinMs?: number;
   readonly escalateTo?: string;
+  /** For an approval: why it is needed, in words for whoever decides. */
+  readonly reason?: string;
 }
 
 export interface Limits {
@@ -180,6 +207,8 @@ export interface Limits {
   readonly depth?: number;
   /** Tasks in one plan that a model writes. */
   readonly planTasks?: number;
+  /** Members that a lead is shown. A team with more has the most relevant picked for each request. */
+  readonly shortList?: number;
 }
 
 export const DEFAULT_LIMITS: Required<Limits> = {
@@ -190,6 +219,7 @@ export const DEFAULT_LIMITS: Required<Limits> = {
   replans: 2,
   depth: 3,
   planTasks: 200,
+  shortList: 24,
 };
 
 /** Items in one `each`, and steps in one flow. */
@@ -198,7 +228,7 @@ export const MAX_ITEMS = 10_000;
 /** Tools that Convoke itself gives an agent. No tool of the user's may take one of these names. */
 export const BUILTIN_TOOLS = ["ask_requester", "publish_note", "find_notes", "read_more"] as const;
 export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
-export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "rules";
+export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "rules" | "pick" | "auction";
 
 /** The runnables that a node names. */
 export function partsOf(node: NodeSpec): readonly string[] {
@@ -212,6 +242,7 @@ function ownPartsOf(node: NodeSpec): readonly string[] {
     case "agent":
       return node.tools;
     case "team":
+    case "router":
       return node.members;
     case "panel":
       return node.arbiter ? [...node.members, node.arbiter] : node.members;
@@ -224,5 +255,11 @@ function ownPartsOf(node: NodeSpec): readonly string[] {
 
 /** The settings of the model that a node itself calls, if it calls one. */
 export function modelSettingsOf(node: NodeSpec): ModelSettings | undefined {
+  if (node.kind === "router") return node.chooser;
   return node.kind === "agent" ? node : node.kind === "team" ? node.lead : undefined;
+}
+
+/** Whether the member is a model, which is told its task's description, or code, which sees only the input. */
+export function readsDescription(member: { readonly kind: string; readonly remote?: unknown }): boolean {
+  return ["agent", "team", "panel", "router"].includes(member.kind) || member.remote !== undefined;
 }

@@ -5,8 +5,9 @@ import type { Failure } from "./errors.js";
 import type { CallPlan, Reading, Report, RunStarted, Setback } from "./events.js";
 import type { Json } from "./json.js";
 import type { ModelReply, Price } from "./model.js";
+import type { Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
-import type { Builtin, Checks, PanelSpec } from "./spec.js";
+import type { Builtin, Checks, PanelSpec, RouterSpec } from "./spec.js";
 import {
   type AgentSpec,
   type Audience,
@@ -28,7 +29,7 @@ export type Instant = number;
 
 export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
 export type PlanSource = "lead" | "contracts" | "caller";
-export type ModelRole = "turn" | "plan" | "answer" | "summary";
+export type ModelRole = "turn" | "plan" | "answer" | "summary" | "route";
 
 export interface Requester {
   readonly id: string;
@@ -49,7 +50,7 @@ export const NO_USAGE: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0,
 
 /** A journal, folded. Only `evolve` changes it, apart from its agenda. */
 export interface RunState {
-  readonly spec: Spec;
+  spec: Spec;
   readonly start: RunStarted;
   seq: number;
   readonly startedAt: Instant;
@@ -106,6 +107,7 @@ export interface TaskBase {
   redo?: { readonly from: number; readonly first: Report };
   cacheKey?: string;
   alerted?: true;
+  weak?: true;
   end?: Ending;
   endedAt?: Instant;
   stopping?: "drain" | "abort";
@@ -150,16 +152,20 @@ export interface ToolTask extends TaskBase, AttemptState {
   uncertain: boolean;
   /** The result of an attempt that had been given up. */
   landed?: Json;
+  /** While a remote agent has the attempt, and is to call back by then. */
+  accepted?: Instant;
+  lastAccepted?: { readonly attempt: number; readonly at: string };
 }
 
 export interface ModelTask extends TaskBase, AttemptState {
   readonly kind: "model";
-  readonly spec: AgentSpec | TeamSpec;
+  readonly spec: AgentSpec | TeamSpec | RouterSpec;
   /** Its parent, except for a summary, which is the child of the call that needs it. */
-  readonly owner: AgentTask | TeamTask;
+  readonly owner: Caller;
   readonly role: ModelRole;
   readonly settings: ModelSettings;
   call?: CallPlan;
+  offered?: readonly string[];
   economy: Economy;
   price?: Price;
   inputBound: number;
@@ -186,6 +192,13 @@ export interface ReviewTask extends TaskBase {
   readonly kind: "review";
   readonly spec: NodeSpec;
   readonly checks: Checks;
+}
+
+export interface RouterTask extends TaskBase {
+  readonly kind: "router";
+  readonly spec: RouterSpec;
+  routing?: Routing;
+  correction?: { readonly member: string; readonly by: string };
 }
 
 export interface PanelTask extends TaskBase {
@@ -237,6 +250,8 @@ export interface EachTask extends TaskBase {
   culprit?: Task;
 }
 
+/** The tasks that call a model. */
+export type Caller = AgentTask | TeamTask | RouterTask;
 export type GraphTask = FlowTask | PlanTask;
 export type Attempted = ToolTask | ModelTask;
 export type Task =
@@ -249,7 +264,8 @@ export type Task =
   | EachTask
   | BuiltinTask
   | ReviewTask
-  | PanelTask;
+  | PanelTask
+  | RouterTask;
 export type TaskKind = Task["kind"];
 
 export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {

@@ -1,24 +1,13 @@
-import type { Failure } from "./errors.js";
+import { isBreakdown } from "./errors.js";
 import { placeOf } from "./inputs.js";
 import { canonical } from "./json.js";
-import { stepTask } from "./kinds/graph.js";
-import { supportersOf } from "./kinds/panel.js";
-import { standingTasks } from "./kinds/team.js";
+import { standingTasks, stepTask } from "./planned.js";
 import { referencesIn } from "./references.js";
 import { type AgentTask, failureOf, type GraphTask, limitOf, type Task } from "./state.js";
+import { supportersOf } from "./votes.js";
 
 /** What was observed caps what is claimed. Only the first of these is below the default threshold. */
 export const CAPS = { failedTool: 0.6, missingInput: 0.75, stale: 0.75 } as const;
-
-const BREAKDOWNS = new Set([
-  ...["bad-output", "bad-reply", "check-failed", "code-error", "context-too-long", "gave-up"],
-  ...["loop", "model-refused", "too-deep", "too-large", "too-many-turns"],
-]);
-
-/** Something did not work. A refusal, such as "not found", is an answer and lowers nothing. */
-export function isBreakdown(failure: Failure | undefined): boolean {
-  return failure !== undefined && (failure.retryable === true || BREAKDOWNS.has(failure.code));
-}
 
 export function isDoubtful(task: Task, confidence: number): boolean {
   return confidence < 1 && confidence < limitOf(task, "confidence");
@@ -73,6 +62,8 @@ export function madeFrom(task: Task): Task[] {
       return task.children.filter(({ id }) => id.startsWith("try-")).slice(-1);
     case "panel":
       return supportersOf(task);
+    case "router":
+      return task.children.slice(-1);
     case "builtin":
       return task.drawsOn;
     case "model":

@@ -1,6 +1,7 @@
 import { isObject } from "../core/json.js";
 import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
 import { modelSettingsOf } from "../core/spec.js";
+import type { Bid } from "../routing/auction.js";
 import { jsonSchemaOf, type Schema } from "../schemas/schema.js";
 import * as is from "./options.js";
 import type { Code, Duration, Runnable, UserFunction } from "./runnable.js";
@@ -22,7 +23,17 @@ export const COMMON_RULES: is.Rules = {
   tags: is.listOf(is.label),
   version: is.label,
   examples: is.listOf(is.text),
+  bid: is.either(
+    is.func,
+    is.record({
+      confidence: is.required(is.between(0, 1)),
+      cost: is.between(0, Number.MAX_SAFE_INTEGER),
+      load: is.between(0, 1),
+    }),
+  ),
 };
+
+export const ADMIT: is.Rule = is.record({ tags: is.required(is.listOf(is.label)) });
 
 export interface Shared {
   readonly name: string;
@@ -37,6 +48,7 @@ export interface Shared {
   readonly tags?: readonly string[];
   readonly version?: string;
   readonly examples?: readonly string[];
+  readonly bid?: Bid | UserFunction;
 }
 
 /** Checks a constructor's options, and gives the words that its messages begin with. */
@@ -71,7 +83,7 @@ export function assemble<Given, Output>(
   ownFunctions: Readonly<Record<string, UserFunction | undefined>> = {},
   { faults, notes = [] }: Pick<Code, "faults" | "notes"> = {},
 ): Runnable<Given, Output> {
-  const { checks = [], reworks = 2, guards, input, output, tags, version, examples } = options;
+  const { checks = [], reworks = 2, guards, input, output, tags, version, examples, bid } = options;
   const where = `${own.kind} "${own.name}"`;
   const rules = checks.filter((check) => typeof check === "function");
   const reviewers = [...new Set(checks.filter(isRunnable))];
@@ -84,6 +96,7 @@ export function assemble<Given, Output>(
     );
   const all = Object.entries({
     ...ownFunctions,
+    bid: typeof bid === "object" ? () => bid : bid,
     "guards.input": guards?.input,
     "guards.output": guards?.output,
   });

@@ -24,6 +24,10 @@ export interface Config {
   readonly store?: string;
   /** Writes summaries, and takes over as a budget drains, for agents and leads that name no other. */
   readonly cheapModel?: string;
+  /** Embedding models by alias, for routers. */
+  readonly embeddings?: Readonly<Record<string, ModelConfig>>;
+  /** False stops records and corrections from being kept or used. */
+  readonly learning?: boolean;
   /** By tenant. The entry "*" is for each tenant that has none of its own. */
   readonly tenants?: Readonly<Record<string, TenantLimits>>;
   /** Runs that one process drives at once (1,000). More are queued, and taken fairly between tenants. */
@@ -51,6 +55,8 @@ export const CONFIG_RULES: is.Rules = {
   runs: is.listOf(is.runnable),
   accounts: byName,
   cheapModel: is.text,
+  embeddings: byName,
+  learning: is.flag,
   tenants: byName,
   maxRuns: is.whole(1),
   maxQueued: is.whole(0),

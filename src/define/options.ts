@@ -145,15 +145,15 @@ export function millisecondsOf(value: Duration | undefined): number | undefined 
 
 export const askOptions: Rule = record({ to: label, within: duration, escalateTo: label });
 
-export function audienceOf(options: AskOptions | true): Audience {
-  const { to, within, escalateTo } = options === true ? {} : options;
+export function audienceOf(options: (AskOptions & { readonly reason?: string }) | true): Audience {
+  const { to, within, escalateTo, reason } = options === true ? {} : options;
   if (escalateTo !== undefined && within === undefined) {
     throw new ConvokeError(
       "bad-config",
       `An ask that escalates to "${escalateTo}" needs "within" to say when.`,
     );
   }
-  return { to, withinMs: millisecondsOf(within), escalateTo };
+  return { to, withinMs: millisecondsOf(within), escalateTo, reason };
 }
 
 export const limits: Rule = record({
@@ -164,4 +164,5 @@ export const limits: Rule = record({
   replans: whole(0),
   depth: whole(1),
   planTasks: whole(1),
+  shortList: whole(1),
 });

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { isObject, type Json } from "../core/json.js";
 import type { NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
+import type { Bid } from "../routing/auction.js";
 import type { Schema } from "../schemas/schema.js";
 
 /** A tool, agent, flow, team or wait. Any of them can be started, or be a part of any other. */
@@ -92,6 +93,8 @@ export interface CommonOptions<Given, Input, Output> {
   readonly version?: string;
   /** Requests that it is the right one for. A router learns from them. */
   readonly examples?: readonly string[];
+  /** What it offers in an auction. A function may return nothing, to stay out. */
+  readonly bid?: Bid | ((request: Json, context: RunContext) => Awaitable<Bid | undefined>);
 }
 
 /** By shape, since a project and the CLI may each have loaded their own copy of the package. */

@@ -2,6 +2,7 @@ import type { Json } from "../core/json.js";
 import type { Limits, TeamSpec } from "../core/spec.js";
 import { derivePlan } from "../planning/derive.js";
 import {
+  ADMIT,
   assemble,
   checked,
   contractOf,
@@ -16,7 +17,9 @@ import type { AskOptions, CommonOptions, Runnable, SchemaOf } from "./runnable.j
 
 export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, Input, Output> {
   readonly output?: SchemaOf<unknown, Output>;
-  readonly members: readonly Runnable[];
+  readonly members?: readonly Runnable[];
+  /** Registered agents with any of these tags are members too, while they are healthy. */
+  readonly admit?: { readonly tags: readonly string[] };
   /** Without a lead, the plan is derived from the members' contracts. */
   readonly lead?: ModelOptions;
   /** Has a person review, and perhaps edit, each plan that the lead writes. */
@@ -29,7 +32,8 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
 }
 
 const RULES: is.Rules = {
-  members: is.required(is.listOf(is.runnable)),
+  members: is.listOf(is.runnable),
+  admit: ADMIT,
   lead: is.record(MODEL_RULES),
   review: is.either(is.flag, is.askOptions),
   escalation: is.askOptions,
@@ -41,9 +45,11 @@ export function team<Given = unknown, Input = Json, Output = Json>(
   options: TeamOptions<Given, Input, Output>,
 ): Runnable<Given, Output> {
   const where = checked("team", options, RULES);
-  const { lead, review, limits, escalation = {} } = options;
+  const { lead, admit, review, limits, escalation = {} } = options;
   const members = [...new Set(options.members)];
-  if (members.length === 0) throw is.badOption(where, ["members"], "needs at least one member.");
+  if (admit && !lead)
+    throw is.badOption(where, ["admit"], 'has "admit", but no lead to plan for those who join.');
+  if (members.length === 0 && !admit) throw is.badOption(where, ["members"], "needs at least one member.");
   if (review && !lead) throw is.badOption(where, ["review"], 'has "review", but no lead to write a plan.');
   const contract = contractOf(where, options);
   const derived = lead
@@ -61,7 +67,9 @@ export function team<Given = unknown, Input = Json, Output = Json>(
     kind: "team",
     ...contract,
     ...reachOf(options, members, needed),
+    ...(admit && { writes: true }),
     waits: true,
+    admits: admit?.tags,
     members: members.map(({ name }) => name),
     lead: lead && settingsOf({ ...lead, temperature: lead.temperature ?? 0.2 }),
     plan,

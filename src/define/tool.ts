@@ -26,7 +26,8 @@ export interface ToolContext extends RunContext {
   doubt(confidence: number, reason: string): void;
 }
 
-export type Approval = boolean | AskOptions;
+/** `reason` is shown to the approver, as in "Refunds $749, over the limit of $500." */
+export type Approval = boolean | (AskOptions & { readonly reason?: string });
 export type Binding = "tenant" | "requester";
 
 export interface ToolOptions<Given, Input, Result, Output, Bound extends string>
@@ -55,7 +56,7 @@ export interface ToolOptions<Given, Input, Result, Output, Bound extends string>
   readonly retries?: number;
 }
 
-export const APPROVAL: is.Rule = is.either(is.flag, is.askOptions);
+export const APPROVAL: is.Rule = is.either(is.flag, is.record({ ...is.askOptions.fields, reason: is.text }));
 
 export const TOOL_RULES: is.Rules = {
   effect: is.required(is.oneOf("read", "idempotent", "once")),

@@ -146,7 +146,9 @@ function checkTasks(
   const graph = graphOf(linked);
   for (const circle of graph.circles) {
     faults.push(
-      `plan, tasks: these wait for each other in a circle: ${nameCircle(circle)}. Remove one dependency or reference.`,
+      circle.length === 2
+        ? `task "${circle[0]}" waits for its own result, in a circle. Use "$input" or an earlier task.`
+        : `plan, tasks: these wait for each other in a circle: ${nameCircle(circle)}. Remove one dependency or reference.`,
     );
   }
   const findSources = indexSources([...scope.heads].map(([head, { type }]) => [head, type] as const));

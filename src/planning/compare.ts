@@ -1,7 +1,8 @@
 import { canonical, type Json } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
 import { parseReference, referencesIn } from "../core/references.js";
-import { type Member, readsDescription } from "./types.js";
+import { readsDescription } from "../core/spec.js";
+import type { Member } from "./types.js";
 
 /**
  * Whether a replan changes nothing: `after` is the unfinished tasks `before` again, but for their ids and

@@ -1,6 +1,6 @@
 import type { Json } from "../core/json.js";
-import { finishedTasks, plannedAs } from "../core/kinds/team.js";
 import { lackingScopes } from "../core/permissions.js";
+import { finishedTasks, plannedAs } from "../core/planned.js";
 import type { Spec, TeamSpec } from "../core/spec.js";
 import { limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
 import type { PlanContext } from "./check.js";
@@ -12,8 +12,9 @@ export function planContext(
   request: Json | undefined,
   requester: Requester | undefined,
   maxTasks: number,
+  admitted: readonly string[] = [],
 ): PlanContext {
-  const members = team.members
+  const members = [...new Set([...team.members, ...admitted])]
     .map((name) => nodeOf(spec, name))
     .filter((member) => lackingScopes(member, requester).length === 0);
   return {
@@ -29,9 +30,22 @@ export function planContext(
 /** What a running team's next plan is checked against. */
 export function nextPlanContext(team: TeamTask, before?: number): PlanContext {
   const { run, spec, input } = team;
+  const admitted = team.children
+    .slice(0, (before ?? Infinity) + 1)
+    .findLast((call) => call.kind === "model" && call.offered);
   const finished = finishedTasks(team, before).flatMap((done) => {
     const task = plannedAs(done);
     return task ? [{ task, data: outputOf(done) ?? null }] : [];
   });
-  return { ...planContext(run.spec, spec, input, run.start.requester, limitOf(team, "planTasks")), finished };
+  return {
+    ...planContext(
+      run.spec,
+      spec,
+      input,
+      run.start.requester,
+      limitOf(team, "planTasks"),
+      admitted?.kind === "model" ? admitted.offered : [],
+    ),
+    finished,
+  };
 }

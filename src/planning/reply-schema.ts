@@ -1,10 +1,10 @@
 import type { Json, JsonObject, JsonSchema } from "../core/json.js";
+import { readsDescription } from "../core/spec.js";
 import { choicesOf } from "../schemas/keywords.js";
 import {
   isUnknown,
   kindOf,
   type Member,
-  readsDescription,
   type SchemaForm,
   typeOfSchema,
   type Wanted,
@@ -41,7 +41,7 @@ export function planSchema(members: readonly Member[], options: PlanSchemaOption
   const sentence = { type: "string", maxLength: 300 };
   const properties = {
     goal: sentence,
-    constraints: { type: "array", items: sentence, maxItems: 10 },
+    constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
     tasks: { type: "array", items: taskSchema(members), ...bound("maxItems", options.maxTasks) },
     returns: ID,
   };

@@ -200,8 +200,3 @@ export function describeType(type: Type): string {
   });
   return preview([...new Set(words)].join("|") || "nothing", 120);
 }
-
-/** Whether the member is a model, which is told its task's description, or code, which sees only the input. */
-export function readsDescription({ kind }: Member): boolean {
-  return kind === "agent" || kind === "team" || kind === "panel";
-}

@@ -1,9 +1,9 @@
 import { placeOf } from "../core/inputs.js";
 import type { JsonSchema } from "../core/json.js";
 import { callsOf } from "../core/kinds/model.js";
-import { isArbiter } from "../core/kinds/panel.js";
-import { isReviewer, isTry, VERDICT } from "../core/kinds/review.js";
 import type { AgentTask, ModelTask, Task } from "../core/state.js";
+import { isReviewer, isTry, VERDICT } from "../core/tries.js";
+import { isArbiter } from "../core/votes.js";
 import { partsOfBrief, writeBrief } from "./brief.js";
 import { offersOf, readCalls } from "./calls.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs, roomAfter } from "./conversation.js";

@@ -1,11 +1,11 @@
 import { needsOf, type Place, placeOf } from "../core/inputs.js";
 import { type Json, preview, textOf } from "../core/json.js";
-import { isArbiter, listed, proposalsOf, roundsOf } from "../core/kinds/panel.js";
-import { checksOf, isReviewer, isTry, reasonsAgainst, triesOf } from "../core/kinds/review.js";
 import type { Shown } from "../core/model.js";
 import { referencesIn } from "../core/references.js";
 import { failureOf, lineage, outputOf, type Task } from "../core/state.js";
+import { checksOf, isReviewer, isTry, reasonsAgainst, triesOf } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
+import { isArbiter, listed, proposalsOf, roundsOf } from "../core/votes.js";
 import { writesUnder } from "../core/writes.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { dataBlock, type Material, type Sheet, tokensIn } from "./sheet.js";

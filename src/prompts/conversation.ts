@@ -3,6 +3,7 @@ import type { Reading } from "../core/events.js";
 import type { Json, JsonSchema } from "../core/json.js";
 import type { Checked, Message, ModelReply, ToolOffer } from "../core/model.js";
 import type { ModelTask } from "../core/state.js";
+import type { PlanCheck, PlanContext } from "../planning/check.js";
 import { type Sheet, tokensIn } from "./sheet.js";
 
 /** One model call: what is sent, and how the reply is read. It is rebuilt from the journal each time. */
@@ -16,11 +17,14 @@ export interface Conversation {
   readonly streams: boolean;
   /** How much of a reference one `read_more` gives. */
   readonly pageTokens?: number;
-  read(reply: ModelReply, checkOutput: OutputCheck): Promise<Read>;
+  read(reply: ModelReply, checkOutput: OutputCheck, checkPlan: PlanChecker): Promise<Read>;
 }
 
 /** The runnable's own output schema, which is user code. */
 export type OutputCheck = (value: Json) => Checked | Promise<Checked>;
+
+/** Checks a plan. It may hold an auction for a task whose assignee is unknown. */
+export type PlanChecker = (plan: Json, context: PlanContext) => Promise<PlanCheck>;
 
 export interface Read {
   readonly reading: Reading;

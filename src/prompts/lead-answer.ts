@@ -1,4 +1,4 @@
-import { finishedTasks } from "../core/kinds/team.js";
+import { finishedTasks } from "../core/planned.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
 import { partsOfBrief, writeBrief } from "./brief.js";
 import {

@@ -1,13 +1,13 @@
 import { isObject, type Json } from "../core/json.js";
-import { unfinishedOf } from "../core/kinds/team.js";
 import { type Checked, textOfParts } from "../core/model.js";
+import { unfinishedOf } from "../core/planned.js";
+import { DEFAULT_LIMITS, readsDescription } from "../core/spec.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
-import { checkPlan, type PlanContext } from "../planning/check.js";
+import type { PlanContext } from "../planning/check.js";
 import { sameWork } from "../planning/compare.js";
 import { nextPlanContext } from "../planning/context.js";
 import { planSchema } from "../planning/reply-schema.js";
-import { readsDescription } from "../planning/types.js";
 import { describeSchema } from "../schemas/describe.js";
 import { partsOfBrief, writeBrief } from "./brief.js";
 import {
@@ -23,11 +23,11 @@ import { type Sheet, tokensIn } from "./sheet.js";
 import { guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const FORMAT = `Reply with JSON only:
-{"goal": one sentence, "constraints": [what must be respected], "tasks": [{"task_id": "t1", "assignee": a member, "description": what an agent is to do, "input": the member's input}], "returns": a task_id}
-- In an input, a whole string such as "$t1.field" or "$input" stands for that result or the request. Never make up a value that a task has yet to return.
+{"goal": one sentence, "constraints": [only what the request itself demands, often none], "tasks": [{"task_id": "t1", "assignee": a member, "description": what an agent is to do, "input": the member's input}], "returns": a task_id}
+- In an input, the whole string "$input" stands for the request and "$t1" for that task's result; add a dot and a name for one of its fields. Never make up a value that a task has yet to return.
 - A member sees only the goal, the constraints, its own task and the results of the ids in its "depends_on".
 - Tasks run in parallel unless they depend on each other. Writes run in the order listed.
-- "each": "$t1.list" runs a task for every "$item". "optional": true lets the plan go on without it.
+- "each", a reference to a list, runs a task for every "$item". "optional": true lets the plan go on without it.
 - Give "returns" only if that task's output is the whole answer. Otherwise you write the answer afterwards.`;
 
 const REPLAN =
@@ -35,12 +35,14 @@ const REPLAN =
 
 export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conversation {
   const context = nextPlanContext(team, call.index);
+  const offered = context.members.filter(({ name }) => call.offered?.includes(name) ?? true);
   const plans = plansBefore(team, call);
   const previous = plans.at(-1);
   const system = paragraphs(
     call.settings.instructions,
     "You lead a team. You have no tools: plan the fewest tasks for its members that settle the request.",
-    bullets("Members:", context.members.map(describeMember)),
+    context.maxTasks < DEFAULT_LIMITS.planTasks && `At most ${context.maxTasks} tasks.`,
+    bullets("Members:", offered.map(describeMember)),
     team.spec.output && `The answer's type: ${describeSchema(team.spec.output)}`,
     FORMAT,
     DATA_RULE,
@@ -60,14 +62,14 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
       ...correctionsBefore(call, sheet),
     ],
     tools: [],
-    schema: planSchema(context.members, {
+    schema: planSchema(offered, {
       ...context,
       finished: context.finished?.map(({ task }) => task.task_id),
     }),
     streams: false,
-    async read(reply) {
+    async read(reply, _, checkPlan) {
       const found = await readJson(textOfParts(reply.parts), reply.finish, looksLikePlan);
-      const checked = found.ok ? checkPlan(found.value, context) : found;
+      const checked = found.ok ? await checkPlan(found.value, context) : found;
       if (!checked.ok) return faulty(...checked.faults);
       const { plan, repairs } = checked;
       const unchanged = previous && sameWork(unfinishedOf(previous), plan.tasks, context.members);

@@ -4,6 +4,7 @@ import { agentTurn } from "./agent.js";
 import type { Conversation } from "./conversation.js";
 import { leadAnswers } from "./lead-answer.js";
 import { leadPlans } from "./lead-plan.js";
+import { routerChooses } from "./route.js";
 import { Sheet } from "./sheet.js";
 import { summaryOf } from "./summary.js";
 
@@ -22,6 +23,7 @@ export function promptOf(task: ModelTask, economy: Economy = task.economy): Prom
   });
   const model = cheap !== undefined && (economy > 0 || role === "summary") ? cheap : settings.model;
   if (role === "summary") return { ...summaryOf(task, sheet), model, sheet };
+  if (owner.kind === "router") return { ...routerChooses(owner, task, sheet), model, sheet };
   if (owner.kind === "agent") return { ...agentTurn(owner, task, sheet), model, sheet };
   return { ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, sheet), model, sheet };
 }

@@ -1,5 +1,5 @@
 import { isObject, type Json, preview, textOf } from "../core/json.js";
-import { plansOf } from "../core/kinds/team.js";
+import { plansOf } from "../core/planned.js";
 import {
   childOf,
   failureOf,

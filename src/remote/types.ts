@@ -1,6 +1,7 @@
 import type { Json } from "../core/json.js";
 import type { ToolSpec } from "../core/spec.js";
 import type { ToolTask } from "../core/state.js";
+import type { Bid } from "../routing/auction.js";
 
 /** An agent that joined a tenant through the API. */
 export interface Registered {
@@ -11,14 +12,7 @@ export interface Registered {
   readonly healthy: boolean;
 }
 
-export interface Bid {
-  /** From 0 to 1. */
-  readonly confidence: number;
-  /** In any unit that the bidders share. */
-  readonly cost?: number;
-  /** From 0, idle, to 1, full. */
-  readonly load?: number;
-}
+export type { Bid };
 
 /** What a worker said, unless it said that it failed. */
 export type RemoteReply =

@@ -6,9 +6,12 @@ import { reachableFrom } from "../define/catalog.js";
 import { type Config, checkRunnable } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
+import { createRemotes } from "../remote/remotes.js";
+import type { Remotes } from "../remote/types.js";
 import { askOf } from "../views/asks.js";
 import type { Ask, Cost, Outcome, Overview, RunSummary } from "../views/types.js";
 import { findRun } from "./amend.js";
+import { cancelAbandoned } from "./callback.js";
 import { decideAsk, findAsk, type Ruling } from "./decisions.js";
 import { Dispatcher } from "./dispatcher.js";
 import { verifyGrants } from "./grants.js";
@@ -88,11 +91,22 @@ export class App {
   readonly #dispatcher: Dispatcher;
   readonly #host: Host;
   readonly #ready = new WeakSet<Runnable>();
-  readonly #starting = new Set<Promise<unknown>>();
+  readonly #pending = new Set<Promise<unknown>>();
   #closing?: Promise<void>;
   #closed = false;
 
-  constructor(services: Services, config: Config, drive: Drive) {
+  constructor(given: Omit<Services, "remotes">, config: Config, drive: Drive) {
+    let remotes: Remotes | undefined;
+    const services: Services = {
+      ...given,
+      get remotes() {
+        remotes ??= createRemotes(services);
+        return remotes;
+      },
+    };
+    services.feed.observe((run, events) => {
+      for (const telling of cancelAbandoned(services, run, events)) this.#track(telling);
+    });
     this.#services = services;
     this.#config = config;
     internals.set(this, services);
@@ -243,11 +257,13 @@ export class App {
   /** Starts nothing more, gives calls in flight `grace` (10 s) to land, and releases every run. */
   close(options: { grace?: Duration } = {}): Promise<void> {
     const close = async (): Promise<void> => {
-      await Promise.allSettled(this.#starting);
+      await Promise.allSettled(this.#pending);
       await this.#dispatcher.close(is.millisecondsOf(options.grace ?? "10s"));
       this.#closed = true;
       // Whoever is still waiting for a run learns that the app has closed.
       for (const key of this.#services.feed.viewed()) this.#services.feed.changed(key);
+      await Promise.allSettled(this.#pending);
+      await this.#services.remotes.close();
       await this.#services.store.close();
     };
     this.#closing ??= close();
@@ -275,9 +291,13 @@ export class App {
       const limits = { ...this.#config.limits, ...runnable.spec.limits, ...options.limits };
       return startRun(this.#services, this.#dispatcher, runnable, input, { ...options, limits, planOnly });
     };
-    const starting = start();
-    this.#starting.add(starting);
-    return new Run(this.#host, await starting.finally(() => this.#starting.delete(starting)));
+    return new Run(this.#host, await this.#track(start()));
+  }
+
+  /** Closing waits for it. */
+  #track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#pending.add(work);
+    return work.finally(() => this.#pending.delete(work));
   }
 
   /** A runnable need not be in the config's `runs`, but then no other process can continue its runs. */

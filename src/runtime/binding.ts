@@ -26,6 +26,7 @@ function partsAhead(task: Task): readonly string[] {
 }
 
 function faultsOf(pinned: NodeSpec, catalog: Catalog): string[] {
+  if (pinned.kind === "tool" && pinned.remote?.registered) return [];
   const today = catalog.find(pinned.name)?.spec;
   const it = `${pinned.kind} "${pinned.name}"`;
   if (!today) return [`${it} is not defined`];
@@ -34,7 +35,9 @@ function faultsOf(pinned: NodeSpec, catalog: Catalog): string[] {
     return [`${it} had the effect "${pinned.effect}" and now has "${today.effect}"`];
   }
   const functions = new Set(today.functions);
-  const lost = pinned.functions.filter((name) => !functions.has(name) && name !== "summary");
+  const lost = pinned.functions.filter(
+    (name) => !functions.has(name) && name !== "summary" && name !== "bid",
+  );
   return [
     ...lost.map((name) => `${it} no longer has its function "${name}"`),
     ...contractFaults(it, pinned, today),

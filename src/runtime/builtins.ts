@@ -1,28 +1,39 @@
 import { suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { copy, isList, isObject, type Json, type JsonObject, textOf } from "../core/json.js";
-import { isTry } from "../core/kinds/review.js";
+import type { Builtin, BuiltinTool } from "../core/spec.js";
 import { type BuiltinTask, failureOf, lineage, outputOf, type Task } from "../core/state.js";
+import { isTry } from "../core/tries.js";
 import { BUILTIN_OFFERS } from "../prompts/builtins.js";
 import { promptOf } from "../prompts/prompt.js";
 import { headOf } from "../prompts/sheet.js";
 import { searchIndex } from "../routing/search.js";
 import { validate } from "../schemas/schema.js";
 import { refuse } from "../tools/failures.js";
+import { auction, pick } from "./routing.js";
 import type { Services } from "./services.js";
 import { contextOf, invoke } from "./user-code.js";
 
 const NOTES_FOUND = 10;
 const PASSAGES_FOUND = 5;
 
-/** Work that reads only the run itself, and so needs no attempt. */
-export async function doBuiltin(services: Services, task: BuiltinTask): Promise<Event> {
+/** Work that has no effect outside the run, and so needs no attempt. */
+export async function doBuiltin(services: Services, task: BuiltinTask): Promise<Event[]> {
+  const { builtin, parent, path } = task;
+  if (builtin === "rules") return [{ type: "task.done", path, value: await applyRules(services, task) }];
+  if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(task, builtin)];
+  if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
+  if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
+  const picked = await pick(services, parent);
+  return [...picked.pins, { type: "task.done", path, value: picked.pick }];
+}
+
+async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {
   const done = { type: "task.done", path: task.path } as const;
-  if (task.builtin === "rules") return { ...done, value: await applyRules(services, task) };
-  const checked = await validate(BUILTIN_OFFERS[task.builtin].input, task.input ?? null);
+  const checked = await validate(BUILTIN_OFFERS[builtin].input, task.input ?? null);
   if (!checked.ok) refuse("bad-input", checked.faults.join("; "));
   const input = isObject(checked.value) ? checked.value : {};
-  switch (task.builtin) {
+  switch (builtin) {
     case "publish_note":
       return { ...done, value: "Published.", confidence: Number(input.confidence ?? 1) };
     case "find_notes": {

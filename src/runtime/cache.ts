@@ -1,8 +1,8 @@
 import { digest } from "../core/digest.js";
 import type { Event } from "../core/events.js";
 import { canonical, type Json } from "../core/json.js";
-import { isTry } from "../core/kinds/review.js";
 import { lineage, type Task } from "../core/state.js";
+import { isTry } from "../core/tries.js";
 import { CAPS } from "../core/trust.js";
 import { reachableFrom } from "../define/catalog.js";
 import type { Runnable } from "../define/runnable.js";

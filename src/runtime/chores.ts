@@ -1,12 +1,15 @@
 import { fail } from "../core/endings.js";
 import type { Event } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
-import { isTry } from "../core/kinds/review.js";
+import { employerOf, isWeak, NO_RECORD } from "../core/records.js";
 import type { Task } from "../core/state.js";
+import { isTry } from "../core/tries.js";
+import { memberRecords } from "../store/learning.js";
 import { doBuiltin } from "./builtins.js";
 import { lookUp } from "./cache.js";
 import { within } from "./clock.js";
 import { admitInput, assertPermitted, prepareTool } from "./gates.js";
+import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
 import type { Services } from "./services.js";
 import { holds, inputAt, itemsAt, returnedBy } from "./step-inputs.js";
@@ -30,8 +33,21 @@ export function doChore(services: Services, task: Task): Promise<readonly Event[
 
 async function choreOf(services: Services, task: Task): Promise<readonly Event[]> {
   if (task.phase === "finishing") return [await finish(services, task)];
-  if (task.kind === "builtin") return [await doBuiltin(services, task)];
-  return task.kind === "model" ? prepareCall(services, task) : prepare(services, task);
+  if (task.kind === "builtin") return doBuiltin(services, task);
+  if (task.kind === "model") return prepareCall(services, task);
+  const events = await prepare(services, task);
+  if (!(await hasWeakRecord(services, task))) return events;
+  return events.map((event) => (event.type === "task.prepared" ? { ...event, weak: true } : event));
+}
+
+/** It matters only for a member that can write: its writes then go to a person first. */
+async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> {
+  const { tenant, forgets } = task.run.start;
+  const kind = task.spec.writes && !forgets ? employerOf(task) : undefined;
+  return (
+    kind !== undefined &&
+    isWeak((await memberRecords(store.db).of(tenant, kind)).get(task.spec.name) ?? NO_RECORD)
+  );
 }
 
 async function prepare(services: Services, task: Task): Promise<readonly Event[]> {
@@ -44,7 +60,7 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
   }
   if (place && task.kind === "each")
     return [{ type: "task.prepared", path, value: await itemsAt(services, place, context) }];
-  const runnable = services.catalog.get(task.spec.name);
+  const runnable = codeFor(services, task.spec);
   assertPermitted(services, task, runnable);
   const given = place ? await inputAt(services, task, place, context) : (task.input ?? null);
   // The root's input was admitted before the run began, so that what a guard removes is never stored.

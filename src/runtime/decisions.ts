@@ -27,6 +27,7 @@ const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
   budget: ["approved", "answered", "rejected"],
   doubt: ["approved", "answered", "rejected"],
   deadlock: ["answered", "rejected"],
+  routing: ["answered", "rejected"],
 };
 
 /** Records a person's decision, and gives its run. It needs none of the run's code. */

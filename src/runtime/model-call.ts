@@ -2,10 +2,12 @@ import type { Failure } from "../core/errors.js";
 import { textOf } from "../core/json.js";
 import type { CallUsage, ModelReply } from "../core/model.js";
 import { lineage, type ModelTask } from "../core/state.js";
+import { checkPlan } from "../planning/check.js";
 import { expectedOutput } from "../prompts/agent.js";
 import type { Conversation, Read } from "../prompts/conversation.js";
 import { promptOf } from "../prompts/prompt.js";
 import { validate } from "../schemas/schema.js";
+import { checkLeadPlan } from "./assignees.js";
 import type { Attempt, Result } from "./attempt.js";
 import { holdFor } from "./daily-budget.js";
 import type { Services } from "./services.js";
@@ -74,14 +76,18 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
 }
 
 async function readReply(
-  { catalog }: Services,
+  services: Services,
   task: ModelTask,
   conversation: Conversation,
   reply: ModelReply,
 ): Promise<Read & ModelReply> {
-  const runnable = catalog.get(task.spec.name);
-  const read = await conversation.read(reply, (value) =>
-    validate(runnable.code.output ?? expectedOutput(task.owner), value),
+  const { owner } = task;
+  const runnable = services.catalog.get(task.spec.name);
+  const read = await conversation.read(
+    reply,
+    (value) => validate(runnable.code.output ?? expectedOutput(owner), value),
+    async (plan, context) =>
+      owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
   );
   const isGuarded = task.role === "turn" && runnable.code.functions["guards.output"];
   if (!isGuarded || read.reading.kind !== "result" || read.reading.status !== "done")

@@ -1,17 +1,25 @@
 import { economyOf, hasMoneyLimit } from "../core/budget.js";
 import { digest } from "../core/digest.js";
 import type { CallPlan, Event } from "../core/events.js";
+import { textOf } from "../core/json.js";
+import { plansOf } from "../core/planned.js";
 import type { ModelTask } from "../core/state.js";
+import { failureOf, limitOf, type TeamTask } from "../core/state.js";
 import { type Prompt, promptOf } from "../prompts/prompt.js";
 import { refuse } from "../tools/failures.js";
+import { available, pin, rosterOf, shortListOf } from "./members.js";
 import type { Services } from "./services.js";
 
 /** Chat templates add tokens of their own, for each message and for the tools. */
 const TEMPLATE_TOKENS = { call: 64, message: 16, tools: 512 };
 
 /** Settles how a model call will be made, or first asks for the summaries that its prompt needs. */
-export async function prepareCall({ models }: Services, task: ModelTask): Promise<Event[]> {
-  const { path } = task;
+export async function prepareCall(services: Services, task: ModelTask): Promise<Event[]> {
+  const { models } = services;
+  const { path, owner } = task;
+  const mustChoose =
+    owner.kind === "team" && (owner.spec.admits || owner.spec.members.length > limitOf(owner, "shortList"));
+  if (mustChoose && task.role === "plan" && !task.offered) return offerMembers(services, owner, path);
   const economy = economyOf(task);
   const prompt = promptOf(task, economy);
   const { model, sheet, system, messages, tools, schema } = prompt;
@@ -53,4 +61,26 @@ function boundFromLastTurn(task: ModelTask, { model, sheet }: Prompt, bytes: num
   const { manifest, promptBytes } = last.call;
   const shared = JSON.stringify(sheet.manifest.slice(0, manifest.length)) === JSON.stringify(manifest);
   return shared && last.call.model === model ? last.reply.usage.inputTokens + bytes - promptBytes : undefined;
+}
+
+/** Picks the members that a lead is shown, so that its prompt does not grow with the registry. */
+async function offerMembers(services: Services, team: TeamTask, path: string): Promise<Event[]> {
+  const roster = await rosterOf(services, team);
+  const last = plansOf(team).at(-1);
+  const need = [
+    team.step?.description ?? "",
+    (last && failureOf(last)?.message) ?? "",
+    textOf(team.input ?? ""),
+  ].join("\n");
+  const among = available(roster, team.run);
+  const members = shortListOf(roster, among, need, limitOf(team, "shortList"));
+  if (members.length === 0)
+    refuse(
+      "no-member",
+      `"${team.spec.name}" has no member that is healthy and within the requester's scopes.`,
+    );
+  return [
+    ...pin(team.run, members),
+    { type: "members.offered", path, members: members.map(({ name }) => name) },
+  ];
 }

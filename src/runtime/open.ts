@@ -43,7 +43,7 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
   return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
 }
 
-export function assemble(config: Config, clock: Clock): Omit<Services, "store"> {
+export function assemble(config: Config, clock: Clock): Omit<Services, "store" | "remotes"> {
   const catalog = new Catalog();
   for (const runnable of config.runs ?? []) catalog.add(runnable);
   const accounts = new Accounts(config.accounts ?? {}, () => clock.now());

@@ -113,6 +113,32 @@ export class Run<Output = Json> {
     });
   }
 
+  /** Says who should have had a routed request. The run stands; the router learns, for this tenant. */
+  async correct(member: string, options: { by: string; path?: string }): Promise<void> {
+    is.checkOptions(
+      "correct",
+      { member, ...options },
+      { member: is.required(is.name), by: is.required(is.label), path: is.text },
+    );
+    const { remotes } = this.#host.services;
+    const registered = (await remotes.list(this.tenant)).map(({ spec }) => spec);
+    await this.#amend((run) => {
+      const task = [...run.tasks.values()].find(
+        ({ kind, path }) => kind === "router" && path === (options.path ?? path),
+      );
+      if (task?.kind !== "router")
+        throw new ConvokeError("not-found", `The run "${this.id}" has no routing decision there.`);
+      const admitted = registered.filter(({ tags }) => tags?.some((tag) => task.spec.admits?.includes(tag)));
+      const members = [...task.spec.members, ...admitted.map(({ name }) => name)];
+      if (members.includes(member))
+        return [{ type: "route.corrected", path: task.path, member, by: options.by }];
+      throw new ConvokeError(
+        "bad-input",
+        `"${task.spec.name}" has no member "${member}".${suggest(member, members)}`,
+      );
+    });
+  }
+
   /** Delivers a signal. One that comes before the run waits for it is kept. */
   async signal(name: string, given: unknown = null, options: { by?: string } = {}): Promise<void> {
     this.#host.assertOpen();

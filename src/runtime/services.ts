@@ -1,6 +1,7 @@
 import type { Catalog } from "../define/catalog.js";
 import type { Config } from "../define/config.js";
 import type { ModelGateway } from "../models/gateway.js";
+import type { Remotes } from "../remote/types.js";
 import type { Store } from "../store/store.js";
 import type { Accounts } from "../tools/accounts.js";
 import type { Clock } from "./clock.js";
@@ -14,6 +15,7 @@ export interface Services {
   readonly catalog: Catalog;
   readonly models: ModelGateway;
   readonly accounts: Accounts;
+  readonly remotes: Remotes;
   readonly feed: Feed;
   readonly clock: Clock;
 }

@@ -33,6 +33,8 @@ export interface StartOptions {
   readonly requester?: Requester;
   /** A run in a thread sees the requests and answers that came before it there. */
   readonly thread?: string;
+  /** Set by the server, for work that a remote agent has asked for. */
+  readonly chain?: RunStarted["chain"];
 }
 
 export const START_RULES: is.Rules = {
@@ -41,6 +43,7 @@ export const START_RULES: is.Rules = {
   plan: is.anything,
   tenant: is.label,
   thread: is.label,
+  chain: is.anything,
   requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
 };
 
@@ -78,6 +81,8 @@ export async function startRun(
     cheapModel: config.cheapModel,
     history: thread === undefined ? undefined : await store.lists.exchanges(tenant, thread),
     metered: daily && true,
+    forgets: config.learning === false || undefined,
+    chain: options.chain,
     notifies: config.server?.webhooks?.length ? true : undefined,
   };
   const journal = Journal.begin(spec, start, now);

@@ -1,11 +1,12 @@
 import { type Place, resolveAt, sourceAt, templateOf } from "../core/inputs.js";
 import { copy, isList, type Json, preview, toJson } from "../core/json.js";
-import { sourceIn } from "../core/kinds/graph.js";
+import { sourceIn } from "../core/planned.js";
 import { MAX_ITEMS } from "../core/spec.js";
 import type { FlowTask, Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
 import { refuse } from "../tools/failures.js";
+import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
 import { contextOf, invoke } from "./user-code.js";
 
@@ -59,7 +60,7 @@ export async function inputAt(
   const { value, absent } = resolveAt(place, templateOf(task, place));
   if (absent.length === 0) return value ?? null;
   // It may go without only where its schema says so, or where it is an agent, which is told.
-  const { code } = services.catalog.get(task.spec.name);
+  const { code } = codeFor(services, task.spec);
   const tolerates = code.input
     ? value !== undefined && !(await needsAbsent(task, value))
     : task.spec.kind === "agent";

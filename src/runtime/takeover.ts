@@ -6,6 +6,7 @@ import type { RunState, Task } from "../core/state.js";
 import { checkModels } from "../define/config.js";
 import { bindingFaults } from "./binding.js";
 import { approvalOf } from "./gates.js";
+import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
 import { failureFrom } from "./user-code.js";
 
@@ -55,7 +56,7 @@ async function newlyGated({ catalog }: Services, task: Task): Promise<Event[]> {
   if (task.kind !== "tool" || task.phase !== "active" || task.attempts > 0 || approverOf(task)) return [];
   const { path, input: value = null, businessKey, resource } = task;
   try {
-    const approval = await approvalOf(task, catalog.get(task.spec.name), value);
+    const approval = await approvalOf(task, codeFor({ catalog }, task.spec), value);
     return approval ? [{ type: "task.prepared", path, value, businessKey, resource, approval }] : [];
   } catch (error) {
     return [fail(task, failureFrom(error, "code-error"))];

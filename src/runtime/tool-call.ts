@@ -1,4 +1,3 @@
-import type { AskKind } from "../core/asks.js";
 import { digest } from "../core/digest.js";
 import type { Failure } from "../core/errors.js";
 import type { Setback } from "../core/events.js";
@@ -9,59 +8,53 @@ import { originalOf } from "../core/writes.js";
 import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
-import type { KeyState } from "../store/write-keys.js";
+import type { RemoteReply } from "../remote/types.js";
 import { declaredBy, isUnauthorized } from "../tools/failures.js";
-import { keyedWrite } from "../views/index-rows.js";
 import type { Attempt, Result } from "./attempt.js";
-import { sleep } from "./clock.js";
+import { claimKey } from "./business-key.js";
 import { assertPermitted } from "./gates.js";
+import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
 import { admitted, contextOf, failureFrom, invoke } from "./user-code.js";
 
-const KEY_POLL_MS = 50;
+/** Whether the tool's own code has been entered, and whether it has returned. */
+type Stage = "before" | "inside" | "after";
 
-/** The gateway that every tool call passes through. Never throws. */
+/** The gateway that every tool call passes through, be its code here or in a remote agent. Never throws. */
 export async function callTool(services: Services, task: ToolTask, attempt: Attempt): Promise<Result> {
   const { path, spec } = task;
   const writes = spec.effect !== "read";
-  // Whether the tool's own code has been entered, and whether it has returned.
-  let stage: "before" | "inside" | "after" = "before";
+  let stage: Stage = "before";
+  const enter = (): void => {
+    attempt.signal.throwIfAborted();
+    stage = "inside";
+  };
   try {
-    const tool = services.catalog.get(spec.name);
+    const tool = codeFor(services, spec);
     assertPermitted(services, task, tool);
     const instead = task.businessKey === undefined ? undefined : await claimKey(services, task, attempt);
     if (instead) return instead;
     attempt.begin();
-    const account = accountOf(services, task);
-    let unsure: { confidence: number; doubt: string } | undefined;
-    const doubt = (confidence: number, reason: string): void => {
-      is.checkOptions("doubt", { confidence }, { confidence: is.required(is.between(0, 1)) });
-      if (confidence < (unsure?.confidence ?? 1))
-        unsure = { confidence, doubt: services.accounts.redact(String(reason)) };
-    };
-    const call = (credential?: string): unknown => {
-      attempt.signal.throwIfAborted();
-      stage = "inside";
-      const { signal, number } = attempt;
-      const context: ToolContext = {
-        ...contextOf(task),
-        key: keyOf(task),
-        signal,
-        attempt: number,
-        credential,
-        doubt,
-      };
-      return invoke(tool, "run", copy(task.input ?? null), context);
-    };
-    const returned = await (account === undefined ? call() : withCredential(services, account, call));
+    const reply = await (spec.remote ? send : run)(services, task, attempt, enter);
+    if ("accepted" in reply) {
+      const until = services.clock.now() + (spec.remote?.deadlineMs ?? 0);
+      return { event: { type: "attempt.accepted", path, at: reply.accepted.at, until } };
+    }
     stage = "after";
-    const given = toJson(returned, `The result of "${spec.name}"`);
-    const clean = account === undefined ? given : JSON.parse(services.accounts.redact(JSON.stringify(given)));
+    const { output, confidence = 1, doubt = reply.summary } = reply;
+    const given = toJson(output, `The result of "${spec.name}"`);
+    const clean =
+      accountOf(services, task) === undefined
+        ? given
+        : JSON.parse(services.accounts.redact(JSON.stringify(given)));
     const value = await admitted(tool, "output", clean, contextOf(task));
-    const redo = unsure && !writes && !task.redo && isDoubtful(task, unsure.confidence);
-    const summary = await summaryOf(tool, task, value);
-    const event = { type: redo ? "task.redone" : "task.done", path, value, summary, ...unsure } as const;
-    return { event, late: writes ? { type: "attempt.landed", path, value } : undefined };
+    const summary = (await summaryOf(tool, task, value)) ?? reply.summary;
+    const redo = !writes && !task.redo && isDoubtful(task, confidence);
+    const report = { path, value, summary, ...(confidence < 1 && { confidence, doubt }) };
+    return {
+      event: { type: redo ? "task.redone" : "task.done", ...report },
+      late: writes ? { type: "attempt.landed", path, value } : undefined,
+    };
   } catch (error) {
     const { failure, ...rest } = setbackOf(error, stage, writes);
     const message = services.accounts.redact(failure.message);
@@ -69,8 +62,56 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
   }
 }
 
+type Reply =
+  | {
+      readonly output: unknown;
+      readonly summary?: string;
+      readonly confidence?: number;
+      readonly doubt?: string;
+    }
+  | Extract<RemoteReply, { accepted: unknown }>;
+
+function send(
+  { remotes }: Services,
+  task: ToolTask,
+  { number, signal }: Attempt,
+  enter: () => void,
+): Promise<Reply> {
+  enter();
+  return remotes.call(task, { number, signal, key: keyOf(task) });
+}
+
+async function run(
+  services: Services,
+  task: ToolTask,
+  { number, signal }: Attempt,
+  enter: () => void,
+): Promise<Reply> {
+  const account = accountOf(services, task);
+  let unsure: { confidence: number; doubt: string } | undefined;
+  const doubt = (confidence: number, reason: string): void => {
+    is.checkOptions("doubt", { confidence }, { confidence: is.required(is.between(0, 1)) });
+    if (confidence < (unsure?.confidence ?? 1))
+      unsure = { confidence, doubt: services.accounts.redact(String(reason)) };
+  };
+  const call = (credential?: string): unknown => {
+    const context: ToolContext = {
+      ...contextOf(task),
+      key: keyOf(task),
+      signal,
+      attempt: number,
+      credential,
+      doubt,
+    };
+    enter();
+    return invoke(codeFor(services, task.spec), "run", copy(task.input ?? null), context);
+  };
+  const output = await (account === undefined ? call() : withCredential(services, account, call));
+  return { output, ...unsure };
+}
+
 /** Only a tool's own word, or never having entered it, shows that a write did not happen. */
-function setbackOf(error: unknown, stage: "before" | "inside" | "after", writes: boolean): Setback {
+function setbackOf(error: unknown, stage: Stage, writes: boolean): Setback {
   const uncertain = (writes && stage !== "before") || undefined;
   if (stage === "after") return { failure: failureFrom(error, "bad-output"), uncertain };
   const failure: Failure = { ...failureFrom(error, "tool-error"), retryable: true };
@@ -98,7 +139,9 @@ async function summaryOf(tool: Runnable, task: ToolTask, output: Json): Promise<
 /** The tool's own account, or else that of the agent that it works for. No agent lends its own to another. */
 function accountOf({ catalog }: Services, task: ToolTask): string | undefined {
   const holder = lineage(task).find((above) => above.kind === "agent" || above.kind === "team");
-  return catalog.get(task.spec.name).spec.account ?? (holder && catalog.get(holder.spec.name).spec.account);
+  return (
+    codeFor({ catalog }, task.spec).spec.account ?? (holder && catalog.get(holder.spec.name).spec.account)
+  );
 }
 
 async function withCredential(
@@ -113,39 +156,4 @@ async function withCredential(
     if (!isUnauthorized(error)) throw error;
     return call(await accounts.token(account, token));
   }
-}
-
-/** Takes the write's business key, or gives what must be recorded in place of making it. */
-async function claimKey(
-  { store, clock }: Services,
-  task: ToolTask,
-  { signal, confirm }: Attempt,
-): Promise<Result | undefined> {
-  const { path, spec, businessKey = "", decisions } = task;
-  const write = keyedWrite(task, businessKey, task.input ?? null);
-  const allowedAt = (kind: AskKind): number =>
-    decisions.findLast(({ ask, verdict }) => ask.kind === kind && verdict === "approved")?.ask.openedAt ?? 0;
-  const despite = {
-    unknown: spec.effect === "idempotent" ? Infinity : allowedAt("outcome-unknown"),
-    other: allowedAt("write-conflict"),
-  };
-  const claim = (): Promise<KeyState> => store.writeKeys.claim(write, despite, clock.now());
-  const began = clock.now();
-  let found = await claim();
-  while (found.state === "pending" && !signal.aborted) {
-    await sleep(clock, KEY_POLL_MS);
-    if ((await store.writeKeys.look(write)).state !== "pending") found = await claim();
-  }
-  await confirm(began);
-  if (signal.aborted && found.state === "free") await store.writeKeys.release(write);
-  signal.throwIfAborted();
-  if (found.state === "free") return undefined;
-  if (found.state === "done")
-    return { event: { type: "task.done", path, value: found.result, replayOf: found.origin } };
-  const earlier = `"${spec.name}" was called for the key "${businessKey}" at ${found.origin}`;
-  const setback: Setback =
-    found.state === "other"
-      ? { failure: { code: "write-conflict", message: `${earlier}, with different arguments.` } }
-      : { failure: { code: "interrupted", message: `${earlier}, and was cut off.` }, uncertain: true };
-  return { event: { type: "attempt.failed", path, ...setback } };
 }

@@ -58,6 +58,14 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
       tenant text not null, id text primary key, body text not null, due_at bigint not null,
       tries integer not null, done text not null)`,
     "create index notices_due on notices (due_at)",
+    `create table records (
+      tenant text not null, kind text not null, member text not null, good double precision not null,
+      bad double precision not null, tick bigint not null, primary key (tenant, kind, member))`,
+    "create index records_by_age on records (tenant, kind, tick)",
+    `create table examples (
+      tenant text not null, router text not null, key text not null, body text not null,
+      label text not null, at bigint not null, tick bigint not null, primary key (tenant, router, key))`,
+    "create index examples_by_age on examples (tenant, router, tick)",
     ...SERVER_TABLES,
     ...REMOTE_TABLES,
   ],

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { IndexRows, RunEnd } from "../views/index-rows.js";
 import { putCached } from "./cache.js";
+import { learn } from "./learning.js";
 import { liftHold, recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
 import { type Db, prepared } from "./prepared.js";
@@ -37,6 +38,7 @@ export function indexWriter(db: Db): IndexWriter {
     for (const change of rows.writes) await settleWrite(tx, change, at);
     for (const call of rows.calls) await recordCall(tx, tenant, run, call);
     for (const path of rows.lifted) await liftHold(tx, run, path);
+    for (const lesson of rows.lessons) await learn(tx, tenant, lesson, at);
     for (const row of rows.cached) await putCached(tx, tenant, row);
     for (const { id, body } of rows.notices) {
       const notice = { tenant, id, body: JSON.stringify(body), due_at: at, tries: 0, done: "[]" };

@@ -37,6 +37,18 @@ export interface Tables extends ServerTables, RemoteTables {
     intervened: number;
   };
   cache: { tenant: string; key: string; body: string; at: number; expires_at: number };
+  /** `kind` is the router or team. `tick` counts its results, and the counts are as of that one. */
+  records: { tenant: string; kind: string; member: string; good: number; bad: number; tick: number };
+  /** What people have taught routers. `key` is a digest of the text in `body`. */
+  examples: {
+    tenant: string;
+    router: string;
+    key: string;
+    body: string;
+    label: string;
+    at: number;
+    tick: number;
+  };
   /** What webhooks have yet to hear. `done` lists the endpoints that have. */
   notices: { tenant: string; id: string; body: string; due_at: number; tries: number; done: string };
   /** Writes that have a business key. They outlive their runs. */

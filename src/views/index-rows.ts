@@ -2,7 +2,6 @@ import type { Failure } from "../core/errors.js";
 import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { preview } from "../core/json.js";
-import { isTry } from "../core/kinds/review.js";
 import type { CallUsage } from "../core/model.js";
 import {
   failureOf,
@@ -15,8 +14,10 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
+import { isTry } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
 import { askOf, iso } from "./asks.js";
+import { type Lesson, lessonsOf } from "./learning.js";
 import type { Ask } from "./types.js";
 
 /** What a commit changes in the tables that lists are read from. */
@@ -33,6 +34,7 @@ export interface IndexRows {
   /** The model calls that no longer hold any of their tenant's daily budget. */
   readonly lifted: readonly string[];
   readonly cached: readonly CacheRow[];
+  readonly lessons: readonly Lesson[];
   readonly notices: readonly { readonly id: string; readonly body: Notice }[];
   readonly end?: RunEnd;
 }
@@ -98,6 +100,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
   const calls: CallRow[] = [];
   const lifted: string[] = [];
   const cached: CacheRow[] = [];
+  const lessons: Lesson[] = [];
   const notices: { id: string; body: Notice }[] = [];
   const at = run.updatedAt;
   for (const [index, event] of events.entries()) {
@@ -110,6 +113,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
     if (task.kind === "tool" && task.businessKey !== undefined && task.attempts > 0) keyed.add(task);
     if (event.type === "task.done" && task.cacheKey) cached.push(...cacheRowOf(task, task.cacheKey, at));
+    if (!run.start.forgets) lessons.push(...lessonsOf(task, event));
     if (task.kind !== "model") continue;
     if (metered && event.type !== "attempt.started") lifted.push(path);
     const usage = "usage" in event ? event.usage : undefined;
@@ -132,7 +136,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
   return {
     ...{ status, statusChanged: status !== before, usage: root?.usage ?? NO_USAGE },
     progressed: events.some(({ type }) => type === "task.done" || type === "model.replied"),
-    ...{ asks, writes: [...keyed].flatMap(changeOf), calls, lifted, cached, notices, end },
+    ...{ asks, writes: [...keyed].flatMap(changeOf), calls, lifted, cached, lessons, notices, end },
   };
 }
 
@@ -195,9 +199,9 @@ function changeOf(task: ToolTask): WriteChange[] {
   const write = keyedWrite(task, task.businessKey ?? "", task.input ?? null);
   const result = task.end?.status === "done" ? task.end.output : task.landed;
   if (result !== undefined) return [{ write, status: "done", result }];
-  if (task.run.inFlight.has(task)) return [];
+  if (task.run.inFlight.has(task) || task.phase === "finishing") return [];
   const last = task.decisions.at(-1);
   const ruledOut = last?.ask.kind === "outcome-unknown" && last.verdict === "rejected";
   const fellBack = task.openChildren > 0 || task.children.some((one) => one.kind === "tool" && one.uncertain);
-  return [{ write, status: (task.uncertain && !ruledOut) || fellBack ? "unknown" : "free" }];
+  return [{ write, status: (task.uncertain && !ruledOut) || fellBack || task.accepted ? "unknown" : "free" }];
 }

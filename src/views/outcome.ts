@@ -1,6 +1,6 @@
 import { canonical } from "../core/json.js";
-import { finishedTasks } from "../core/kinds/team.js";
 import { awaited } from "../core/kinds/wait.js";
+import { finishedTasks } from "../core/planned.js";
 import {
   failureOf,
   isTopmost,
@@ -63,6 +63,8 @@ function standing(run: RunState): Omit<Outcome, "id" | "status"> {
 }
 
 function waitingOf(task: Task): Waiting[] {
+  if (task.kind === "tool" && task.accepted)
+    return [{ path: task.path, remote: task.spec.name, until: iso(task.accepted) }];
   if (task.kind !== "wait" || task.end) return [];
   const { signal, until } = awaited(task);
   return [compact({ path: task.path, signal, until: until === undefined ? undefined : iso(until) })];
@@ -86,7 +88,8 @@ function wasMadeGood(task: Task): boolean {
   );
 }
 
-function isLink({ parent }: Task): boolean {
+function isLink({ parent, id }: Task): boolean {
+  if (parent?.kind === "router") return id.startsWith("work");
   return parent?.kind === "plan" || (parent?.kind === "flow" && isTopmost(parent));
 }
 

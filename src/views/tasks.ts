@@ -1,5 +1,7 @@
 import { estimatePlan } from "../core/estimate.js";
 import { preview } from "../core/json.js";
+import { picksOf } from "../core/picks.js";
+import type { RouterTask } from "../core/state.js";
 import { failureOf, isAttempted, outputOf, type PlanTask, type Task } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { compact, iso } from "./asks.js";
@@ -8,7 +10,7 @@ import type { DecisionView, PlanView, TaskStatus, TaskView } from "./types.js";
 
 export function taskStatus(task: Task): TaskStatus {
   if (task.end) return task.end.status;
-  if (task.running > 0) return "running";
+  if (task.running > 0 || (task.kind === "tool" && task.accepted)) return "running";
   if (task.ask || task.kind === "wait" || task.run.parked) return "waiting";
   return isAttempted(task) && task.attempts === 0 ? "queued" : "running";
 }
@@ -56,11 +58,23 @@ export function taskView(task: Task): TaskView {
     model: task.kind === "model" ? (task.reply?.usage.model ?? task.call?.model) : undefined,
     promptVersion: task.kind === "model" ? task.call?.promptVersion : undefined,
     manifest: task.kind === "model" ? task.call?.manifest : undefined,
+    routing: task.kind === "router" ? routingOf(task) : undefined,
     decisions: task.decisions.map(
       ({ ask, verdict, by, reason, at }): DecisionView =>
         compact({ ask: ask.id, kind: ask.kind, verdict, by, reason, at: iso(at) }),
     ),
   });
+}
+
+function routingOf(task: RouterTask): TaskView["routing"] {
+  const picks = picksOf(task);
+  const { stage, choice, scores, reason } = task.routing ?? picks.at(-1) ?? {};
+  const choices = picks[0]?.choices ?? [];
+  return (
+    stage &&
+    scores &&
+    compact({ stage, choice, scores, reason: reason ?? "", choices, corrected: task.correction })
+  );
 }
 
 function faultsOf(task: Task): TaskView["error"] {

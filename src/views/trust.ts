@@ -1,6 +1,6 @@
-import { dissentersOf } from "../core/kinds/panel.js";
 import { outputOf, type Task } from "../core/state.js";
 import { givenTo, isDoubtful, madeFrom } from "../core/trust.js";
+import { dissentersOf } from "../core/votes.js";
 import type { Dissent, Doubt } from "./types.js";
 
 /** The results that a task's own rests on directly: those it was given, and those it was made from. */

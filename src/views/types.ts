@@ -2,6 +2,7 @@ import type { AskKind } from "../core/asks.js";
 import type { Failure } from "../core/errors.js";
 import type { Json, JsonSchema } from "../core/json.js";
 import type { Message, ReplyPart, Shown, ToolOffer } from "../core/model.js";
+import type { Routing } from "../core/picks.js";
 import type { Plan } from "../core/plan.js";
 import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
 
@@ -69,6 +70,8 @@ export interface Ask {
 export interface Waiting {
   readonly path: string;
   readonly signal?: string;
+  /** The remote agent that is to call back. */
+  readonly remote?: string;
   readonly until?: string;
 }
 
@@ -132,6 +135,11 @@ export interface TaskView {
   readonly model?: string;
   readonly promptVersion?: string;
   readonly manifest?: readonly Shown[];
+  /** For a router: its decision, all whom it could have chosen, and what a person said afterwards. */
+  readonly routing?: Routing & {
+    readonly choices: readonly string[];
+    readonly corrected?: { readonly member: string; readonly by: string };
+  };
   readonly decisions: readonly DecisionView[];
 }
 

@@ -57,7 +57,7 @@ describe("faults", () => {
     [[task("input", "writer")], '"$input" already has a meaning'],
     [[task("item", "writer")], '"$item" already has a meaning'],
     [[order, task("t1", "writer", "$t1")], 'task "t1", task_id: used twice'],
-    [[{ ...order, depends_on: ["t1"] }], "circle: t1 → t1"],
+    [[{ ...order, depends_on: ["t1"] }], "waits for its own result"],
     [[task("a", "writer", "$b"), task("b", "writer", "$c"), task("c", "writer", "$b")], "circle: b → c → b"],
     [[{ ...order, depends_on: ["t0"] }], 'depends_on: there is no task "t0". Choose from: t1.'],
     [

@@ -2,6 +2,7 @@ import { fail, failLike } from "../endings.js";
 import type { CallReading, Event, Reading } from "../events.js";
 import { needsOf, placeOf } from "../inputs.js";
 import { canonical } from "../json.js";
+import { plansOf } from "../planned.js";
 import {
   type AgentTask,
   childOf,
@@ -13,7 +14,6 @@ import {
 } from "../state.js";
 import { CAPS, callsOfTry, isDoubtful, leastOf, unrecovered } from "../trust.js";
 import { callModel, callsOf, hasTriesLeft } from "./model.js";
-import { plansOf } from "./team.js";
 
 /** A call that has come out the same way this often is a loop when it is asked for again. */
 const SAME_OUTCOMES = 3;

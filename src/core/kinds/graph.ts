@@ -1,8 +1,8 @@
 import { conclude, fail, failLike } from "../endings.js";
 import type { Event } from "../events.js";
-import type { Json } from "../json.js";
+import { sourceIn, stepTask } from "../planned.js";
 import { resolve } from "../references.js";
-import { childOf, type EachTask, failureOf, type GraphTask, outputOf, type Task } from "../state.js";
+import { type EachTask, failureOf, type GraphTask, type Task } from "../state.js";
 
 /** Runs a flow or a plan: each step begins the moment that those it needs have ended. */
 export function decideGraph(task: GraphTask): Event[] {
@@ -32,20 +32,6 @@ export function halt(task: GraphTask | EachTask, culprit: Task): Event[] {
     .map(({ path }) => ({ type: "task.stopped", path }));
 }
 
-/** The step of that id, or where a plan has none, the finished task of an earlier plan. */
-export function stepTask(graph: GraphTask, id: string): Task | undefined {
-  if (graph.kind === "flow" || graph.progress.layout.byId.has(id)) return childOf(graph, id);
-  return graph.parent.children
-    .map((plan) => childOf(plan, id))
-    .findLast((task) => task?.end?.status === "done");
-}
-
-/** What a reference's head stands for within a graph. */
-export function sourceIn(graph: GraphTask, name: string): Json | undefined {
-  if (name === "input") return graph.kind === "plan" ? graph.parent.input : graph.input;
-  return outputOf(stepTask(graph, name));
-}
-
 function finish(task: GraphTask): Event {
   const { path } = task;
   const returns = task.kind === "plan" ? task.plan.returns : task.spec.returns;
@@ -54,7 +40,11 @@ function finish(task: GraphTask): Event {
   }
   const named = typeof returns === "string" ? stepTask(task, returns) : undefined;
   const { value, absent } = resolve(named ? `$${returns}` : returns, (name) => sourceIn(task, name));
-  if (task.kind === "flow" && (value !== undefined || named)) return conclude(task, value ?? null);
+  if (task.kind === "flow" && (value !== undefined || named)) {
+    return conclude(task, value ?? null, {
+      summary: named?.end?.status === "done" ? named.end.summary : undefined,
+    });
+  }
   if (value !== undefined) return { type: "task.done", path, value };
   const cause = named && failureOf(named);
   const message = `The answer needs ${absent.join(", ")}, which is missing. ${cause?.message ?? ""}`.trim();

@@ -3,7 +3,7 @@ import { fail, failLike } from "../endings.js";
 import type { Event } from "../events.js";
 import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
-import type { AgentTask, Instant, ModelRole, ModelTask, TeamTask } from "../state.js";
+import type { Caller, Instant, ModelRole, ModelTask } from "../state.js";
 
 /** A model whose reply cannot be used is told why, and asked this many more times. */
 const MORE_TRIES = 2;
@@ -15,17 +15,17 @@ export function decideModel(task: ModelTask, now: Instant): Event[] {
   return [];
 }
 
-export function callsOf(task: AgentTask | TeamTask): ModelTask[] {
+export function callsOf(task: Caller): ModelTask[] {
   return task.children.filter((child) => child.kind === "model");
 }
 
-export function callModel(task: AgentTask | TeamTask, role: ModelRole): Event {
+export function callModel(task: Caller, role: ModelRole): Event {
   const count = callsOf(task).filter((call) => call.role === role).length;
   const id = `${role === "plan" ? "lead" : role}-${count + 1}`;
   return { type: "task.created", path: `${task.path}/${id}`, kind: "model", role };
 }
 
-export function hasTriesLeft(task: AgentTask | TeamTask): boolean {
+export function hasTriesLeft(task: Caller): boolean {
   const latest = task.children.slice(task.since).slice(-1 - MORE_TRIES);
   const faulty = latest.filter((child) => child.kind === "model" && child.reply?.reading.kind === "faults");
   return faulty.length <= MORE_TRIES;

@@ -6,8 +6,8 @@ import { estimatePlan } from "../estimate.js";
 import type { Event } from "../events.js";
 import { around, isObject, type Json, type JsonSchema } from "../json.js";
 import { isPlan, type Plan } from "../plan.js";
+import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "../planned.js";
 import {
-  childOf,
   failureOf,
   type Instant,
   isTopmost,
@@ -45,32 +45,6 @@ function nextOf(task: TeamTask, now: Instant): Event {
   const given = isTopmost(task) ? task.run.start.plan : undefined;
   if (given) return adopt(task, given, "caller");
   return task.spec.plan ? adopt(task, task.spec.plan, "contracts") : callModel(task, "plan");
-}
-
-export function plansOf(task: TeamTask): PlanTask[] {
-  return task.children.filter((child) => child.kind === "plan");
-}
-
-/** For each id, the task of the latest plan that has it, among the plans before the child `before`. */
-export function standingTasks(task: TeamTask, before = Number.POSITIVE_INFINITY): Task[] {
-  const latest = new Map<string, Task | undefined>();
-  for (const graph of plansOf(task).filter(({ index }) => index < before)) {
-    for (const { task_id } of graph.plan.tasks) latest.set(task_id, childOf(graph, task_id));
-  }
-  return [...latest.values()].filter((one) => one !== undefined);
-}
-
-/** The planned tasks that are done. A later plan keeps them. */
-export function finishedTasks(task: TeamTask, before?: number): Task[] {
-  return standingTasks(task, before).filter(({ end }) => end?.status === "done");
-}
-
-export function plannedAs({ parent, id }: Task): Plan["tasks"][number] | undefined {
-  return parent?.kind === "plan" ? parent.planned.get(id) : undefined;
-}
-
-export function unfinishedOf(graph: PlanTask): Plan["tasks"] {
-  return graph.plan.tasks.filter(({ task_id }) => childOf(graph, task_id)?.end?.status !== "done");
 }
 
 function adopt(task: TeamTask, plan: Plan, source: PlanSource, repairs: readonly string[] = []): Event {

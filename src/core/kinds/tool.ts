@@ -1,4 +1,4 @@
-import { watch } from "../agenda.js";
+import { setTimer, watch } from "../agenda.js";
 import { openAsk, refusalOf } from "../asks.js";
 import { fail, failLike } from "../endings.js";
 import type { Event, Setback } from "../events.js";
@@ -13,12 +13,29 @@ export function decideTool(task: ToolTask, now: Instant): Event[] {
   const { path, verdict, setback } = task;
   if (task.running > 0 || task.openChildren > 0) return [];
   if (task.landed !== undefined) return [{ type: "task.done", path, value: task.landed }];
+  if (task.accepted !== undefined) return untilDeadline(task, task.accepted, now);
   if (task.ask) return [];
   if (verdict?.verdict === "answered") return [{ type: "task.done", path, value: verdict.value ?? null }];
   if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
   if (setback && !verdict) return [afterSetback(task, setback, now)];
   if (isBackingOff(task, now)) return [];
   return beforeAttempt(task, now);
+}
+
+/** The run holds no worker meanwhile. The callback wakes it. */
+function untilDeadline(task: ToolTask, deadline: Instant, now: Instant): Event[] {
+  if (deadline > now) {
+    setTimer(task, deadline, false);
+    return [];
+  }
+  const failure = {
+    code: "timeout",
+    message: `"${task.spec.name}" accepted the task, and did not call back in time.`,
+    retryable: true,
+  };
+  return [
+    { type: "attempt.failed", path: task.path, failure, uncertain: task.spec.effect !== "read" || undefined },
+  ];
 }
 
 function beforeAttempt(task: ToolTask, now: Instant): Event[] {
@@ -34,7 +51,7 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   }
   const audience = approverOf(task);
   if (audience && !isApproved(task)) {
-    const message = [`Allow "${task.spec.name}"?`, task.spec.description, cautionOf(task)]
+    const message = [`Allow "${task.spec.name}"?`, audience.reason ?? task.spec.description, cautionOf(task)]
       .filter(Boolean)
       .join(" ");
     return [openAsk(task, { kind: "approval", message, value: task.input }, audience, now)];
@@ -65,13 +82,19 @@ export function approverOf(task: ToolTask): Audience | false {
 function cautionOf(task: ToolTask): string | undefined {
   if (task.spec.effect === "read") return undefined;
   if (isDoubtful(task, task.basis)) return "Its arguments rest on a doubtful result.";
+  const weak = lineage(task).find((above) => above.weak);
+  if (weak) return `"${weak.spec.name}" has lately failed more often than not.`;
   return revises(task)
     ? "The work is being redone, and has already made this write with other arguments."
     : undefined;
 }
 
 function isModelsChoice(task: Task): boolean {
-  return task.kind === "agent" || (task.kind === "plan" && task.source === "lead");
+  return (
+    task.kind === "agent" ||
+    (task.kind === "plan" && task.source === "lead") ||
+    (task.kind === "router" && task.routing?.stage === "model")
+  );
 }
 
 function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {

@@ -1,0 +1,57 @@
+import { openAsk, refusalOf } from "../asks.js";
+import { conclude, fail, failLike } from "../endings.js";
+import type { Event } from "../events.js";
+import { preview } from "../json.js";
+import { type Pick, picksOf } from "../picks.js";
+import { failureOf, type Instant, type RouterTask } from "../state.js";
+import { callModel, hasTriesLeft } from "./model.js";
+
+/** A cascade. Each stage either settles the request or leaves a shorter list for the next. */
+export function decideRouter(task: RouterTask, now: Instant): Event[] {
+  const { path, spec, verdict } = task;
+  if (task.openChildren > 0 || (task.ask && task.ask.kind !== "budget")) return [];
+  const builtin = (name: "pick" | "auction"): Event[] => [
+    { type: "task.created", path: `${path}/${name}`, kind: "builtin", builtin: name },
+  ];
+  const last = task.children.at(-1);
+  const picks = picksOf(task);
+  const pick = picks.at(-1);
+  if (!last) return builtin("pick");
+  if (!pick) return [failLike(task, last)];
+  const ask = (why: string): Event[] => {
+    const message = `Who should take this request? ${why} ${preview(task.input ?? null, 500)}`;
+    const schema = { type: "string", enum: picks[0]?.choices ?? [] };
+    return [openAsk(task, { kind: "routing", message, value: pick.scores, schema }, spec.escalation, now)];
+  };
+  if (verdict?.ask.kind === "routing") {
+    if (verdict.verdict !== "answered") return [fail(task, refusalOf(verdict))];
+    return handTo(task, String(verdict.value), {
+      ...pick,
+      stage: "person",
+      reason: `Chosen by ${verdict.by}.`,
+    });
+  }
+  if (last.kind !== "builtin" && last.kind !== "model") {
+    if (last.end?.status === "done") return [conclude(task, last.end.output, { summary: last.end.summary })];
+    const failure = failureOf(last);
+    return failure?.code === "declined"
+      ? ask(`"${last.spec.name}" declined it: ${failure.message}`)
+      : [failLike(task, last)];
+  }
+  if (pick.choice !== undefined) return handTo(task, pick.choice, pick);
+  if (last.id === "auction" || pick.shortlist.length === 0) return ask(pick.reason);
+  // A model that fails or stays undecided leaves its list to the auction.
+  const reading = last.kind === "model" ? last.reply?.reading : undefined;
+  const again =
+    reading?.kind === "faults" ? hasTriesLeft(task) : reading?.kind === "pick" && reading.pick.narrowed;
+  return spec.chooser && (last.id === "pick" || again) ? [callModel(task, "route")] : builtin("auction");
+}
+
+function handTo(task: RouterTask, node: string, { stage, scores, reason }: Pick): Event[] {
+  const earlier = task.children.filter(({ id }) => id.startsWith("work")).length;
+  const path = `${task.path}/work${earlier > 0 ? `-${earlier + 1}` : ""}`;
+  return [
+    { type: "route.chosen", path: task.path, routing: { stage, choice: node, scores, reason } },
+    { type: "task.created", path, node, value: task.input },
+  ];
+}

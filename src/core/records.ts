@@ -1,0 +1,35 @@
+import { isBreakdown } from "./errors.js";
+import { failureOf, type Task } from "./state.js";
+import { isDoubtful } from "./trust.js";
+
+/** How a member has done at one kind of request. Old results have faded, so these are not whole numbers. */
+export type MemberRecord = { readonly good: number; readonly bad: number };
+
+export const NO_RECORD: MemberRecord = { good: 0, bad: 0 };
+
+/** A claim counts for as much as this many results, so a record soon outweighs it. */
+const CLAIM_WEIGHT = 2;
+const WEAK_BELOW = 0.6;
+
+export function chanceOf({ good, bad }: MemberRecord, claimed: number): number {
+  return (good + claimed * CLAIM_WEIGHT) / (good + bad + CLAIM_WEIGHT);
+}
+
+export function isWeak(record: MemberRecord): boolean {
+  return chanceOf(record, 1) < WEAK_BELOW;
+}
+
+/** The router or team that gave a task its work, which is the kind of request that its record is kept for. */
+export function employerOf({ parent, kind, spec }: Task): string | undefined {
+  if (parent?.kind === "router") return kind === "model" || kind === "builtin" ? undefined : parent.spec.name;
+  const isPlainTool = spec.kind === "tool" && !spec.remote;
+  return parent?.kind === "plan" && !isPlainTool ? parent.spec.name : undefined;
+}
+
+/** A refusal, a rejection or a cancel says nothing of a member. */
+export function resultOf(task: Task): "good" | "bad" | undefined {
+  if (task.end?.status !== "done") return isBreakdown(failureOf(task)) ? "bad" : undefined;
+  if (task.end.cached || task.end.replayOf) return undefined;
+  const reworked = task.kind === "review" && task.children.some(({ id }) => id === "try-2");
+  return task.redo || reworked || isDoubtful(task, task.end.confidence ?? 1) ? "bad" : "good";
+}

@@ -1,0 +1,68 @@
+import { chanceOf, type MemberRecord } from "../core/records.js";
+
+export interface Bid {
+  /** From 0 to 1. */
+  readonly confidence: number;
+  /** In any unit that the bidders share. */
+  readonly cost?: number;
+  /** From 0, idle, to 1, full. */
+  readonly load?: number;
+}
+
+export interface Bidder extends Bid {
+  readonly name: string;
+  readonly record: MemberRecord;
+}
+
+export interface Award {
+  readonly winner?: string;
+  /** Each bidder's chance of success. */
+  readonly scores: Readonly<Record<string, number>>;
+  readonly reason: string;
+}
+
+/** Bidders whose chances are this close count as equally likely to succeed. */
+const CLOSE = 0.9;
+
+/** The best chance of success for the cost wins, among those whose chance reaches the threshold. */
+export function award(bidders: readonly Bidder[], threshold: number): Award {
+  const rated = bidders.map((bidder) => ({ ...bidder, chance: chanceAmong(bidder, bidders) }));
+  const scores = Object.fromEntries(
+    rated.map(({ name, chance }) => [name, Math.round(chance * 1000) / 1000]),
+  );
+  const best = Math.max(...rated.map(({ chance }) => chance));
+  const dearest = Math.max(...bidders.map(({ cost = 0 }) => cost)) || 1;
+  // A bid that names no cost is taken for the dearest, and one that costs nothing is not infinitely good.
+  const value = ({ chance, cost = dearest, load = 0 }: (typeof rated)[number]): number =>
+    (chance >= best * CLOSE ? best : chance) / ((cost + dearest / 100) * (1 + load));
+  // Between equals, the one that has had less work gets it, which keeps both records fresh.
+  const [winner] = rated
+    .filter(({ chance }) => chance >= threshold)
+    .sort((a, b) => value(b) - value(a) || weightOf(a) - weightOf(b) || b.chance - a.chance);
+  if (!winner)
+    return {
+      scores,
+      reason: bidders.length > 0 ? `No bid reaches a chance of ${threshold}.` : "Nobody bid.",
+    };
+  const { name, confidence, cost, record } = winner;
+  const past = `${record.good.toFixed(1)} good and ${record.bad.toFixed(1)} bad`;
+  const price = cost === undefined ? "" : ` at a cost of ${cost}`;
+  return { winner: name, scores, reason: `"${name}" bid ${confidence}${price}, on a record of ${past}.` };
+}
+
+function weightOf({ record }: Bidder): number {
+  return record.good + record.bad;
+}
+
+/**
+ * Until its own record says otherwise, a bidder is taken to do as well as any rival that bid no higher.
+ * That is what brings one back to be tried once its failures have faded.
+ */
+function chanceAmong(bidder: Bidder, all: readonly Bidder[]): number {
+  const rivals = all.filter((one) => one !== bidder && one.confidence <= bidder.confidence);
+  const expected = Math.max(
+    bidder.confidence,
+    ...rivals.map(({ record, confidence }) => chanceOf(record, confidence)),
+  );
+  return chanceOf(bidder.record, expected);
+}

@@ -1,0 +1,36 @@
+import { createRequire } from "node:module";
+import type { RE2JS } from "re2js";
+import type { RoutingRule } from "../core/spec.js";
+
+const patterns = new Map<string, RE2JS>();
+
+/** Matching takes linear time whatever the pattern, so no request can stall a router. Throws if it is invalid. */
+export function compilePattern(source: string): RE2JS {
+  const known = patterns.get(source);
+  if (known) return known;
+  const { RE2JS: engine }: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  const pattern = engine.compile(source, engine.CASE_INSENSITIVE);
+  patterns.set(source, pattern);
+  return pattern;
+}
+
+/** Why a rule applies to a request, if it does. Any one of its conditions is enough. */
+export function matchOf(rule: RoutingRule, text: string, tags: readonly string[]): string | undefined {
+  const tag = rule.tags?.find((one) => tags.includes(one));
+  if (tag !== undefined) return `the tag "${tag}"`;
+  const plain = text.normalize("NFKC").toLowerCase();
+  const keyword = rule.keywords?.find((one) => hasWord(plain, one.normalize("NFKC").toLowerCase()));
+  if (keyword !== undefined) return `the keyword "${keyword}"`;
+  return rule.pattern !== undefined && compilePattern(rule.pattern).matcher(plain).find()
+    ? `the pattern /${rule.pattern}/`
+    : undefined;
+}
+
+/** Scripts that put spaces between words match whole words only: "pay" is not in "paypal". */
+function hasWord(text: string, word: string): boolean {
+  const joins = (a = "", b = ""): boolean => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]{2}$/u.test(a + b);
+  for (let at = text.indexOf(word); at >= 0 && word !== ""; at = text.indexOf(word, at + 1)) {
+    if (!joins(text[at - 1], word[0]) && !joins(word.at(-1), text[at + word.length])) return true;
+  }
+  return false;
+}

@@ -1,0 +1,67 @@
+import { estimateNode } from "../core/estimate.js";
+import { copy, isObject, type Json } from "../core/json.js";
+import { NO_RECORD } from "../core/records.js";
+import type { NodeSpec } from "../core/spec.js";
+import { limitOf, type RouterTask, type TeamTask } from "../core/state.js";
+import { type Award, award, type Bid, type Bidder } from "../routing/auction.js";
+import { memberRecords } from "../store/learning.js";
+import { within } from "./clock.js";
+import { codeFor } from "./members.js";
+import type { Services } from "./services.js";
+import { contextOf, invoke } from "./user-code.js";
+
+const BID_TIMEOUT_MS = 2000;
+/** The bid of a member that makes none, where something else has already found it fit for the work. */
+const PRESUMED = 0.8;
+
+/** Asks each candidate for its bid. One that is late, throws or makes no sense has not bid. */
+export async function holdAuction(
+  services: Services,
+  host: RouterTask | TeamTask,
+  candidates: readonly NodeSpec[],
+  request: Json,
+  presumedFit: boolean,
+): Promise<Award> {
+  const { store, clock, remotes, config } = services;
+  const { tenant } = host.run.start;
+  const records =
+    config.learning === false ? undefined : await memberRecords(store.db).of(tenant, host.spec.name);
+  const deadline = new AbortController();
+  const timeoutMs = host.kind === "router" ? host.spec.bidTimeoutMs : BID_TIMEOUT_MS;
+  const bidOf = async (spec: NodeSpec): Promise<unknown> => {
+    const presumed = presumedFit ? { confidence: PRESUMED } : undefined;
+    if (spec.kind === "tool" && spec.remote)
+      return (await remotes.bid(tenant, spec, request, deadline.signal)) ?? presumed;
+    const code = codeFor(services, spec);
+    if (code.code.functions.bid) return invoke(code, "bid", copy(request), contextOf(host));
+    // Tokens are a unit that bidders share only if none of them names its own.
+    const unpriced = candidates.every((one) => one.kind === "agent" && !one.functions.includes("bid"));
+    return (
+      presumed && {
+        ...presumed,
+        cost: unpriced ? Math.round(estimateNode(host.run.spec, spec) / 1000) : undefined,
+      }
+    );
+  };
+  const bidders = await Promise.all(
+    candidates.map(async (spec): Promise<Bidder[]> => {
+      const bid = await within(
+        clock,
+        timeoutMs,
+        bidOf(spec).catch(() => undefined),
+        () => undefined,
+      );
+      const { name } = spec;
+      return isBid(bid) ? [{ ...bid, name, record: records?.get(name) ?? NO_RECORD }] : [];
+    }),
+  );
+  deadline.abort();
+  return award(bidders.flat(), limitOf(host, "confidence"));
+}
+
+function isBid(bid: unknown): bid is Bid {
+  if (!isObject(bid)) return false;
+  const upTo = (value: unknown, most: number): boolean =>
+    typeof value === "number" && value >= 0 && value <= most;
+  return upTo(bid.confidence, 1) && upTo(bid.cost ?? 0, Number.MAX_VALUE) && upTo(bid.load ?? 0, 1);
+}

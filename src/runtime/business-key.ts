@@ -1,0 +1,45 @@
+import type { AskKind } from "../core/asks.js";
+import type { Setback } from "../core/events.js";
+import type { ToolTask } from "../core/state.js";
+import type { KeyState } from "../store/write-keys.js";
+import { keyedWrite } from "../views/index-rows.js";
+import type { Attempt, Result } from "./attempt.js";
+import { sleep } from "./clock.js";
+import type { Services } from "./services.js";
+
+const KEY_POLL_MS = 50;
+
+/** Takes the write's business key, or gives what must be recorded in place of making it. */
+export async function claimKey(
+  { store, clock }: Services,
+  task: ToolTask,
+  { signal, confirm }: Attempt,
+): Promise<Result | undefined> {
+  const { path, spec, businessKey = "", decisions } = task;
+  const write = keyedWrite(task, businessKey, task.input ?? null);
+  const allowedAt = (kind: AskKind): number =>
+    decisions.findLast(({ ask, verdict }) => ask.kind === kind && verdict === "approved")?.ask.openedAt ?? 0;
+  const despite = {
+    unknown: spec.effect === "idempotent" ? Infinity : allowedAt("outcome-unknown"),
+    other: allowedAt("write-conflict"),
+  };
+  const claim = (): Promise<KeyState> => store.writeKeys.claim(write, despite, clock.now());
+  const began = clock.now();
+  let found = await claim();
+  while (found.state === "pending" && !signal.aborted) {
+    await sleep(clock, KEY_POLL_MS);
+    if ((await store.writeKeys.look(write)).state !== "pending") found = await claim();
+  }
+  await confirm(began);
+  if (signal.aborted && found.state === "free") await store.writeKeys.release(write);
+  signal.throwIfAborted();
+  if (found.state === "free") return undefined;
+  if (found.state === "done")
+    return { event: { type: "task.done", path, value: found.result, replayOf: found.origin } };
+  const earlier = `"${spec.name}" was called for the key "${businessKey}" at ${found.origin}`;
+  const setback: Setback =
+    found.state === "other"
+      ? { failure: { code: "write-conflict", message: `${earlier}, with different arguments.` } }
+      : { failure: { code: "interrupted", message: `${earlier}, and was cut off.` }, uncertain: true };
+  return { event: { type: "attempt.failed", path, ...setback } };
+}

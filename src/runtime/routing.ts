@@ -1,0 +1,145 @@
+import type { Event } from "../core/events.js";
+import { isList, isObject, type Json, textOf } from "../core/json.js";
+import { type Pick, picksOf } from "../core/picks.js";
+import { isWeak, NO_RECORD } from "../core/records.js";
+import type { NodeSpec } from "../core/spec.js";
+import { nodeOf, type RouterTask } from "../core/state.js";
+import { fits } from "../planning/fit.js";
+import { typeOfSchema, typeOfValue } from "../planning/types.js";
+import { SHORT_LIST } from "../prompts/route.js";
+import { matchOf } from "../routing/rules.js";
+import { memberRecords } from "../store/learning.js";
+import { refuse } from "../tools/failures.js";
+import { requestText } from "../views/learning.js";
+import { holdAuction } from "./bids.js";
+import { classify } from "./learner.js";
+import { available, pin, type Roster, rosterOf, shortListOf } from "./members.js";
+import type { Services } from "./services.js";
+
+/** The most that a model is left to choose from by category, or a person from a list. */
+const LONG_LIST = 200;
+
+/** The stages that cost no model call: permission and health, rules, and the classifier. */
+export async function pick(services: Services, router: RouterTask): Promise<{ pins: Event[]; pick: Pick }> {
+  const { run, spec, input = null } = router;
+  const roster = await rosterOf(services, router);
+  const given = typeOfValue(input);
+  const eligible = available(roster, run).filter((one) => !one.input || fits(given, typeOfSchema(one.input)));
+  if (eligible.length === 0) {
+    refuse(
+      "no-member",
+      `"${spec.name}" has no member that is healthy, within the requester's scopes, and takes this input.`,
+    );
+  }
+  const text = requestText(input);
+  const ruled = byRules(router, eligible, text);
+  const found =
+    ruled && ruled.shortlist.length === 1
+      ? ruled
+      : await byLearning(services, router, roster, eligible, ruled);
+  const listed = eligible.filter(({ name }) => found.shortlist.includes(name));
+  const others = shortListOf(roster, eligible, text, LONG_LIST);
+  const nearest = shortListOf(roster, eligible, text, SHORT_LIST * 2);
+  const pins = pin(run, found.choice === undefined ? [...new Set([...listed, ...nearest])] : listed);
+  const known = (one: NodeSpec): boolean =>
+    Object.hasOwn(run.spec.nodes, one.name) ||
+    listed.includes(one) ||
+    (found.choice === undefined && nearest.includes(one));
+  const choices = [...new Set([...listed, ...others.filter(known)])].map(({ name }) => name);
+  return { pins, pick: { ...(await unlessWeak(services, router, found, choices)), choices } };
+}
+
+function byRules({ spec, input }: RouterTask, eligible: readonly NodeSpec[], text: string): Pick | undefined {
+  const tags = isObject(input) && isList(input.tags) ? input.tags.map(textOf) : [];
+  const own = tags.map((tag) => ({ to: [tag], tags: [tag] }));
+  const named = new Map<string, string>();
+  for (const rule of [...spec.rules, ...own]) {
+    const why = matchOf(rule, text, tags);
+    const meant = (one: NodeSpec): boolean =>
+      [one.name, ...(one.tags ?? [])].some((name) => rule.to.includes(name));
+    if (why) for (const { name } of eligible.filter(meant)) named.set(name, named.get(name) ?? why);
+  }
+  const [only] = eligible;
+  const sole = eligible.length === 1 && only ? only.name : undefined;
+  const shortlist = sole ? [sole] : [...named.keys()];
+  if (shortlist.length === 0) return undefined;
+  const reason =
+    named.size > 0 ? `Matched ${[...new Set(named.values())].join(" and ")}.` : "It is the only candidate.";
+  const scores = Object.fromEntries(shortlist.map((name) => [name, 1 / shortlist.length]));
+  return {
+    stage: "rules",
+    shortlist,
+    scores,
+    reason,
+    ruled: true,
+    ...(shortlist.length === 1 && { choice: shortlist[0] }),
+  };
+}
+
+async function byLearning(
+  services: Services,
+  router: RouterTask,
+  roster: Roster,
+  eligible: readonly NodeSpec[],
+  ruled?: Pick,
+): Promise<Pick> {
+  const text = requestText(router.input ?? null);
+  const among = ruled ? eligible.filter(({ name }) => ruled.shortlist.includes(name)) : eligible;
+  const names = among.map(({ name }) => name);
+  const { label, ranking, reason, taught } = await classify(services, router, roster, text, names);
+  const scores = Object.fromEntries(
+    ranking.slice(0, SHORT_LIST).map((one) => [one.label, Math.round(one.score * 1000) / 1000]),
+  );
+  if (label !== undefined) return { stage: "classifier", choice: label, shortlist: [label], scores, reason };
+  if (ruled) return ruled;
+  // A member with no examples is unknown to the classifier, and is found by its description.
+  const untaught = among.filter(({ name }) => !taught.has(name));
+  const hasCategories = router.spec.chooser && untaught.some(({ tags }) => tags?.length);
+  const described = shortListOf(roster, untaught, text, hasCategories ? LONG_LIST : SHORT_LIST).map(
+    ({ name }) => name,
+  );
+  return { stage: "classifier", shortlist: [...Object.keys(scores), ...described], scores, reason };
+}
+
+/** A member whose record is weak does not get work on a guess: it has to win it, or be chosen. */
+async function unlessWeak(
+  { store, config }: Services,
+  router: RouterTask,
+  found: Pick,
+  choices: readonly string[],
+): Promise<Pick> {
+  if (found.stage !== "classifier" || found.choice === undefined || config.learning === false) return found;
+  const record =
+    (await memberRecords(store.db).of(router.run.start.tenant, router.spec.name)).get(found.choice) ??
+    NO_RECORD;
+  if (!isWeak(record)) return found;
+  const reason = `"${found.choice}" fits best, but has lately failed more often than not.`;
+  return {
+    stage: found.stage,
+    scores: found.scores,
+    reason,
+    shortlist: choices.filter((name) => name in found.scores),
+  };
+}
+
+export async function auction(services: Services, router: RouterTask): Promise<Json> {
+  const picks = picksOf(router);
+  const { shortlist = [], ruled, stage } = picks.at(-1) ?? {};
+  const candidates = shortlist.map((name) => nodeOf(router.run.spec, name));
+  const presumedFit = ruled === true || (stage === "model" && !picks.at(-1)?.narrowed);
+  const { winner, scores, reason } = await holdAuction(
+    services,
+    router,
+    candidates,
+    router.input ?? null,
+    presumedFit,
+  );
+  const result: Pick = {
+    stage: "auction",
+    shortlist,
+    scores,
+    reason,
+    ...(winner !== undefined && { choice: winner }),
+  };
+  return result;
+}

@@ -1,0 +1,104 @@
+import { sql } from "kysely";
+import { digest } from "../core/digest.js";
+import type { MemberRecord } from "../core/records.js";
+import type { Lesson } from "../views/learning.js";
+import { lock } from "./lock.js";
+import type { Db } from "./prepared.js";
+
+/** Each result for a kind of request fades all the earlier ones by this much: to half after 23. */
+const FADE = 0.97;
+
+/** Members' records, by the router or team that they worked for. */
+export interface Records {
+  of(tenant: string, kind: string): Promise<ReadonlyMap<string, MemberRecord>>;
+  all(tenant: string): Promise<({ kind: string; member: string } & MemberRecord)[]>;
+  /** For what is learned outside a run, such as feedback. */
+  add(tenant: string, kind: string, member: string, result: "good" | "bad"): Promise<void>;
+}
+
+/** What people have taught each router. */
+export interface Examples {
+  list(tenant: string, router: string): Promise<{ text: string; label: string }[]>;
+  /** `version` changes with every lesson, and is empty before the first. `exact` is the label of this text. */
+  standing(tenant: string, router: string, text: string): Promise<{ version: string; exact?: string }>;
+}
+
+const keyOf = (text: string): string => digest(JSON.stringify(text));
+
+export function memberRecords(db: Db): Records {
+  // A kind's clock is the number of its results. A row keeps its counts as of its own last one.
+  const faded = async (tenant: string, kind?: string) => {
+    const rows = await db
+      .selectFrom("records")
+      .selectAll()
+      .where((eb) => eb.and({ tenant, kind }))
+      .execute();
+    const clocks = new Map<string, number>();
+    for (const row of rows) clocks.set(row.kind, Math.max(clocks.get(row.kind) ?? 0, row.tick));
+    return rows.map(({ kind, member, good, bad, tick }) => {
+      const left = FADE ** ((clocks.get(kind) ?? tick) - tick);
+      return { kind, member, good: good * left, bad: bad * left };
+    });
+  };
+  return {
+    of: async (tenant, kind) =>
+      new Map((await faded(tenant, kind)).map(({ member, good, bad }) => [member, { good, bad }])),
+    all: (tenant) => faded(tenant),
+    add: (tenant, kind, member, result) =>
+      db.transaction().execute((tx) => learn(tx, tenant, { type: "result", kind, member, result }, 0)),
+  };
+}
+
+export function taughtExamples(db: Db): Examples {
+  const taught = (tenant: string, router: string) =>
+    db.selectFrom("examples").where((eb) => eb.and({ tenant, router }));
+  return {
+    async list(tenant, router) {
+      const rows = await taught(tenant, router).select(["body", "label"]).orderBy("tick").execute();
+      return rows.map(({ body, label }) => ({ text: JSON.parse(body), label }));
+    },
+    async standing(tenant, router, text) {
+      const last = await taught(tenant, router)
+        .select(["tick", "at"])
+        .orderBy("tick", "desc")
+        .limit(1)
+        .executeTakeFirst();
+      const exact =
+        last &&
+        (await taught(tenant, router).select("label").where("key", "=", keyOf(text)).executeTakeFirst());
+      return { version: last ? `${last.tick} ${last.at}` : "", exact: exact?.label };
+    },
+  };
+}
+
+export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number): Promise<void> {
+  if (lesson.type === "example") {
+    const { router, text, label } = lesson;
+    const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from examples where tenant = ${tenant} and router = ${router})`;
+    await tx
+      .insertInto("examples")
+      .values({ tenant, router, key: keyOf(text), body: JSON.stringify(text), label, at, tick })
+      .onConflict((conflict) =>
+        conflict.columns(["tenant", "router", "key"]).doUpdateSet({ label, at, tick }),
+      )
+      .execute();
+    return;
+  }
+  const { kind, member, result } = lesson;
+  await lock(tx, `records ${tenant}`);
+  const ofKind = tx.selectFrom("records").where((eb) => eb.and({ tenant, kind }));
+  const last = await ofKind.select("tick").orderBy("tick", "desc").limit(1).executeTakeFirst();
+  const own = await ofKind.selectAll().where("member", "=", member).executeTakeFirst();
+  const tick = (last?.tick ?? 0) + 1;
+  const left = FADE ** (tick - (own?.tick ?? 0));
+  const row = {
+    tick,
+    good: (own?.good ?? 0) * left + Number(result === "good"),
+    bad: (own?.bad ?? 0) * left + Number(result === "bad"),
+  };
+  await tx
+    .insertInto("records")
+    .values({ tenant, kind, member, ...row })
+    .onConflict((conflict) => conflict.columns(["tenant", "kind", "member"]).doUpdateSet(row))
+    .execute();
+}
