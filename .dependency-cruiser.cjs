@@ -1,9 +1,11 @@
 /** The folders of src/, from the top down. Each imports only from itself and from the layers beneath it. */
 const LAYERS = [
   ["cli"],
-  ["project"],
+  ["project", "worker"],
   ["server"],
+  ["remote"],
   ["runtime"],
+  ["cluster"],
   ["define"],
   ["store", "tools"],
   ["prompts"],
@@ -51,7 +53,8 @@ module.exports = {
     },
     {
       name: "no-io",
-      comment: "node:module loads the validator on first use, node:querystring unescapes and node:crypto hashes.",
+      comment:
+        "node:module loads the validator on first use, node:querystring unescapes and node:crypto hashes.",
       severity: "error",
       from: { path: within(PURE) },
       to: { dependencyTypes: ["core"], pathNot: "^(node:)?(module|querystring|crypto)$" },

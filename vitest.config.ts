@@ -1,14 +1,40 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { installed } from "./test/support/databases.js";
 
 const source = (path: string): string => fileURLToPath(new URL(`./src/${path}`, import.meta.url));
 
-export default defineConfig({
+export const shared = {
   resolve: {
     alias: [
       { find: /^convoke$/, replacement: source("index.ts") },
       { find: /^convoke\/testing$/, replacement: source("testing/index.ts") },
     ],
   },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000 },
+  test: { testTimeout: 60_000 },
+};
+
+const sqlite = { name: "sqlite", include: ["test/**/*.test.ts"], exclude: ["test/cluster/**"] };
+
+/** The same crash and server suites again, and all that only a cluster has. */
+const postgres = {
+  name: "postgres",
+  include: ["test/{cluster,crash,server}/**/*.test.ts"],
+  globalSetup: "test/support/postgres-setup.ts",
+};
+
+const SKIPPED = {
+  postgres:
+    "PostgreSQL is not installed (no initdb), so the tests on PostgreSQL and of the cluster are skipped.",
+  redis: "Redis is not installed (no redis-server), so the tests of the queue on Redis are skipped.",
+};
+
+export default defineConfig(() => {
+  for (const server of ["postgres", "redis"] as const) {
+    if (installed[server]) continue;
+    if (process.env.CONVOKE_SKIP_NOTHING) throw new Error(SKIPPED[server]);
+    console.warn(SKIPPED[server]);
+  }
+  const projects = installed.postgres ? [sqlite, postgres] : [sqlite];
+  return { test: { projects: projects.map((test) => ({ ...shared, test: { ...shared.test, ...test } })) } };
 });

@@ -20,8 +20,10 @@ export interface Config {
   readonly accounts?: Readonly<Record<string, AccountConfig>>;
   /** For every run, unless its runnable or its start says otherwise. */
   readonly limits?: Limits;
-  /** A SQLite file, or ":memory:". By default `.convoke/runs.db` in the working folder. */
+  /** A SQLite file, ":memory:" or a `postgres://` URL. By default `.convoke/runs.db` in the working folder. */
   readonly store?: string;
+  /** A `redis://` or `rediss://` URL, to keep a cluster's queue there and not in PostgreSQL. */
+  readonly redis?: string;
   /** Writes summaries, and takes over as a budget drains, for agents and leads that name no other. */
   readonly cheapModel?: string;
   /** Embedding models by alias, for routers. */
@@ -63,8 +65,9 @@ export const CONFIG_RULES: is.Rules = {
   server: byName,
   hub: HUB_RULE,
   limits: is.limits,
+  redis: { ...is.text, expects: "a redis:// or rediss:// URL" },
   store: {
-    expects: 'a file\'s path, or ":memory:"',
+    expects: 'a file\'s path, ":memory:" or a postgres:// URL',
     test: (value) => typeof value === "string" && value !== "",
   },
 };

@@ -46,7 +46,15 @@ export interface Refusal {
   readonly waitMs: number;
 }
 
-const MINUTE_MS = 60_000;
+/** What counts against a key's limits now. */
+export interface Counted {
+  readonly requests: number;
+  readonly tokens: number;
+  readonly inFlight: number;
+  readonly untilOldestLapses: number;
+}
+
+export const MINUTE_MS = 60_000;
 const ASK_AGAIN_MS = 100;
 
 interface Counts {
@@ -73,7 +81,8 @@ export function memoryLimits(): SharedLimits {
       const now = performance.now();
       if (counts.pausedUntil > now) return { granted: false, paused: true, waitMs: counts.pausedUntil - now };
       forgetOld(counts, now);
-      const waitMs = waitFor(counts, limits, tokens, now);
+      const untilOldestLapses = (counts.recent.first?.item.until ?? now) - now;
+      const waitMs = waitFor({ ...counts, requests: counts.recent.size, untilOldestLapses }, limits, tokens);
       return waitMs > 0 ? { granted: false, paused: false, waitMs } : grant(counts, tokens, now);
     },
     async pause(key, ms) {
@@ -90,10 +99,11 @@ function forgetOld(counts: Counts, now: number): void {
   }
 }
 
-function waitFor(counts: Counts, limits: ModelLimits, tokens: number, now: number): number {
+/** How long until a call should ask again, or 0 if it fits. */
+export function waitFor(counts: Counted, limits: ModelLimits, tokens: number): number {
   const { concurrency = Infinity, requestsPerMinute = Infinity, tokensPerMinute = Infinity } = limits;
-  const untilOldestLapses = (counts.recent.first?.item.until ?? now) - now;
-  if (counts.recent.size >= requestsPerMinute) return untilOldestLapses;
+  const { untilOldestLapses } = counts;
+  if (counts.requests >= requestsPerMinute) return untilOldestLapses;
   if (counts.inFlight >= concurrency) return ASK_AGAIN_MS;
   if (counts.tokens === 0 || counts.tokens + tokens <= tokensPerMinute) return 0;
   return counts.inFlight > 0 ? Math.min(ASK_AGAIN_MS, untilOldestLapses) : untilOldestLapses;

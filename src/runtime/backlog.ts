@@ -1,7 +1,12 @@
-import type { DueRun } from "../store/leases.js";
+import type { DueRun, Held } from "../store/leases.js";
+import type { Taker } from "./scheduler.js";
 
 /** A claim from a dead owner adds a strike, and finishing a task clears them. */
-export const SUSPECT_STRIKES = 3;
+const SUSPECT_STRIKES = 3;
+
+export function isSuspect({ strikes, owner }: DueRun): boolean {
+  return strikes >= SUSPECT_STRIKES - 1 && owner !== null;
+}
 
 /** Due runs that this process has seen and has no room for yet. */
 export class Backlog {
@@ -13,11 +18,10 @@ export class Backlog {
 
   /**
    * Runs that were aboard when three processes died in a row come back one at a time, so that the one
-   * which is killing them does not get the others blocked. `trying` says that one is being tried now.
+   * which is killing them does not get the others blocked. `held` shows whether one is being tried now.
    */
-  replace(due: readonly DueRun[], trying: boolean): void {
-    const isSuspect = ({ strikes, owner }: DueRun): boolean =>
-      strikes >= SUSPECT_STRIKES - 1 && owner !== null;
+  replace(due: readonly DueRun[], held: readonly Held[]): void {
+    const trying = held.some(({ strikes }) => strikes >= SUSPECT_STRIKES);
     const suspect = trying ? undefined : due.filter(isSuspect).sort((a, b) => a.strikes - b.strikes)[0];
     this.#byTenant = new Map();
     for (const run of due) {
@@ -28,8 +32,17 @@ export class Backlog {
     }
   }
 
+  /** Hands over as many as there is room for. */
+  fill(taker: Taker): void {
+    while (taker.hasRoom()) {
+      const run = this.#take(taker.loadOf);
+      if (!run) return;
+      void taker.take(run);
+    }
+  }
+
   /** The longest-due run of the tenant that has the fewest being driven. Ties go round. */
-  take(load: (tenant: string) => number): DueRun | undefined {
+  #take(load: (tenant: string) => number): DueRun | undefined {
     let chosen: string | undefined;
     for (const tenant of this.#byTenant.keys())
       if (chosen === undefined || load(tenant) < load(chosen)) chosen = tenant;

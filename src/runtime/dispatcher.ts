@@ -1,42 +1,32 @@
-import { randomUUID } from "node:crypto";
 import type { NewRun } from "../store/journal.js";
-import type { DueRun, Held } from "../store/leases.js";
-import { Backlog, SUSPECT_STRIKES } from "./backlog.js";
+import type { Held } from "../store/leases.js";
+import { EmbeddedScheduler } from "./embedded.js";
 import type { Journal } from "./journal.js";
+import type { Scheduler, Taker, Wakeable } from "./scheduler.js";
 import type { Services } from "./services.js";
 import { MISSING_CODE } from "./takeover.js";
 import { type Driven, Worker } from "./worker.js";
 
 const SWEEP_MS = 200;
-const RENEW_MS = 1000;
-const LEASE_MS = 3000;
-/** For each tenant. */
-const SWEEP_BATCH = 200;
 const MAX_RUNS = 1000;
 const MAX_QUEUED = 10_000;
 
-type Wakeable = Pick<DueRun, "key" | "tenant" | "spec" | "status">;
-
 /**
- * Decides which runs this process drives, by a claim on each run's row. Several processes may share
- * a store: each renews its own leases, and sweeps for runs that are due and have no living owner.
+ * Drives as many runs as this process has room for, each under a claim on its row. How due runs reach
+ * it, and when a dead process's claims lapse, is up to its scheduler.
  */
 export class Dispatcher {
-  readonly #owner = randomUUID();
+  readonly #scheduler: Scheduler;
   readonly #worker: Worker;
   readonly #claiming = new Map<string, Promise<Driven | undefined>>();
   /** Specs that this code has proved unable to continue. Their blocked runs are left to others. */
   readonly #unfit = new Set<string>();
-  readonly #backlog = new Backlog();
   /** How many runs each tenant has here, being claimed or driven. */
   readonly #loads = new Map<string, number>();
   #load = 0;
   /** Each tenant's queue, as last counted and since added to. */
   readonly #queued = new Map<string, Promise<{ count: number }>>();
-  /** Whether the store may hold more due runs than the backlog does. */
-  #more = false;
   #sweepPending = false;
-  #renewedAt = 0;
   #sweeping: Promise<void> = Promise.resolve();
   #cancelSweep = (): void => {};
   #closing = false;
@@ -48,6 +38,15 @@ export class Dispatcher {
     private readonly recovers: boolean,
   ) {
     this.#worker = new Worker(services);
+    const taker: Taker = {
+      hasRoom: () => this.#hasRoom() && !this.#closing,
+      loadOf: (tenant) => this.#loads.get(tenant) ?? 0,
+      keys: () => [...this.#worker.driven.keys(), ...this.#claiming.keys()],
+      take: async (run) => {
+        if (!this.driven(run.key) && !this.#claiming.has(run.key)) await this.#take(run).catch(() => {});
+      },
+    };
+    this.#scheduler = services.scheduler?.(services, taker) ?? new EmbeddedScheduler(services, taker);
     this.#sweepIn(0);
   }
 
@@ -63,12 +62,12 @@ export class Dispatcher {
 
   async begin(journal: Journal, run: Omit<NewRun, "owner" | "leaseUntil">): Promise<boolean> {
     const { key, tenant } = journal.state.start;
-    const leaseUntil = this.services.clock.now() + LEASE_MS;
+    const lease = { owner: this.#scheduler.owner, leaseUntil: this.#scheduler.leaseUntil() };
     const queue = !this.#hasRoom();
-    const begun = this.#worker.begin(journal, { ...run, owner: this.#owner, leaseUntil }, queue);
+    const begun = this.#worker.begin(journal, { ...run, ...lease }, queue);
     if (!queue) this.#count(tenant, Promise.resolve(this.driven(key)));
     const created = await begun;
-    this.#more ||= queue;
+    if (queue) this.#scheduler.queued();
     return created;
   }
 
@@ -97,6 +96,7 @@ export class Dispatcher {
     this.#closed = true;
     this.#cancelSweep();
     await this.#sweeping;
+    await this.#scheduler.close?.();
   }
 
   #hasRoom(): boolean {
@@ -120,24 +120,18 @@ export class Dispatcher {
     };
     const free = (): void => {
       add(-1);
-      this.#fill();
-      if (this.#more && this.#backlog.isEmpty && this.#sweepPending) this.#sweepIn(0);
+      if (this.#scheduler.freed() && this.#sweepPending) this.#sweepIn(0);
     };
     add(1);
     driven.then((one) => one?.released).then(free, free);
   }
 
-  #fill(): void {
-    while (this.#hasRoom() && !this.#closing) {
-      const run = this.#backlog.take((tenant) => this.#loads.get(tenant) ?? 0);
-      if (!run) return;
-      if (!this.driven(run.key) && !this.#claiming.has(run.key)) this.#take(run).catch(() => {});
-    }
-  }
-
-  async #claim({ key, spec }: Pick<DueRun, "key" | "spec">): Promise<Driven | undefined> {
+  async #claim(run: Wakeable): Promise<Driven | undefined> {
+    const { key, spec } = run;
     const { store, clock } = this.services;
-    const claim = await store.leases.claim(key, this.#owner, clock.now(), clock.now() + LEASE_MS);
+    const scheduler = this.#scheduler;
+    if (await scheduler.leaves?.(run)) return undefined;
+    const claim = await store.leases.claim(key, scheduler.owner, clock.now(), scheduler.leaseUntil());
     const driven = claim && (await this.#worker.take(key, claim));
     driven?.released.then(
       (run) => run?.blocked?.code === MISSING_CODE && this.#unfit.add(spec),
@@ -163,19 +157,12 @@ export class Dispatcher {
   }
 
   async #sweep(): Promise<void> {
-    const { store, clock, catalog } = this.services;
     this.#queued.clear();
     const held = await this.#tend();
     await this.#tellViewers();
-    const names = catalog.all().map(({ name }) => name);
+    const names = this.services.catalog.all().map(({ name }) => name);
     if (!this.recovers || this.#closing || names.length === 0) return;
-    const due = await store.leases.due(clock.now(), names, [...this.#unfit], SWEEP_BATCH);
-    this.#more = due.length >= SWEEP_BATCH || (due.length > 0 && !this.#hasRoom());
-    this.#backlog.replace(
-      due,
-      held.some(({ strikes }) => strikes >= SUSPECT_STRIKES),
-    );
-    this.#fill();
+    await this.#scheduler.recover(names, [...this.#unfit], held);
   }
 
   /** Viewers hear of what other processes have appended, and of runs that they could now take. */
@@ -189,17 +176,10 @@ export class Dispatcher {
     }
   }
 
-  /** Renews our leases, and pokes the drivers whose runs others have written to or taken. */
+  /** Pokes the drivers whose runs others have written to or taken. */
   async #tend(): Promise<Held[]> {
-    const { store, clock } = this.services;
     const { driven } = this.#worker;
-    if (this.#load === 0) return [];
-    if (clock.now() - this.#renewedAt >= RENEW_MS) {
-      const keys = (): string[] => [...driven.keys(), ...this.#claiming.keys()];
-      await store.leases.renew(this.#owner, keys, clock.now() + LEASE_MS);
-      this.#renewedAt = clock.now();
-    }
-    const held = new Map((await store.leases.held(this.#owner)).map((run) => [run.key, run]));
+    const held = new Map((await this.#scheduler.keep()).map((run) => [run.key, run]));
     for (const [key, { driver }] of driven) {
       const run = held.get(key);
       if (run?.epoch !== driver.lease.epoch || run.seq > driver.seq) driver.poke();

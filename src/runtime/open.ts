@@ -1,10 +1,14 @@
+import { ConvokeError } from "../core/errors.js";
 import { Catalog } from "../define/catalog.js";
 import { CONFIG_RULES, type Config, checkConfig, checkPrices, checkRunnable } from "../define/config.js";
 import * as is from "../define/options.js";
 import { createModelGateway } from "../models/gateway.js";
+import { isPostgres } from "../store/postgres-address.js";
+import type { Store } from "../store/store.js";
 import { Accounts } from "../tools/accounts.js";
 import { App, type Drive } from "./app.js";
 import { type Clock, systemClock } from "./clock.js";
+import { ClusterScheduler } from "./clustered.js";
 import { Feed } from "./feed.js";
 import { verifyGrants } from "./grants.js";
 import type { Services } from "./services.js";
@@ -19,11 +23,40 @@ export interface OpenOptions extends Config {
 /** Opens the store, creating it if need be, and takes up any runs in it that were cut off. */
 export async function open(options: OpenOptions = {}): Promise<App> {
   checkConfig(options, { ...CONFIG_RULES, drive: is.oneOf("all", "own", "none") });
-  const { drive = "all", store = DEFAULT_STORE } = options;
+  const { drive = "all", store: location = DEFAULT_STORE, redis } = options;
+  if (redis !== undefined && drive !== "none" && !isPostgres(location)) {
+    throw new ConvokeError(
+      "bad-config",
+      '"redis" needs a store on PostgreSQL. A SQLite store has its own queue.',
+    );
+  }
   const code = assemble(options, systemClock);
   if (drive !== "none") await verifyGrants(code.catalog.all(), code.accounts);
   const { openStore } = await import("../store/store.js");
-  return new App({ ...code, store: await openStore(store) }, options, drive);
+  const store = await openStore(location);
+  try {
+    const cluster =
+      isPostgres(location) && drive !== "none" && (await joined(options, store, location, drive));
+    return new App({ ...code, store, ...cluster }, options, drive);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/** What a process in a cluster has in place of its own scheduler and its own count of model calls. */
+async function joined(
+  { models = {}, redis }: Config,
+  store: Store,
+  location: string,
+  drive: Drive,
+): Promise<Pick<Services, "models" | "scheduler">> {
+  const { joinCluster } = await import("../cluster/cluster.js");
+  const cluster = await joinCluster(store.db, location, drive === "all" ? redis : undefined);
+  return {
+    models: createModelGateway(models, process.env, cluster.limits),
+    scheduler: (services, taker) => new ClusterScheduler(services, taker, cluster),
+  };
 }
 
 /**

@@ -6,6 +6,7 @@ import type { Store } from "../store/store.js";
 import type { Accounts } from "../tools/accounts.js";
 import type { Clock } from "./clock.js";
 import type { Feed } from "./feed.js";
+import type { Scheduler, Taker } from "./scheduler.js";
 import type { Driven } from "./worker.js";
 
 /** What the runtime works with. */
@@ -18,6 +19,8 @@ export interface Services {
   readonly remotes: Remotes;
   readonly feed: Feed;
   readonly clock: Clock;
+  /** In a cluster. Without it, the embedded one is used. */
+  readonly scheduler?: (services: Services, taker: Taker) => Scheduler;
 }
 
 /** What a run's handle needs of its app. */

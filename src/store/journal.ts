@@ -2,8 +2,11 @@ import { digest } from "../core/digest.js";
 import type { Spec } from "../core/spec.js";
 import type { IndexRows } from "../views/index-rows.js";
 import type { StoredCommit } from "./codec.js";
+import type { Batch, Database } from "./database.js";
+import { GroupCommit } from "./group-commit.js";
 import { type IndexWriter, indexWriter } from "./index-writer.js";
-import { type Db, prepared } from "./prepared.js";
+import { journalQueries } from "./journal-queries.js";
+import type { Db } from "./prepared.js";
 import type { RunRow } from "./schema.js";
 
 export const HEADER = ["key", "tenant", "id", "name", "spec", "given", "status", "due_at"] as const;
@@ -27,7 +30,7 @@ export interface OwnerAppend extends Append {
 export interface NewRun extends Pick<RunRow, "id" | "given" | "request" | "requester" | "thread"> {
   readonly spec: Spec;
   readonly owner: string;
-  readonly leaseUntil: number;
+  readonly leaseUntil: number | null;
 }
 
 export type AppendResult = "ok" | "behind" | "fenced";
@@ -48,11 +51,6 @@ export interface JournalStore {
   spec(run: RunHeader): Promise<Spec>;
 }
 
-interface Queued {
-  readonly write: (tx: Db) => Promise<() => void>;
-  readonly reject: (error: unknown) => void;
-}
-
 const SPECS_CACHED = 64;
 
 export class SqlJournal implements JournalStore {
@@ -60,9 +58,13 @@ export class SqlJournal implements JournalStore {
   readonly #index: IndexWriter;
   readonly #pinned = new WeakMap<Spec, { hash: string; body: string }>();
   readonly #specs = new Map<string, Spec>();
-  #queue: Queued[] = [];
+  readonly #group: GroupCommit;
+  readonly #db: Db;
 
-  constructor(private readonly db: Db) {
+  constructor(database: Database) {
+    const { db } = database;
+    this.#db = db;
+    this.#group = new GroupCommit(database);
     this.#queries = journalQueries(db);
     this.#index = indexWriter(db);
   }
@@ -77,18 +79,24 @@ export class SqlJournal implements JournalStore {
       ...{ owner: release ? null : run.owner, due_at: release ? release.dueAt : run.leaseUntil },
       ...{ thread, exchange: null, started_at: commit.at, updated_at: commit.at },
     };
-    return this.#grouped(async (tx) => {
-      if (!(await this.#queries.insertRun(tx, { ...row })).numAffectedRows) return false;
-      const pinned = await this.#queries.hasSpec(tx, { tenant, hash });
-      if (pinned.rows.length === 0) await tx.insertInto("specs").values({ tenant, hash, body }).execute();
-      await this.#insert(tx, first, epoch);
+    // New runs rank before all others, since inserting one may wait for whoever has locked its id.
+    return this.#group.add(`new ${JSON.stringify([tenant, id])}`, true, async (batch) => {
+      const [inserted, pinned] = await Promise.all([
+        this.#queries.insertRun(batch.tx, { ...row }),
+        this.#queries.hasSpec(batch.tx, { tenant, hash }),
+      ]);
+      if (!inserted.numAffectedRows) return false;
+      if (pinned.rows.length === 0)
+        await this.#queries.insertSpec(batch.shared(tenant), { tenant, hash, body });
+      await this.#insert(batch, first, epoch);
       return true;
     });
   }
 
   append(append: OwnerAppend): Promise<AppendResult> {
     const { key, after, epoch, commit, index, release } = append;
-    return this.#grouped(async (tx) => {
+    return this.#group.add(`run ${key}`, true, async (batch) => {
+      const { tx, own } = batch;
       const values = {
         key,
         after,
@@ -99,16 +107,20 @@ export class SqlJournal implements JournalStore {
       };
       const moved = await this.#queries.advance(tx, { ...values, keep: index.progressed ? 0 : 1 });
       if (!moved.numAffectedRows) return this.#refusal(tx, append);
-      if (index.statusChanged) await this.#queries.setStatus(tx, { key, status: index.status });
-      if (release) await this.#queries.release(tx, { key, dueAt: release.dueAt });
-      await this.#insert(tx, append, epoch);
+      if (index.statusChanged) await this.#queries.setStatus(own, { key, status: index.status });
+      if (release) await this.#queries.release(own, { key, dueAt: release.dueAt });
+      await this.#insert(batch, append, epoch);
       return "ok";
     });
   }
 
   async amend(key: string, after: number, next: (tail: StoredCommit[]) => Append | undefined): Promise<void> {
-    const thrown = await this.#grouped(async (tx) => {
-      const tail = await this.#read(tx, key, after);
+    const thrown = await this.#group.add(`run ${key}`, false, async (batch) => {
+      // Two statements, because one that waited for a lock still reads other tables as they were before.
+      const [, tail] = await Promise.all([
+        this.#queries.lockRun(batch.tx, { key }),
+        this.#read(batch.tx, key, after),
+      ]);
       let append: Append | undefined;
       try {
         append = next(tail);
@@ -116,18 +128,18 @@ export class SqlJournal implements JournalStore {
         // The caller's refusal must not undo the other writes in this transaction.
         return { error };
       }
-      if (append) await this.#amend(tx, append);
+      if (append) await this.#amend(batch, append);
       return undefined;
     });
     if (thrown) throw thrown.error;
   }
 
   read(key: string, after: number): Promise<StoredCommit[]> {
-    return this.#read(this.db, key, after);
+    return this.#read(this.#db, key, after);
   }
 
   find(where: { key: string } | { tenant: string; id: string }): Promise<RunHeader | undefined> {
-    return this.db
+    return this.#db
       .selectFrom("runs")
       .select(HEADER)
       .where((eb) => eb.and(where))
@@ -137,7 +149,7 @@ export class SqlJournal implements JournalStore {
   async spec({ tenant, spec: hash }: RunHeader): Promise<Spec> {
     const cached = this.#specs.get(hash);
     if (cached) return cached;
-    const query = this.db.selectFrom("specs").select("body");
+    const query = this.#db.selectFrom("specs").select("body");
     const { body } = await query.where((eb) => eb.and({ tenant, hash })).executeTakeFirstOrThrow();
     if (this.#specs.size >= SPECS_CACHED) this.#specs.clear();
     const spec: Spec = JSON.parse(body);
@@ -154,28 +166,6 @@ export class SqlJournal implements JournalStore {
     return pinned;
   }
 
-  /** Writes that arrive in one turn of the event loop share a transaction, and so one sync. */
-  #grouped<Result>(write: (tx: Db) => Promise<Result>): Promise<Result> {
-    return new Promise((resolve, reject) => {
-      const settled = async (tx: Db): Promise<() => void> => resolve.bind(null, await write(tx));
-      if (this.#queue.push({ write: settled, reject }) === 1) setImmediate(() => void this.#flush());
-    });
-  }
-
-  async #flush(): Promise<void> {
-    const group = this.#queue;
-    this.#queue = [];
-    const answers: (() => void)[] = [];
-    try {
-      await this.db.transaction().execute(async (tx) => {
-        for (const { write } of group) answers.push(await write(tx));
-      });
-      for (const answer of answers) answer();
-    } catch (error) {
-      for (const { reject } of group) reject(error);
-    }
-  }
-
   async #refusal(tx: Db, { key, epoch, commit, after }: OwnerAppend): Promise<AppendResult> {
     const mine = tx.selectFrom("journal").select("seq");
     const landed = mine.where((eb) => eb.and({ run: key, seq: commit.seq, epoch }));
@@ -184,23 +174,27 @@ export class SqlJournal implements JournalStore {
     return run?.epoch === epoch ? "behind" : "fenced";
   }
 
-  async #amend(tx: Db, append: Append): Promise<void> {
+  async #amend(batch: Batch, append: Append): Promise<void> {
     const { key, commit, index } = append;
     const { status, usage } = index;
-    const run = tx.updateTable("runs").where("key", "=", key);
+    const run = batch.own.updateTable("runs").where("key", "=", key);
     await run.set({ seq: commit.seq, updated_at: commit.at, status, usage: JSON.stringify(usage) }).execute();
     // An owner will notice by itself. Without one, the run is due now, unless it has just ended.
     const dueAt = status === "running" || status === "blocked" ? commit.at : null;
     await run.where("owner", "is", null).set({ due_at: dueAt }).execute();
-    await this.#insert(tx, append, 0);
+    await this.#insert(batch, append, 0);
   }
 
-  async #insert(tx: Db, { key: run, tenant, after, commit, index }: Append, epoch: number): Promise<void> {
+  async #insert(
+    batch: Batch,
+    { key: run, tenant, after, commit, index }: Append,
+    epoch: number,
+  ): Promise<void> {
     const { seq, at, events, blobs } = commit;
-    if (seq > after) await this.#queries.insertCommit(tx, { tenant, run, seq, epoch, at, events });
+    if (seq > after) await this.#queries.insertCommit(batch.own, { tenant, run, seq, epoch, at, events });
     for (const [seq, body] of blobs)
-      await tx.insertInto("blobs").values({ tenant, run, seq, body }).execute();
-    await this.#index(tx, tenant, run, at, index);
+      await batch.own.insertInto("blobs").values({ tenant, run, seq, body }).execute();
+    await this.#index(batch.shared(tenant), tenant, run, at, index);
   }
 
   async #read(db: Db, run: string, after: number): Promise<StoredCommit[]> {
@@ -210,64 +204,4 @@ export class SqlJournal implements JournalStore {
     const blobs = new Map(found.map(({ seq, body }) => [seq, body]));
     return rows.map((row) => ({ ...row, blobs }));
   }
-}
-
-function journalQueries(db: Db) {
-  type From = { run: string; after: number };
-  return {
-    insertRun: prepared((row: { [Column in keyof RunRow]: RunRow[Column] }) =>
-      db
-        .insertInto("runs")
-        .values(row)
-        .onConflict((conflict) => conflict.columns(["tenant", "id"]).doNothing()),
-    ),
-    hasSpec: prepared(({ tenant, hash }: { tenant: string; hash: string }) =>
-      db.selectFrom("specs").select("hash").where("tenant", "=", tenant).where("hash", "=", hash),
-    ),
-    /** The guard that every guarantee rests on: the right epoch, and nothing appended unseen. */
-    advance: prepared(
-      (v: {
-        key: string;
-        after: number;
-        epoch: number;
-        seq: number;
-        at: number;
-        usage: string;
-        keep: number;
-      }) =>
-        db
-          .updateTable("runs")
-          .set((eb) => ({
-            seq: v.seq,
-            updated_at: v.at,
-            usage: v.usage,
-            strikes: eb("strikes", "*", v.keep),
-          }))
-          .where("key", "=", v.key)
-          .where("seq", "=", v.after)
-          .where("epoch", "=", v.epoch),
-    ),
-    setStatus: prepared(({ key, status }: Pick<RunRow, "key" | "status">) =>
-      db.updateTable("runs").set({ status }).where("key", "=", key),
-    ),
-    release: prepared(({ key, dueAt }: { key: string; dueAt: number | null }) =>
-      db.updateTable("runs").set({ owner: null, due_at: dueAt, strikes: 0 }).where("key", "=", key),
-    ),
-    insertCommit: prepared(
-      (row: { tenant: string; run: string; seq: number; epoch: number; at: number; events: string }) =>
-        db.insertInto("journal").values(row),
-    ),
-
-    commits: prepared(({ run, after }: From) =>
-      db
-        .selectFrom("journal")
-        .select(["seq", "at", "events"])
-        .where("run", "=", run)
-        .where("seq", ">", after)
-        .orderBy("seq"),
-    ),
-    blobs: prepared(({ run, after }: From) =>
-      db.selectFrom("blobs").select(["seq", "body"]).where("run", "=", run).where("seq", ">", after),
-    ),
-  };
 }

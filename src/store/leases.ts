@@ -1,17 +1,25 @@
 import { sql } from "kysely";
+import { forUpdate } from "./lock.js";
 import type { Db } from "./prepared.js";
 import type { RunRow } from "./schema.js";
 
-export type DueRun = Pick<RunRow, "key" | "tenant" | "spec" | "status" | "strikes" | "owner">;
-export type Held = Pick<RunRow, "key" | "seq" | "epoch" | "strikes">;
+export type DueRun = Pick<RunRow, "key" | "tenant" | "spec" | "status" | "strikes" | "owner" | "due_at">;
+export type Held = Pick<RunRow, "key" | "seq" | "epoch" | "strikes" | "due_at">;
 export type Claim = Pick<RunRow, "epoch" | "strikes">;
 
-/** Who drives which run. A lease only says when to try a takeover; the epoch is what makes it safe. */
+/**
+ * Who drives which run. A lease only says when to try a takeover; the epoch is what makes it safe.
+ * In a cluster a lease has no end, which is written as null, until its owner is known to be gone.
+ */
 export interface Leases {
   /** Takes a run that is due: it has no owner and can move, or its owner's lease has run out. */
-  claim(key: string, owner: string, now: number, until: number): Promise<Claim | undefined>;
+  claim(key: string, owner: string, now: number, until: number | null): Promise<Claim | undefined>;
   /** `driven` gives the runs that the owner has drivers for. */
-  renew(owner: string, driven: () => readonly string[], until: number): Promise<void>;
+  renew(owner: string, driven: () => readonly string[], until: number | null): Promise<void>;
+  /** Those who hold a lease with no end. */
+  owners(): Promise<string[]>;
+  /** Makes an owner's runs due. It passes over any that are being written, so call it while there are some. */
+  expire(owner: string, now: number): Promise<void>;
   holds(key: string, epoch: number): Promise<boolean>;
   /** Where each of an owner's runs stands, to notice what others have appended or taken. */
   held(owner: string): Promise<Held[]>;
@@ -25,6 +33,8 @@ export interface Leases {
 const KEYS_AT_ONCE = 100;
 
 export function leases(db: Db): Leases {
+  const ownedBy = (owner: string) =>
+    db.selectFrom("runs").select("key").where("owner", "=", owner).modifyEnd(forUpdate(db, "skip"));
   return {
     claim: (key, owner, now, until) =>
       db
@@ -45,21 +55,33 @@ export function leases(db: Db): Leases {
     },
     async renew(owner, keys, until) {
       await db.transaction().execute(async (tx) => {
-        const owned = await tx.selectFrom("runs").select("key").where("owner", "=", owner).execute();
+        const update = tx.updateTable("runs").set({ due_at: until }).where("key", "in", ownedBy(owner));
+        const owned = await update.returning("key").execute();
         const driven = new Set(keys());
-        await tx.updateTable("runs").set({ due_at: until }).where("owner", "=", owner).execute();
         // A claim whose reply was lost has no driver. Its lease must lapse, or nobody would take it.
         for (const { key } of owned.filter((run) => !driven.has(run.key))) {
           await tx.updateTable("runs").set({ due_at: 0 }).where("key", "=", key).execute();
         }
       });
     },
+    async owners() {
+      const owned = db.selectFrom("runs").where("owner", "is not", null).where("due_at", "is", null);
+      return (await owned.select("owner").distinct().execute()).flatMap(({ owner }) => owner ?? []);
+    },
+    async expire(owner, now) {
+      const endless = ownedBy(owner).where("due_at", "is", null);
+      await db.updateTable("runs").set({ due_at: now }).where("key", "in", endless).execute();
+    },
     held: (owner) =>
-      db.selectFrom("runs").select(["key", "seq", "epoch", "strikes"]).where("owner", "=", owner).execute(),
+      db
+        .selectFrom("runs")
+        .select(["key", "seq", "epoch", "strikes", "due_at"])
+        .where("owner", "=", owner)
+        .execute(),
     due(now, names, unfit, limit) {
       const due = db
         .selectFrom("runs")
-        .select(["key", "tenant", "spec", "status", "strikes", "owner"])
+        .select(["key", "tenant", "spec", "status", "strikes", "owner", "due_at"])
         .select(sql<number>`row_number() over (partition by tenant order by due_at, key)`.as("place"))
         .where("due_at", "<=", now)
         .where("name", "in", names)

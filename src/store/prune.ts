@@ -1,3 +1,4 @@
+import { forUpdate, lock, SPECS_LOCK } from "./lock.js";
 import type { Db } from "./prepared.js";
 
 /** Small enough that running work never waits long for the lock. */
@@ -13,7 +14,13 @@ export async function prune(db: Db, before: number): Promise<number> {
     if (keys.length < BATCH) break;
     await new Promise(setImmediate);
   }
-  await db.deleteFrom("specs").where("hash", "not in", db.selectFrom("runs").select("spec")).execute();
+  await db.transaction().execute(async (tx) => {
+    const unused = tx.selectFrom("specs").select("hash").except(tx.selectFrom("runs").select("spec as hash"));
+    // The lock holds up every commit, so it is taken only when there is something to delete.
+    if ((await unused.execute()).length === 0) return;
+    await lock(tx, SPECS_LOCK);
+    await tx.deleteFrom("specs").where("hash", "in", unused).execute();
+  });
   return total;
 }
 
@@ -26,6 +33,7 @@ async function pruneBatch(tx: Db, before: number, after: string): Promise<string
     .where("updated_at", "<=", before)
     .orderBy("key")
     .limit(BATCH)
+    .modifyEnd(forUpdate(tx, "skip"))
     .execute();
   const keys = rows.map(({ key }) => key);
   if (keys.length === 0) return keys;

@@ -18,7 +18,8 @@ export async function claimNotices(db: Db, now: number, until: number, limit: nu
   if (due.length === 0) return [];
   return db.transaction().execute(async (tx) => {
     const claimed: Notice[] = [];
-    for (const notice of due) {
+    // In one order on every server, so that no two can wait for each other.
+    for (const notice of due.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
       const tries = notice.tries + 1;
       if (await changeNotice(tx, notice, { tries, due_at: until })) claimed.push({ ...notice, tries });
     }

@@ -1,20 +1,37 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import Database from "better-sqlite3";
+import Sqlite from "better-sqlite3";
 import {
   type CompiledQuery,
   type DatabaseConnection,
   type Dialect,
   type Driver,
+  Kysely,
   type QueryResult,
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from "kysely";
 import { ConvokeError, messageOf } from "../core/errors.js";
+import type { Database } from "./database.js";
+import type { Tables } from "./schema.js";
+
+export function sqliteDatabase(file: string): Database {
+  const db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
+  return {
+    db,
+    name: file,
+    commit: (group) =>
+      db.transaction().execute(async (tx) => {
+        const batch = { tx, own: tx, shared: () => tx };
+        for (const { write } of group) await write(batch);
+      }),
+    isBadValue: () => false,
+  };
+}
 
 /** Kysely's own driver prepares every statement anew and begins transactions without the write lock. */
-export function sqliteDialect(file: string): Dialect {
+function sqliteDialect(file: string): Dialect {
   return {
     createDriver: () => new SqliteDriver(file),
     createAdapter: () => new SqliteAdapter(),
@@ -30,10 +47,11 @@ export function sqliteDialect(file: string): Dialect {
 let turn: Promise<void> = Promise.resolve();
 
 const BUSY_TIMEOUT_MS = 5000;
+const IS_FOREIGN = "select max(name = 'store_format') = 0 from sqlite_master where type = 'table'";
 
 class SqliteDriver implements Driver, DatabaseConnection {
-  readonly #statements = new Map<string, Database.Statement>();
-  #database?: Database.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  #database?: Sqlite.Database;
   #endTurn = (): void => {};
 
   constructor(private readonly file: string) {}
@@ -96,11 +114,12 @@ class SqliteDriver implements Driver, DatabaseConnection {
   }
 }
 
-function connect(file: string): Database.Database {
+function connect(file: string): Sqlite.Database {
   if (file !== ":memory:") mkdirSync(dirname(file), { recursive: true });
-  const database = new Database(file, { timeout: BUSY_TIMEOUT_MS });
+  const database = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
   try {
-    enterWal(database);
+    // Someone else's database is about to be refused, and must be left as it was.
+    if (!database.prepare(IS_FOREIGN).pluck().get()) enterWal(database);
     database.pragma("synchronous = FULL");
     return database;
   } catch (error) {
@@ -110,7 +129,7 @@ function connect(file: string): Database.Database {
 }
 
 /** When two processes switch a new file at once, SQLite fails one without waiting. */
-function enterWal(database: Database.Database): void {
+function enterWal(database: Sqlite.Database): void {
   const deadline = Date.now() + BUSY_TIMEOUT_MS;
   for (;;) {
     try {
@@ -132,7 +151,7 @@ const ADVICE: Readonly<Record<string, string>> = {
 };
 
 function codeOf(error: unknown): string {
-  return error instanceof Database.SqliteError ? error.code : "";
+  return error instanceof Sqlite.SqliteError ? error.code : "";
 }
 
 function storeError(file: string, error: unknown): ConvokeError {

@@ -1,15 +1,16 @@
 import { resolve } from "node:path";
-import { Kysely } from "kysely";
+import type { Kysely } from "kysely";
 import { ConvokeError } from "../core/errors.js";
 import { type Cache, cache } from "./cache.js";
+import type { Database } from "./database.js";
 import { type JournalStore, SqlJournal } from "./journal.js";
 import { type Leases, leases } from "./leases.js";
 import { type Ledger, ledger } from "./ledger.js";
 import { type Lists, lists } from "./lists.js";
 import { migrate } from "./migrations.js";
+import { isPostgres, postgresAddress } from "./postgres-address.js";
 import { prune } from "./prune.js";
 import type { Tables } from "./schema.js";
-import { sqliteDialect } from "./sqlite.js";
 import { type WriteKeys, writeKeys } from "./write-keys.js";
 
 export interface Store {
@@ -26,22 +27,16 @@ export interface Store {
 }
 
 export async function openStore(location: string): Promise<Store> {
-  if (/^[a-z][a-z0-9+]+:\/\//i.test(location)) {
-    throw new ConvokeError(
-      "bad-config",
-      'The store must be a SQLite file\'s path, or ":memory:", not a URL.',
-    );
-  }
-  const file = location === ":memory:" ? location : resolve(location);
-  const db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
+  const database = await connect(location);
+  const { db } = database;
   try {
-    await migrate(db, file);
+    await migrate(db, database.name);
   } catch (error) {
     await db.destroy();
     throw error;
   }
   return {
-    journal: new SqlJournal(db),
+    journal: new SqlJournal(database),
     leases: leases(db),
     lists: lists(db),
     writeKeys: writeKeys(db),
@@ -51,4 +46,17 @@ export async function openStore(location: string): Promise<Store> {
     prune: (before) => prune(db, before),
     close: () => db.destroy(),
   };
+}
+
+/** Loads the one driver that it needs. */
+async function connect(location: string): Promise<Database> {
+  if (isPostgres(location))
+    return (await import("./postgres.js")).postgresDatabase(postgresAddress(location));
+  if (/^[a-z][a-z0-9+]+:\/\//i.test(location)) {
+    throw new ConvokeError(
+      "bad-config",
+      'The store must be a SQLite file\'s path, ":memory:", or a URL that begins with postgres://.',
+    );
+  }
+  return (await import("./sqlite.js")).sqliteDatabase(location === ":memory:" ? location : resolve(location));
 }

@@ -5,6 +5,7 @@ import { assemble } from "../../src/runtime/open.js";
 import { openStore } from "../../src/store/store.js";
 import { COMMITS, intercept } from "../simulation/intercept.js";
 import { Process, Timeline } from "../simulation/timeline.js";
+import { newSchema } from "../support/apps.js";
 import { EXAMPLES, type Example } from "./examples.js";
 import { settle } from "./logged-shop.js";
 
@@ -17,7 +18,7 @@ const POLL_MS = 200;
  */
 async function play({ setUp, start: [name, input, options] }: Example, fatalMoment?: number) {
   const { config, writes, resultOf } = setUp();
-  const store = await openStore(":memory:");
+  const store = await openStore(newSchema() ?? ":memory:");
   const timeline = new Timeline(Date.UTC(2030, 0));
   const unknowns: string[] = [];
   let moments = 0;
@@ -40,7 +41,11 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
       return result;
     });
     const code = assemble(config, process);
-    const models = { ...code.models, call: (...call) => timeline.query(() => code.models.call(...call)) };
+    const models = {
+      ...code.models,
+      call: (...call) => timeline.query(() => code.models.call(...call)),
+      priceOf: (model) => timeline.query(() => code.models.priceOf(model)),
+    };
     finish = attend(new App({ ...code, models, store: mortal }, config, "all"), process);
     finish.catch(() => {});
   };

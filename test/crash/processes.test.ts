@@ -1,11 +1,11 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { open } from "convoke";
 import { describe, type TestContext, test, vi } from "vitest";
-import { gate } from "../support/apps.js";
+import { gate, newSchema } from "../support/apps.js";
 import { type Handler, startModelServer } from "../support/model-server.js";
 import { startService } from "./service.js";
 import { spawnWorker } from "./workers.js";
@@ -17,7 +17,7 @@ const never = new Promise(() => {});
 /** A store, the service behind the tools, and an app that only watches and decides. */
 async function stage({ onTestFinished }: TestContext, tools = {}, model?: Handler) {
   const dir = mkdtempSync(join(tmpdir(), "convoke-"));
-  const store = join(dir, "runs.db");
+  const store = newSchema() ?? join(dir, "runs.db");
   const calls: string[] = [];
   const service = await startService((name, worker, input) => {
     calls.push(`${worker} ${name}`);
@@ -168,11 +168,11 @@ describe.concurrent("real processes", { timeout: 240_000 }, () => {
     await owner.call("start", "order", null, { id: "r" });
     await until(() => calls.length > 0);
     // Paused inside a transaction, it would hold SQLite's one write lock, and nobody could take over.
-    const lock = new Database(store, { timeout: PATIENCE.timeout });
-    lock.exec("begin immediate");
+    const lock = existsSync(store) ? new Database(store, { timeout: PATIENCE.timeout }) : undefined;
+    lock?.exec("begin immediate");
     owner.signal("SIGSTOP");
     await sleep(100);
-    lock.close();
+    lock?.close();
 
     await spawn("heir");
     expect((await outcome()).asks).toMatchObject([{ kind: "outcome-unknown", subject: "pay" }]);

@@ -38,6 +38,14 @@ describe("a SQLite file", () => {
     expect(readFileSync(store, "utf8")).toBe(text);
   });
 
+  test("that holds someone else's tables is refused, and left as it was", async () => {
+    const store = tempStore();
+    await query(store, "create table orders (id text)");
+    const before = readFileSync(store);
+    await expect(open({ store })).rejects.toMatchObject(storeError(store, '"orders"', "not a Convoke store"));
+    expect(readFileSync(store)).toEqual(before);
+  });
+
   test("that is a folder is refused", async () => {
     const store = tempDir();
     await expect(open({ store })).rejects.toMatchObject(storeError(store, "names a file"));

@@ -1,8 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type OpenOptions, open } from "convoke";
-import { onTestFinished } from "vitest";
+import { inject, onTestFinished } from "vitest";
 
 /** A folder that is removed when the test ends. */
 export function tempDir(): string {
@@ -13,7 +14,17 @@ export function tempDir(): string {
 
 /** A store that several apps or processes can share. */
 export function tempStore(): string {
+  return newSchema() ?? tempFile();
+}
+
+export function tempFile(): string {
   return join(tempDir(), "runs.db");
+}
+
+/** In the "postgres" project, a place for a store there. It goes with the server, when the tests end. */
+export function newSchema(): string | undefined {
+  const server = inject("postgres");
+  return server && `${server}?schema=s${randomBytes(6).toString("hex")}`;
 }
 
 /** An app that is closed when the test ends. Without a store, it gets one of its own. */

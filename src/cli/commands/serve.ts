@@ -7,11 +7,15 @@ import type { Flags } from "../flags.js";
 import { commandLine } from "../hints.js";
 import { jsonText, print, say } from "../output.js";
 import { located } from "../session.js";
+import { untilStopped } from "../stop-signal.js";
 
-export async function serve(flags: Flags & { port?: number; host?: string }): Promise<number> {
+export async function serve(
+  flags: Flags & { port?: number; host?: string; redis?: string },
+): Promise<number> {
   const project = await loadProject(flags.config);
+  const { store = project.config.store, redis = project.config.redis } = flags;
+  const app = await located(project, open({ ...project.config, store, redis }));
   const stopped = untilStopped();
-  const app = await located(project, open({ ...project.config, store: flags.store ?? project.config.store }));
   try {
     const { url, close } = await located(project, (async () => listen(createServer(app), flags))());
     const key = project.config.server?.oidc ? undefined : await firstKey(app);
@@ -34,11 +38,4 @@ export async function serve(flags: Flags & { port?: number; host?: string }): Pr
 async function firstKey(app: App): Promise<string | undefined> {
   if ((await listKeys(app, { limit: 1 })).length > 0) return undefined;
   return (await createKey(app, { user: "admin", roles: ["admin"], scopes: ["*"], groups: ["*"] })).key;
-}
-
-/** Further signals change nothing: stopping takes a bounded time, and npx delivers each Ctrl-C twice. */
-function untilStopped(): Promise<unknown> {
-  return new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, resolve);
-  });
 }

@@ -1,0 +1,60 @@
+import { randomUUID } from "node:crypto";
+import { digest } from "../core/digest.js";
+import type { SharedLimits } from "../models/limits.js";
+import type { Leases } from "../store/leases.js";
+import { postgresAddress } from "../store/postgres-address.js";
+import { postgresError } from "../store/postgres-pool.js";
+import type { Db } from "../store/prepared.js";
+import { type Broker, briefly, postgresBroker, redisBroker } from "./broker.js";
+import { ClusterLimits, clusterTables } from "./limits.js";
+import { Seats } from "./seats.js";
+import { type Sleeper, Wakeups } from "./wakeups.js";
+
+/** One process's membership of a cluster. */
+export interface Cluster {
+  readonly owner: string;
+  readonly limits: SharedLimits;
+  /** Keeps this process seated, and frees the runs and model slots of any that is not. */
+  reap(leases: Leases, now: () => number): Promise<void>;
+  /** The queue of the processes that can run these names. */
+  wakeups(names: readonly string[], sleeper: Sleeper): Wakeups;
+  close(): Promise<void>;
+}
+
+/**
+ * Seats are always in PostgreSQL, where every process looks. So Redis may be lost, or be given to only
+ * some processes, without anyone being taken for dead.
+ */
+export async function joinCluster(db: Db, location: string, redis?: string): Promise<Cluster> {
+  const address = postgresAddress(location);
+  const { id } = await clusterTables(db).selectFrom("cluster").select("id").executeTakeFirstOrThrow();
+  const owner = randomUUID();
+  const limits = new ClusterLimits(db, owner);
+  const home = await postgresBroker(address, id);
+  const seats = new Seats(home, owner);
+  let broker: Broker = home;
+  const close = async (): Promise<void> => {
+    await Promise.all([briefly(limits.close()), seats.close()]);
+    await Promise.all(Array.from(new Set([home, broker]), (one) => one.close()));
+  };
+  try {
+    if (redis !== undefined) broker = await redisBroker(redis, id);
+    await seats.take().catch((error) => Promise.reject(postgresError(address, error)));
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return {
+    owner,
+    limits,
+    async reap(leases, now) {
+      const owners = async (): Promise<string[]> =>
+        (await Promise.all([leases.owners(), limits.owners()])).flat();
+      for (const gone of await seats.absent(owners))
+        await Promise.all([leases.expire(gone, now()), limits.expire(gone)]);
+    },
+    wakeups: (names, sleeper) =>
+      new Wakeups(broker, `runs-${digest(names.toSorted().join()).slice(0, 12)}`, sleeper),
+    close,
+  };
+}

@@ -1,0 +1,78 @@
+import { type Broker, briefly, type Consumer, LOCK_MS, type Producer } from "./broker.js";
+
+/** After an outage every process has lost its seat. This is how long they have to take another. */
+const SETTLING_MS = 3000;
+
+/**
+ * Who is alive. Each process holds one BullMQ job, its seat, for as long as it lives. BullMQ renews the
+ * job's lock and takes it from a process that has gone silent, so the active jobs name the living.
+ * One job for each process, not each run, lets a run begin where it was started, with no trip through a queue.
+ */
+export class Seats {
+  readonly #queue: Producer<null>;
+  readonly #worker: Consumer<null>;
+  /** Set while this process believes that it has a seat. */
+  #leave?: () => void;
+  #onSeated = (): void => {};
+  /** Since when this process has had a seat and an unbroken view of the others. */
+  #steadySince = Infinity;
+  #lookedAt = 0;
+
+  constructor(
+    broker: Broker,
+    private readonly owner: string,
+  ) {
+    const sit = (): Promise<void> =>
+      new Promise((resolve) => {
+        this.#leave = resolve;
+        this.#onSeated();
+      });
+    this.#queue = broker.queue("seats");
+    this.#worker = broker.worker("seats", sit, { name: owner });
+  }
+
+  /** Resolves once this process is seated. Any other that is waiting may take the seat that it adds. */
+  async take(): Promise<void> {
+    while (!this.#leave) {
+      const seated = new Promise<void>((resolve) => {
+        this.#onSeated = resolve;
+        setTimeout(resolve, 100);
+      });
+      await this.#offer();
+      await seated;
+    }
+  }
+
+  /** Which of some owners have no seat. None, while this process is in no position to judge. */
+  async absent(owners: () => Promise<string[]>): Promise<string[]> {
+    const leave = this.#leave;
+    const steadySince = this.#steadySince;
+    this.#steadySince = Infinity;
+    // Owners first: each was seated before it claimed anything, so one that is missing later is gone.
+    const asked = new Set(await owners());
+    const living = new Set((await this.#queue.getActive()).map((seat) => seat?.processedBy));
+    if (!leave || !living.has(this.owner)) {
+      if (leave) this.#leave = undefined;
+      leave?.();
+      if (!this.#leave) await this.#offer();
+      return [];
+    }
+    const now = performance.now();
+    this.#steadySince = now - this.#lookedAt < LOCK_MS / 2 ? Math.min(steadySince, now) : now;
+    this.#lookedAt = now;
+    return now - this.#steadySince >= SETTLING_MS ? [...asked].filter((one) => !living.has(one)) : [];
+  }
+
+  /** A seat that is left behind only waits for the next process. */
+  async close(): Promise<void> {
+    const paused = this.#worker.pause(true);
+    const left = new Promise((resolve) => this.#worker.once("completed", resolve));
+    await paused;
+    this.#leave?.();
+    if (this.#leave) await briefly(left);
+  }
+
+  async #offer(): Promise<void> {
+    if ((await this.#queue.getWaitingCount()) === 0) await this.#queue.add("seat", null);
+  }
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Job } from "bullmq";
+import type { DueRun } from "../store/leases.js";
+import type { Broker, Consumer, Producer } from "./broker.js";
+
+type Run = Pick<DueRun, "key" | "tenant" | "spec" | "status">;
+
+export interface Wakeup {
+  readonly run: Run;
+  readonly dueAt: number;
+  /** From 1. Lower goes first. */
+  readonly rank: number;
+}
+
+export interface Sleeper {
+  hasRoom(): boolean;
+  /** False passes the run on to another process. Never rejects. */
+  wake(run: Run): Promise<boolean>;
+}
+
+/** A run that is still due after this long is added again. If its job is still there, that does nothing. */
+const ADD_AGAIN_MS = 2000;
+const PASS_ON_MS = 50;
+const RETRY_MS = 250;
+
+/** A queue of jobs that say only "look at this run". A job is done as soon as its run is claimed. */
+export class Wakeups {
+  readonly #queue: Producer<Run>;
+  readonly #worker: Consumer<Run>;
+  #addedAt = new Map<string, number>();
+  #adding = false;
+  #onRoom = (): void => {};
+
+  constructor(
+    broker: Broker,
+    name: string,
+    private readonly sleeper: Sleeper,
+  ) {
+    this.#queue = broker.queue(name);
+    this.#worker = broker.worker(name, null);
+    void this.#fetchAll();
+  }
+
+  /** Takes all that is due or soon will be. It is not waited for, since Redis may be away. */
+  add(due: readonly Wakeup[]): void {
+    if (this.#adding) return;
+    const now = Date.now();
+    const addedAt = new Map<string, number>();
+    const jobs = due.flatMap(({ run, dueAt, rank }) => {
+      const jobId = `${run.key}-${dueAt}`;
+      const before = this.#addedAt.get(jobId) ?? 0;
+      const isFresh = now - before < ADD_AGAIN_MS;
+      addedAt.set(jobId, isFresh ? before : now);
+      const opts = { jobId, priority: rank, delay: Math.max(dueAt - now, 0) };
+      return isFresh ? [] : [{ name: "run", data: run, opts }];
+    });
+    this.#addedAt = addedAt;
+    if (jobs.length === 0) return;
+    this.#adding = true;
+    this.#queue
+      .addBulk(jobs)
+      .catch(() => this.#addedAt.clear())
+      .finally(() => {
+        this.#adding = false;
+      });
+  }
+
+  hasRoomAgain(): void {
+    this.#onRoom();
+  }
+
+  /** By hand, because runs that start here take up room too, and a full process must hold no job. */
+  async #fetchAll(): Promise<void> {
+    const worker = this.#worker;
+    await worker.startStalledCheckTimer();
+    while (!worker.closing) {
+      if (!this.sleeper.hasRoom()) {
+        await new Promise<void>((resolve) => {
+          this.#onRoom = resolve;
+        });
+        continue;
+      }
+      const token = randomUUID();
+      const job = await worker.getNextJob(token).catch(() => sleep(RETRY_MS));
+      // A job that cannot be finished stalls, and comes round again.
+      if (job) this.#handle(job, token).catch(() => {});
+    }
+  }
+
+  async #handle(job: Job<Run, void>, token: string): Promise<void> {
+    if (await this.sleeper.wake(job.data)) await job.moveToCompleted(undefined, token, false);
+    else await job.moveToDelayed(Date.now() + PASS_ON_MS, token);
+  }
+}
