@@ -37,5 +37,8 @@ export type * from "./views/types.js";
 export const loadProject: typeof import("./project/load.js").loadProject = async (path) =>
   (await import("./project/load.js")).loadProject(path);
 
+export type { Recording, Rehearsal } from "./core/recording.js";
 export { type RouterOptions, router } from "./define/router.js";
 export type { Bid } from "./routing/auction.js";
+export type { Learning } from "./runtime/learning.js";
+export type { ForkOptions } from "./runtime/rehearsal.js";

@@ -5,6 +5,7 @@ import type { Json, JsonSchema } from "./json.js";
 import type { CallUsage, ModelReply, Price, Shown } from "./model.js";
 import type { Pick, Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
+import type { Rehearsal } from "./recording.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 
@@ -36,7 +37,7 @@ export type TaskEvent = { path: string } & (
   | { type: "retry.scheduled"; until: Instant }
   /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */
   | { type: "attempt.landed"; value?: Json; usage?: CallUsage; text?: string }
-  | ({ type: "model.replied"; reading: Reading; value?: Json } & ModelReply)
+  | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply)
   /** A branch has its output, which user code has yet to check. */
   | { type: "task.concluded"; value?: Json; summary?: string }
   /** Its result is doubtful, so it does its work again. That result stands by, in case this fails. */
@@ -47,6 +48,10 @@ export type TaskEvent = { path: string } & (
   | { type: "task.economised" }
   /** The short list of members that a lead's call is shown. */
   | { type: "members.offered"; members: readonly string[] }
+  /** A template fits the request, so the lead is not asked for a first plan. */
+  | { type: "plan.recalled"; plan: Plan; template: string }
+  /** Chains of members that have lately held, and that have often needed a new plan. */
+  | { type: "lead.advised"; reliable: readonly string[]; fragile: readonly string[] }
   | { type: "route.chosen"; routing: Routing }
   /** A person says who should have had it. The run stands; the router learns. */
   | { type: "route.corrected"; member: string; by: string }
@@ -87,6 +92,7 @@ export interface RunStarted {
   notifies?: true;
   /** Nothing is to be learned from it. */
   forgets?: true;
+  rehearsal?: Rehearsal;
 }
 
 export type TaskCreated = { type: "task.created"; value?: Json } & (
@@ -127,6 +133,8 @@ export interface CallPlan {
   promptBytes: number;
   /** A digest of its system prompt. */
   promptVersion: string;
+  /** A digest of all that it is sent. */
+  promptDigest: string;
   price?: Price;
   manifest: readonly Shown[];
 }
@@ -145,6 +153,8 @@ export interface TaskDone extends Report {
   type: "task.done";
   /** For a look-up of notes: the tasks that published them. */
   drawsOn?: readonly string[];
+  /** It came from a recording or a stub, and nothing was called. */
+  rehearsed?: true;
   /** The earlier write whose result this is: a path in this run, or `run:path` in another. */
   replayOf?: string;
   /** The signal that it used up. */

@@ -82,6 +82,12 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
     case "members.offered":
       if (task.kind === "model") task.offered = event.members;
       return;
+    case "plan.recalled":
+      if (task.kind === "team") task.recalled = event;
+      return;
+    case "lead.advised":
+      if (task.kind === "team") task.advice = { reliable: event.reliable, fragile: event.fragile };
+      return;
     case "route.chosen":
       if (task.kind === "router") task.routing = event.routing;
       return;
@@ -94,6 +100,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       return;
     case "task.done": {
       const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn } = event;
+      task.rehearsed = event.rehearsed;
       if (signal !== undefined) task.run.signals.get(signal)?.shift();
       if (task.kind === "builtin")
         task.drawsOn = drawsOn?.flatMap((path) => task.run.tasks.get(path) ?? []) ?? [];
@@ -178,7 +185,8 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
     case "model.replied":
       if (task.kind !== "model") return;
       task.reply = event;
-      charge(task, event.usage);
+      task.rehearsed = event.rehearsed;
+      if (!event.rehearsed) charge(task, event.usage);
       end(task, { status: "done", output: event.value ?? null }, at);
   }
 }

@@ -25,7 +25,7 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     openedAt: at,
     children: [],
     openChildren: 0,
-    phase: event.kind === "plan" || event.kind === "question" ? "active" : "preparing",
+    phase: event.kind === "plan" ? "active" : "preparing",
     input: event.value,
     halted: false,
     wrote: false,

@@ -138,6 +138,7 @@ export interface TeamSpec extends Common {
   readonly escalation: Audience;
   /** What becomes of an answer that is still doubtful after its redo. */
   readonly onDoubt: "degrade" | "ask";
+  readonly planCache: boolean;
 }
 
 export interface PanelSpec extends Common {

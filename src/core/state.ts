@@ -28,7 +28,7 @@ import type { Progress } from "./steps.js";
 export type Instant = number;
 
 export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
-export type PlanSource = "lead" | "contracts" | "caller";
+export type PlanSource = "lead" | "cache" | "contracts" | "caller";
 export type ModelRole = "turn" | "plan" | "answer" | "summary" | "route";
 
 export interface Requester {
@@ -108,6 +108,7 @@ export interface TaskBase {
   cacheKey?: string;
   alerted?: true;
   weak?: true;
+  rehearsed?: true;
   end?: Ending;
   endedAt?: Instant;
   stopping?: "drain" | "abort";
@@ -219,6 +220,8 @@ export interface AgentTask extends TaskBase {
 export interface TeamTask extends TaskBase {
   readonly kind: "team";
   readonly spec: TeamSpec;
+  recalled?: { readonly plan: Plan; readonly template: string };
+  advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
 }
 
 export interface FlowTask extends TaskBase {

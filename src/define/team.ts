@@ -28,6 +28,8 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
   readonly escalation?: AskOptions;
   /** An answer that stays doubtful is given with its doubts marked ("degrade"), or put to a person. */
   readonly onDoubt?: TeamSpec["onDoubt"];
+  /** False has the lead plan every request afresh. Set it where plans turn on the day, or on what a value means. */
+  readonly planCache?: boolean;
   readonly limits?: Limits;
 }
 
@@ -38,6 +40,7 @@ const RULES: is.Rules = {
   review: is.either(is.flag, is.askOptions),
   escalation: is.askOptions,
   onDoubt: is.oneOf("degrade", "ask"),
+  planCache: is.flag,
   limits: is.limits,
 };
 
@@ -76,6 +79,7 @@ export function team<Given = unknown, Input = Json, Output = Json>(
     review: review ? is.audienceOf(review) : undefined,
     escalation: is.audienceOf(escalation),
     onDoubt: options.onDoubt ?? "degrade",
+    planCache: options.planCache ?? true,
     limits,
   };
   const faults = derived?.ok === false ? derived.faults : undefined;

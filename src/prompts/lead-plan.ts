@@ -20,7 +20,7 @@ import {
   roomAfter,
 } from "./conversation.js";
 import { type Sheet, tokensIn } from "./sheet.js";
-import { guidanceFor, plansBefore, statusTable } from "./status.js";
+import { adviceFor, guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const FORMAT = `Reply with JSON only:
 {"goal": one sentence, "constraints": [only what the request itself demands, often none], "tasks": [{"task_id": "t1", "assignee": a member, "description": what an agent is to do, "input": the member's input}], "returns": a task_id}
@@ -52,7 +52,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
     tokensIn(JSON.stringify(correctionsBefore(call)));
   const brief = writeBrief(
     sheet,
-    [...partsOfBrief(team), ...statusTable(plans), ...guidanceFor(team, call)],
+    [...partsOfBrief(team), ...adviceFor(team), ...statusTable(plans), ...guidanceFor(team, call)],
     room,
   );
   return {

@@ -21,7 +21,10 @@ export function promptOf(task: ModelTask, economy: Economy = task.economy): Prom
     summarise: cheap !== undefined,
     readMore: role === "turn",
   });
-  const model = cheap !== undefined && (economy > 0 || role === "summary") ? cheap : settings.model;
+  const model =
+    cheap !== undefined && (economy > 0 || role === "summary")
+      ? cheap
+      : (run.start.rehearsal?.model ?? settings.model);
   if (role === "summary") return { ...summaryOf(task, sheet), model, sheet };
   if (owner.kind === "router") return { ...routerChooses(owner, task, sheet), model, sheet };
   if (owner.kind === "agent") return { ...agentTurn(owner, task, sheet), model, sheet };

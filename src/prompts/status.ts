@@ -83,3 +83,15 @@ export function guidanceFor(team: TeamTask, call: ModelTask): Part[] {
     },
   ];
 }
+
+/** What has been learned of how far a plan can safely reach in one go. */
+export function adviceFor({ advice, path }: TeamTask): Part[] {
+  const { reliable = [], fragile = [] } = advice ?? {};
+  const words = [
+    reliable.length > 0 &&
+      `These chains have been reliable, and can be planned in one go: ${reliable.join(", ")}.`,
+    fragile.length > 0 &&
+      `These have often needed a new plan, so split them and check between: ${fragile.join(", ")}.`,
+  ];
+  return [{ kind: "feedback", from: [path], words: words.filter(Boolean).join(" ") }];
+}

@@ -10,12 +10,14 @@ import { createRemotes } from "../remote/remotes.js";
 import type { Remotes } from "../remote/types.js";
 import { askOf } from "../views/asks.js";
 import type { Ask, Cost, Outcome, Overview, RunSummary } from "../views/types.js";
-import { findRun } from "./amend.js";
+import { findRun, loadRun } from "./amend.js";
 import { cancelAbandoned } from "./callback.js";
 import { decideAsk, findAsk, type Ruling } from "./decisions.js";
 import { Dispatcher } from "./dispatcher.js";
 import { verifyGrants } from "./grants.js";
 import { Journal } from "./journal.js";
+import { Learning } from "./learning.js";
+import { type ForkOptions, forkOf } from "./rehearsal.js";
 import {
   type ContractView,
   type CostOptions,
@@ -26,6 +28,7 @@ import {
 } from "./reports.js";
 import { Run } from "./run.js";
 import type { Host, Services } from "./services.js";
+import type { Internal } from "./start.js";
 import { DEFAULT_TENANT, START_RULES, type StartOptions, startRun } from "./start.js";
 import { missingCode } from "./takeover.js";
 import type { Driven } from "./worker.js";
@@ -134,7 +137,29 @@ export class App {
     input?: NoInfer<Input>,
     options: StartOptions = {},
   ): Promise<Outcome<Plan>> {
-    return (await this.#start<Plan>(team, input, options, true)).outcome();
+    return (await this.#start<Plan>(team, input, options, { planOnly: true })).outcome();
+  }
+
+  /** A new run with today's code. It keeps what came before a task, and runs from that task again. */
+  async fork(id: string, options: ForkOptions & Scoped): Promise<Run> {
+    this.#assertOpen();
+    is.checkOptions("fork", options, {
+      from: is.required(is.text),
+      input: is.anything,
+      model: is.text,
+      id: is.label,
+      tenant: is.label,
+    });
+    const { tenant = DEFAULT_TENANT } = options;
+    const { state } = await loadRun(this.#services, (await findRun(this.#services, { tenant, id })).key);
+    const { requester, limits, plan } = state.start;
+    const start = { id: options.id, tenant, requester, limits, plan, rehearsal: forkOf(state, options) };
+    return this.#start(state.spec.root, state.root?.input, start, { forked: state.start });
+  }
+
+  learning({ tenant = DEFAULT_TENANT }: Scoped = {}): Learning {
+    this.#assertOpen();
+    return new Learning(this.#services, tenant);
   }
 
   async run<Output = Json>(id: string, options: Scoped = {}): Promise<Run<Output>> {
@@ -274,22 +299,22 @@ export class App {
     target: Runnable | string,
     input: unknown,
     options: StartOptions,
-    planOnly?: true,
+    internal: Internal = {},
   ): Promise<Run<Output>> {
     if (this.#closing) throw closed();
     if (this.#drive === "none")
       throw new ConvokeError("bad-usage", 'An app opened with drive: "none" starts no runs.');
     is.checkOptions("start", options, START_RULES);
     const start = async (): ReturnType<typeof startRun> => {
-      const runnable = await this.#prepare(target, options.plan !== undefined);
-      if (planOnly && runnable.spec.kind !== "team") {
+      const runnable = await this.#prepare(target, options);
+      if (internal.planOnly && runnable.spec.kind !== "team") {
         throw new ConvokeError(
           "bad-usage",
           `Only a team makes a plan, and "${runnable.name}" is a ${runnable.spec.kind}.`,
         );
       }
       const limits = { ...this.#config.limits, ...runnable.spec.limits, ...options.limits };
-      return startRun(this.#services, this.#dispatcher, runnable, input, { ...options, limits, planOnly });
+      return startRun(this.#services, this.#dispatcher, runnable, input, { ...options, limits, ...internal });
     };
     return new Run(this.#host, await this.#track(start()));
   }
@@ -301,19 +326,27 @@ export class App {
   }
 
   /** A runnable need not be in the config's `runs`, but then no other process can continue its runs. */
-  async #prepare(target: Runnable | string, hasPlan: boolean): Promise<Runnable> {
+  async #prepare(target: Runnable | string, { plan, rehearsal }: StartOptions): Promise<Runnable> {
     const { catalog, models, accounts } = this.#services;
     if (typeof target !== "string")
       is.checkOptions("start", { runnable: target }, { runnable: is.required(is.runnable) });
     const runnable = typeof target === "string" ? catalog.get(target) : target;
+    if (rehearsal?.model !== undefined) models.check(rehearsal.model);
     if (this.#ready.has(runnable)) return runnable;
-    checkRunnable(runnable, models, this.#config.cheapModel, hasPlan);
+    // These call none of the runnable's own models, so they need none of their keys.
+    const callsOwn = !rehearsal?.offline && rehearsal?.model === undefined;
+    checkRunnable(
+      runnable,
+      callsOwn ? models : { ...models, check() {} },
+      this.#config.cheapModel,
+      plan !== undefined,
+    );
     if (catalog.find(runnable.name) !== runnable) {
       await verifyGrants([...new Set([...catalog.all(), ...reachableFrom(runnable)])], accounts);
       catalog.add(runnable);
       this.#dispatcher.reconsider();
     }
-    if (!runnable.code.faults) this.#ready.add(runnable);
+    if (callsOwn && !runnable.code.faults) this.#ready.add(runnable);
     return runnable;
   }
 

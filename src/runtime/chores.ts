@@ -11,6 +11,8 @@ import { within } from "./clock.js";
 import { admitInput, assertPermitted, prepareTool } from "./gates.js";
 import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
+import { recall } from "./recall.js";
+import { standIn } from "./rehearsal.js";
 import type { Services } from "./services.js";
 import { holds, inputAt, itemsAt, returnedBy } from "./step-inputs.js";
 import { admitted, contextOf, failureFrom } from "./user-code.js";
@@ -53,6 +55,8 @@ async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> 
 async function prepare(services: Services, task: Task): Promise<readonly Event[]> {
   const { path } = task;
   const context = contextOf(task);
+  if (task.kind === "question")
+    return standIn(task, task.input ?? null) ?? [{ type: "task.prepared", path, value: task.input }];
   // A task that has an input already was given it by its parent, or by a person's edit.
   const place = task.input === undefined ? placeOf(task) : undefined;
   if (place && place.item === undefined && !(await holds(services, place, context))) {
@@ -62,19 +66,36 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
     return [{ type: "task.prepared", path, value: await itemsAt(services, place, context) }];
   const runnable = codeFor(services, task.spec);
   assertPermitted(services, task, runnable);
-  const given = place ? await inputAt(services, task, place, context) : (task.input ?? null);
+  const { edit } = task.run.start.rehearsal ?? {};
+  const edited = edit?.path === path && task.decisions.length === 0 ? edit.input : undefined;
+  const given =
+    edited !== undefined
+      ? edited
+      : place
+        ? await inputAt(services, task, place, context)
+        : (task.input ?? null);
   // The root's input was admitted before the run began, so that what a guard removes is never stored.
-  const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0;
+  const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0 && edited === undefined;
   const value = isAdmitted ? given : await admitInput(runnable, given, context);
+  const rehearsed = standIn(task, value);
+  if (rehearsed) return rehearsed;
   const events: Event[] =
     task.kind === "tool"
       ? await prepareTool(services, task, runnable, value)
       : [{ type: "task.prepared", path, value }];
+  const learned = task.kind === "team" ? await recall(services, task, value) : [];
   const [prepared] = events;
   // A result that needs approval is never served without it.
-  if (prepared?.type !== "task.prepared" || prepared.approval || !task.spec.cache) return events;
+  if (
+    prepared?.type !== "task.prepared" ||
+    prepared.approval ||
+    !task.spec.cache ||
+    task.run.start.rehearsal
+  ) {
+    return [...events, ...learned];
+  }
   const { cacheKey, event } = await lookUp(services, task, runnable, value);
-  return event ? [{ ...prepared, cacheKey }, event] : [{ ...prepared, cacheKey }];
+  return [{ ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
 }
 
 async function finish({ catalog }: Services, task: Task): Promise<Event> {

@@ -10,6 +10,7 @@ import { validate } from "../schemas/schema.js";
 import { checkLeadPlan } from "./assignees.js";
 import type { Attempt, Result } from "./attempt.js";
 import { holdFor } from "./daily-budget.js";
+import { recordedReply } from "./rehearsal.js";
 import type { Services } from "./services.js";
 import { contextOf, failureFrom, guarded } from "./user-code.js";
 
@@ -36,6 +37,17 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
   });
   try {
     const conversation = promptOf(task);
+    const recorded = recordedReply(task);
+    if (recorded) {
+      return {
+        event: {
+          type: "model.replied",
+          path,
+          rehearsed: true,
+          ...(await readReply(services, task, conversation, recorded)),
+        },
+      };
+    }
     const { model, system, messages, tools, schema } = conversation;
     const { signal } = attempt;
     const maxOutputTokens = await holdFor(services, task, signal);

@@ -8,6 +8,7 @@ import { failureOf, limitOf, type TeamTask } from "../core/state.js";
 import { type Prompt, promptOf } from "../prompts/prompt.js";
 import { refuse } from "../tools/failures.js";
 import { available, pin, rosterOf, shortListOf } from "./members.js";
+import { checkRecordedCall } from "./rehearsal.js";
 import type { Services } from "./services.js";
 
 /** Chat templates add tokens of their own, for each message and for the tools. */
@@ -35,7 +36,8 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   }
   const { call, message, tools: forTools } = TEMPLATE_TOKENS;
   const template = call + message * messages.length + (tools.length > 0 ? forTools : 0);
-  const promptBytes = template + Buffer.byteLength(JSON.stringify([system, messages, tools, schema]));
+  const sent = JSON.stringify([system, messages, tools, schema]);
+  const promptBytes = template + Buffer.byteLength(sent);
   const priced = hasMoneyLimit(task);
   const price = priced || task.run.start.metered ? await models.priceOf(model) : undefined;
   if (priced && !price)
@@ -44,8 +46,9 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
     ...{ model, economy, price, promptBytes, manifest: sheet.manifest },
     inputBound: Math.min(promptBytes, boundFromLastTurn(task, prompt, promptBytes) ?? promptBytes),
     promptVersion: digest(system).slice(0, 8),
+    promptDigest: digest(sent).slice(0, 12),
   };
-  return [{ type: "task.prepared", path, call: plan }];
+  return [{ type: "task.prepared", path, call: plan }, ...checkRecordedCall(task, plan.promptDigest)];
 }
 
 /**

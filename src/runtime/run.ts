@@ -1,6 +1,7 @@
 import { ConvokeError, suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { type Json, toJson } from "../core/json.js";
+import { type Recording, recordingOf } from "../core/recording.js";
 import { reopenFailed } from "../core/retry.js";
 import { type RunState, statusOf } from "../core/state.js";
 import * as is from "../define/options.js";
@@ -79,6 +80,11 @@ export class Run<Output = Json> {
       at: iso(at),
       events: JSON.parse(events).map(({ type, path }: Moment["events"][number]) => ({ type, path })),
     }));
+  }
+
+  /** Its model and tool replies, to replay with `start(…, { rehearsal: { recording, offline: true } })`. */
+  async recording(): Promise<Recording> {
+    return JSON.parse(JSON.stringify(recordingOf(await this.#state())));
   }
 
   /** What a model call was sent, rebuilt from the journal, and what it replied. */

@@ -5,6 +5,7 @@ import type { RunStarted } from "../core/events.js";
 import { canonical, type Json, preview, toJson } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Plan } from "../core/plan.js";
+import type { Rehearsal } from "../core/recording.js";
 import { type Limits, MAX_ITEMS, type Spec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { checkPrices, tenantLimits } from "../define/config.js";
@@ -33,8 +34,16 @@ export interface StartOptions {
   readonly requester?: Requester;
   /** A run in a thread sees the requests and answers that came before it there. */
   readonly thread?: string;
+  /** Has recordings and stubs stand in for models and tools. Writes are not made unless it says so. */
+  readonly rehearsal?: Rehearsal;
   /** Set by the server, for work that a remote agent has asked for. */
   readonly chain?: RunStarted["chain"];
+}
+
+export interface Internal {
+  readonly planOnly?: true;
+  /** The start of the run that this one is a fork of, whose input has already been admitted. */
+  readonly forked?: RunStarted;
 }
 
 export const START_RULES: is.Rules = {
@@ -44,6 +53,10 @@ export const START_RULES: is.Rules = {
   tenant: is.label,
   thread: is.label,
   chain: is.anything,
+  rehearsal: is.record({
+    ...{ recording: is.anything, stubs: is.anything, written: is.anything, edit: is.anything },
+    ...{ offline: is.flag, writes: is.oneOf("stub", "ask", "real"), model: is.text, forkOf: is.label },
+  }),
   requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
 };
 
@@ -53,7 +66,7 @@ export async function startRun(
   dispatcher: Dispatcher,
   runnable: Runnable,
   input: unknown,
-  options: StartOptions & { readonly planOnly?: true },
+  options: StartOptions & Internal,
 ): Promise<{ key: string; id: string; tenant: string }> {
   const { name } = runnable;
   const now = services.clock.now();
@@ -66,7 +79,9 @@ export async function startRun(
   if (lacking.length > 0)
     throw new ConvokeError("forbidden", `"${name}" needs ${lacking.join(", ")}, which the requester lacks.`);
   const given = toJson(input, "The input");
-  const value = await admit(runnable, given, { run: id, path: name, tenant, requester });
+  const value = options.forked
+    ? given
+    : await admit(runnable, given, { run: id, path: name, tenant, requester });
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
@@ -79,9 +94,10 @@ export async function startRun(
   const start: RunStarted = {
     ...{ type: "run.started", key, id, tenant, requester, limits, plan, planOnly, thread },
     cheapModel: config.cheapModel,
-    history: thread === undefined ? undefined : await store.lists.exchanges(tenant, thread),
+    history: thread === undefined ? options.forked?.history : await store.lists.exchanges(tenant, thread),
     metered: daily && true,
-    forgets: config.learning === false || undefined,
+    forgets: config.learning === false || options.rehearsal !== undefined || undefined,
+    rehearsal: options.rehearsal && JSON.parse(JSON.stringify(options.rehearsal)),
     chain: options.chain,
     notifies: config.server?.webhooks?.length ? true : undefined,
   };

@@ -40,7 +40,7 @@ export function missingCode({ catalog, models }: Services, run: RunState): Failu
   const faults = bindingFaults(run, catalog);
   for (const node of faults.length > 0 ? [] : Object.values(run.spec.nodes)) {
     try {
-      if (catalog.find(node.name)) checkModels(node, models, run.start.cheapModel);
+      if (catalog.find(node.name) && !run.start.rehearsal) checkModels(node, models, run.start.cheapModel);
     } catch (error) {
       if (!(error instanceof ConvokeError)) throw error;
       faults.push(error.message.replace(/\.$/, ""));

@@ -66,6 +66,17 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
       tenant text not null, router text not null, key text not null, body text not null,
       label text not null, at bigint not null, tick bigint not null, primary key (tenant, router, key))`,
     "create index examples_by_age on examples (tenant, router, tick)",
+    `create table templates (
+      tenant text not null, id text not null, team text not null, version text not null, body text not null,
+      ranges text not null, writes integer not null, reused integer not null, tokens integer not null,
+      primary key (tenant, id))`,
+    "create index templates_by_team on templates (tenant, team, version)",
+    `create table wordings (
+      tenant text not null, id text not null, template text not null, frame text not null, body text not null,
+      planned integer not null, accepted_by text, at bigint not null, primary key (tenant, id))`,
+    "create index wordings_by_frame on wordings (tenant, frame)",
+    "create index wordings_by_template on wordings (tenant, template)",
+    "create index wordings_by_age on wordings (tenant, at) where accepted_by is null",
     ...SERVER_TABLES,
     ...REMOTE_TABLES,
   ],

@@ -4,6 +4,7 @@ import type { MemberRecord } from "../core/records.js";
 import type { Lesson } from "../views/learning.js";
 import { lock } from "./lock.js";
 import type { Db } from "./prepared.js";
+import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 
 /** Each result for a kind of request fades all the earlier ones by this much: to half after 23. */
 const FADE = 0.97;
@@ -72,6 +73,11 @@ export function taughtExamples(db: Db): Examples {
 }
 
 export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number): Promise<void> {
+  if (lesson.type === "plan") return learnPlan(tx, tenant, lesson, at);
+  if ("template" in lesson) {
+    await (lesson.type === "reused" ? countReuse : dropTemplate)(tx, tenant, lesson.template);
+    return;
+  }
   if (lesson.type === "example") {
     const { router, text, label } = lesson;
     const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from examples where tenant = ${tenant} and router = ${router})`;
@@ -101,4 +107,17 @@ export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number):
     .values({ tenant, kind, member, ...row })
     .onConflict((conflict) => conflict.columns(["tenant", "kind", "member"]).doUpdateSet(row))
     .execute();
+}
+
+const TABLES = {
+  templates: ["templates", "wordings"],
+  records: ["records"],
+  corrections: ["examples"],
+} as const;
+
+export async function forget(db: Db, tenant: string, kinds: readonly (keyof typeof TABLES)[]): Promise<void> {
+  await db.transaction().execute(async (tx) => {
+    for (const table of kinds.flatMap((kind) => TABLES[kind]))
+      await tx.deleteFrom(table).where("tenant", "=", tenant).execute();
+  });
 }

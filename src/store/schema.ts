@@ -49,6 +49,29 @@ export interface Tables extends ServerTables, RemoteTables {
     at: number;
     tick: number;
   };
+  /** Plans with slots. `tokens` is what planning one cost, and `version` a digest of its team's contracts. */
+  templates: {
+    tenant: string;
+    id: string;
+    team: string;
+    version: string;
+    body: string;
+    ranges: string;
+    writes: number;
+    reused: number;
+    tokens: number;
+  };
+  /** The requests that led to each template. `planned` counts the times that a lead was asked. */
+  wordings: {
+    tenant: string;
+    id: string;
+    template: string;
+    frame: string;
+    body: string;
+    planned: number;
+    accepted_by: string | null;
+    at: number;
+  };
   /** What webhooks have yet to hear. `done` lists the endpoints that have. */
   notices: { tenant: string; id: string; body: string; due_at: number; tries: number; done: string };
   /** Writes that have a business key. They outlive their runs. */

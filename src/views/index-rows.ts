@@ -116,7 +116,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     if (!run.start.forgets) lessons.push(...lessonsOf(task, event));
     if (task.kind !== "model") continue;
     if (metered && event.type !== "attempt.started") lifted.push(path);
-    const usage = "usage" in event ? event.usage : undefined;
+    const usage = "usage" in event && !task.rehearsed ? event.usage : undefined;
     const prompt = task.call?.promptVersion ?? "";
     if (usage) calls.push({ runId, seq, path, at, day: dayOf(at), agent: task.spec.name, prompt, usage });
   }

@@ -55,6 +55,7 @@ export function taskView(task: Task): TaskView {
     cached: (done && end.cached !== undefined) || undefined,
     stale: (done && end.cached === "stale") || undefined,
     redone: task.redo && true,
+    rehearsed: task.rehearsed,
     model: task.kind === "model" ? (task.reply?.usage.model ?? task.call?.model) : undefined,
     promptVersion: task.kind === "model" ? task.call?.promptVersion : undefined,
     manifest: task.kind === "model" ? task.call?.manifest : undefined,
@@ -82,12 +83,13 @@ function faultsOf(task: Task): TaskView["error"] {
   return reading?.kind === "faults" ? { code: "bad-reply", message: reading.faults.join(" ") } : undefined;
 }
 
-export function planView({ path, source, plan, repairs, run, spec }: PlanTask): PlanView {
+export function planView({ path, source, plan, repairs, run, spec, parent }: PlanTask): PlanView {
   return {
     path,
     source,
     plan,
     repairs,
     estimate: { tokens: estimatePlan(run.spec, plan, spec.lead !== undefined) },
+    ...(source === "cache" && { template: parent.recalled?.template }),
   };
 }

@@ -131,6 +131,8 @@ export interface TaskView {
   readonly cached?: true;
   readonly stale?: true;
   readonly redone?: true;
+  /** It came from a recording or a stub, and nothing was called. */
+  readonly rehearsed?: true;
   /** For a model call: who answered, the version of its system prompt, and what it was shown. */
   readonly model?: string;
   readonly promptVersion?: string;
@@ -160,6 +162,8 @@ export interface PlanView {
   readonly repairs: readonly string[];
   /** Rough, and made before it ran. */
   readonly estimate: { readonly tokens: number };
+  /** For a plan from the cache. */
+  readonly template?: string;
 }
 
 /** A run in full. Its tasks are in tree order: each is followed by those beneath it. */
@@ -248,4 +252,36 @@ export interface Tally {
 export interface Overview {
   readonly days: readonly (Tally & { readonly day: string })[];
   readonly total: Tally;
+}
+
+/** A plan that succeeded, with slots (⟨1⟩, or ⟨#1⟩ for a number) where its request had values. */
+export interface Template {
+  readonly id: string;
+  readonly team: string;
+  readonly plan: Plan;
+  readonly writes: boolean;
+  /** "proposed" while it can write and has a wording that nobody has accepted. */
+  readonly status: "proposed" | "in-use";
+  /** `planned` counts the times that the lead wrote this plan for that wording. */
+  readonly wordings: readonly {
+    readonly id: string;
+    readonly text: string;
+    readonly planned: number;
+    readonly acceptedBy?: string;
+  }[];
+  readonly reused: number;
+  /** Tokens of planning: those saved so far, and those spent on wordings that await acceptance. */
+  readonly saved: number;
+  readonly wouldSave: number;
+}
+
+/** How a member, or a chain of two, has lately done for a router or team. Old results count for less. */
+export interface RecordView {
+  readonly for: string;
+  readonly member: string;
+  readonly isChain: boolean;
+  readonly good: number;
+  readonly bad: number;
+  readonly chance: number;
+  readonly weak: boolean;
 }

@@ -81,6 +81,8 @@ export function approverOf(task: ToolTask): Audience | false {
 /** Why a write needs approval whatever its tool says. */
 function cautionOf(task: ToolTask): string | undefined {
   if (task.spec.effect === "read") return undefined;
+  if (task.run.start.rehearsal?.writes === "ask")
+    return "This is a fork, and the first run did not record this write.";
   if (isDoubtful(task, task.basis)) return "Its arguments rest on a doubtful result.";
   const weak = lineage(task).find((above) => above.weak);
   if (weak) return `"${weak.spec.name}" has lately failed more often than not.`;
@@ -92,7 +94,7 @@ function cautionOf(task: ToolTask): string | undefined {
 function isModelsChoice(task: Task): boolean {
   return (
     task.kind === "agent" ||
-    (task.kind === "plan" && task.source === "lead") ||
+    (task.kind === "plan" && (task.source === "lead" || task.source === "cache")) ||
     (task.kind === "router" && task.routing?.stage === "model")
   );
 }

@@ -1,0 +1,102 @@
+import type { Failure } from "./errors.js";
+import type { Json } from "./json.js";
+import type { Finish, ReplyPart } from "./model.js";
+import { failureOf, lineage, type RunState, type Task } from "./state.js";
+
+/** What a run's leaves gave, by path. It is plain JSON, to be kept with a test case. */
+export type Recording = { readonly [path: string]: Recorded };
+
+export type Recorded = {
+  readonly name: string;
+  /** For a model call, a digest of its prompt. */
+  readonly input: Json;
+  readonly output?: Json;
+  readonly summary?: string;
+  readonly confidence?: number;
+  readonly doubt?: string;
+  readonly replayOf?: string;
+  readonly failure?: Failure;
+  readonly advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
+  readonly reply?: { readonly parts: readonly ReplyPart[]; readonly finish: Finish };
+};
+
+/** How a run stands in for the world: for a test, a replay or a fork. Nothing is learned from such a run. */
+export interface Rehearsal {
+  /** Leaves that give what they gave before, if they are asked the same. */
+  readonly recording?: Recording;
+  /** Nothing but the recording is called, and the first difference from it raises an alert. */
+  readonly offline?: boolean;
+  /** What tools give in place of being called, by name. */
+  readonly stubs?: { readonly [tool: string]: Json };
+  /** Other writes are skipped and give null ("stub", the default), need approval, or are made as usual. */
+  readonly writes?: "stub" | "ask" | "real";
+  /** Writes that the forked run made. One that is asked for again gets its result. */
+  readonly written?: readonly Recorded[];
+  /** Takes the place of every agent's and lead's model. */
+  readonly model?: string;
+  readonly edit?: { readonly path: string; readonly input: Json };
+  /** The id of the run that this is a fork of. */
+  readonly forkOf?: string;
+}
+
+export function recordingOf(
+  run: RunState,
+  keep: (task: Task) => boolean = () => true,
+  from?: Task,
+): Recording {
+  const leaves = [...run.tasks.values()].filter((task) =>
+    ["tool", "model", "question", "wait"].includes(task.kind),
+  );
+  // What a team had learned came from no leaf, so it is recorded for the team.
+  const recalled = [...run.tasks.values()].flatMap((task) =>
+    task.kind === "team" && (task.recalled || task.advice) && !(from && lineage(task).includes(from))
+      ? [
+          [
+            task.path,
+            {
+              name: task.spec.name,
+              input: task.input ?? null,
+              output: task.recalled?.plan,
+              advice: task.advice,
+            },
+          ],
+        ]
+      : [],
+  );
+  return Object.fromEntries([
+    ...recalled,
+    ...leaves.filter(keep).flatMap((task) => recordOf(task).map((one) => [task.path, one])),
+  ]);
+}
+
+export function recordOf(task: Task): Recorded[] {
+  const { end, spec } = task;
+  const failure = failureOf(task);
+  const asked = {
+    name: spec.name,
+    input: (task.kind === "model" ? task.call?.promptDigest : task.input) ?? null,
+  };
+  if (task.kind === "model" && task.reply)
+    return [{ ...asked, reply: { parts: task.reply.parts, finish: task.reply.finish } }];
+  if (task.kind === "tool" && end?.status !== "done" && task.landed !== undefined)
+    return [{ ...asked, output: task.landed }];
+  if (end?.status !== "done") return failure ? [{ ...asked, failure }] : [];
+  const { output, summary, confidence, doubt, replayOf } = end;
+  return [{ ...asked, output, summary, confidence, doubt, replayOf }];
+}
+
+/** The branches that a fork from this task keeps: all that came before it, or did not depend on it. */
+export function keptBeside(from: Task): Set<Task> {
+  return new Set(
+    lineage(from).flatMap((branch) => {
+      const { parent } = branch;
+      if (parent?.kind === "each") return parent.children.filter((item) => item !== branch);
+      if (parent?.kind !== "flow" && parent?.kind !== "plan")
+        return parent?.children.slice(0, branch.index) ?? [];
+      const after = new Set([branch.id]);
+      for (const id of after)
+        for (const step of parent.progress.layout.dependants.get(id) ?? []) after.add(step.id);
+      return parent.children.filter(({ id }) => !after.has(id));
+    }),
+  );
+}

@@ -1,0 +1,85 @@
+import { ConvokeError } from "../core/errors.js";
+import { chanceOf, isWeak } from "../core/records.js";
+import * as is from "../define/options.js";
+import { type FlowSteps, flowOf } from "../planning/template-flow.js";
+import { forget, memberRecords } from "../store/learning.js";
+import { templates } from "../store/templates.js";
+import { chainsOf } from "../views/learning.js";
+import type { RecordView, Template } from "../views/types.js";
+import type { Services } from "./services.js";
+
+export const LEARNED = ["templates", "records", "corrections"] as const;
+
+/** What one tenant's runs have taught Convoke. `app.learning()` gives one. */
+export class Learning {
+  readonly #db: Services["store"]["db"];
+  readonly #catalog: Services["catalog"];
+
+  constructor(
+    { store, catalog }: Services,
+    readonly tenant: string,
+  ) {
+    this.#db = store.db;
+    this.#catalog = catalog;
+  }
+
+  /** Those that would save most if they were accepted come first. */
+  templates(): Promise<Template[]> {
+    return templates(this.#db, this.tenant).list();
+  }
+
+  /** Lets a template that can write be reused, for the wordings named or else for all that it has now. */
+  async accept(id: string, options: { by: string; wordings?: readonly string[] }): Promise<void> {
+    is.checkOptions(
+      "accept",
+      { id, ...options },
+      { id: is.required(is.label), by: is.required(is.label), wordings: is.listOf(is.label) },
+    );
+    if (!(await templates(this.#db, this.tenant).accept(id, options.by, options.wordings))) throw unknown(id);
+  }
+
+  async drop(id: string): Promise<void> {
+    is.checkOptions("drop", { id }, { id: is.required(is.label) });
+    if (!(await templates(this.#db, this.tenant).drop(id))) throw unknown(id);
+  }
+
+  /** A template as a flow, in the words of `convoke.yaml`. Its slots become the flow's input. */
+  async export(id: string): Promise<FlowSteps> {
+    const template = (await this.templates()).find((one) => one.id === id);
+    if (!template) throw unknown(id);
+    const writers = template.plan.tasks
+      .map(({ assignee }) => assignee)
+      .filter((name) => this.#catalog.find(name)?.spec.writes ?? template.writes);
+    return flowOf(template.plan, template.wordings[0]?.text ?? "", new Set(writers));
+  }
+
+  /** How each member, and each chain of two, has lately done for each router or team. */
+  async records(): Promise<RecordView[]> {
+    const all = await memberRecords(this.#db).all(this.tenant);
+    return all.map(({ kind, member, good, bad }) => {
+      const [employer = kind] = kind.split(" ");
+      const record = { good, bad };
+      return {
+        for: employer,
+        member,
+        isChain: kind === chainsOf(employer),
+        ...record,
+        chance: chanceOf(record, 1),
+        weak: isWeak(record),
+      };
+    });
+  }
+
+  /** Forgets one kind of lesson, or all of them. */
+  async reset(what?: (typeof LEARNED)[number]): Promise<void> {
+    is.checkOptions("reset", { what }, { what: is.oneOf(...LEARNED) });
+    await forget(this.#db, this.tenant, what ? [what] : LEARNED);
+  }
+}
+
+function unknown(id: string): ConvokeError {
+  return new ConvokeError(
+    "not-found",
+    `There is no template "${id}". It may have been dropped after a failure.`,
+  );
+}

@@ -1,0 +1,118 @@
+import { fail } from "../core/endings.js";
+import { ConvokeError, suggest } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import { canonical, type Json, preview, toJson } from "../core/json.js";
+import type { ModelReply } from "../core/model.js";
+import { keptBeside, type Recorded, type Rehearsal, recordingOf, recordOf } from "../core/recording.js";
+import { lineage, type ModelTask, type RunState, type Task } from "../core/state.js";
+
+export interface ForkOptions {
+  /** The path of the task to run again, or the end of it if that is unique, such as "t2". */
+  readonly from: string;
+  /** That task's input, in place of the one that it would get. */
+  readonly input?: unknown;
+  /** A model for every call that is made afresh. */
+  readonly model?: string;
+  readonly id?: string;
+}
+
+/** What takes the place of a leaf in a rehearsal. Nothing, if it is to be performed. */
+export function standIn(task: Task, input: Json): Event[] | undefined {
+  const { path, run, spec } = task;
+  const { rehearsal } = run.start;
+  if (!rehearsal || !["tool", "question", "wait"].includes(task.kind)) return undefined;
+  const { recording = {}, offline, stubs = {}, written = [], writes = "stub" } = rehearsal;
+  const isSame = ({ name, input: then }: Recorded): boolean =>
+    name === spec.name && canonical(then) === canonical(input);
+  const prepared: Event = { type: "task.prepared", path, value: input };
+  const done = (value: Json = null, more = {}): Event[] => [
+    prepared,
+    { type: "task.done", path, value, rehearsed: true, ...more },
+  ];
+  const recorded = recording[path];
+  if (recorded && isSame(recorded)) {
+    const { output, failure, summary, confidence, doubt, replayOf } = recorded;
+    return failure ? [prepared, fail(task, failure)] : done(output, { summary, confidence, doubt, replayOf });
+  }
+  if (task.kind === "tool" && Object.hasOwn(stubs, spec.name)) return done(stubs[spec.name]);
+  const now = `${spec.name}(${preview(input)})`;
+  if (offline)
+    return [
+      prepared,
+      ...stopAt(
+        task,
+        recorded
+          ? `It calls ${now}, and the recording has ${recorded.name}(${preview(recorded.input)}).`
+          : `It calls ${now}, which was not recorded.`,
+      ),
+    ];
+  if (task.kind !== "tool" || task.spec.effect === "read") return undefined;
+  const made = written.find((one) => isSame(one) && one.output !== undefined);
+  if (made) return done(made.output, { replayOf: `${rehearsal.forkOf}` });
+  return writes === "stub" ? done(null, { summary: "Not really called." }) : undefined;
+}
+
+/** A recorded reply is given even to a changed prompt, so that a replay can go on and show what follows. */
+export function checkRecordedCall(task: ModelTask, promptDigest: string): Event[] {
+  const { recording, offline } = task.run.start.rehearsal ?? {};
+  const recorded = recording?.[task.path];
+  if (recorded?.failure) return [fail(task, recorded.failure)];
+  if (!offline) return [];
+  if (!recorded?.reply) return stopAt(task, `"${task.spec.name}" calls its model, which was not recorded.`);
+  return recorded.input === promptDigest
+    ? []
+    : divergence(task, `The prompt of "${task.spec.name}" has changed.`);
+}
+
+export function recordedReply({ run, path }: ModelTask): ModelReply | undefined {
+  const reply = run.start.rehearsal?.recording?.[path]?.reply;
+  return (
+    reply && {
+      ...reply,
+      usage: { model: "recording", inputTokens: 0, outputTokens: 0, usd: 0, estimated: true },
+    }
+  );
+}
+
+function divergence({ run, path }: Task, message: string): Event[] {
+  return run.alerts.some(({ code }) => code === "diverged")
+    ? []
+    : [{ type: "alert.raised", path, code: "diverged", message }];
+}
+
+function stopAt(task: Task, message: string): Event[] {
+  return [...divergence(task, message), fail(task, { code: "diverged", message })];
+}
+
+/** A write that the first run did not make needs approval, and one that it did make is not made again. */
+export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
+  const matches = [...run.tasks.values()].filter(({ path }) => `/${path}`.endsWith(`/${options.from}`));
+  const from = run.tasks.get(options.from) ?? (matches.length === 1 ? matches[0] : undefined);
+  if (!from) {
+    const paths = (matches.length > 0 ? matches : [...run.tasks.values()]).map(({ path }) => path);
+    const problem = matches.length > 0 ? "several tasks" : "no task";
+    throw new ConvokeError(
+      "bad-usage",
+      `The run "${run.start.id}" has ${problem} "${options.from}".${suggest(options.from, paths)}`,
+    );
+  }
+  if (options.input !== undefined && from.kind !== from.spec.kind && from.kind !== "review") {
+    throw new ConvokeError(
+      "bad-usage",
+      `${from.path} takes no input of its own. Fork from a tool, an agent, a flow or a team.`,
+    );
+  }
+  const kept = keptBeside(from);
+  const writes = [...run.tasks.values()].filter((task) => task.kind === "tool" && task.wrote);
+  return {
+    forkOf: run.start.id,
+    recording: recordingOf(run, (task) => lineage(task).some((branch) => kept.has(branch)), from),
+    written: [...(run.start.rehearsal?.written ?? []), ...writes.flatMap(recordOf)],
+    writes: "ask",
+    model: options.model,
+    edit:
+      options.input === undefined
+        ? undefined
+        : { path: from.path, input: toJson(options.input, "The edited input") },
+  };
+}

@@ -1,0 +1,82 @@
+import { agent, flow, tool } from "convoke";
+import { scriptedModel } from "convoke/testing";
+import { describe, expect, it, vi } from "vitest";
+import { openApp, runOnce, tempStore } from "../support/apps.js";
+
+function shop(instructions = "Price it.") {
+  const [look, pay] = [vi.fn(() => ({ total: 30 })), vi.fn((cents) => `paid ${cents}`)];
+  const steps = flow({ name: "steps" })
+    .step("order", tool({ name: "look", effect: "read", run: look }))
+    .step("price", agent({ name: "pricer", model: "m", instructions }), { needs: ["order"] })
+    .step("pay", tool({ name: "pay", effect: "once", run: pay }), { needs: ["price"] })
+    .returns("pay");
+  return { look, pay, steps };
+}
+
+describe("a replay", () => {
+  async function replay(instructions, input = "A") {
+    const { run } = await runOnce(shop().steps, "A", { models: { m: scriptedModel(["30"]) } });
+    const today = shop(instructions);
+    const rehearsal = { recording: await run.recording(), offline: true };
+    return { ...today, ...(await runOnce(today.steps, input, {}, { rehearsal })) };
+  }
+
+  it("calls nothing, needs no model and costs nothing", async () => {
+    const { outcome, look, pay, app } = await replay("Price it.");
+    expect(outcome).toMatchObject({ output: "paid 30", alerts: [], usage: { modelCalls: 0 } });
+    expect([look.mock.calls, pay.mock.calls, await app.cost()]).toEqual([[], [], []]);
+  });
+
+  it("says where it first diverges", async () => {
+    expect((await replay("Guess.")).outcome.alerts).toMatchObject([
+      { code: "diverged", path: "steps/price/turn-1" },
+    ]);
+    expect((await replay("Price it.", "B")).outcome.error).toMatchObject({
+      code: "diverged",
+      path: "steps/order",
+    });
+  });
+});
+
+it("a rehearsal makes no write unless it says so", async () => {
+  const { steps, pay } = shop();
+  const models = { m: scriptedModel(() => "30") };
+  expect((await runOnce(steps, "A", { models }, { rehearsal: {} })).outcome.output).toBe(null);
+  expect(
+    (await runOnce(steps, "A", { models }, { rehearsal: { stubs: { pay: "stub" } } })).outcome.output,
+  ).toBe("stub");
+  expect(pay).not.toHaveBeenCalled();
+  expect((await runOnce(steps, "A", { models }, { rehearsal: { writes: "real" } })).outcome.output).toBe(
+    "paid 30",
+  );
+});
+
+describe("a fork", () => {
+  async function fork(options, reply) {
+    const store = tempStore();
+    const { run } = await runOnce(shop().steps, "A", { store, models: { m: scriptedModel(["30"]) } });
+    const today = shop("Price it anew.");
+    const models = { m: scriptedModel(() => reply), other: scriptedModel(() => reply) };
+    const app = await openApp({ store, models, runs: [today.steps] });
+    return { ...today, models, outcome: await (await app.fork(run.id, options)).outcome() };
+  }
+
+  it("keeps what came before, uses today's prompt, and gives a repeated write its result", async () => {
+    const { outcome, look, pay, models } = await fork({ from: "price" }, "30");
+    expect([outcome.output, look.mock.calls, pay.mock.calls]).toEqual(["paid 30", [], []]);
+    expect(models.m.calls[0].system).toContain("anew");
+  });
+
+  it("takes another model and input, and asks before a different write", async () => {
+    const { outcome, pay, models } = await fork(
+      { from: "price", model: "other", input: { total: 99 } },
+      "99",
+    );
+    expect(models.other.calls[0].prompt).toContain('{"total":99}');
+    expect([outcome.asks[0].input, pay.mock.calls]).toEqual(["99", []]);
+  });
+
+  it("names the tasks that it could start from", async () => {
+    await expect(fork({ from: "steps/prise" }, "")).rejects.toThrow('Did you mean "steps/price"?');
+  });
+});
