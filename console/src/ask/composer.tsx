@@ -1,0 +1,116 @@
+import { ArrowUp, Plus } from "lucide-react";
+import { type KeyboardEvent, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useMe } from "../api/queries.js";
+import type { AgentView } from "../api/types.js";
+import { textInputOf } from "../form/fields.js";
+import { SchemaForm } from "../form/schema-form.js";
+import { Mishap } from "../ui/states.js";
+import { useStart } from "./use-start.js";
+
+interface Props {
+  readonly leads: readonly AgentView[];
+  readonly preferred?: string;
+  readonly thread?: string;
+}
+
+/** A text box, or a form where the lead's input has more to it than text. */
+export function Composer({ leads, preferred, thread }: Props) {
+  const { t } = useTranslation();
+  const mayAsk = useMe().roles.includes("requester");
+  const [name, setName] = useState(preferred);
+  const [text, setText] = useState("");
+  // In a conversation, a form would cover the answer that is being read.
+  const [folded, setFolded] = useState(thread !== undefined);
+  const start = useStart(thread, () => {
+    setText("");
+    setFolded(thread !== undefined);
+  });
+  const lead =
+    leads.find((one) => one.name === name) ?? leads.find(({ input }) => textInputOf(input)) ?? leads[0];
+  if (!lead || !mayAsk) return null;
+  const asInput = textInputOf(lead.input);
+  if (folded && !asInput) {
+    return (
+      <button type="button" className="button" onClick={() => setFolded(false)}>
+        <Plus /> {t("ask.another")}
+      </button>
+    );
+  }
+
+  const sendText = (): void => {
+    if (asInput && text.trim() && !start.isPending) start.mutate({ name: lead.name, input: asInput(text) });
+  };
+
+  function onKeyDown(event: KeyboardEvent): void {
+    // Enter also picks a word in an input method. Safari marks that with key code 229 only.
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229)
+      return;
+    event.preventDefault();
+    sendText();
+  }
+
+  return (
+    <div className="card composer">
+      <div className="composer-lead">
+        {leads.length > 1 ? (
+          <select
+            aria-label={t("ask.to")}
+            value={lead.name}
+            onChange={({ target }) => {
+              setName(target.value);
+              setFolded(false);
+            }}
+          >
+            {leads.map((one) => (
+              <option key={one.name}>{one.name}</option>
+            ))}
+          </select>
+        ) : (
+          <strong>{lead.name}</strong>
+        )}
+        <small className="clamp">{lead.description}</small>
+      </div>
+      <Mishap error={start.error} />
+      {asInput ? (
+        <div className="composer-text">
+          <textarea
+            rows={2}
+            data-shortcut="/"
+            aria-label={t("ask.message")}
+            placeholder={t("ask.placeholder")}
+            value={text}
+            onChange={({ target }) => setText(target.value)}
+            onKeyDown={onKeyDown}
+          />
+          <button
+            type="button"
+            className="button primary icon"
+            aria-label={t("common.send")}
+            disabled={start.isPending || !text.trim()}
+            onClick={sendText}
+          >
+            <ArrowUp />
+          </button>
+        </div>
+      ) : (
+        <SchemaForm
+          key={lead.name}
+          focused={thread !== undefined}
+          label={t("common.request")}
+          schema={lead.input ?? {}}
+          onSubmit={(input) => start.mutate({ name: lead.name, input })}
+        >
+          <button type="submit" className="button primary" disabled={start.isPending}>
+            {t("common.send")}
+          </button>
+          {thread && (
+            <button type="button" className="button quiet" onClick={() => setFolded(true)}>
+              {t("common.back")}
+            </button>
+          )}
+        </SchemaForm>
+      )}
+    </div>
+  );
+}

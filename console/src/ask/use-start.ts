@@ -1,0 +1,35 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useRef } from "react";
+import { send } from "../api/client.js";
+import type { RunView, StartRun, Thread } from "../api/types.js";
+import { href, navigate } from "../shell/route.js";
+
+/** Starts a run in this thread, or in a new one. */
+export function useStart(thread: string | undefined, onStarted: () => void) {
+  const client = useQueryClient();
+  const created = useRef<string>(undefined);
+  const last = useRef<{ request: string; id: string }>(undefined);
+  return useMutation({
+    async mutationFn({ name, input }: StartRun): Promise<string> {
+      created.current ??= thread ?? (await send<Thread>("POST", "threads")).id;
+      // Sending the same request again after a lost reply finds the first run, and starts no second.
+      const request = JSON.stringify([name, input]);
+      if (last.current?.request !== request) last.current = { request, id: newId() };
+      await send<RunView>("POST", "runs", { name, input, id: last.current.id, thread: created.current });
+      last.current = undefined;
+      return created.current;
+    },
+    async onSuccess(id) {
+      onStarted();
+      navigate(href("ask", id));
+      await Promise.all(["runs", "threads"].map((route) => client.invalidateQueries({ queryKey: [route] })));
+    },
+  });
+}
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+function newId(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) =>
+    byte.toString(16).padStart(2, "0"),
+  ).join("");
+}

@@ -1,0 +1,111 @@
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { CheckCheck, ChevronLeft, Inbox } from "lucide-react";
+import { useEffect, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { isRefusal } from "../api/client.js";
+import { gist } from "../api/json.js";
+import { queries } from "../api/queries.js";
+import type { InboxAsk } from "../api/types.js";
+import { href, navigate, type Route } from "../shell/route.js";
+import { Choice } from "../ui/choice.js";
+import { PageHead } from "../ui/facts.js";
+import { Empty, Loaded, MorePages, Notice } from "../ui/states.js";
+import { When } from "../ui/time.js";
+import { AskCard } from "./ask-card.js";
+import type { Verb } from "./decide.js";
+
+export default function InboxPage({ id, params: { all } }: Route) {
+  const { t } = useTranslation();
+  const query = useInfiniteQuery(queries.asks(all ? {} : { mine: "true" }));
+  const asks = query.data?.pages.flatMap((page) => page.asks) ?? [];
+  const [decided, setDecided] = useState<{ ask: InboxAsk; verb: Verb }>();
+  const list = href("inbox", undefined, { all });
+  useEffect(() => {
+    if (id) setDecided(undefined);
+  }, [id]);
+
+  // The next ask is never opened by itself: a second click would approve what nobody has read.
+  function afterDecision(ask: InboxAsk, verb: Verb): void {
+    setDecided({ ask, verb });
+    navigate(list);
+  }
+
+  return (
+    <div className="page split-page" data-open={id ? "" : undefined}>
+      <PageHead title={t("nav.inbox")} hint={t("inbox.hint")}>
+        <Choice
+          label={t("inbox.whose")}
+          options={[
+            { value: "", label: t("inbox.mine") },
+            { value: "1", label: t("inbox.all") },
+          ]}
+          value={all ? "1" : ""}
+          onChange={(next) => navigate(href("inbox", undefined, { all: next }))}
+        />
+      </PageHead>
+      {decided && (
+        <Notice tone="good">
+          {t(`inbox.decided.${decided.verb}`, { subject: decided.ask.subject })}{" "}
+          <a href={href("runs", decided.ask.run)}>{t("common.openRun")}</a>
+        </Notice>
+      )}
+      <Loaded query={query}>
+        {() =>
+          asks.length === 0 && !id ? (
+            <Empty icon={CheckCheck} title={t("inbox.empty")} hint={t("inbox.emptyHint")} />
+          ) : (
+            <div className="split">
+              <div className="card rows">
+                {asks.map((ask) => (
+                  <Row key={ask.id} ask={ask} to={href("inbox", ask.id, { all })} current={ask.id === id} />
+                ))}
+                <MorePages query={query} />
+              </div>
+              <div className="card split-detail">
+                <a className="back" href={list}>
+                  <ChevronLeft /> {t("nav.inbox")}
+                </a>
+                {id ? (
+                  <Detail key={id} id={id} onDecided={afterDecision} />
+                ) : (
+                  <Empty icon={Inbox} title={t("inbox.pick")} hint={t("inbox.pickHint")} />
+                )}
+              </div>
+            </div>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean }) {
+  const { t } = useTranslation();
+  return (
+    <a href={to} data-item aria-current={current || undefined}>
+      <span className="spread">
+        <small>{[t(`asks.${ask.kind}.title`), ask.requester].filter(Boolean).join(" · ")}</small>
+        <small>
+          <When at={ask.openedAt} />
+        </small>
+      </span>
+      <strong className="clip">{ask.subject}</strong>
+      <span className="clamp muted">{gist(ask.context.request)}</span>
+    </a>
+  );
+}
+
+function Detail({ id, onDecided }: { id: string; onDecided: (ask: InboxAsk, verb: Verb) => void }) {
+  const { t } = useTranslation();
+  // Polled, so that it closes when a colleague decides it.
+  const query = useQuery({
+    ...queries.ask(id),
+    refetchInterval: ({ state }) => !isRefusal(state.error, 404, 409) && 5000,
+    gcTime: 0,
+  });
+  if (isRefusal(query.error, 409))
+    return <Empty icon={CheckCheck} title={t("inbox.closed")} hint={query.error?.message} />;
+  return (
+    <Loaded query={query}>{(ask) => <AskCard ask={ask} onDecided={(verb) => onDecided(ask, verb)} />}</Loaded>
+  );
+}
