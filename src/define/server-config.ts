@@ -1,3 +1,4 @@
+import { isHttpUrl, SECRET } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Duration } from "./runnable.js";
 
@@ -87,10 +88,10 @@ export function checkServerConfig(config: ServerConfig): void {
   for (const [index, { url, secret }] of (config.webhooks ?? []).entries()) {
     const fault = (field: string, fix: string): Error =>
       is.badOption(where, ["webhooks", index, field], `has a bad "webhooks.${index}.${field}". ${fix}`);
-    if (!/^https?:$/.test(urlOf(url)?.protocol ?? "")) {
+    if (!isHttpUrl(url)) {
       throw fault("url", "Give an http or https URL, with no user or password in it.");
     }
-    if (!/^whsec_[A-Za-z0-9+/]{32,86}={0,2}$/.test(secret)) {
+    if (!SECRET.test(secret)) {
       throw fault("secret", 'Make one with: echo "whsec_$(openssl rand -base64 32)"');
     }
   }

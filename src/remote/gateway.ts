@@ -3,7 +3,7 @@ import { messageOf } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { ToolSpec } from "../core/spec.js";
 import type { ToolTask } from "../core/state.js";
-import { deleteAttempt, markAccepted, putAttempt } from "../store/remote-attempts.js";
+import { abandonAttempt, deleteAttempt, markAccepted, putAttempt } from "../store/remote-attempts.js";
 import { refuse, unavailable } from "../tools/failures.js";
 import { chainOf, loopIn } from "./chain.js";
 import { hashOfToken, settlementOf, taskIdOf, taskMessage } from "./messages.js";
@@ -18,6 +18,8 @@ import { candidatesFor, type Worker, workersOf } from "./workers.js";
 type Attempt = Parameters<Remotes["call"]>[1];
 
 const CANCEL_TIMEOUT_MS = 3000;
+/** The engine ends attempts. A row expires only where the process that should have removed it died. */
+const EXPIRY_MARGIN_MS = 60_000;
 
 export class RemoteGateway implements Remotes {
   readonly list: Remotes["list"];
@@ -32,19 +34,11 @@ export class RemoteGateway implements Remotes {
     const { spec, run } = task;
     const loop = loopIn(chainOf(run).trail, spec.name, task.input);
     if (loop) refuse("loop", loop);
-    const id = taskIdOf(task, attempt.number);
     let refusal = new Undelivered("no replica is alive");
-    let reply: RemoteReply | undefined;
-    try {
-      for (const worker of await this.#candidates(run.start.tenant, spec)) {
-        const answer = await this.#offer(worker, task, attempt);
-        if (answer instanceof Undelivered) refusal = answer;
-        else reply = answer;
-        if (reply) return reply;
-      }
-    } finally {
-      // A row that is left behind expires, and must not cost a result.
-      if (!reply || "output" in reply) await deleteAttempt(this.services.store.db, id).catch(() => {});
+    for (const worker of await this.#candidates(run.start.tenant, spec)) {
+      const answer = await this.#offer(worker, task, attempt);
+      if (!(answer instanceof Undelivered)) return answer;
+      refusal = answer;
     }
     unavailable(`"${spec.name}" did not take the task: ${refusal.message}`, refusal);
   }
@@ -66,7 +60,7 @@ export class RemoteGateway implements Remotes {
     const task_id = taskIdOf(task, attempt);
     const message = { protocol: 1, kind: "cancel", task_id, type: task.spec.name } as const;
     const tell = async (): Promise<void> => {
-      await deleteAttempt(this.services.store.db, task_id);
+      await abandonAttempt(this.services.store.db, task_id, this.services.clock.now());
       const workers = await workersOf(this.services, task.run.start.tenant, task.spec);
       await workers.find((worker) => worker.at === at)?.send(message, AbortSignal.timeout(CANCEL_TIMEOUT_MS));
     };
@@ -106,26 +100,31 @@ export class RemoteGateway implements Remotes {
         key: attempt.key,
       },
       ...{ token_hash: hashOfToken(token), agent: spec.name, replica: worker.replica?.id ?? null },
-      ...{ accepted: 0, expires_at: clock.now() + spec.timeoutMs },
+      ...{ accepted: 0, expires_at: clock.now() + spec.timeoutMs + EXPIRY_MARGIN_MS },
     });
-    attempt.signal.throwIfAborted();
+    // A row that is left behind expires, and must not cost a result.
+    const forget = (): Promise<void> => deleteAttempt(store.db, id).catch(() => {});
+    const began = clock.now();
     let reply: Reply;
     try {
       reply = await exchange(worker, message, attempt.signal);
     } catch (error) {
-      const isUndelivered = error instanceof Undelivered;
-      if (!isUndelivered) void this.cancel(task, attempt.number, worker.at);
-      // A cancel says nothing of a replica, but silence until the timeout does.
-      const isBlameless = isUndelivered ? error.retryAfterMs !== undefined : task.stopping === "abort";
-      if (!isBlameless) await this.#note(worker, false);
-      if (isUndelivered) return error;
+      if (error instanceof Undelivered) {
+        await Promise.all([forget(), error.retryAfterMs ?? this.#note(worker, false)]);
+        return error;
+      }
+      void this.cancel(task, attempt.number, worker.at);
+      // An early cancel says nothing of a replica. Long silence does.
+      if (!attempt.signal.aborted || clock.now() - began > spec.timeoutMs / 2)
+        await this.#note(worker, false);
       throw new Error(`"${spec.name}" gave no usable answer: ${messageOf(error)}.`);
     }
     await this.#note(worker, true);
     if (reply.status === "accepted" && message.callback) {
-      await markAccepted(store.db, id, clock.now() + (spec.remote?.deadlineMs ?? 0));
+      await markAccepted(store.db, id, clock.now() + (spec.remote?.deadlineMs ?? 0) + EXPIRY_MARGIN_MS);
       return { accepted: { at: worker.at } };
     }
+    await forget();
     if (reply.status === "accepted" || reply.status === "bid" || reply.status === "cancelled") {
       const hint = reply.status === "accepted" ? ', but cannot call back: set the config\'s "hub.url"' : "";
       throw new Error(`"${spec.name}" answered a task with "${reply.status}"${hint}.`);

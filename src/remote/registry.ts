@@ -22,7 +22,7 @@ export async function register(
   { store, config, catalog, clock }: RemoteServices,
   { tenant, user: owner }: { tenant: string; user: string },
   { replica: id, url, secret, heartbeat_ms, contract }: Registration,
-): Promise<void> {
+): Promise<ReplicaStatus> {
   const { name } = contract;
   if (!allowsWorker(config.hub, url)) {
     const fix = 'Its origin must be listed in the config\'s "hub.workers", and it may hold no password.';
@@ -32,14 +32,15 @@ export async function register(
   if (catalog.find(name)) throw taken;
   const entry = entryOf(contract);
   const body = JSON.stringify(entry);
-  await rows.revising(store.db, tenant, async (tx) => {
+  return rows.revising(store.db, tenant, async (tx) => {
     const holder = await rows.ownerOf(tx, tenant, name);
     if (holder !== undefined && holder !== owner) throw taken;
     if (holder === undefined && (await rows.countAgents(tx, tenant)) >= MAX_AGENTS) {
       throw new ConvokeError("conflict", `A tenant may register ${MAX_AGENTS} agents. Delete one first.`);
     }
-    const others = (await rows.replicaRows(tx, { tenant, agent: name })).filter((one) => one.id !== id);
-    if (others.length >= MAX_REPLICAS) {
+    const replicas = await rows.replicaRows(tx, { tenant, agent: name });
+    const known = replicas.find((one) => one.id === id);
+    if (!known && replicas.length >= MAX_REPLICAS) {
       throw new ConvokeError("conflict", `An agent may have ${MAX_REPLICAS} replicas. Stop one first.`);
     }
     const lease_ms = MISSED_BEATS * heartbeat_ms;
@@ -48,6 +49,7 @@ export async function register(
       ...{ tenant, agent: name, id, url, secret, lease_ms, expires_at: clock.now() + lease_ms },
       ...{ terms: termsOf(entry.spec), shape: shapeOf(entry.spec), faults: 0, rests_until: 0 },
     });
+    return known?.draining ? "draining" : "healthy";
   });
 }
 

@@ -17,6 +17,7 @@
  * POST   /v1/runs/:id/signals      its requester          SendSignal -> RunView
  * POST   /v1/runs/:id/feedback     reader                 GiveFeedback -> Feedback
  * GET    /v1/runs/:id/feedback     reader                 PageQuery -> FeedbackList
+ * POST   /v1/runs/:id/routing      approver who reads it  CorrectRouting -> RunView
  * GET    /v1/feedback              viewer                 FeedbackQuery -> FeedbackList
  * GET    /v1/asks                  reader                 AsksQuery -> AskList
  * GET    /v1/asks/:id              reader                 -> InboxAsk (409 once it is closed)
@@ -28,6 +29,12 @@
  * GET    /v1/threads/:id           its members, viewer    -> Thread (its runs: GET /v1/runs?thread=ID)
  * PATCH  /v1/threads/:id           its owner              NewThread -> Thread
  * GET    /v1/agents                reader                 -> AgentList
+ * POST   /v1/agents                agent                  a registration (docs/remote.md has these six)
+ * POST   /v1/agents/:id/heartbeat  its owner
+ * POST   /v1/agents/:id/drain      its owner
+ * DELETE /v1/agents/:id            its owner              ?replica=ID
+ * POST   /v1/tasks/:id/result      the task's token
+ * POST   /v1/tasks/:id/runs        the task's token       WaitQuery
  * GET    /v1/overview              viewer                 ?days=N -> Overview
  * GET    /v1/cost                  viewer                 CostQuery -> CostList
  * POST   /v1/keys                  admin                  NewKey -> CreatedKey
@@ -49,7 +56,7 @@ import type { Ask, Cost, Moment, Outcome, RunSummary, Update } from "../views/ty
 export type { Overview, PromptView as Prompt, Trace } from "../views/types.js";
 
 /** A monitor reads /metrics for every tenant, and nothing else. Only the command line makes one. */
-export type Role = "viewer" | "requester" | "approver" | "admin" | "monitor";
+export type Role = "viewer" | "requester" | "approver" | "agent" | "admin" | "monitor";
 
 /** The body of every response with a status of 400 or more. */
 export interface ApiError {
@@ -171,6 +178,12 @@ export interface FeedbackList extends Paged {
   readonly feedback: readonly Feedback[];
 }
 
+export interface CorrectRouting {
+  readonly member: string;
+  /** The router's task. By default, the run's first. */
+  readonly path?: string;
+}
+
 export interface AsksQuery extends PageQuery {
   readonly run?: string;
   /** Only those that the caller may decide. */
@@ -242,7 +255,18 @@ export interface AgentView {
   readonly model?: string;
   readonly effect?: Effect;
   readonly declines?: string;
+  readonly tags?: readonly string[];
+  readonly version?: string;
   readonly health: { readonly status: "healthy" | "unavailable"; readonly reason?: string };
+  /** Present where it joined through the API. Its `uses` and `model` are then only what it says. */
+  readonly registered?: {
+    readonly owner: string;
+    readonly contextTokens?: number;
+    readonly replicas: readonly {
+      readonly id: string;
+      readonly status: "healthy" | "unhealthy" | "draining";
+    }[];
+  };
 }
 
 /** A viewer gets every runnable, tools included. Others get the exposed ones, without their insides. */

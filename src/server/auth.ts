@@ -2,7 +2,7 @@ import type { OidcConfig } from "../define/server-config.js";
 import type { App } from "../runtime/app.js";
 import type { Me, Role } from "./api.js";
 import { Refusal } from "./errors.js";
-import { holderOf, KEY_PREFIX, TENANT_ROLES } from "./keys.js";
+import { holderOf, KEY_PREFIX } from "./keys.js";
 import { tokenReader } from "./oidc.js";
 
 /** Those who may read at least some of their tenant's runs. */
@@ -12,7 +12,7 @@ export const READERS: readonly Role[] = ["viewer", "requester", "approver"];
 export function authenticator(app: App, oidc?: OidcConfig): (request: Request) => Promise<Me> {
   const readToken = oidc && tokenReader(oidc);
   return async (request) => {
-    const secret = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+    const secret = bearerOf(request);
     if (secret === undefined) {
       const fix = 'Send "Authorization: Bearer KEY". "convoke key create" makes a key.';
       throw new Refusal("unauthenticated", `The request has no key. ${fix}`);
@@ -21,9 +21,13 @@ export function authenticator(app: App, oidc?: OidcConfig): (request: Request) =
       ? readToken(secret)
       : keyHolder(app, secret));
     const { tenant, user, roles, scopes, groups } = holder;
-    const implied = roles.includes("admin") ? TENANT_ROLES : [];
+    const implied = roles.includes("admin") ? READERS : [];
     return { tenant, user, roles: [...new Set([...roles, ...implied])], scopes, groups };
   };
+}
+
+export function bearerOf(request: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
 }
 
 async function keyHolder(app: App, key: string): Promise<Me> {

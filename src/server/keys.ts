@@ -9,7 +9,7 @@ import type { CreatedKey, KeyInfo, Me, Role } from "./api.js";
 export const KEY_PREFIX = "cvk_";
 
 /** The roles that act within one tenant. */
-export const TENANT_ROLES = ["viewer", "requester", "approver", "admin"] as const;
+export const TENANT_ROLES = ["viewer", "requester", "approver", "agent", "admin"] as const;
 export const ROLES: readonly Role[] = [...TENANT_ROLES, "monitor"];
 
 export type KeyOptions = Pick<Me, "user" | "roles"> & Partial<Me>;

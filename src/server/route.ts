@@ -41,6 +41,10 @@ export interface RouteOptions<Query, Body, Reply> {
   readonly summary: string;
   /** The caller needs one of these. Which runs or asks they may touch is for `handle` to check. */
   readonly roles: readonly Role[] | "any";
+  /** For a route that takes a token of its own in place of a key. */
+  tokenHolder?(hub: Hub, request: Request, id: string): Promise<Me>;
+  /** It does not count against the tenant's rate limit. */
+  readonly unmetered?: true;
   readonly query?: z.ZodObject & z.ZodType<Query>;
   readonly headers?: z.ZodObject;
   /** Without it the body is left unread. */
@@ -62,13 +66,14 @@ export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Rep
     doc: describe(options),
     async handle(hub, http) {
       const request = http.req.raw;
-      const caller = await hub.authenticate(request);
+      const caller = await (options.tokenHolder?.(hub, request, http.req.param("id") ?? "") ??
+        hub.authenticate(request));
       http.set("caller", caller);
       if (roles !== "any" && !roles.some((role) => has(caller, role))) {
         throw new Refusal("forbidden", `This needs a key with the role ${roles.join(" or ")}.`);
       }
       // A busy tenant must not make the server look unready, or hide its metrics.
-      if (!has(caller, "monitor")) await hub.countRequest(caller.tenant);
+      if (!has(caller, "monitor") && !options.unmetered) await hub.countRequest(caller.tenant);
       const id = path.includes("{id}") ? checked("The id in the path", Label, http.req.param("id")) : "";
       const query = checked<Query>("The query", options.query ?? unread(), http.req.query());
       const sent = options.body && (await readJson(request, caller.tenant, hub.uploads));
@@ -110,12 +115,13 @@ function describe<Query, Body, Reply>(options: RouteOptions<Query, Body, Reply>)
     status,
     { description: SUCCESS[status], content: content(reply) },
   ]);
+  const anyone = options.tokenHolder ? "The task's callback token." : "Any key.";
   return {
     method,
     path,
     operationId: name,
     summary,
-    description: roles === "any" ? "Any key." : `Roles: ${[...new Set([...roles, "admin"])].join(", ")}.`,
+    description: roles === "any" ? anyone : `Roles: ${[...new Set([...roles, "admin"])].join(", ")}.`,
     security: [{ key: [] }],
     request: {
       params: path.includes("{id}") ? z.object({ id: Label }) : undefined,

@@ -11,6 +11,7 @@ import type { Env } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 import { openApiRoute } from "./routes/openapi.js";
 import { logEvents } from "./run-log.js";
+import { sweepReplicas } from "./sweep.js";
 import { Webhooks } from "./webhooks.js";
 
 export interface ServerOptions {
@@ -51,6 +52,7 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
   const log = options.logger ?? pino({ level: config.log ?? "info" }, process.stderr);
   const hub = createHub(app, config, log);
   const webhooks = new Webhooks(hub);
+  const stopSweeping = sweepReplicas(hub);
   const stopObserving = hub.services.feed.observe((run, events) => {
     hub.metrics.countEvents(run, events);
     logEvents(log, run, events);
@@ -99,7 +101,7 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
     close() {
       stopObserving();
       hub.holds.close();
-      closing ??= webhooks.close();
+      closing ??= stopSweeping().then(() => webhooks.close());
       return closing;
     },
   };

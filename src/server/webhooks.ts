@@ -1,10 +1,10 @@
-import { createHmac } from "node:crypto";
 import { digest } from "../core/digest.js";
 import { messageOf } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import type { RunState } from "../core/state.js";
 import { millisecondsOf } from "../define/options.js";
 import type { WebhookConfig } from "../define/server-config.js";
+import { signedHeaders } from "../remote/signature.js";
 import { Bell } from "../runtime/clock.js";
 import { changeNotice, claimNotices, deleteNotice, type Notice } from "../store/server-notices.js";
 import type { Hub } from "./hub.js";
@@ -125,14 +125,7 @@ async function post(
   { id, body, now }: { id: string; body: string; now: number },
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const timestamp = String(Math.floor(now / 1000));
-  const key = Buffer.from(secret.slice("whsec_".length), "base64");
-  const headers = {
-    "content-type": "application/json",
-    "webhook-id": id,
-    "webhook-timestamp": timestamp,
-    "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`,
-  };
+  const headers = signedHeaders(secret, id, body, now);
   try {
     const response = await fetch(url, { method: "POST", headers, body, redirect: "manual", signal });
     await response.body?.cancel();

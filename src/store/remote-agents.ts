@@ -45,8 +45,11 @@ export function agentHeads(db: Db, tenant: string): Promise<Omit<AgentRow, "tena
   return agents(db, tenant).select(["name", "owner", "digest"]).orderBy("name").execute();
 }
 
-export async function agentRows(db: Db, tenant: string, names: readonly string[]): Promise<AgentRow[]> {
-  return names.length === 0 ? [] : agents(db, tenant).selectAll().where("name", "in", names).execute();
+/** Without `names`, all of them. */
+export async function agentRows(db: Db, tenant: string, names?: readonly string[]): Promise<AgentRow[]> {
+  if (names?.length === 0) return [];
+  const all = agents(db, tenant).selectAll().orderBy("name");
+  return (names ? all.where("name", "in", names) : all).execute();
 }
 
 export async function ownerOf(db: Db, tenant: string, name: string): Promise<string | undefined> {

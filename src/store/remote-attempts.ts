@@ -16,6 +16,17 @@ export async function markAccepted(db: Db, id: string, expires_at: number): Prom
   await db.updateTable("remote_attempts").set({ accepted: 1, expires_at }).where("id", "=", id).execute();
 }
 
+const LATE_WORD_MS = 24 * 60 * 60 * 1000;
+
+/** It is no replica's load any more, but for a day its token can still report a write that did happen. */
+export async function abandonAttempt(db: Db, id: string, now: number): Promise<void> {
+  await db
+    .updateTable("remote_attempts")
+    .set({ replica: null, expires_at: now + LATE_WORD_MS })
+    .where("id", "=", id)
+    .execute();
+}
+
 export function findAttempt(db: Db, id: string): Promise<AttemptRow | undefined> {
   return db.selectFrom("remote_attempts").selectAll().where("id", "=", id).executeTakeFirst();
 }

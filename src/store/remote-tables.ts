@@ -42,7 +42,7 @@ export interface RemoteTables {
     /** The idempotency key. */
     key: string;
     agent: string;
-    /** Null for a fixed worker. */
+    /** Null for a fixed worker, and once the attempt has been given up. */
     replica: string | null;
     accepted: number;
     expires_at: number;
@@ -64,4 +64,5 @@ export const REMOTE_TABLES: readonly string[] = [
     path text not null, attempt integer not null, key text not null, agent text not null, replica text,
     accepted integer not null, expires_at bigint not null)`,
   "create index remote_attempts_by_replica on remote_attempts (tenant, agent, replica)",
+  "create index remote_attempts_by_expiry on remote_attempts (expires_at)",
 ];

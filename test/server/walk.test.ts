@@ -1,5 +1,6 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, it } from "vitest";
+import { registration } from "../remote/support.js";
 import { client } from "../support/server.js";
 import { startDesk } from "./desk.js";
 
@@ -22,6 +23,8 @@ const READ = [401, 200, 200, 404, 404, 200, 403, 404];
 const REPORT = [401, 200, 403, 403, 403, 200, 403, 200];
 const STEER = [401, 403, 200, 404, 403, 200, 403, 404];
 const DECIDE = [401, 403, 403, 404, 200, 200, 403, 404];
+const OWN = [401, 403, 403, 403, 403, 200, 403, 404];
+const TOKEN = Array(8).fill(401);
 const WALK = {
   "get /healthz": [{}, [200, 200, 200, 200, 200, 200, 200, 200]],
   "get /readyz": [{}, ANY],
@@ -46,6 +49,10 @@ const WALK = {
     [401, 201, 201, 404, 404, 201, 403, 404],
   ],
   "get /v1/runs/{id}/feedback": [{ on: "run" }, READ],
+  "post /v1/runs/{id}/routing": [
+    { on: "routed", body: { member: "writer" } },
+    [401, 403, 403, 403, 404, 200, 403, 404],
+  ],
   "get /v1/feedback": [{}, REPORT],
   "get /v1/asks": [{}, LIST],
   "get /v1/asks/{id}": [{ on: "approval" }, [401, 200, 200, 404, 200, 200, 403, 404]],
@@ -60,6 +67,12 @@ const WALK = {
   "get /v1/threads/{id}": [{ on: "thread" }, READ],
   "patch /v1/threads/{id}": [{ on: "thread", body: { title: "New" } }, STEER],
   "get /v1/agents": [{}, LIST],
+  "post /v1/agents": [{ body: registration("joiner") }, [401, 403, 403, 403, 403, 201, 403, 201]],
+  "post /v1/agents/{id}/heartbeat": [{ on: "agent", body: { replica: "r1" } }, OWN],
+  "post /v1/agents/{id}/drain": [{ on: "agent" }, OWN],
+  "delete /v1/agents/{id}": [{ on: "agent" }, OWN],
+  "post /v1/tasks/{id}/result": [{ on: "agent" }, TOKEN],
+  "post /v1/tasks/{id}/runs": [{ on: "agent" }, TOKEN],
   "get /v1/overview": [{}, REPORT],
   "get /v1/cost": [{ query: "?by=run" }, REPORT],
   "post /v1/keys": [{ body: { user: "u", roles: ["viewer"] } }, [401, 403, 403, 403, 403, 201, 403, 201]],
@@ -70,16 +83,19 @@ const WALK = {
 const SECRET = "acme-only";
 
 async function setUp() {
-  const desk = await startDesk();
+  const desk = await startDesk({ hub: { workers: ["http://127.0.0.1:*"] } });
+  const builder = await desk.as("builder", "agent");
   const owner = await desk.as("owner", "requester");
   const run = (name, input = SECRET) => owner.run(name, input, { id: `${SECRET}-${crypto.randomUUID()}` });
   const targets = {
     run: async () => (await run("writer")).id,
+    routed: async () => (await run("front")).id,
     waiting: async () => (await run("parcel", {})).id,
     failed: async () => (await run("broken")).id,
     approval: async () => (await run("pay", { cents: 5 })).asks[0].id,
     question: async () => (await run("curious")).asks[0].id,
     thread: async () => (await owner.post("/v1/threads", { title: SECRET })).body.id,
+    agent: async () => (await builder.post("/v1/agents", registration(SECRET))).body.name,
     key: async () => (await desk.as(SECRET, "viewer")).id,
   };
   for (const make of Object.values(targets)) await make();
@@ -126,7 +142,7 @@ it.each(Object.keys(CALLERS))(
 it("refuses an unknown field in the body or the query, naming it", async () => {
   const { desk, operations, send } = await setUp();
   const admin = await desk.as("admin", "admin");
-  for (const { method, path, operation } of operations) {
+  for (const { method, path, operation } of operations.filter(({ path }) => !path.startsWith("/v1/tasks"))) {
     const changes = [
       operation.requestBody && { body: { tenant: "other" } },
       operation.parameters?.some((one) => one.in === "query") && { query: "?tenant=other" },

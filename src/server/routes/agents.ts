@@ -1,8 +1,11 @@
 import { z } from "@hono/zod-openapi";
 import { ConvokeError } from "../../core/errors.js";
 import { checkRunnable } from "../../define/config.js";
+import type { Entry } from "../../remote/contract.js";
+import { statusOf } from "../../remote/registry.js";
 import type { ContractView } from "../../runtime/reports.js";
 import type { Services } from "../../runtime/services.js";
+import { agentRows, replicaStates } from "../../store/remote-agents.js";
 import type * as api from "../api.js";
 import { has, READERS } from "../auth.js";
 import { type Route, route } from "../route.js";
@@ -21,7 +24,16 @@ const Agent = z
     model: z.string().optional(),
     effect: z.enum(["read", "idempotent", "once"]).optional(),
     declines: z.string().optional(),
+    tags: z.array(z.string()).optional(),
+    version: z.string().optional(),
     health: z.object({ status: z.enum(["healthy", "unavailable"]), reason: z.string().optional() }),
+    registered: z
+      .object({
+        owner: z.string(),
+        contextTokens: z.number().optional(),
+        replicas: z.array(z.object({ id: z.string(), status: z.enum(["healthy", "unhealthy", "draining"]) })),
+      })
+      .optional(),
   })
   .openapi("Agent");
 
@@ -35,7 +47,10 @@ export const agentRoutes: readonly Route[] = [
     reply: z.object({ agents: z.array(Agent) }),
     async handle({ hub: { app, services }, caller }): Promise<api.AgentList> {
       const contracts = app.contracts();
-      if (has(caller, "viewer")) return { agents: contracts.map((contract) => inFull(services, contract)) };
+      if (has(caller, "viewer")) {
+        const own = contracts.map((contract) => inFull(services, contract));
+        return { agents: [...own, ...(await registeredWith(services, caller.tenant))] };
+      }
       return {
         agents: contracts.filter(({ exposed }) => exposed).map((contract) => outside(services, contract)),
       };
@@ -50,11 +65,13 @@ function outside(services: Services, contract: ContractView): api.AgentView {
 }
 
 function inFull(services: Services, contract: ContractView): api.AgentView {
-  const { name, account } = contract;
+  const { name, account, tags, version } = contract;
   return {
     ...outside(services, contract),
     uses: [...new Set(services.catalog.get(name).parts.map((part) => part.name))],
     account,
+    tags,
+    version,
     model:
       contract.kind === "agent"
         ? contract.model
@@ -65,6 +82,26 @@ function inFull(services: Services, contract: ContractView): api.AgentView {
     declines: "declines" in contract ? contract.declines : undefined,
     health: healthOf(services, name),
   };
+}
+
+async function registeredWith({ store, catalog, clock }: Services, tenant: string): Promise<api.AgentView[]> {
+  const states = await replicaStates(store.db, tenant);
+  return (await agentRows(store.db, tenant)).map(({ name, owner, body }) => {
+    const { spec, tools = [], model, context_tokens: contextTokens }: Entry = JSON.parse(body);
+    const { kind, description, input, output, scopes, effect, declines, tags, version } = spec;
+    const replicas = states
+      .filter(({ agent }) => agent === name)
+      .map((replica) => ({ id: replica.id, status: statusOf(replica, clock.now()) }));
+    const unwell = replicas.some(({ status }) => status === "healthy") ? undefined : "No replica is healthy.";
+    const reason = catalog.find(name) ? "The config has taken its name." : unwell;
+    return {
+      ...{ name, kind, description, input, output, scopes, effect, declines, tags, version, model },
+      exposed: false,
+      uses: tools,
+      health: { status: reason ? "unavailable" : "healthy", reason },
+      registered: { owner, contextTokens, replicas },
+    };
+  });
 }
 
 /** Whether a run of it could begin now. No model is called to find out. */

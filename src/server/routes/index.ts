@@ -5,8 +5,10 @@ import { eventRoutes } from "./events.js";
 import { feedbackRoutes } from "./feedback.js";
 import { keyRoutes } from "./keys.js";
 import { operationRoutes } from "./operations.js";
+import { registryRoutes } from "./registry.js";
 import { reportRoutes } from "./reports.js";
 import { runRoutes } from "./runs.js";
+import { taskRoutes } from "./tasks.js";
 import { threadRoutes } from "./threads.js";
 import { traceRoutes } from "./traces.js";
 
@@ -18,6 +20,8 @@ export const ROUTES: readonly Route[] = [
   ...askRoutes,
   ...threadRoutes,
   ...agentRoutes,
+  ...registryRoutes,
+  ...taskRoutes,
   ...reportRoutes,
   ...keyRoutes,
   ...operationRoutes,

@@ -1,0 +1,54 @@
+import { attemptOf, settleAttempt } from "../runtime/callback.js";
+import { Bell } from "../runtime/clock.js";
+import type { Services } from "../runtime/services.js";
+import { deleteSilent } from "../store/remote-agents.js";
+import { abandonAttempt, deleteExpiredAttempts, orphanedAttempts } from "../store/remote-attempts.js";
+import type { Hub } from "./hub.js";
+
+const EVERY_MS = 1000;
+
+/** Removes dead replicas and fails the tasks that they had accepted. Gives a function that stops it. */
+export function sweepReplicas({ services, log }: Hub): () => Promise<void> {
+  const { store, clock } = services;
+  const bell = new Bell();
+  let stopped = false;
+  const loop = async (): Promise<void> => {
+    // A replica is not to blame for heartbeats that nobody was there to record.
+    let listeningSince = clock.now();
+    for (;;) {
+      const cancel = clock.after(EVERY_MS, bell.ring, true);
+      await bell.wait(clock);
+      cancel();
+      if (stopped) return;
+      try {
+        await deleteSilent(store.db, clock.now(), clock.now() - listeningSince);
+        await failOrphans(services);
+        await deleteExpiredAttempts(store.db, clock.now());
+      } catch (error) {
+        listeningSince = clock.now();
+        log.error({ err: error }, "the registry cannot use the store");
+      }
+    }
+  };
+  const running = loop();
+  return () => {
+    stopped = true;
+    bell.ring();
+    return running;
+  };
+}
+
+async function failOrphans(services: Services): Promise<void> {
+  for (const { id, run: key, path, attempt, agent, replica } of await orphanedAttempts(services.store.db)) {
+    const task = await attemptOf(services, { key, path, attempt });
+    const message = `The replica "${replica}" of "${agent}" accepted the task, and has gone.`;
+    const failure = { code: "worker-lost", message, retryable: true };
+    if (task)
+      await settleAttempt(
+        services,
+        { key, path, attempt },
+        { failure, uncertain: task.spec.writes || undefined },
+      );
+    await abandonAttempt(services.store.db, id, services.clock.now());
+  }
+}

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isObject, type Json } from "../core/json.js";
+import { describeError } from "../tools/failures.js";
+
+const TIMEOUT_MS = 45_000;
+const LONGEST_PAUSE_MS = 30_000;
+
+/** The hub said no, or, with a status of 0, said nothing. */
+export class HubError extends Error {
+  constructor(
+    readonly httpStatus: number,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  get isPassing(): boolean {
+    return this.httpStatus === 0 || this.httpStatus === 429 || this.httpStatus >= 500;
+  }
+}
+
+export interface HubRequest {
+  readonly url: string;
+  readonly token: string;
+  readonly method?: "POST" | "DELETE";
+  readonly body?: unknown;
+  readonly timeoutMs?: number;
+}
+
+export async function askHub(request: HubRequest, stop?: AbortSignal): Promise<Json> {
+  const { url, token, method = "POST", body, timeoutMs = TIMEOUT_MS } = request;
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(stop ? [stop] : [])]);
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(url, { method, headers, body: JSON.stringify(body), redirect: "manual", signal });
+    text = await response.text();
+  } catch (error) {
+    stop?.throwIfAborted();
+    throw new HubError(0, "unavailable", `The hub cannot be reached: ${describeError(error)}`);
+  }
+  const reply: Json = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : null;
+  if (response.ok) return reply;
+  const { code = "unavailable", message = `The hub answered HTTP ${response.status}.` } =
+    isObject(reply) && isObject(reply.error) ? reply.error : {};
+  throw new HubError(response.status, String(code), String(message));
+}
+
+/** Tries again for as long as the trouble may pass, up to the time `until`. */
+export async function insist(request: HubRequest, until: number, signal: AbortSignal): Promise<Json> {
+  for (let pause = 250; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    try {
+      return await askHub(request, signal);
+    } catch (error) {
+      if (!(error instanceof HubError && error.isPassing) || Date.now() + pause > until) throw error;
+    }
+    await sleep(pause, undefined, { signal });
+  }
+}

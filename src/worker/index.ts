@@ -1,0 +1,4 @@
+export type { Bid } from "../remote/types.js";
+export type { WorkerOptions } from "./options.js";
+export { createWorker, type ServedWorker, serveWorker, type Worker } from "./serve.js";
+export { type Task, taskOf } from "./task.js";

@@ -1,0 +1,108 @@
+import { ConvokeError, messageOf } from "../core/errors.js";
+import { checkRunnable } from "../define/config.js";
+import * as is from "../define/options.js";
+import type { Duration, Runnable } from "../define/runnable.js";
+import { readText } from "../remote/http.js";
+import { faultsIn, Message } from "../remote/protocol.js";
+import { isSigned, newSecret } from "../remote/signature.js";
+import { servicesOf } from "../runtime/app.js";
+import { open } from "../runtime/open.js";
+import { Refusal, refusalFor } from "../server/errors.js";
+import { listen } from "../server/listen.js";
+import { Desk } from "./desk.js";
+import { join, type Membership } from "./membership.js";
+import { checkWorkerOptions, type WorkerOptions } from "./options.js";
+import { underHub } from "./perform.js";
+
+export interface Worker {
+  fetch(request: Request): Promise<Response>;
+  /** Joins the options' `hub`, if they have one. Call it once `url` leads to `fetch`. */
+  register(url: string): Promise<void>;
+  /** Takes no more work, gives the work in hand `grace` (30 s) to finish, and leaves the hub. */
+  close(options?: { grace?: Duration }): Promise<void>;
+}
+
+export interface ServedWorker extends Pick<Worker, "close"> {
+  readonly url: string;
+}
+
+const PRUNE_MS = 60_000;
+
+/** Serves any runnable as a remote agent, on a port of its own. */
+export async function serveWorker(runnable: Runnable, options: WorkerOptions): Promise<ServedWorker> {
+  const worker = await createWorker(runnable, options);
+  const listening = await listen(worker, { host: options.host, port: options.port ?? 0 });
+  const url = options.url ?? listening.url;
+  await worker.register(url).catch(async (error: unknown) => {
+    await listening.close();
+    throw error;
+  });
+  // The port stays open while it drains, for cancels.
+  return { url, close: (how) => worker.close(how).then(listening.close) };
+}
+
+/** The same as a `fetch` handler, for a server that you already have. */
+export async function createWorker(given: Runnable, options: WorkerOptions): Promise<Worker> {
+  is.checkOptions("The worker", { runnable: given }, { runnable: is.required(is.runnable) });
+  const where = `worker "${given.name}"`;
+  checkWorkerOptions(where, options);
+  const { hub, key = "", secret = newSecret(), config = {} } = options;
+  const { store = ":memory:" } = config;
+  const { onError = ({ message }) => console.error(`${where}: ${message}`) } = options;
+  const report = (error: unknown): void => onError(error instanceof Error ? error : new Error(String(error)));
+  const runnable = underHub(given);
+  // The hub retries what a dead worker held, so runs that were cut off are not taken up here.
+  const app = await open({ ...config, store, runs: [runnable], drive: "own" });
+  const hasInbox = store !== ":memory:";
+  const desk = new Desk({ app, runnable, hasInbox }, options, report);
+  const pruning = hasInbox
+    ? undefined
+    : setInterval(() => app.prune({ olderThan: PRUNE_MS }).catch(report), PRUNE_MS).unref();
+  let membership: Membership | undefined;
+  let closing: Promise<void> | undefined;
+  const close = async (grace: Duration): Promise<void> => {
+    await Promise.all([membership?.drain(), desk.drain(is.millisecondsOf(grace))]);
+    await membership?.leave();
+    clearInterval(pruning);
+    await app.close({ grace: 1000 });
+  };
+  try {
+    checkRunnable(runnable, servicesOf(app).models, config.cheapModel);
+  } catch (error) {
+    await close(0);
+    throw error;
+  }
+  return {
+    async fetch(request) {
+      try {
+        return Response.json(await desk.answer(await messageIn(request, secret)));
+      } catch (error) {
+        if (!(error instanceof Refusal || error instanceof ConvokeError)) report(error);
+        return refusalFor(error).toResponse();
+      }
+    },
+    async register(url) {
+      if (hub) membership ??= await join(given, { ...options, hub, key, url, secret }, report);
+    },
+    close({ grace = "30s" } = {}) {
+      closing ??= close(grace);
+      return closing;
+    },
+  };
+}
+
+async function messageIn(request: Request, secret: string): Promise<Message> {
+  const body = await readText(request, "The message");
+  if (!isSigned(secret, request.headers, body, Date.now())) {
+    throw new Refusal("unauthenticated", "The signature is missing, wrong or over five minutes old.");
+  }
+  let json: unknown;
+  try {
+    json = JSON.parse(body);
+  } catch (error) {
+    throw new Refusal("malformed", `The message is not JSON: ${messageOf(error)}`);
+  }
+  const message = Message.safeParse(json);
+  if (message.success) return message.data;
+  throw new Refusal("bad-input", `The message is not valid: ${faultsIn(message.error)}`);
+}
