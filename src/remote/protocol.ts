@@ -7,9 +7,10 @@ import { faultsOf } from "../schemas/issues.js";
 export const MAX_DEPTH = 3;
 
 // All that these schemas see has come from JSON.parse, so neither needs to look inside.
-export const AnyJson = z.custom<Json>((value) => value !== undefined, "missing");
-export const AnySchema = z
-  .custom<JsonSchema>(isObject, "expected a JSON Schema object")
+export const AnyJson: z.ZodType<Json, Json> = z.any().refine((value) => value !== undefined, "missing");
+export const AnySchema: z.ZodType<JsonSchema, JsonSchema> = z
+  .any()
+  .refine(isObject, "expected a JSON Schema object")
   .meta({ type: "object" });
 
 const TaskId = z.string().min(1).max(200);

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadProject, remote, team } from "convoke";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { servicesOf } from "../../src/runtime/app.js";
 import { gate, runOnce, tempDir } from "../support/apps.js";
@@ -206,10 +206,10 @@ it("says what is wrong with a remote's options, without repeating its secret", (
 it("takes a remote from YAML, and says so when its secret is not the worker's", async () => {
   const { url } = await serve(remote({ name: "quote", url: "http://127.0.0.1:9", secret: SECRET }));
   const file = join(tempDir(), "convoke.yaml");
-  const secret = SECRET.replace("BwcH", "AAAA");
+  vi.stubEnv("QUOTE_SECRET", SECRET.replace("BwcH", "AAAA"));
   writeFileSync(
     file,
-    `remotes:\n  quote: { url: "${url}", secret: "${secret}", retries: 0 }\nruns: [quote]\n`,
+    `remotes:\n  quote: { url: "${url}", secret: "\${QUOTE_SECRET}", retries: 0 }\nruns: [quote]\n`,
   );
   const [quote] = (await loadProject(file)).config.runs;
   expect((await runOnce(quote)).outcome.error.message).toContain("refused the signature");

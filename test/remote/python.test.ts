@@ -9,8 +9,12 @@ import { ending, startHub, until } from "./support.js";
 
 const python = process.env.CONVOKE_PYTHON;
 const cwd = fileURLToPath(new URL("../../workers/python", import.meta.url));
-if (!python)
-  console.warn("Skipping the Python worker's test. Set CONVOKE_PYTHON to a Python that has its packages.");
+if (!python) {
+  const skipped =
+    "CONVOKE_PYTHON names no Python with the worker's packages, so the Python worker is not tested.";
+  if (process.env.CONVOKE_SKIP_NOTHING) throw new Error(skipped);
+  process.stderr.write(`${skipped}\n`);
+}
 
 function startReplica(hub: string, key: string) {
   const child = spawn(python, ["-m", "tests.replica", hub, key], { cwd, stdio: ["pipe", "pipe", "inherit"] });
