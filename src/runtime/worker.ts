@@ -8,6 +8,7 @@ import type { Fact } from "./attempt.js";
 import { sleep, within } from "./clock.js";
 import { Driver, type Lease } from "./driver.js";
 import type { Journal } from "./journal.js";
+import { patientStore } from "./patient-store.js";
 import type { Services } from "./services.js";
 import { takeoverEvents } from "./takeover.js";
 
@@ -30,7 +31,18 @@ export class Worker {
   readonly #late = new Set<Promise<unknown>>();
   #state: "open" | "draining" | "closed" = "open";
 
-  constructor(private readonly services: Services) {}
+  private readonly services: Services;
+
+  constructor(private readonly impatient: Services) {
+    const pause = async (): Promise<boolean> => {
+      if (this.#state !== "closed") await sleep(impatient.clock, STORE_RETRY_MS);
+      return this.#state !== "closed";
+    };
+    // A database server restarts now and then. A file does not.
+    this.services = impatient.scheduler
+      ? { ...impatient, store: patientStore(impatient.store, pause) }
+      : impatient;
+  }
 
   /** Drives a new run, or with `queue` only stores it as due. Resolves once it is stored, or with false if its id is taken. */
   begin(journal: Journal, run: NewRun, queue: boolean): Promise<boolean> {
@@ -51,7 +63,8 @@ export class Worker {
   /** Drives a run that this process has just claimed. */
   async take(key: string, { epoch, strikes }: Claim): Promise<Driven> {
     const opening = (run: RunState): Promise<Event[]> => takeoverEvents(this.services, run, strikes);
-    const journal = await loadRun(this.services, key);
+    // If this fails, the claim has no driver, and lapses.
+    const journal = await loadRun(this.impatient, key);
     return this.#drive(journal, { epoch, commit: (append) => this.#commit(append), opening });
   }
 

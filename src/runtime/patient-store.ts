@@ -1,0 +1,40 @@
+import { ConvokeError } from "../core/errors.js";
+import type { Store } from "../store/store.js";
+
+/**
+ * The store as a driver sees it. A call that is safe to repeat waits out an outage, which would otherwise
+ * fail a task or lose results. `pause` waits before the next try, and gives false to give up.
+ */
+export function patientStore(store: Store, pause: () => Promise<boolean>): Store {
+  const patient =
+    <Args extends unknown[], Result>(call: (...args: Args) => Promise<Result>) =>
+    async (...args: Args): Promise<Result> => {
+      for (;;) {
+        try {
+          return await call(...args);
+        } catch (error) {
+          if (!(error instanceof ConvokeError && error.code === "store" && (await pause()))) throw error;
+        }
+      }
+    };
+  const { journal, leases, writeKeys, ledger, cache } = store;
+  return {
+    ...store,
+    journal: {
+      create: journal.create.bind(journal),
+      append: journal.append.bind(journal),
+      amend: journal.amend.bind(journal),
+      read: patient(journal.read.bind(journal)),
+      find: patient(journal.find.bind(journal)),
+      spec: patient(journal.spec.bind(journal)),
+    },
+    leases: { ...leases, holds: patient(leases.holds) },
+    writeKeys: {
+      look: patient(writeKeys.look),
+      claim: patient(writeKeys.claim),
+      release: patient(writeKeys.release),
+    },
+    ledger: { ...ledger, hold: patient(ledger.hold) },
+    cache: { ...cache, get: patient(cache.get) },
+  };
+}
