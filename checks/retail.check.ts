@@ -9,6 +9,9 @@ const { records, tickets } = loadRetail();
 /** The one ticket whose write the shop must refuse: the gift card does not cover the exchange. */
 const REFUSED = "105";
 
+/** By ticket, the look-ups of an id, email or zip code that is not in the data. No other may be skipped. */
+const BAD_LOOK_UPS = { 2: 1, 3: 1, 4: 1, 35: 1, 46: 2, 47: 2, 54: 1, 67: 2 };
+
 describe("the engine and the shop, given the right calls (not a check of planning)", () => {
   test.each(tickets)("ticket $id leaves exactly its changed records", async (ticket) => {
     const shop = openShop(":memory:", records);
@@ -26,8 +29,7 @@ describe("the engine and the shop, given the right calls (not a check of plannin
         ? { status: "waiting", asks: [{ kind: "escalation", input: { code: "balance-too-low" } }] }
         : { status: "done" },
     );
-    // A look-up may be skipped only because the ticket asks for something that is not there.
-    expect(outcome.missing.filter(({ code }) => !code.endsWith("-not-found"))).toEqual([]);
+    expect(outcome.missing).toHaveLength(BAD_LOOK_UPS[ticket.id] ?? 0);
     expect(outcome.usage.modelCalls).toBe(0);
   });
 

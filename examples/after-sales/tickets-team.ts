@@ -1,4 +1,4 @@
-import { agent, type Runnable, team } from "convoke";
+import { agent, type Plan, type Runnable, team } from "convoke";
 import { z } from "zod";
 import { POLICY } from "./policy.js";
 import type { Tools } from "./tools.js";
@@ -13,11 +13,28 @@ export interface ModelCaps {
   readonly replans?: number;
 }
 
+const EXAMPLE: Plan = {
+  goal: "Return a lamp",
+  constraints: [],
+  tasks: [
+    { task_id: "t1", assignee: "get_account", input: {} },
+    {
+      task_id: "t2",
+      assignee: "delivered_orders",
+      description: "The return",
+      input: "$input",
+      depends_on: ["t1"],
+    },
+  ],
+  returns: "t2",
+};
+
 const LEAD = `You run a shop's after-sales desk. The customer is signed in.
 Begin with get_account. Then give one task to each agent that the ticket may concern, with the input "$input" and depending on get_account's task. The agent reads the ticket itself, so describe its task in a few words.
 You cannot see whether an order is pending or delivered. If the ticket leaves that open, use both agents: each acts only on its own kind of order.
 Where one wish applies only if another fails, make its task depend on the other.
-Each agent writes to the customer. If one is enough, name its task in "returns".`;
+Each agent writes to the customer. If one is enough, name its task in "returns". For example:
+${JSON.stringify(EXAMPLE)}`;
 
 const REPLY = `Deal only with your own part of the ticket; if there is none, say so in one line and change nothing. Call get_account only if you were not given its result. Make independent calls in the same turn.
 End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.`;
@@ -83,6 +100,6 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }
     lead: { ...model, instructions: LEAD },
     members: [tools.get_account, pending, delivered, questions],
     escalation: { to: "support-lead" },
-    limits: { tokens: 150_000, planTasks: 8, replans },
+    limits: { tokens: 150_000, planTasks: 5, replans },
   });
 }

@@ -30,8 +30,10 @@ export function writeTools(shop: Shop) {
   const apply = async (change: Change): Promise<Receipt> => receiptOf(await shop.apply(change));
 
   /** What the shop would refuse anyway is refused here, and nobody is asked about it. */
-  const ifLarge = async (change: Change): Promise<Approval> =>
-    receiptOf(await shop.quote(change)).refund > LARGE_REFUND && { to: "support-lead" };
+  const ifLarge = async (change: Change): Promise<Approval> => {
+    const { refund } = receiptOf(await shop.quote(change));
+    return refund > LARGE_REFUND && { to: "support-lead", reason: `It refunds $${refund.toFixed(2)}.` };
+  };
 
   const write = { output: Receipt, scopes: [WRITE], bind, summary: ({ summary }: Receipt) => summary };
   // A guard comes before `dedupe` and `approval`: a stranger can neither see a receipt nor open an ask.

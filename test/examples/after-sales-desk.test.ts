@@ -40,7 +40,9 @@ describe("the returns team", () => {
   test("holds a large refund until the support lead approves it", async () => {
     const { shop, app, ask } = await openDesk();
     const { asks } = await ask("bob_sample", "returns", telescope);
-    expect(asks).toMatchObject([{ kind: "approval", to: "support-lead" }]);
+    expect(asks).toMatchObject([
+      { kind: "approval", to: "support-lead", message: expect.stringContaining("$749.00") },
+    ]);
     expect(shop.records()).toEqual(SEED);
     const run = await app.approve(asks[0].id, { by: "lead" });
     expect((await run.outcome()).output.reply).toContain("$749.00");
@@ -154,7 +156,6 @@ describe("the tickets team, with a scripted model", () => {
     const model = scriptedModel([planFor("questions")]);
     const { app } = await openDesk({ desk: model });
     await app.plan("tickets", "Cancel it.", { requester: { ...customer("li_si"), scopes: [READ] } });
-    expect(model.calls[0].system).toContain("questions(");
-    expect(model.calls[0].system).not.toMatch(/pending_orders|delivered_orders/);
+    expect(model.calls[0].system.match(/(?<=^- )\w+(?=\()/gm)).toEqual(["get_account", "questions"]);
   });
 });
