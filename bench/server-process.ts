@@ -6,9 +6,9 @@ import { agent, type Config, flow, open, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { createServer, listen } from "../src/server/index.js";
 
-export const STEPS = 30;
-
 const step = tool({ name: "step", effect: "read", run: (input) => sleep(200, input) });
+const go = wait({ name: "go", signal: "go" });
+const burst = { items: () => [...Array(15).keys()], concurrency: 1 };
 
 export const config: Config = {
   models: {
@@ -19,9 +19,12 @@ export const config: Config = {
     tool({ name: "pay", effect: "once", approval: true, run: () => "paid" }),
     agent({ name: "writer", model: "m" }),
     flow({ name: "steps" })
-      .step("go", wait({ name: "go", signal: "go" }))
-      .each("all", step, { needs: ["go"], items: () => [...Array(STEPS).keys()], concurrency: 1 })
-      .returns("all"),
+      .step("first", go)
+      .each("a", step, { ...burst, needs: ["first"] })
+      .step("second", go, { needs: ["a"] })
+      .each("b", step, { ...burst, needs: ["second"] })
+      .step("last", go, { needs: ["b"] })
+      .returns("b"),
   ],
   server: { requestsPerMinute: { "*": 1e9 }, log: "error" },
 };

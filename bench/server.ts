@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { open, type TaskView } from "convoke";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { createKey, type Role, type RunEvent } from "../src/server/index.js";
-import { config, STEPS, serve } from "./server-process.js";
+import { config, serve } from "./server-process.js";
 
 const STORED = 100_000;
 const STREAMS = 500;
@@ -134,14 +134,18 @@ async function streams(store: string): Promise<void> {
   await sleep(1000);
   const before = await server.cpuMs();
   await sleep(5000);
-  console.log(`${STREAMS} streams, each on a run of its own with ${STEPS} steps:`);
+  console.log(`${STREAMS} streams, each on a run of its own:`);
   console.log(`  idle, they take ${(((await server.cpuMs()) - before) / 50).toFixed(1)}% of a core`);
-  await Promise.all(runs.map((run) => json(`${run}/signals`, key, { name: "go" })));
-  for (const [index, signal] of (["SIGTERM", "SIGKILL"] as const).entries()) {
-    while (tally.done < (STREAMS * STEPS * (index + 1)) / 3) await sleep(20);
+  // Each signal sets off 3 s of steps, and no run can end before the third.
+  const go = () => Promise.all(runs.map((run) => json(`${run}/signals`, key, { name: "go" })));
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    const reopened = tally.opened + STREAMS;
+    await go();
     await server.stop(signal);
     server = await serve(store, new URL(url).port);
+    while (tally.opened < reopened) await sleep(20);
   }
+  await go();
   const heard = await following;
   const ending = ({ status, output }: TaskView): unknown => [status, output];
   for (const [index, run] of runs.entries()) {
@@ -152,7 +156,6 @@ async function streams(store: string): Promise<void> {
       Object.fromEntries(tasks.map((one) => [one.path, ending(one)])),
     );
   }
-  assert(tally.opened >= 2 * STREAMS, "The restarts came too late to cut the streams.");
   console.log(
     `  across a SIGTERM and a SIGKILL: ${tally.opened} connections, ${tally.done} task endings, none missed`,
   );

@@ -9,14 +9,22 @@ export interface FeedbackFilter extends Partial<Pick<FeedbackRow, "run" | "agent
   readonly limit: number;
 }
 
-/** Replaces what the same person said before about the same task. */
-export async function saveFeedback(db: Db, row: FeedbackRow): Promise<void> {
-  const { id, rating, body } = row;
-  await db
+/** Replaces what the same person said before about the same task. Says whether this is their first word on it. */
+export async function saveFeedback(db: Db, row: FeedbackRow): Promise<boolean> {
+  const { id, rating, body, run, path, author } = row;
+  const inserted = await db
     .insertInto("feedback")
     .values(row)
-    .onConflict((conflict) => conflict.columns(["run", "path", "author"]).doUpdateSet({ id, rating, body }))
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .executeTakeFirst();
+  if (inserted) return true;
+  await db
+    .updateTable("feedback")
+    .set({ id, rating, body })
+    .where((given) => given.and({ run, path, author }))
     .execute();
+  return false;
 }
 
 /** Newest first. */

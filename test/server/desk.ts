@@ -1,4 +1,4 @@
-import { agent, flow, refuse, team, tool, wait } from "convoke";
+import { agent, flow, refuse, router, team, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { z } from "zod";
 import { startServer } from "../support/server.js";
@@ -29,6 +29,7 @@ export async function startDesk({ runs = [], models = {}, ...config } = {}, opti
   const writer = agent({ name: "writer", model: "writer", instructions: "Be brief." });
   const curious = agent({ name: "curious", model: "curious", questions: true });
   const desk = team({ name: "desk", lead: { model: "lead" }, members: [writer, echo] });
+  const front = router({ name: "front", members: [writer] });
   const tasks = [
     { task_id: "t1", assignee: "echo", input: "order" },
     { task_id: "t2", assignee: "writer", input: "$t1" },
@@ -42,7 +43,7 @@ export async function startDesk({ runs = [], models = {}, ...config } = {}, opti
         : { calls: [{ name: "ask_requester", input: { question: "Which order?" } }] },
     ),
   };
-  const all = [echo, pay, broken, scoped, parcel, writer, curious, desk, ...runs];
+  const all = [echo, pay, broken, scoped, parcel, writer, curious, desk, front, ...runs];
   const started = await startServer({ ...config, runs: all, models: { ...scripted, ...models } }, options);
   return { ...started, paid, models: scripted };
 }

@@ -1,6 +1,8 @@
 import { team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
+import { servicesOf } from "../../src/runtime/app.js";
+import { memberRecords } from "../../src/store/learning.js";
 import { codeOf, startDesk } from "./desk.js";
 
 it("stores feedback against the plan, task and agent that produced the answer", async () => {
@@ -51,4 +53,28 @@ it("does not show a pruned run's feedback to the next run of that id", async () 
   await app.prune({ olderThan: 0 });
   await bob.run("echo", 2, { id: "T-1" });
   expect((await bob.get("/v1/runs/T-1/feedback")).body.feedback).toEqual([]);
+});
+
+it.each([
+  [undefined, 1],
+  [false, 0],
+])(
+  "with learning %s, adds %i to the member's record however often one person rates it",
+  async (learning, bad) => {
+    const { as, app } = await startDesk({ learning });
+    const ann = await as("ann", "requester");
+    const { id } = await ann.run("desk", "Where is it?");
+    await Promise.all([1, 2, 3].map(() => ann.post(`/v1/runs/${id}/feedback`, { rating: "bad" })));
+    const records = await memberRecords(servicesOf(app).store.db).of("acme", "desk");
+    expect(records.get("writer")?.bad ?? 0).toBe(bad);
+  },
+);
+
+it("journals a routing correction, and refuses one that names no member", async () => {
+  const admin = await (await startDesk()).as("admin", "admin");
+  const path = `/v1/runs/${(await admin.run("front", "Where is it?")).id}`;
+  expect(codeOf(await admin.post(`${path}/routing`, { member: "echo" }))).toBe("400 bad-input");
+  await admin.post(`${path}/routing`, { member: "writer" });
+  const { commits } = (await admin.get(`${path}/history`)).body;
+  expect(commits.at(-1).events).toEqual([{ type: "route.corrected", path: "front" }]);
 });

@@ -1,16 +1,19 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "@hono/zod-openapi";
+import { employerOf } from "../../core/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
 import { loadRun } from "../../runtime/amend.js";
+import { memberRecords } from "../../store/learning.js";
 import { type FeedbackFilter, feedbackRows, saveFeedback } from "../../store/server-feedback.js";
 import { iso } from "../../views/asks.js";
 import { readable } from "../access.js";
 import type * as api from "../api.js";
 import { READERS } from "../auth.js";
 import { Refusal } from "../errors.js";
+import { runView } from "../outcomes.js";
 import { type Call, type Route, route } from "../route.js";
-import { Name, Next, PageQuery, pageOf, Time } from "../schemas.js";
+import { Name, Next, PageQuery, pageOf, Run, Time } from "../schemas.js";
 
 const Rating = z.enum(["good", "bad"]);
 
@@ -66,6 +69,23 @@ export const feedbackRoutes: readonly Route[] = [
     reply: FeedbackList,
     handle: (call) => list(call, call.query),
   }),
+  route({
+    method: "post",
+    path: "/v1/runs/{id}/routing",
+    name: "correctRouting",
+    summary: "Say who should have had a routed request. The run stands, and the router learns.",
+    roles: ["approver"],
+    body: z.strictObject({
+      member: Name,
+      path: z.string().optional().describe("The router's task. By default, the run's first."),
+    }),
+    reply: Run,
+    async handle(call) {
+      const { run } = await readable(call, call.id);
+      await run.correct(call.body.member, { by: call.caller.user, path: call.body.path });
+      return runView(run);
+    },
+  }),
 ];
 
 async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.Feedback> {
@@ -82,7 +102,14 @@ async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.
   const plan = planOf(task)?.path;
   const feedback = { id, run: call.id, path, agent, plan, rating, comment, by: caller.user, at: iso(now) };
   const row = { tenant: caller.tenant, id, run: key, path, author: caller.user, agent, rating };
-  await saveFeedback(hub.services.store.db, { ...row, body: JSON.stringify(feedback) });
+  const { store, config } = hub.services;
+  const isFirst = await saveFeedback(store.db, { ...row, body: JSON.stringify(feedback) });
+  // An answer's rating goes to the nearest member above it. Only the first counts, so nobody can stuff a record.
+  const member = body.path === undefined ? lineage(task).find(employerOf) : task;
+  const employer = member && employerOf(member);
+  if (isFirst && member && employer && config.learning !== false) {
+    await memberRecords(store.db).add(caller.tenant, employer, member.spec.name, rating);
+  }
   hub.metrics.countFeedback(caller.tenant, agent, rating);
   return feedback;
 }
