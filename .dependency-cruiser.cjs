@@ -3,9 +3,8 @@ const LAYERS = [
   ["cli"],
   ["project", "worker"],
   ["server"],
-  ["remote"],
   ["runtime"],
-  ["cluster"],
+  ["cluster", "remote"],
   ["define"],
   ["store", "tools"],
   ["prompts"],
@@ -17,6 +16,9 @@ const LAYERS = [
 /** These decide and describe. They touch no file, socket or process. */
 const PURE = ["core", "planning", "prompts", "schemas", "views"];
 
+/** The few files that a folder may import from a layer above it. */
+const EXCEPTIONS = { remote: ["^src/runtime/(callback|clock|services)\\.ts$"] };
+
 const within = (folders) => `^src/(${folders.join("|")})/`;
 
 const direction = LAYERS.flatMap((layer, index) =>
@@ -24,7 +26,10 @@ const direction = LAYERS.flatMap((layer, index) =>
     name: `direction-${folder}`,
     severity: "error",
     from: { path: within([folder]) },
-    to: { path: "^src/[^/]+/", pathNot: within([folder, ...LAYERS.slice(index + 1).flat()]) },
+    to: {
+      path: "^src/[^/]+/",
+      pathNot: [within([folder, ...LAYERS.slice(index + 1).flat()]), ...(EXCEPTIONS[folder] ?? [])],
+    },
   })),
 );
 

@@ -40,14 +40,22 @@ export function table(rows: readonly (readonly string[])[]): string {
   return rows.map(line).join("\n");
 }
 
+export type Fields = Readonly<Record<string, string | undefined | false>>;
+
 /** Labelled lines, without those that have nothing to say. A value's further lines stay under its first. */
-export function fields(entries: Readonly<Record<string, string | undefined | false>>, indent = ""): string {
+export function fields(entries: Fields, indent = ""): string {
   const shown = Object.entries(entries).flatMap(([label, value]) => (value ? [{ label, value }] : []));
-  const width = Math.max(...shown.map(({ label }) => label.length)) + 2;
+  const width = Math.max(0, ...shown.map(({ label }) => label.length)) + 2;
   const hang = `\n${indent}${" ".repeat(width)}`;
   return shown
     .map(({ label, value }) => indent + label.padEnd(width) + value.replaceAll("\n", hang))
     .join("\n");
+}
+
+/** One line for each of the first few. */
+export function listed<Item>(items: readonly Item[], line: (item: Item) => string, most = 20): string {
+  const lines = items.slice(0, most).map((item) => excerpt(line(item), 300));
+  return [...lines, ...(items.length > most ? [`and ${items.length - most} more`] : [])].join("\n");
 }
 
 /** Text as it is, anything else as indented JSON. */
@@ -81,10 +89,13 @@ export function tokens(usage: Usage): string {
   return usage.modelCalls === 0 ? "" : `${tokenCount(usage)} tokens`;
 }
 
+export function dollars(usd: number | null): string {
+  return usd === null ? "unknown" : `$${usd.toFixed(4)}`;
+}
+
 export function spending(usage: Usage): string {
   if (usage.modelCalls === 0) return "no model calls";
-  const price = usage.usd === null ? "price unknown" : `$${usage.usd.toFixed(4)}`;
-  return `${counted(usage.modelCalls, "model call")}, ${tokens(usage)}, ${price}`;
+  return `${counted(usage.modelCalls, "model call")}, ${tokens(usage)}, ${usage.usd === null ? "price " : ""}${dollars(usage.usd)}`;
 }
 
 /** A task's id or path, and who does it where that does not say. */
@@ -94,9 +105,18 @@ export function taskLabel(task: TaskView, address = task.id): string {
 }
 
 /** What most needs saying about a task as it stands. */
-export function taskNote({ error, replayed, summary, description, kind, attempts }: TaskView): string {
+export function taskNote(task: TaskView): string {
+  const { error, summary, description, kind, attempts } = task;
   const result = kind === "tool" || kind === "agent" || kind === "question" ? summary : undefined;
-  const marks = [attempts > 1 && `attempt ${attempts}`, replayed && "recorded result"].filter(Boolean);
-  const note = error ? `${error.code}: ${error.message}` : (result ?? description ?? "");
+  const marks = [...(attempts > 1 ? [`attempt ${attempts}`] : []), ...marksOf(task)];
+  const note = error ? `${error.code}: ${error.message}` : (routingNote(task) ?? result ?? description ?? "");
   return excerpt(marks.length > 0 ? `(${marks.join(", ")}) ${note}` : note, 160);
+}
+
+export function marksOf(task: TaskView): string[] {
+  return (["replayed", "cached", "stale", "redone", "doubtful"] as const).filter((mark) => task[mark]);
+}
+
+export function routingNote({ routing }: TaskView): string | undefined {
+  return routing && `to ${routing.choice ?? "nobody"}, by ${routing.stage}: ${oneLine(routing.reason)}`;
 }

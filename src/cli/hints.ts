@@ -1,5 +1,6 @@
 import { basename, delimiter, dirname, join, sep } from "node:path";
 import { shortPath } from "../project/text.js";
+import { withoutPassword } from "../store/postgres-address.js";
 import type { Flags } from "./flags.js";
 
 /** A command that can be pasted into a shell, and acts where this one did. `options` are taken as pairs. */
@@ -9,7 +10,10 @@ export function commandLine(
   args: readonly string[] = [],
   options: Readonly<Record<string, string | undefined>> = {},
 ): string {
-  const { config, store, tenant } = flags;
+  const { config, tenant } = flags;
+  // What is printed ends up in logs.
+  const isImplied = flags.store === process.env.CONVOKE_STORE;
+  const store = flags.store === undefined || isImplied ? undefined : withoutPassword(flags.store);
   const given = Object.entries({ ...options, config, store, tenant }).flatMap(([option, value]) =>
     value === undefined ? [] : [`--${option}`, value],
   );
@@ -17,7 +21,7 @@ export function commandLine(
   return [...program(), name, ...rest].map(quoted).join(" ");
 }
 
-export function quoted(word: string): string {
+function quoted(word: string): string {
   if (/^[\p{L}\p{N}_./:+-]+$/u.test(word)) return word;
   return process.platform === "win32"
     ? `"${word.replaceAll('"', '""')}"`

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { EXIT, reportError } from "./exit.js";
+import { EXIT, reportError, Stop } from "./exit.js";
 import { claimStreams, flush } from "./output.js";
 import { createProgram } from "./program.js";
 
@@ -22,4 +22,8 @@ async function fail(error: unknown): Promise<never> {
 claimStreams();
 // A stray error in users' code ends the process as a crash would, and the run is recovered like any other.
 process.on("uncaughtException", fail);
+// Left alone, Node would exit 0 here, which says "done".
+process.on("beforeExit", () =>
+  fail(new Stop("stalled", "The project's code awaits a promise that can never settle.")),
+);
 program.parseAsync().then(() => exit(exitCode), fail);

@@ -1,7 +1,7 @@
 import { Console } from "node:console";
 import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
-import type { PageFlags } from "./flags.js";
+import type { Flags, PageFlags } from "./flags.js";
 
 /** What could move the cursor or reorder what is shown: every control but tab and newline, and bidi marks. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
@@ -29,6 +29,11 @@ export function jsonText(value: unknown, indent?: number): string {
 
 export function printJson(value: unknown): void {
   print(jsonText(value, 2));
+}
+
+export function printEither({ json }: Flags, value: unknown, text: () => string): void {
+  if (json) printJson(value);
+  else print(text());
 }
 
 /** One page of a list, and how to get the next. */

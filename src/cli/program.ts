@@ -17,7 +17,12 @@ export function createProgram(onExit: (code: number) => void): Command {
     .description("Run teams of AI agents: checked plans, durable runs, no repeated payments.")
     .version(version)
     .option("--config <file>", "the project's config, or its folder (default: the nearest one)")
-    .option("--store <file>", "where runs are kept (default: .convoke/runs.db beside the config)")
+    .addOption(
+      new Option(
+        "--store <place>",
+        "a file or a postgres:// URL (default: .convoke/runs.db beside the config)",
+      ).env("CONVOKE_STORE"),
+    )
     .option("--json", "print the result, or the error, as JSON")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
@@ -51,6 +56,7 @@ export function createProgram(onExit: (code: number) => void): Command {
   const request = [
     input("the input"),
     new Option("--tokens <count>", "the token budget").argParser(count),
+    new Option("--usd <amount>", "the budget in US dollars").argParser(amount),
     new Option("--requester <id>", "who is asking (default: nobody, with every scope)"),
     new Option("--scopes <list>", "what the requester may have done, separated by commas"),
     tenant,
@@ -84,6 +90,7 @@ export function createProgram(onExit: (code: number) => void): Command {
     "start a run, and follow it",
     async () => (await start()).run,
     new Option("--id <id>", "the run's id: the same id gives the same run"),
+    new Option("--thread <id>", "lets it see the earlier requests and answers in this thread"),
     new Option("--plan <file>", "a plan for the team to run, from a file or -"),
     ...request,
   );
@@ -93,9 +100,27 @@ export function createProgram(onExit: (code: number) => void): Command {
     async () => (await inspect()).runs,
     new Option("--status <status>", "only those with this status").choices(STATUSES),
     new Option("--name <name>", "only those of this runnable"),
+    new Option("--thread <id>", "only those in this thread"),
     ...page,
   );
-  command("show <id> [path]", "show a run, or one task in full", async () => (await inspect()).show, tenant);
+  command(
+    "show <id> [path]",
+    "show a run, or one task in full",
+    async () => (await inspect()).show,
+    new Option("--prompt", "for a model call: what it was sent, and its reply"),
+    tenant,
+  );
+  command(
+    "cost",
+    "total the tokens and money spent",
+    async () => (await import("./commands/cost.js")).cost,
+    new Option("--by <what>", "what to total by")
+      .choices(["run", "agent", "model", "day", "prompt"])
+      .default("model"),
+    new Option("--days <count>", "how many days count, today among them").argParser(count).default(30),
+    new Option("--limit <count>", "how many rows").argParser(count).default(1000),
+    tenant,
+  );
   command("resume [id]", "continue runs that were cut off", async () => (await control()).resume, tenant);
   command("retry <id>", "continue a failed or blocked run", async () => (await control()).retry, tenant);
   command("cancel <id>", "cancel a run", async () => (await control()).cancel, by, tenant);
@@ -104,6 +129,14 @@ export function createProgram(onExit: (code: number) => void): Command {
     "send a run a signal",
     async () => (await control()).signal,
     input("the value"),
+    by,
+    tenant,
+  );
+  command(
+    "correct <id> <member>",
+    "teach a router who should have had a request",
+    async () => (await control()).correct,
+    new Option("--path <path>", "which router, where the run has several"),
     by,
     tenant,
   );
@@ -150,12 +183,29 @@ export function createProgram(onExit: (code: number) => void): Command {
   );
 
   program.commandsGroup("Server:");
+  const redis = new Option("--redis <url>", "keep a cluster's queue in this Redis").env("CONVOKE_REDIS");
   command(
     "serve",
     "serve the HTTP API and the console, and drive runs",
     async () => (await import("./commands/serve.js")).serve,
     new Option("--port <number>", "0 takes a free one (default: 4400)").argParser(port),
     new Option("--host <address>", "0.0.0.0 for every interface (default: 127.0.0.1)"),
+    redis,
+  );
+  command(
+    "worker",
+    "drive runs, with no open port",
+    async () => (await import("./commands/worker.js")).worker,
+    new Option("--max-runs <count>", "how many at once (default: 1,000)").argParser(count),
+    new Option("--grace <duration>", "how long calls in flight get to land on SIGTERM").default("10s"),
+    redis,
+  );
+  command(
+    "copy",
+    "copy a SQLite store into PostgreSQL",
+    async () => (await import("./commands/copy.js")).copy,
+    new Option("--from <file>", "the store, which no process may be using").makeOptionMandatory(),
+    new Option("--to <url>", "a postgres:// URL with no runs or keys yet").makeOptionMandatory(),
   );
   const keys = () => import("./commands/keys.js");
   const keyCommand = commandsOf(
@@ -168,7 +218,7 @@ export function createProgram(onExit: (code: number) => void): Command {
     "make a key, and print it",
     async () => (await keys()).create,
     new Option("--user <id>", "whose it is").makeOptionMandatory(),
-    names("--role <list>", "viewer, requester, approver, admin or monitor").makeOptionMandatory(),
+    names("--role <list>", "viewer, requester, approver, agent, admin or monitor").makeOptionMandatory(),
     names("--scopes <list>", "what its runs may do, or * for all"),
     names("--groups <list>", "whose asks it may decide, or * for all"),
     tenant,
@@ -197,4 +247,9 @@ function port(text: string): number {
 /** The option may also be repeated. */
 function listed(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(",").map((item) => item.trim())];
+}
+
+function amount(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError("Give a number above 0, such as 0.50.");
 }

@@ -3,7 +3,7 @@ import { ConvokeError } from "../core/errors.js";
 import type { Ask } from "../views/types.js";
 import { fields } from "./format.js";
 import { jsonText, say } from "./output.js";
-import { askFacts, askHeading, CHOICES } from "./report.js";
+import { askFacts, askHeading, choicesOf } from "./report.js";
 import { deciderOf, type Session } from "./session.js";
 import { jsonOrText } from "./values.js";
 
@@ -37,7 +37,7 @@ async function untilValid(session: Session, ask: Ask): Promise<Result> {
 
 async function decide({ app, flags, stopping }: Session, ask: Ask): Promise<Result> {
   const terminal = { output: process.stderr, signal: stopping };
-  const choices = Object.entries({ ...CHOICES[ask.kind], later: "Decide later" });
+  const choices = Object.entries({ ...choicesOf(ask), later: "Decide later" });
   const choice = await select({
     ...terminal,
     message: "Your decision",

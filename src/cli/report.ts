@@ -1,8 +1,9 @@
 import type { AskKind } from "../core/asks.js";
+import { textOf } from "../core/json.js";
 import { describeSchema } from "../schemas/describe.js";
 import type { Ask, Outcome, Waiting } from "../views/types.js";
 import type { Flags } from "./flags.js";
-import { excerpt, fields, moment, oneLine, spending, valueText } from "./format.js";
+import { excerpt, type Fields, fields, listed, moment, oneLine, spending, valueText } from "./format.js";
 import { commandLine } from "./hints.js";
 import { jsonText, print, say } from "./output.js";
 
@@ -14,24 +15,30 @@ export interface Choices {
   readonly reject: string;
 }
 
-export const CHOICES: Readonly<Record<AskKind, Choices>> = {
+const CHOICES: Readonly<Record<AskKind, Choices>> = {
   approval: { approve: "Approve", edit: "Approve with other arguments", reject: "Reject" },
   "plan-review": { approve: "Run the plan", edit: "Run an edited plan", reject: "Send it back" },
   "write-conflict": { approve: "Write this too", reject: "Reject" },
   question: { answer: "Answer", reject: "Decline" },
   escalation: { approve: "Try again", answer: "Give guidance or a result", reject: "Give up" },
   "outcome-unknown": { approve: "Repeat it", answer: "Record its result", reject: "Give it up" },
-  budget: { approve: "Double the budget", answer: "Set a new total", reject: "Stop" },
+  budget: { approve: "Let it go on", answer: "Set a new total", reject: "Stop" },
+  doubt: { approve: "Accept it", answer: "Give another result", reject: "Reject" },
+  deadlock: { answer: "Give the result", reject: "Give up" },
+  routing: { answer: "Name the member", reject: "Give up" },
 };
+
+export function choicesOf({ kind, schema }: Ask): Choices {
+  const { answer, ...others } = CHOICES[kind];
+  return schema ? CHOICES[kind] : others;
+}
 
 /** The answer or what stands in its way as the result, and the rest as progress. With --json, all is progress. */
 export function reportOutcome(outcome: Outcome, flags: Flags): void {
-  const { id, status, output, error, asks, waits, missing, usage } = outcome;
+  const { id, status, output, error, asks, waits, usage } = outcome;
   const result = flags.json ? say : print;
-  for (const { task, member, message } of missing.slice(0, 20)) {
-    say(`Missing: ${task} (${member}): ${excerpt(message, 300)}`);
-  }
-  if (missing.length > 20) say(`Missing: ${missing.length - 20} more.`);
+  const caveats = fields(caveatsOf(outcome));
+  if (caveats) say(caveats);
   say(`Run ${id} ${status === "failed" ? "failed" : `is ${status}`}: ${spending(usage)}.`);
   if (output !== undefined && !flags.json) print(valueText(output));
   for (const ask of asks) result(`\n${askText(ask, flags)}`);
@@ -47,9 +54,26 @@ export function reportOutcome(outcome: Outcome, flags: Flags): void {
   say(fields(lines, "  "));
 }
 
+/** What a reader should know before relying on the answer. */
+export function caveatsOf({
+  confidence = 1,
+  missing,
+  doubts,
+  dissent,
+  alerts,
+}: Omit<Outcome, "status">): Fields {
+  return {
+    Confidence: confidence < 1 && String(confidence),
+    Missing: listed(missing, ({ path, message }) => `${path}: ${message}`),
+    Doubts: listed(doubts, ({ path, confidence, reason }) => `${path} (${confidence}): ${reason}`),
+    Dissent: listed(dissent, ({ member, panel, proposal }) => `${member}, on ${panel}: ${textOf(proposal)}`),
+    Alerts: listed(alerts, ({ path, message }) => `${path}: ${message}`),
+  };
+}
+
 /** An ask, and the commands that decide it. */
 export function askText(ask: Ask, flags: Flags): string {
-  const { approve, answer, reject } = CHOICES[ask.kind];
+  const { approve, answer, reject } = choicesOf(ask);
   const commands = {
     ...(approve && { [approve]: commandLine(flags, "approve", [ask.id]) }),
     ...(answer && { [answer]: commandLine(flags, "answer", [ask.id, "VALUE"]) }),
@@ -63,13 +87,13 @@ export function askHeading({ kind, message }: Ask): string {
 }
 
 /** The input is never cut short: it is what a person answers for. */
-export function askFacts(ask: Ask): Record<string, string | undefined | false> {
+export function askFacts(ask: Ask): Fields {
   const { id, kind, run, path, input, context, schema, to, expiresAt, escalateTo } = ask;
   const compact = input === undefined ? "" : jsonText(input);
   return {
     Ask: id,
     Run: `${run}, at ${path}`,
-    Request: excerpt(context.request, 300),
+    Request: context.request !== "null" && excerpt(context.request, 300),
     Goal: excerpt(context.goal ?? "", 300),
     Task: excerpt(context.task ?? "", 300),
     Input: kind !== "escalation" && (compact.length > 80 ? jsonText(input, 2) : compact),

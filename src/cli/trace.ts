@@ -5,6 +5,7 @@ import {
   duration,
   excerpt,
   fields,
+  listed,
   moment,
   oneLine,
   spending,
@@ -15,11 +16,11 @@ import {
   valueText,
 } from "./format.js";
 import { jsonText } from "./output.js";
-import { askText, waitText } from "./report.js";
+import { askText, caveatsOf, waitText } from "./report.js";
 import { TaskTree } from "./tree.js";
 
 export function traceText(trace: Trace, flags: Flags): string {
-  const { id, name, status, startedAt, usage, input, output, error, missing, tasks } = trace;
+  const { id, name, status, startedAt, usage, input, output, error, tasks } = trace;
   const head = fields({
     Run: `${id} (${name})`,
     Status: status,
@@ -27,7 +28,8 @@ export function traceText(trace: Trace, flags: Flags): string {
     Usage: spending(usage),
     Input: excerpt(typeof input === "string" ? input : jsonText(input), 300),
     Error: error && `${error.message} (${[error.code, error.path].filter(Boolean).join(", at ")})`,
-    Missing: missing.map(({ path, message }) => `${path}: ${excerpt(message, 300)}`).join("\n"),
+    ...caveatsOf(trace),
+    Sources: listed(trace.sources, (path) => path),
   });
   const decisions = tasks.flatMap(({ path, decisions }) =>
     decisions.map((one) => `  ${decisionText(one, path)}`),
@@ -44,29 +46,7 @@ export function traceText(trace: Trace, flags: Flags): string {
   return sections.filter(Boolean).join("\n\n");
 }
 
-export function taskText(task: TaskView, plan?: PlanView): string {
-  const { input, output, error, usage, ms } = task;
-  const text = fields({
-    Task: task.path,
-    Kind: `${task.kind} (${task.name})`,
-    Purpose: task.description,
-    Status: task.replayed ? `${task.status}, with the recorded result of an earlier write` : task.status,
-    Started: moment(task.startedAt),
-    Took: ms !== undefined && duration(ms),
-    Attempts: task.attempts > 0 && String(task.attempts),
-    Usage: usage.modelCalls > 0 && spending(usage),
-    Confidence: task.confidence?.toString(),
-    Summary: task.summary,
-    Error: error && `${error.message} (${error.code})`,
-    Decisions: task.decisions.map((decision) => decisionText(decision)).join("\n"),
-    Input: input !== undefined && valueText(input),
-    Output: output !== undefined && valueText(output),
-    Streamed: task.partialText,
-  });
-  return plan ? `${text}\n\n${planText(plan)}` : text;
-}
-
-function planText({ path, source, plan, repairs }: PlanView): string {
+export function planText({ path, source, plan, repairs }: PlanView): string {
   const { goal = "", constraints = [], tasks, returns } = plan;
   const lines = {
     Goal: oneLine(goal),
@@ -104,7 +84,7 @@ function tasksText(tasks: readonly TaskView[]): string {
   return table([["TASK", "STATUS", "TIME", "TOKENS", "NOTE"], ...rows]);
 }
 
-function decisionText({ kind, verdict, by, reason, at }: DecisionView, path?: string): string {
+export function decisionText({ kind, verdict, by, reason, at }: DecisionView, path?: string): string {
   const what = `${kind}${path ? ` at ${path}` : ""} ${verdict}${by ? ` by ${by}` : ""}`;
   return `${moment(at)}  ${what}${reason ? `: ${oneLine(reason)}` : ""}`;
 }

@@ -83,7 +83,7 @@ export class TaskTree {
       return true;
     };
     for (const nodes of this.#notable.values()) for (const node of nodes) if (!take(node)) return chosen;
-    for (const { children } of chosen) for (const child of children.slice(-room)) take(child);
+    for (const { children } of chosen) for (const child of children.slice(-room).reverse()) take(child);
     return chosen;
   }
 }

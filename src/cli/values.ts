@@ -3,6 +3,7 @@ import { ConvokeError, type ErrorCode } from "../core/errors.js";
 import { type Json, MAX_JSON_DEPTH } from "../core/json.js";
 import type { Runnable } from "../define/runnable.js";
 import { type SchemaForm, typeOfSchema } from "../planning/types.js";
+import { flawOfNumber, slipAt } from "../project/slips.js";
 import { placeIn, readFileText, readText, shortPath } from "../project/text.js";
 import { choicesOf } from "../schemas/keywords.js";
 
@@ -81,17 +82,23 @@ async function parseJson(text: string, name: string, code: ErrorCode): Promise<J
         keys.at(-1)?.add(key);
       },
       onLiteralValue(value, offset, length) {
-        const written = typeof value === "number" ? text.slice(offset, offset + length) : "";
-        if (/^-?\d{16,}$/.test(written) && written !== String(value)) {
-          refuse(offset, `${written} is too long for a number, and would lose digits. Put it in quotes.`);
-        }
+        const flaw = typeof value === "number" && flawOfNumber(text.slice(offset, offset + length));
+        if (flaw) refuse(offset, flaw);
       },
-      onError(error, offset) {
-        const words = printParseErrorCode(error).replace(/(?<=.)[A-Z]/g, " $&");
-        refuse(offset, `This is not valid JSON: ${words.toLowerCase()}.`);
+      onError(error, offset, length) {
+        const found = text.slice(offset, offset + Math.min(length, 30));
+        const problem = jsonProblem(printParseErrorCode(error), found, text.slice(0, offset));
+        refuse(offset, `This is not valid JSON: ${problem}.${slipAt(text, offset)}`);
       },
     },
     { disallowComments: true },
   );
   return JSON.parse(text);
+}
+
+function jsonProblem(code: string, found: string, before: string): string {
+  if (code === "InvalidCommentToken") return "it has a comment, which JSON does not allow";
+  if (code === "InvalidSymbol") return `${found} is not a value, and text needs double quotes`;
+  if (/^[\]}]/.test(found) && before.trimEnd().endsWith(",")) return "a comma follows the last item";
+  return code.replace(/(?<=.)[A-Z]/g, " $&").toLowerCase();
 }

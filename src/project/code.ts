@@ -36,7 +36,8 @@ export async function importCode(file: string): Promise<Exports> {
   Error.stackTraceLimit = 50;
   try {
     const exports = /\.[cm]?ts$/i.test(file) ? await transpiled(file, source) : await native(file, source);
-    return isObject(exports) ? exports : {};
+    // A copy, since jiti's object passes itself off as a default export that was never made.
+    return isObject(exports) ? { ...exports } : {};
   } catch (error) {
     throw loadFault(file, error);
   } finally {

@@ -5,7 +5,7 @@ import { check as checkConfig } from "../../runtime/open.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { counted, excerpt, oneLine, table } from "../format.js";
-import { print, printJson } from "../output.js";
+import { printEither } from "../output.js";
 import { driving, existing, located } from "../session.js";
 
 export async function check(flags: Flags): Promise<number> {
@@ -24,8 +24,9 @@ export async function check(flags: Flags): Promise<number> {
       ...notes.map((note) => `Note: ${note}`),
       stranded && strandedText(stranded),
     ];
-    if (flags.json) printJson({ ok, config: project.file, runs, notes, stranded });
-    else print(lines.filter(Boolean).join("\n"));
+    printEither(flags, { ok, config: project.file, runs, notes, stranded }, () =>
+      lines.filter(Boolean).join("\n"),
+    );
     return ok ? EXIT.done : EXIT.failed;
   };
   if (flags.store === undefined) return report();

@@ -1,12 +1,11 @@
 import { noProject } from "../../project/find.js";
-import type { Run } from "../../runtime/run.js";
 import { DEFAULT_TENANT } from "../../runtime/start.js";
 import type { Outcome } from "../../views/types.js";
 import { EXIT, exitCodeOf } from "../exit.js";
 import type { DeciderFlags, Flags } from "../flags.js";
 import { follow, settle } from "../follow.js";
 import { counted } from "../format.js";
-import { print, printJson, say } from "../output.js";
+import { printEither, printJson, say } from "../output.js";
 import { reportOutcome } from "../report.js";
 import { continuing, deciderOf, reading, type Session } from "../session.js";
 import { valueFrom } from "../values.js";
@@ -41,8 +40,20 @@ export function cancel(flags: DeciderFlags, id: string): Promise<number> {
     const run = await app.run(id, scopeOf(flags));
     await run.cancel({ by: deciderOf(flags).by });
     const outcome = await run.outcome();
-    if (flags.json) printJson(outcome);
-    else print(`Run ${id} is ${outcome.status}.`);
+    printEither(flags, outcome, () => `Run ${id} is ${outcome.status}.`);
+    return EXIT.done;
+  });
+}
+
+export function correct(
+  flags: DeciderFlags & { path?: string },
+  id: string,
+  member: string,
+): Promise<number> {
+  return reading(flags, async ({ app }) => {
+    const run = await app.run(id, scopeOf(flags));
+    await run.correct(member, { by: deciderOf(flags).by, path: flags.path });
+    printEither(flags, { id, member }, () => `Recorded that "${member}" should have had it. The run stands.`);
     return EXIT.done;
   });
 }
@@ -51,8 +62,11 @@ export function prune(flags: Flags & { olderThan: string }): Promise<number> {
   const { olderThan } = flags;
   return reading(flags, async ({ app }) => {
     const pruned = await app.prune({ olderThan });
-    if (flags.json) printJson({ pruned });
-    else print(`Deleted ${counted(pruned, "run")} that ended at least ${olderThan} ago.`);
+    printEither(
+      flags,
+      { pruned },
+      () => `Deleted ${counted(pruned, "run")} that ended at least ${olderThan} ago.`,
+    );
     return EXIT.done;
   });
 }
@@ -60,7 +74,7 @@ export function prune(flags: Flags & { olderThan: string }): Promise<number> {
 /** The runs are driven together, and shown in turn. The exit code is that of the worst outcome. */
 async function resumeAll(session: Session): Promise<number> {
   const outcomes: Outcome[] = [];
-  const runs: readonly (Run & { tenant?: string })[] = await session.app.resume();
+  const runs = await session.app.resume();
   if (runs.length === 0) say("No run can move.");
   for (const run of runs) {
     const flags = { ...session.flags, tenant: run.tenant === DEFAULT_TENANT ? undefined : run.tenant };

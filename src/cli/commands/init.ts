@@ -6,7 +6,7 @@ import { shortPath } from "../../project/text.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { commandLine } from "../hints.js";
-import { print, printJson } from "../output.js";
+import { printEither } from "../output.js";
 
 const TEMPLATES = join(import.meta.dirname, "../../../templates");
 /** Not among the templates, since npm leaves this file out of a package. */
@@ -36,7 +36,6 @@ export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promis
   const files = [...names, ...ignores].map((name) => shortPath(join(folder, name)));
   const next = commandLine({ config: folder === process.cwd() ? undefined : dir }, "run");
   const advice = ignores.length > 0 ? "" : "\nAdd .convoke/ and .env to your .gitignore.";
-  if (flags.json) printJson({ files, next });
-  else print(`Wrote ${files.join(", ")}.${advice}\nNext: ${next}`);
+  printEither(flags, { files, next }, () => `Wrote ${files.join(", ")}.${advice}\nNext: ${next}`);
   return EXIT.done;
 }

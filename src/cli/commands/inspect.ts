@@ -4,27 +4,36 @@ import type { RunSummary, TaskView, Trace } from "../../views/types.js";
 import { EXIT } from "../exit.js";
 import type { Flags, PageFlags } from "../flags.js";
 import { excerpt, moment, table, tokenCount } from "../format.js";
-import { print, printJson, printPage } from "../output.js";
+import { printEither, printPage } from "../output.js";
 import { reading } from "../session.js";
-import { taskText, traceText } from "../trace.js";
+import { promptText, taskText } from "../task.js";
+import { traceText } from "../trace.js";
 
-export function runs(flags: PageFlags & { status?: RunStatus; name?: string }): Promise<number> {
-  const { tenant, limit, after, status, name } = flags;
+export function runs(
+  flags: PageFlags & { status?: RunStatus; name?: string; thread?: string },
+): Promise<number> {
+  const { tenant, limit, after, status, name, thread } = flags;
   return reading(flags, async ({ app }) => {
-    const page = await app.runs({ tenant, limit, after, status, name });
+    const page = await app.runs({ tenant, limit, after, status, name, thread });
     const head = ["ID", "NAME", "STATUS", "STARTED", "TOKENS", "REQUEST"];
     printPage(page, flags, "No runs.", () => table([head, ...page.map(rowOf)]));
     return EXIT.done;
   });
 }
 
-export function show(flags: Flags, id: string, path?: string): Promise<number> {
+export function show(flags: Flags & { prompt?: boolean }, id: string, path?: string): Promise<number> {
   return reading(flags, async ({ app }) => {
-    const trace = await (await app.run(id, { tenant: flags.tenant })).trace();
+    const run = await app.run(id, { tenant: flags.tenant });
+    const trace = await run.trace();
     const task = path === undefined ? undefined : taskAt(trace, path);
-    const plan = trace.plans.find((one) => one.path === task?.path);
-    if (flags.json) printJson(task ?? trace);
-    else print(task ? taskText(task, plan) : traceText(trace, flags));
+    if (!flags.prompt) {
+      printEither(flags, task ?? trace, () => (task ? taskText(task, trace) : traceText(trace, flags)));
+    } else if (task) {
+      const prompt = await run.prompt(task.path);
+      printEither(flags, prompt, () => promptText(prompt));
+    } else {
+      throw new ConvokeError("bad-usage", "--prompt needs the path of a model call after the run's id.");
+    }
     return EXIT.done;
   });
 }

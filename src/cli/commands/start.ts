@@ -7,6 +7,7 @@ import { loadProject, type Project } from "../../project/load.js";
 import { shortPath } from "../../project/text.js";
 import { open } from "../../runtime/open.js";
 import type { StartOptions } from "../../runtime/start.js";
+import { compact } from "../../views/asks.js";
 import { EXIT, Stop } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { follow } from "../follow.js";
@@ -20,6 +21,8 @@ interface StartFlags extends Flags {
   readonly id?: string;
   readonly plan?: string;
   readonly tokens?: number;
+  readonly usd?: number;
+  readonly thread?: string;
   readonly requester?: string;
   readonly scopes?: string;
 }
@@ -48,7 +51,7 @@ export async function plan(flags: StartFlags, ...args: (string | undefined)[]): 
   await app.close();
   if (error) throw new Stop(error.code, `"${name}" made no plan: ${error.message}`);
   if (!output) {
-    const fix = asks.some(({ kind }) => kind === "budget") ? " Raise --tokens." : "";
+    const fix = asks.some(({ kind }) => kind === "budget") ? " Raise --tokens or --usd." : "";
     throw new Stop("no-plan", `"${name}" stopped before it had a plan, after ${spending(usage)}.${fix}`);
   }
   say(`Planned with ${spending(usage)}.`);
@@ -57,7 +60,7 @@ export async function plan(flags: StartFlags, ...args: (string | undefined)[]): 
 }
 
 async function requestOf(flags: StartFlags, [first, second]: (string | undefined)[]): Promise<Request> {
-  const { id, tenant, tokens, requester, scopes } = flags;
+  const { id, tenant, thread, tokens, usd, requester, scopes } = flags;
   if (scopes !== undefined && requester === undefined) {
     throw new ConvokeError("bad-usage", "--scopes are a requester's. Add --requester.");
   }
@@ -71,7 +74,9 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
   const options = {
     id,
     tenant,
-    limits: tokens === undefined ? undefined : { tokens },
+    thread,
+    // An absent limit must not hide the config's or the runnable's.
+    limits: compact({ tokens, usd }),
     requester:
       requester === undefined ? undefined : { id: requester, scopes: scopes?.match(/[^\s,]+/g) ?? [] },
     plan: flags.plan === undefined ? undefined : await planFrom(flags.plan),

@@ -11,6 +11,9 @@ import { CONFIG_SLOTS, KINDS } from "./kinds.js";
 
 const SECTION: is.Rule = { expects: "a mapping from each one's name to its options", test: isObject };
 
+/** Where variables are filled in. Nothing under these keys is stored with a run or shown to a model. */
+const MODEL_KEYS = ["models", "embeddings"];
+
 /** What the file may hold before names are resolved. */
 const FILE_RULES: is.Rules = {
   ...CONFIG_RULES,
@@ -21,12 +24,14 @@ const FILE_RULES: is.Rules = {
 
 export async function readYamlConfig(file: string): Promise<ReadConfig> {
   const yaml = await readYaml(file);
-  const { module, models, ...rest } = topOf(yaml);
-  const definitions = new Definitions(yaml, await moduleOf(file, yaml, module));
-  const options = {
-    ...Object.fromEntries(Object.entries(rest).filter(([key]) => !Object.hasOwn(KINDS, key))),
-    ...(models !== undefined && { models: withVariables(yaml, models, ["models"]) }),
-  };
+  const { module, ...top } = topOf(yaml);
+  const data = { ...yaml.data, remotes: withVariables(yaml, top.remotes ?? {}, ["remotes"]) };
+  const definitions = new Definitions({ ...yaml, data }, await moduleOf(file, yaml, module));
+  const options = Object.fromEntries(
+    Object.entries(top)
+      .filter(([key]) => !Object.hasOwn(KINDS, key))
+      .map(([key, value]) => [key, MODEL_KEYS.includes(key) ? withVariables(yaml, value, [key]) : value]),
+  );
   const resolved = {
     runs: definitions.all(),
     ...definitions.resolve({ where: "The config", at: [], options, slots: CONFIG_SLOTS }),
@@ -73,7 +78,10 @@ function withVariables(yaml: YamlFile, value: Json, at: Trail): Json {
     const found = process.env[name] || fallback;
     if (found !== undefined) return found;
     const fix = "Set it in the environment, or in a .env file beside this one.";
-    throw yaml.fault(at, `Model "${at[1]}" uses the variable ${name}, which is not set. ${fix}`);
+    throw yaml.fault(
+      at,
+      `${at[0] === "remotes" ? "remote" : "Model"} "${at[1]}" uses the variable ${name}, which is not set. ${fix}`,
+    );
   });
 }
 
@@ -82,7 +90,7 @@ function trailOf(message: string, { data }: YamlFile, definitions: Definitions):
   const [, kind, name = ""] = /^(\w+) "([^"]+)"/.exec(message) ?? [];
   const model = /\bModel "([^"]+)"/.exec(message)?.[1];
   if (model !== undefined && isObject(data.models) && model in data.models) return ["models", model];
-  if (kind === "account") return ["accounts", name];
+  if (kind === "account" || kind === "tenant") return [`${kind}s`, name];
   const at = definitions.trailOf(name) ?? [];
   if (model !== undefined) return kind === "team" ? [...at, "lead", "model"] : [...at, "model"];
   return message.includes("runs under the account") ? [...at, "account"] : at;

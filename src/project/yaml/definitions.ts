@@ -110,6 +110,10 @@ export class Definitions {
     switch (slot) {
       case "runnable":
         return this.#runnable(subject, at, name);
+      case "check":
+        return typeof exported === "function" && !this.#subjects.has(name)
+          ? exported
+          : this.#runnable(subject, at, name, Object.keys(exports));
       case "function":
       case "schema":
         return this.#export(subject, at, slot, name);
@@ -125,7 +129,12 @@ export class Definitions {
     }
   }
 
-  #runnable({ where, at: base }: Subject, at: Trail, name: string): Runnable {
+  #runnable(
+    { where, at: base }: Subject,
+    at: Trail,
+    name: string,
+    otherChoices: readonly string[] = [],
+  ): Runnable {
     if (this.#building.has(name)) {
       const line = [...this.#building];
       const circle = [...line.slice(line.indexOf(name)), name].join(" -> ");
@@ -134,7 +143,7 @@ export class Definitions {
     const runnable = this.#build(name) ?? this.#exported.get(name);
     if (runnable) return runnable;
     const verb = at.at(-1) === "run" ? "runs" : `lists the ${String(at[0]).replace(/s$/, "")}`;
-    const hint = suggest(name, [...this.#subjects.keys(), ...this.#exported.keys()]);
+    const hint = suggest(name, [...this.#subjects.keys(), ...this.#exported.keys(), ...otherChoices]);
     throw this.yaml.fault([...base, ...at], `${where} ${verb} "${name}", which is not defined.${hint}`);
   }
 

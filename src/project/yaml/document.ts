@@ -2,6 +2,7 @@ import type { ErrorCode as YamlCode } from "yaml";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type JsonObject, toJson } from "../../core/json.js";
+import { flawOfNumber, slipAt } from "../slips.js";
 import { placeIn, readFileText, shortPath } from "../text.js";
 import { placed } from "../thrown.js";
 
@@ -38,7 +39,8 @@ export async function readYaml(file: string): Promise<YamlFile> {
   if (flaw) {
     const [offset] = flaw.pos;
     const found = /^["']?([^:\n"']*)/.exec(text.slice(offset))?.[1] ?? "";
-    throw fault(offset, PROBLEMS[flaw.code]?.(found) ?? `This is not valid YAML: ${flaw.message}.`);
+    const problem = PROBLEMS[flaw.code]?.(found) ?? `This is not valid YAML: ${flaw.message}.`;
+    throw fault(offset, problem + slipAt(text, offset));
   }
   const place: YamlFile["place"] = (at, part = "value") => placeAt(offsetOf(document, at, part));
   return {
@@ -67,6 +69,8 @@ function dataOf(document: Document, fault: (offset: number, problem: string) => 
           `"*${node.source}" names no anchor above it. If it is text, quote it.`,
         );
       }
+      const flaw = isScalar(node) && typeof node.value === "number" && flawOfNumber(node.source ?? "");
+      if (flaw) throw fault(startOf(node) ?? 0, flaw);
       if (node.anchor) anchors.add(node.anchor);
     },
   });

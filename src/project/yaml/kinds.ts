@@ -2,16 +2,19 @@ import { isObject } from "../../core/json.js";
 import { agent } from "../../define/agent.js";
 import { flow } from "../../define/flow.js";
 import * as is from "../../define/options.js";
+import { panel } from "../../define/panel.js";
 import { remote } from "../../define/remote.js";
+import { router } from "../../define/router.js";
 import { team } from "../../define/team.js";
 import { tool } from "../../define/tool.js";
 import { wait } from "../../define/wait.js";
 
 /**
  * What text stands for under a key. `mapper` is a function or a template of references, `result` is a
- * mapper or a step's name, and `model` is a model object if the module exports one, or else itself.
+ * mapper or a step's name, `check` is a runnable or a function, and `model` is a model object if the
+ * module exports one, or else itself.
  */
-export type Slot = "runnable" | "function" | "schema" | "mapper" | "result" | "model";
+export type Slot = "runnable" | "function" | "schema" | "mapper" | "result" | "check" | "model";
 
 /** By the keys that lead to them, where `*` is any item or key. Every other key passes through as it is. */
 export type Slots = Readonly<Record<string, Slot>>;
@@ -23,7 +26,13 @@ export interface Kind {
   readonly slots: Slots;
 }
 
-const COMMON: Slots = { input: "schema", output: "schema", "guards.*": "function" };
+const COMMON: Slots = {
+  input: "schema",
+  output: "schema",
+  "guards.*": "function",
+  "checks.*": "check",
+  bid: "function",
+};
 
 const TOOL: Slots = {
   ...COMMON,
@@ -52,6 +61,8 @@ export const KINDS: Readonly<Record<string, Kind>> = {
     },
   },
   teams: { name: "team", make: team, slots: { ...COMMON, "members.*": "runnable" } },
+  panels: { name: "panel", make: panel, slots: { ...COMMON, "members.*": "runnable", arbiter: "runnable" } },
+  routers: { name: "router", make: router, slots: { ...COMMON, "members.*": "runnable" } },
   waits: { name: "wait", make: wait, slots: { output: "schema" } },
 };
 
