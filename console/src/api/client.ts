@@ -1,5 +1,6 @@
 import { currentKey } from "./session.js";
 import type { ApiError } from "./types.js";
+import { type Query, searchOf } from "./urls.js";
 
 /** A refusal by the server. A server that cannot be reached gives fetch's own TypeError instead. */
 export class Refusal extends Error {
@@ -18,21 +19,6 @@ export function isRefusal(error: unknown, ...statuses: number[]): boolean {
 /** Whether asking again could give another result. */
 export function isPassing(error: unknown): boolean {
   return !(error instanceof Refusal) || error.status === 429 || error.status >= 500;
-}
-
-export type Query = Readonly<Record<string, string | number | undefined>>;
-
-/** Leaves out what is empty. */
-export function searchOf(query: Query = {}): string {
-  const given = Object.entries(query).flatMap(([name, value]) =>
-    value === undefined || value === "" ? [] : [[name, String(value)]],
-  );
-  return given.length > 0 ? `?${new URLSearchParams(given)}` : "";
-}
-
-/** A path whose interpolated parts are each one segment, whatever they hold. */
-export function path(fixed: TemplateStringsArray, ...parts: string[]): string {
-  return String.raw(fixed, ...parts.map(encodeURIComponent));
 }
 
 /** The URL is relative, so the console works under whatever prefix the server is mounted. */

@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { isPassing, path, request } from "./client.js";
+import { isPassing, request } from "./client.js";
 import type { RunEvent, Update } from "./types.js";
+import { path } from "./urls.js";
 
 export interface Follower {
   readonly signal: AbortSignal;

@@ -1,6 +1,7 @@
 import { infiniteQueryOptions, QueryCache, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
-import { get, isPassing, isRefusal, path, type Query } from "./client.js";
+import { get, isPassing, isRefusal } from "./client.js";
 import type * as Api from "./types.js";
+import { path, type Query } from "./urls.js";
 
 const POLL_MS = 5000;
 

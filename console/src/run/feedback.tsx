@@ -1,9 +1,10 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { ThumbsDown, ThumbsUp } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import { path, send } from "../api/client.js";
+import { send } from "../api/client.js";
 import { queries, useMe } from "../api/queries.js";
 import type * as Api from "../api/types.js";
+import { path } from "../api/urls.js";
 import { Mishap } from "../ui/states.js";
 
 const RATINGS = [

@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from "react";
-import { type Query, searchOf } from "../api/client.js";
+import { type Query, searchOf } from "../api/urls.js";
 
 /** `#/VIEW/ID?PARAMS`. Everything is in the hash, so that the server needs to know of no route. */
 export interface Route {

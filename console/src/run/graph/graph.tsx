@@ -14,8 +14,8 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Tree } from "../model/tree.js";
 import { type BoxNode, BoxView, type Pointing } from "./box.js";
-import { type Box, statusOfBox } from "./fold.js";
-import { BOX, layOut, type Shape, type Size, viewportFor, zoomToFit } from "./layout.js";
+import type { Box } from "./fold.js";
+import { BOX, drawingsOf, type Shape, type Size, viewportFor } from "./layout.js";
 
 type Line = Edge<{ path: string }, "line">;
 
@@ -47,13 +47,9 @@ function Canvas({ tree, boxes, selected, onSelect, onOpen }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   // Statuses change many times a second, and the shape hardly ever.
   const shape = JSON.stringify(boxes.map(({ id, needs }) => [id, needs]) satisfies Shape);
-  const [down, right] = useMemo(
-    () => [layOut(JSON.parse(shape), "down"), layOut(JSON.parse(shape), "right")] as const,
-    [shape],
-  );
+  const drawingFor = useMemo(() => drawingsOf(JSON.parse(shape)), [shape]);
   const [size, setSize] = useState<Size>();
-  const drawing = size && zoomToFit(right, size) > zoomToFit(down, size) * 1.1 ? right : down;
-  const { corners, lines } = drawing;
+  const drawing = useMemo(() => size && drawingFor(size), [size, drawingFor]);
 
   useLayoutEffect(() => {
     const measure = (): void => setSize(frame.current?.getBoundingClientRect());
@@ -64,7 +60,7 @@ function Canvas({ tree, boxes, selected, onSelect, onOpen }: Props) {
   }, []);
 
   useEffect(() => {
-    if (size) setViewport(viewportFor(drawing, size));
+    if (drawing && size) setViewport(viewportFor(drawing, size));
   }, [drawing, size, setViewport]);
 
   const nodes = boxes.map((box): BoxNode => {
@@ -73,28 +69,32 @@ function Canvas({ tree, boxes, selected, onSelect, onOpen }: Props) {
       ...BOX,
       id: box.id,
       type: "box",
-      position: corners.get(box.id) ?? { x: 0, y: 0 },
+      position: drawing?.corners.get(box.id) ?? { x: 0, y: 0 },
       measured: BOX,
       data: { box, tree, chosen, onSelect, onOpen },
     };
   });
-  const running = new Set(boxes.filter((box) => statusOfBox(box) === "running").map(({ id }) => id));
+  // Lines are many, and are made again only when the selection or the shape changes.
   const lit = nodes.find(({ data }) => data.chosen)?.id;
-  const edges = lines.map(
-    ({ from, to, path }, index): Line => ({
-      id: String(index),
-      type: "line",
-      source: from,
-      target: to,
-      data: { path },
-      className: running.has(to) || from === lit || to === lit ? "lit" : undefined,
-      domAttributes: { "aria-hidden": true },
-    }),
+  const edges = useMemo(
+    () =>
+      drawing?.lines.map(
+        ({ from, to, path }, index): Line => ({
+          id: String(index),
+          type: "line",
+          source: from,
+          target: to,
+          data: { path },
+          className: from === lit || to === lit ? "lit" : undefined,
+          domAttributes: { "aria-hidden": true },
+        }),
+      ),
+    [drawing, lit],
   );
 
   return (
     <div ref={frame} className="graph">
-      {size && (
+      {drawing && size && (
         <ReactFlow
           defaultViewport={viewportFor(drawing, size)}
           {...{ nodes, edges }}

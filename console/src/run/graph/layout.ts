@@ -23,7 +23,7 @@ export interface Layout extends Size {
 export type Shape = readonly (readonly [string, readonly string[]])[];
 
 /** Lines bend around the boxes that they pass. Rightwards is downwards with x and y exchanged. */
-export function layOut(shape: Shape, direction: "down" | "right"): Layout {
+function layOut(shape: Shape, direction: "down" | "right"): Layout {
   const turn = ({ x, y }: Point): Point => (direction === "down" ? { x, y } : { x: y, y: x });
   const box = turn({ x: BOX.width, y: BOX.height });
   const graph = new Graph().setGraph({ nodesep: 22, ranksep: 44, edgesep: 14 });
@@ -61,7 +61,19 @@ function pathThrough(centres: readonly Point[], half: number, turn: (point: Poin
     .join("");
 }
 
-export function zoomToFit(drawing: Size, frame: Size): number {
+/** Gives the layout that suits a frame: downwards, unless rightwards is clearly larger. Each is made once. */
+export function drawingsOf(shape: Shape): (frame: Size) => Layout {
+  const down = layOut(shape, "down");
+  let right: Layout | undefined;
+  return (frame) => {
+    const toBeat = zoomToFit(down, frame) * 1.1;
+    if (toBeat >= 1 || down.width < down.height) return down;
+    right ??= layOut(shape, "right");
+    return zoomToFit(right, frame) > toBeat ? right : down;
+  };
+}
+
+function zoomToFit(drawing: Size, frame: Size): number {
   return Math.min(1, (frame.width - MARGIN) / drawing.width, (frame.height - MARGIN) / drawing.height);
 }
 

@@ -1,8 +1,9 @@
 import { type QueryClient, queryOptions, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState, useSyncExternalStore } from "react";
-import { get, path } from "../../api/client.js";
+import { get } from "../../api/client.js";
 import { follow } from "../../api/events.js";
 import type { Trace, Update } from "../../api/types.js";
+import { path } from "../../api/urls.js";
 import { absorb, hasEnded, type LiveRun } from "./live.js";
 
 /** Updates are drawn together, at most this often. */

@@ -1,0 +1,76 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
+import { startServer } from "../support/server.js";
+import { buildConsole, findChromium, launch, NO_CHROMIUM } from "./chromium.js";
+
+export const PHONE = { viewport: { width: 360, height: 720 }, isMobile: true, hasTouch: true };
+export const EVERYTHING = { scopes: ["*"], groups: ["*"] };
+
+/** One build and one Chromium for the tests of a file. Without Chromium they are skipped, except in CI. */
+export function withChromium() {
+  const skipped = !findChromium() && process.env.CI !== "true" && !process.env.CONVOKE_SKIP_NOTHING;
+  let browser: Browser;
+  let files: string;
+
+  beforeAll(async () => {
+    if (skipped) return console.warn(`Skipping the console's browser tests. ${NO_CHROMIUM}`);
+    files = mkdtempSync(join(tmpdir(), "convoke-console-"));
+    browser = await launch();
+    await buildConsole(files);
+  }, 120_000);
+  beforeEach(({ skip }) => skip(skipped, NO_CHROMIUM));
+  afterAll(async () => {
+    await browser?.close();
+    if (files) rmSync(files, { recursive: true, force: true });
+  });
+
+  /** A browser of one person's own. Its test fails on an error, a breach of the policy or an outside request. */
+  async function visit(link, options = {}) {
+    const context = await browser.newContext({ locale: "en-US", reducedMotion: "reduce", ...options });
+    const page = await context.newPage();
+    const faults = [];
+    const home = link.replace(/#.*/, "");
+    context.on("request", (request) => request.url().startsWith(home) || faults.push(request.url()));
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (line) => {
+      if (line.type() === "error" && !line.text().startsWith("Failed to load")) faults.push(line.text());
+    });
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(link);
+    return page;
+  }
+
+  async function serve(config, options = {}) {
+    const server = await startServer(config, { console: files, ...options });
+    const home = `${server.url}${options.basePath ?? ""}/`;
+    return {
+      ...server,
+      home,
+      /** Signs in by link, and then goes to a route. */
+      async open(user, route, pageOptions = {}) {
+        const page = await visit(`${home}#key=${user.key}`, pageOptions);
+        await page.getByRole("navigation").waitFor();
+        await page.goto(`${home}#/${route}`);
+        return page;
+      },
+    };
+  }
+
+  return { visit, serve, files: () => files };
+}
+
+/** Waits until the element's text has this in it. */
+export function reads(locator, text: string | RegExp) {
+  return expect.poll(() => locator.innerText(), { timeout: 20_000 }).toMatch(text);
+}
+
+export const button = (page, name) => page.getByRole("button", { name, exact: typeof name === "string" });
+export const link = (page, name) => page.getByRole("link", { name, exact: typeof name === "string" });
+export const box = (page, name) => page.getByRole("application").getByRole("button", { name });
+export const side = (page) => page.getByRole("complementary");
