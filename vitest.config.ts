@@ -19,7 +19,7 @@ const sqlite = { name: "sqlite", include: ["test/**/*.test.ts"], exclude: ["test
 /** The same crash and server suites again, and all that only a cluster has. */
 const postgres = {
   name: "postgres",
-  include: ["test/{cluster,crash,server}/**/*.test.ts"],
+  include: ["test/{cluster,crash,remote,server}/**/*.test.ts"],
   globalSetup: "test/support/postgres-setup.ts",
 };
 

@@ -1,10 +1,10 @@
 import { router, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { allowsWorker } from "../../src/define/hub-config.js";
 import { servicesOf } from "../../src/runtime/app.js";
 import { gate, openApp } from "../support/apps.js";
-import { ending, registration, scriptedWorker, startHub, until } from "./support.js";
+import { ending, HEARTBEAT_MS, registration, scriptedWorker, startHub } from "./support.js";
 
 const front = router({ name: "front", admit: { tags: ["helper"] } });
 const acme = { tenant: "acme" };
@@ -162,16 +162,15 @@ describe("replicas", () => {
   it("one that cannot take work costs no attempt, is taken out, and comes back", async () => {
     let broken = true;
     const flaky = (_, response) => (broken ? void response.writeHead(404).end() : says("a")());
-    const { ask, agent, workers, register, builder } = await withReplicas({ retries: 0 }, flaky, says("b"));
-    await register(0, { heartbeat_ms: 3000 });
+    const { ask, agent, workers } = await withReplicas({ retries: 0 }, flaky, says("b"));
     expect((await ask()).output).toBe("b");
     expect(statusesOf(await agent("helper"))).toEqual(["unhealthy", "healthy"]);
     expect([(await ask()).output, (await ask()).output, workers[0].of("task").length]).toEqual(["b", "b", 1]);
     broken = false;
-    await until(
-      async () =>
-        (await builder.post("/v1/agents/helper/heartbeat", { replica: "r0" })).body.status === "healthy",
-    );
+    const { now } = Date;
+    const later = vi.spyOn(Date, "now").mockImplementation(() => now() + HEARTBEAT_MS);
+    onTestFinished(() => later.mockRestore());
+    expect(statusesOf(await agent("helper"))).toEqual(["healthy", "healthy"]);
     expect([(await ask()).output, (await ask()).output].sort()).toEqual(["a", "b"]);
   });
 

@@ -5,11 +5,12 @@ import { serveWorker } from "../../src/worker/index.js";
 import { client, startPeer, startServer } from "../support/server.js";
 
 export const SECRET = `whsec_${Buffer.alloc(32, 7).toString("base64")}`;
+export const HEARTBEAT_MS = 60_000;
 
 /** Where the url is left as it is, nothing is ever sent to it. */
 export function registration(name: string, contract = {}, more = {}) {
   return {
-    ...{ replica: "r1", url: "http://127.0.0.1:9/", secret: SECRET, ...more },
+    ...{ replica: "r1", url: "http://127.0.0.1:9/", secret: SECRET, heartbeat_ms: HEARTBEAT_MS, ...more },
     contract: { name, description: "Helps.", tags: ["helper"], ...contract },
   };
 }
