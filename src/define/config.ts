@@ -3,6 +3,7 @@ import { isObject } from "../core/json.js";
 import type { Limits } from "../core/spec.js";
 import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
 import type { ModelConfig } from "../models/config.js";
+import type { EmbeddingConfig } from "../models/embeddings.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
@@ -27,7 +28,7 @@ export interface Config {
   /** Writes summaries, and takes over as a budget drains, for agents and leads that name no other. */
   readonly cheapModel?: string;
   /** Embedding models by alias, for routers. */
-  readonly embeddings?: Readonly<Record<string, ModelConfig>>;
+  readonly embeddings?: Readonly<Record<string, EmbeddingConfig>>;
   /** False stops records and corrections from being kept or used. */
   readonly learning?: boolean;
   /** By tenant. The entry "*" is for each tenant that has none of its own. */

@@ -1,4 +1,6 @@
 import type { RouterTask } from "../core/state.js";
+import type { Config } from "../define/config.js";
+import type { Classifier, Embed, Example } from "../routing/classifier.js";
 import { taughtExamples } from "../store/learning.js";
 
 import type { Roster } from "./members.js";
@@ -119,8 +121,19 @@ async function train(
     ...corrections.filter(({ label }) => names.has(label)),
   ];
   const taught = new Set(examples.map(({ label }) => label));
-  return { taught: taught.size < 2 && config ? new Set() : new Set() };
+  if (taught.size < 2) return { taught: new Set() };
+  const { trainClassifier } = await import("../routing/classifier.js");
+  const embed = spec.embeddings === undefined ? undefined : await embedderOf(config, spec.embeddings);
+  return { classifier: await trainClassifier(examples, { precision: spec.precision, embed }), taught };
 }
 
-type Example = { text: string; label: string };
-type Classifier = { classify(text: string, among: readonly string[]): Classified & { confidence: number } };
+const embedders = new WeakMap<Config, Map<string, Embed>>();
+
+/** One function for each alias, since examples' vectors are remembered by it across trainings. */
+async function embedderOf(config: Config, name: string): Promise<Embed> {
+  const { createEmbedder } = await import("../models/embeddings.js");
+  const known = embedders.get(config) ?? new Map<string, Embed>();
+  const embed = known.get(name) ?? createEmbedder(config.embeddings?.[name] ?? name, { name });
+  embedders.set(config, known.set(name, embed));
+  return embed;
+}
