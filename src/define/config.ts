@@ -11,6 +11,7 @@ import { HUB_RULE, type HubConfig } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Runnable } from "./runnable.js";
 import type { ServerConfig } from "./server-config.js";
+import { checkServerConfig } from "./server-config.js";
 
 export interface Config {
   /** Models by alias. */
@@ -80,6 +81,7 @@ export function defineConfig(config: Config): Config {
 
 export function checkConfig(config: Config, rules: is.Rules): void {
   is.checkOptions("The config", config, rules);
+  if (config.server) checkServerConfig(config.server);
   for (const [name, limits] of Object.entries(config.tenants ?? {})) {
     is.checkOptions(`tenant "${name}"`, limits, { dailyTokens: is.whole(1), dailyUsd: is.money });
   }

@@ -172,14 +172,6 @@ export function instantiate(
   });
 }
 
-export function widen(ranges: Ranges, quantities: Generalised["quantities"]): Ranges {
-  const widened = Object.entries(quantities).map(([slot, value]) => {
-    const [least = value, most = value] = ranges[Number(slot)] ?? [];
-    return [slot, [Math.min(least, value), Math.max(most, value)]];
-  });
-  return { ...ranges, ...Object.fromEntries(widened) };
-}
-
 type Leaf = string | number;
 
 /** Changes the text and numbers that a lead wrote, and leaves ids and references alone. */

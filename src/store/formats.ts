@@ -18,7 +18,8 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
       owner text, due_at bigint, strikes integer not null,
       started_at bigint not null, updated_at bigint not null)`,
     "create unique index runs_by_id on runs (tenant, id)",
-    "create index runs_by_age on runs (tenant, key)",
+    // It holds what a search reads, so that one which finds little does not visit every row.
+    "create index runs_by_age on runs (tenant, key, name, id, request)",
     "create index runs_by_status on runs (tenant, status, key)",
     "create index runs_due on runs (due_at) where due_at is not null",
     "create index runs_by_owner on runs (owner) where owner is not null",
@@ -68,9 +69,12 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     "create index examples_by_age on examples (tenant, router, tick)",
     `create table templates (
       tenant text not null, id text not null, team text not null, version text not null, body text not null,
-      ranges text not null, writes integer not null, reused integer not null, tokens integer not null,
+      writes integer not null, reused integer not null, tokens integer not null,
       primary key (tenant, id))`,
     "create index templates_by_team on templates (tenant, team, version)",
+    `create table slot_ranges (
+      tenant text not null, template text not null, slot integer not null, low double precision not null,
+      high double precision not null, primary key (tenant, template, slot))`,
     `create table wordings (
       tenant text not null, id text not null, template text not null, frame text not null, body text not null,
       planned integer not null, accepted_by text, at bigint not null, primary key (tenant, id))`,

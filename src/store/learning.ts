@@ -2,7 +2,6 @@ import { sql } from "kysely";
 import { digest } from "../core/digest.js";
 import type { MemberRecord } from "../core/records.js";
 import type { Lesson } from "../views/learning.js";
-import { lock } from "./lock.js";
 import type { Db } from "./prepared.js";
 import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 
@@ -72,6 +71,7 @@ export function taughtExamples(db: Db): Examples {
   };
 }
 
+/** It only writes, since on PostgreSQL its statements are sent together with the commit. */
 export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number): Promise<void> {
   if (lesson.type === "plan") return learnPlan(tx, tenant, lesson, at);
   if ("template" in lesson) {
@@ -91,26 +91,26 @@ export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number):
     return;
   }
   const { kind, member, result } = lesson;
-  await lock(tx, `records ${tenant}`);
-  const ofKind = tx.selectFrom("records").where((eb) => eb.and({ tenant, kind }));
-  const last = await ofKind.select("tick").orderBy("tick", "desc").limit(1).executeTakeFirst();
-  const own = await ofKind.selectAll().where("member", "=", member).executeTakeFirst();
-  const tick = (last?.tick ?? 0) + 1;
-  const left = FADE ** (tick - (own?.tick ?? 0));
-  const row = {
-    tick,
-    good: (own?.good ?? 0) * left + Number(result === "good"),
-    bad: (own?.bad ?? 0) * left + Number(result === "bad"),
+  const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from records where tenant = ${tenant} and kind = ${kind})`;
+  // PostgreSQL fails on an underflow, so what has faded to nothing is set to nothing.
+  const carried = (count: "good" | "bad") => {
+    const [old, gap] = [sql.ref(`records.${count}`), sql`(excluded.tick - records.tick)`];
+    const faded = sql`case when ${gap} > 1000 or ${old} < 1e-9 then 0 else ${old} * power(${sql.lit(FADE)}, ${gap}) end`;
+    return sql<number>`${faded} + ${sql.ref(`excluded.${count}`)}`;
   };
   await tx
     .insertInto("records")
-    .values({ tenant, kind, member, ...row })
-    .onConflict((conflict) => conflict.columns(["tenant", "kind", "member"]).doUpdateSet(row))
+    .values({ tenant, kind, member, tick, good: Number(result === "good"), bad: Number(result === "bad") })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["tenant", "kind", "member"])
+        .doUpdateSet({ tick: sql`excluded.tick`, good: carried("good"), bad: carried("bad") }),
+    )
     .execute();
 }
 
 const TABLES = {
-  templates: ["templates", "wordings"],
+  templates: ["templates", "wordings", "slot_ranges"],
   records: ["records"],
   corrections: ["examples"],
 } as const;

@@ -56,11 +56,13 @@ export interface Tables extends ServerTables, RemoteTables {
     team: string;
     version: string;
     body: string;
-    ranges: string;
+
     writes: number;
     reused: number;
     tokens: number;
   };
+  /** For a slot that holds a quantity: the least and the most that its plan has been written for. */
+  slot_ranges: { tenant: string; template: string; slot: number; low: number; high: number };
   /** The requests that led to each template. `planned` counts the times that a lead was asked. */
   wordings: {
     tenant: string;

@@ -1,10 +1,11 @@
+import type { Expression } from "kysely";
+import { sql } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
-import { frameOf, generalise, instantiate, type Ranges, type Wording, widen } from "../planning/template.js";
+import { frameOf, generalise, instantiate, type Ranges, type Wording } from "../planning/template.js";
 import type { PlanLesson } from "../views/learning.js";
 import type { Template } from "../views/types.js";
-import { lock } from "./lock.js";
 import type { Db } from "./prepared.js";
 
 /** Beyond this many for a tenant, the wordings longest unseen make way. */
@@ -20,22 +21,24 @@ export function templates(db: Db, tenant: string) {
         .innerJoin("templates", (join) =>
           join.onRef("templates.id", "=", "template").on("templates.tenant", "=", tenant),
         )
-        .select([
-          "template",
-          "wordings.body as wording",
-          "templates.body as plan",
-          "ranges",
-          "writes",
-          "accepted_by",
-        ])
+        .select(["template", "wordings.body as wording", "templates.body as plan", "writes", "accepted_by"])
         .where("frame", "=", frameKey(contracts, frameOf(request)))
         .execute();
+      const ranges = new Map<string, Ranges>();
+      for (const { template } of rows) {
+        const slots = await db
+          .selectFrom("slot_ranges")
+          .selectAll()
+          .where((eb) => eb.and({ tenant, template }))
+          .execute();
+        ranges.set(template, Object.fromEntries(slots.map(({ slot, low, high }) => [slot, [low, high]])));
+      }
       const fitting = rows.flatMap((row) => {
         const plan = instantiate(
           request,
           JSON.parse(row.plan),
           JSON.parse(row.wording),
-          JSON.parse(row.ranges),
+          ranges.get(row.template) ?? {},
         );
         return plan ? [{ ...row, plan }] : [];
       });
@@ -101,18 +104,24 @@ function frameKey(contracts: string, frame: string): string {
 }
 
 export async function dropTemplate(tx: Db, tenant: string, id: string): Promise<boolean> {
-  await tx
-    .deleteFrom("wordings")
-    .where((eb) => eb.and({ tenant, template: id }))
-    .execute();
   return (
-    (
-      await tx
-        .deleteFrom("templates")
-        .where((eb) => eb.and({ tenant, id }))
-        .executeTakeFirst()
-    ).numDeletedRows > 0
+    (await dropAll(
+      tx,
+      tenant,
+      tx
+        .selectFrom("templates")
+        .select("id")
+        .where((eb) => eb.and({ tenant, id })),
+    )) > 0
   );
+}
+
+async function dropAll(tx: Db, tenant: string, ids: Expression<{ id: string }>): Promise<bigint> {
+  for (const table of ["wordings", "slot_ranges"] as const) {
+    await tx.deleteFrom(table).where("tenant", "=", tenant).where(sql<boolean>`template in ${ids}`).execute();
+  }
+  const dropped = tx.deleteFrom("templates").where("tenant", "=", tenant).where(sql<boolean>`id in ${ids}`);
+  return (await dropped.executeTakeFirst()).numDeletedRows;
 }
 
 export async function countReuse(tx: Db, tenant: string, id: string): Promise<void> {
@@ -127,27 +136,35 @@ export async function learnPlan(tx: Db, tenant: string, lesson: PlanLesson, at: 
   const { team, version, contracts, request, plan, choices, writes, tokens } = lesson;
   const general = generalise(request, plan, new Set(choices));
   if (!general) return;
-  await lock(tx, `records ${tenant}`);
-  const outdated = tx
+  const ofTeam = tx
     .selectFrom("templates")
     .select("id")
-    .where((eb) => eb.and({ tenant, team }))
-    .where("version", "!=", version);
-  for (const { id } of await outdated.execute()) await dropTemplate(tx, tenant, id);
-  const body = JSON.stringify(general.template);
+    .where((eb) => eb.and({ tenant, team }));
+  await dropAll(tx, tenant, ofTeam.where("version", "!=", version));
   const id = digest(canonical([contracts, general.template])).slice(0, 16);
-  const known = await tx
-    .selectFrom("templates")
-    .select("ranges")
-    .where((eb) => eb.and({ tenant, id }))
-    .executeTakeFirst();
-  const seen: Ranges = JSON.parse(known?.ranges ?? "{}");
-  const ranges = JSON.stringify(widen(seen, general.quantities));
   await tx
     .insertInto("templates")
-    .values({ tenant, id, team, version, body, ranges, writes: Number(writes), reused: 0, tokens })
-    .onConflict((conflict) => conflict.columns(["tenant", "id"]).doUpdateSet({ ranges, tokens }))
+    .values({
+      tenant,
+      id,
+      team,
+      version,
+      body: JSON.stringify(general.template),
+      writes: Number(writes),
+      reused: 0,
+      tokens,
+    })
+    .onConflict((conflict) => conflict.columns(["tenant", "id"]).doUpdateSet({ tokens }))
     .execute();
+  for (const [slot, value] of Object.entries(general.quantities)) {
+    const low = sql<number>`case when excluded.low < slot_ranges.low then excluded.low else slot_ranges.low end`;
+    const high = sql<number>`case when excluded.high > slot_ranges.high then excluded.high else slot_ranges.high end`;
+    await tx
+      .insertInto("slot_ranges")
+      .values({ tenant, template: id, slot: Number(slot), low: value, high: value })
+      .onConflict((conflict) => conflict.columns(["tenant", "template", "slot"]).doUpdateSet({ low, high }))
+      .execute();
+  }
   const wording = JSON.stringify(general.wording);
   const frame = frameKey(contracts, general.wording.frame);
   await tx
@@ -168,20 +185,23 @@ export async function learnPlan(tx: Db, tenant: string, lesson: PlanLesson, at: 
         .doUpdateSet((eb) => ({ at, planned: eb("wordings.planned", "+", 1) })),
     )
     .execute();
-  const unaccepted = tx
-    .selectFrom("wordings")
-    .select(["id", "template"])
-    .where("tenant", "=", tenant)
-    .where("accepted_by", "is", null);
-  for (const old of await unaccepted.orderBy("at", "desc").limit(10).offset(MOST_WORDINGS).execute()) {
-    await tx
-      .deleteFrom("wordings")
-      .where((eb) => eb.and({ tenant, id: old.id }))
-      .execute();
-    const others = tx
-      .selectFrom("wordings")
+  // Counting them is linear, so it is done for one new wording in 256.
+  if (!frame.startsWith("00")) return;
+  const own = tx.selectFrom("wordings").where("tenant", "=", tenant);
+  const oldest = own
+    .select("id")
+    .where("accepted_by", "is", null)
+    .orderBy("at", "desc")
+    .limit(MOST_WORDINGS)
+    .offset(MOST_WORDINGS);
+  await tx.deleteFrom("wordings").where("tenant", "=", tenant).where("id", "in", oldest).execute();
+  await dropAll(
+    tx,
+    tenant,
+    tx
+      .selectFrom("templates")
       .select("id")
-      .where((eb) => eb.and({ tenant, template: old.template }));
-    if (!(await others.limit(1).executeTakeFirst())) await dropTemplate(tx, tenant, old.template);
-  }
+      .where("tenant", "=", tenant)
+      .where("id", "not in", own.select("template")),
+  );
 }
