@@ -1,0 +1,192 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import type { EmbeddingModelV3 } from "@ai-sdk/provider";
+import { messageOf } from "../core/errors.js";
+import { complaintOf } from "./complaint.js";
+import { badModel, type ModelSettings } from "./config.js";
+import { failureOf } from "./failures.js";
+import type { Connection, Dialect } from "./providers.js";
+import { resolveTarget, type Target } from "./target.js";
+
+const SETTINGS = ["model", "baseURL", "apiKey", "apiKeyEnv", "headers", "options"] as const;
+
+export interface EmbeddingSettings extends Pick<ModelSettings, Exclude<(typeof SETTINGS)[number], "model">> {
+  readonly model: string;
+}
+
+/** `"provider/model"`, `"local/"` and a Hugging Face id or a folder, settings, or an AI SDK 6 model object. */
+export type EmbeddingConfig = string | EmbeddingSettings | EmbeddingModelV3;
+
+/** One vector for each text, in order. A failure's message is fit to show, and holds no key. */
+export type Embedder = (texts: string[], signal?: AbortSignal) => Promise<(number[] | Float32Array)[]>;
+
+export interface EmbedderOptions {
+  /** What messages call it: its alias. */
+  readonly name?: string;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+const TIMEOUT_MS = 60_000;
+const RETRIES = 2;
+const LOCAL = "local/";
+const TRANSFORMERS = "@huggingface/transformers";
+
+type Connect = (id: string, connection: Connection) => Promise<EmbeddingModelV3>;
+
+const CLIENTS: Partial<Record<Dialect, Connect>> = {
+  openai: async (id, connection) =>
+    (await import("@ai-sdk/openai")).createOpenAI(connection).embeddingModel(id),
+  google: async (id, connection) =>
+    (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection).embeddingModel(id),
+  async alibaba(id, connection) {
+    // This client embeds at an address of its own, and would otherwise ignore `baseURL`.
+    const embeddingBaseURL = connection.baseURL.replace(/\/compatible-mode\/v1\/?$/, "/api/v1");
+    const { createAlibaba } = await import("@ai-sdk/alibaba");
+    return createAlibaba({ ...connection, embeddingBaseURL }).embeddingModel(id);
+  },
+  async compatible(id, connection) {
+    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+    return createOpenAICompatible({ ...connection, name: "compatible" }).embeddingModel(id);
+  },
+};
+
+/** Throws ConvokeError("bad-config") for a bad config or a missing key. Loads nothing until it is called. */
+export function createEmbedder(config: EmbeddingConfig, options: EmbedderOptions = {}): Embedder {
+  const settings = typeof config === "string" ? { model: config } : config;
+  if (typeof settings !== "object" || settings === null) {
+    throw badModel(options.name ?? "embeddings", 'must be a name such as "openai/text-embedding-3-small".');
+  }
+  if (isModelObject(settings)) return objectEmbedder(options.name ?? settings.modelId, settings);
+  const { name = String(settings.model), env = process.env } = options;
+  const unknown = Object.keys(settings).find((key) => !SETTINGS.some((known) => known === key));
+  if (unknown !== undefined) {
+    throw badModel(name, `has the setting "${unknown}". An embedding model takes: ${SETTINGS.join(", ")}.`);
+  }
+  if (typeof settings.model !== "string") {
+    throw badModel(name, 'needs "model" to be a name. Give a model object by itself, without settings.');
+  }
+  const isLocal = settings.model.startsWith(LOCAL) && settings.baseURL === undefined;
+  return isLocal
+    ? localEmbedder(name, settings.model.slice(LOCAL.length))
+    : namedEmbedder(name, settings, env);
+}
+
+function isModelObject(config: object): config is EmbeddingModelV3 {
+  return "specificationVersion" in config;
+}
+
+function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.ProcessEnv): Embedder {
+  const target = resolveTarget(name, { [name]: settings }, env);
+  const { id, dialect = "compatible", baseURL = "" } = target;
+  const connect = CLIENTS[dialect];
+  if (!connect) {
+    throw badModel(name, "names a provider with no embeddings. Use openai, google, qwen, ollama or local.");
+  }
+  // Without headers, the key is a target's only secret.
+  const [apiKey = ""] = resolveTarget(name, { [name]: { ...settings, headers: {} } }, env).secrets;
+  const connection = { baseURL, apiKey, headers: { ...settings.headers }, fetch };
+  const load = once(() => connect(id, connection));
+  return remoteEmbedder(target, load);
+}
+
+function objectEmbedder(name: string, model: EmbeddingModelV3): Embedder {
+  if (model.specificationVersion !== "v3" || typeof model.doEmbed !== "function") {
+    const fix = 'Use the provider\'s embeddingModel(), or name it as "provider/model".';
+    throw badModel(name, `is not an embedding model of AI SDK 6 (specification "v3"). ${fix}`);
+  }
+  const target: Target = {
+    name,
+    id: model.modelId,
+    settings: { model: model.modelId },
+    keyPlace: "the key of the model object's provider",
+    secrets: [],
+    connect: () => Promise.reject(badModel(name, "is an embedding model, and cannot write.")),
+  };
+  return remoteEmbedder(target, async () => model);
+}
+
+function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): Embedder {
+  const { dialect, settings } = target;
+  const providerOptions = dialect &&
+    settings.options && { [dialect]: JSON.parse(JSON.stringify(settings.options)) };
+
+  async function send(model: EmbeddingModelV3, values: string[], signal?: AbortSignal): Promise<number[][]> {
+    for (let attempt = 0; ; attempt++) {
+      const abortSignal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]);
+      try {
+        return (await model.doEmbed({ values, abortSignal, providerOptions })).embeddings;
+      } catch (error) {
+        signal?.throwIfAborted();
+        const { failure, retryAfterMs = 500 * 2 ** attempt } = failureOf(complaintOf(error), target);
+        if (!failure.retryable || attempt === RETRIES || retryAfterMs > TIMEOUT_MS)
+          throw new Error(failure.message);
+        await sleep(retryAfterMs, undefined, { signal });
+      }
+    }
+  }
+
+  return async (texts, signal) => {
+    const model = await load();
+    const size = (await model.maxEmbeddingsPerCall) || texts.length;
+    const batches: number[][][] = [];
+    for (let start = 0; start < texts.length; start += size) {
+      batches.push(await send(model, texts.slice(start, start + size), signal));
+    }
+    return batches.flat();
+  };
+}
+
+/** The part of the optional package that is used. Its own types are absent where it is. */
+interface Transformers {
+  pipeline(
+    task: "feature-extraction",
+    model: string,
+    options: object,
+  ): Promise<(text: string, options: object) => Promise<{ data: Float32Array }>>;
+}
+
+function localEmbedder(name: string, id: string): Embedder {
+  if (id.trim() === "") throw badModel(name, `has no Hugging Face id or folder after "${LOCAL}".`);
+  const require = createRequire(import.meta.url);
+  try {
+    require.resolve(TRANSFORMERS);
+  } catch {
+    const install = `ONNXRUNTIME_NODE_INSTALL=skip npm install ${TRANSFORMERS}@4`;
+    throw badModel(name, `needs the optional package ${TRANSFORMERS}. Install it beside Convoke: ${install}`);
+  }
+  const load = once(async () => {
+    try {
+      const { pipeline }: Transformers = require(TRANSFORMERS);
+      // More threads gain little on short texts, and spin on the cores that runs need.
+      const options = { dtype: "fp32", session_options: { intraOpNumThreads: 1 } };
+      return await pipeline("feature-extraction", existsSync(id) ? resolve(id) : id, options);
+    } catch (error) {
+      const wanted = 'an ONNX model\'s id, such as "local/Xenova/all-MiniLM-L6-v2", or its folder';
+      throw badModel(name, `could not be loaded: ${messageOf(error)} Give ${wanted}.`);
+    }
+  });
+  return async (texts, signal) => {
+    const extract = await load();
+    const vectors: Float32Array[] = [];
+    // One at a time is as fast as a padded batch, and lets other work in between.
+    for (const text of texts) {
+      await nextTurn(undefined, { signal });
+      vectors.push((await extract(text, { pooling: "mean", normalize: true })).data);
+    }
+    return vectors;
+  };
+}
+
+/** Loads on the first call, and again after a failure. */
+function once<Loaded>(load: () => Promise<Loaded>): () => Promise<Loaded> {
+  let loading: Promise<Loaded> | undefined;
+  return () => {
+    loading ??= load().catch((error) => {
+      loading = undefined;
+      throw error;
+    });
+    return loading;
+  };
+}

@@ -1,0 +1,64 @@
+import { ConvokeError } from "../core/errors.js";
+import { asKnown, type Classifier, type Example, type TrainOptions, trainClassifier } from "./classifier.js";
+
+/** A request is in scope if some training example has its label. Shares are fractions. */
+export interface RoutingScores {
+  /** Of the requests in scope, the share whose first-ranked label is right, settled or not. */
+  readonly accuracy: number;
+  /** Of the requests in scope, the share settled. */
+  readonly coverage: number;
+  /** Of all that were settled, the share right. One out of scope is wrong. 1 if none was settled. */
+  readonly precision: number;
+  /** Of the requests in scope, the share whose label is among the first five ranked. */
+  readonly topFive: number;
+  /** Null where the classifier settles nothing. */
+  readonly threshold: number | null;
+  readonly inScope: number;
+  readonly outOfScope: number;
+  readonly settled: number;
+  readonly outOfScopeSettled: number;
+}
+
+export interface RoutingSets extends TrainOptions {
+  readonly train: readonly Example[];
+  readonly test: readonly Example[];
+}
+
+export async function evaluateRouting({ train, test, ...options }: RoutingSets): Promise<RoutingScores> {
+  const requests = asKnown(test, train);
+  if (requests.every(({ label }) => label === null)) {
+    const problem = "No test request has a label that a training example has.";
+    throw new ConvokeError("bad-input", `${problem} Check that both sets spell their labels alike.`);
+  }
+  return scoreClassifier(await trainClassifier(train, options), requests, options.signal);
+}
+
+/** Requests out of scope have the label null. At least one must be in scope. */
+export async function scoreClassifier(
+  classifier: Classifier,
+  requests: readonly Example[],
+  signal?: AbortSignal,
+): Promise<RoutingScores> {
+  const results: { inScope: boolean; settled: boolean; place: number }[] = [];
+  for (const { text, label } of requests) {
+    const decision = await classifier.classify(text, undefined, signal);
+    const place = decision.ranking.findIndex((ranked) => ranked.label === label) + 1;
+    results.push({ inScope: label !== null, settled: decision.label !== undefined, place });
+  }
+  const inScope = results.filter((one) => one.inScope);
+  const settled = results.filter((one) => one.settled);
+  const covered = settled.filter((one) => one.inScope).length;
+  const within = (places: number, some: typeof results): number =>
+    some.filter(({ place }) => place > 0 && place <= places).length / some.length;
+  return {
+    accuracy: within(1, inScope),
+    coverage: covered / inScope.length,
+    precision: settled.length > 0 ? within(1, settled) : 1,
+    topFive: within(5, inScope),
+    threshold: classifier.threshold ?? null,
+    inScope: inScope.length,
+    outOfScope: results.length - inScope.length,
+    settled: settled.length,
+    outOfScopeSettled: settled.length - covered,
+  };
+}
