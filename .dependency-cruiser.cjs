@@ -2,7 +2,7 @@
 const LAYERS = [
   ["cli"],
   ["project", "worker"],
-  ["server"],
+  ["server", "eval"],
   ["runtime"],
   ["cluster", "remote"],
   ["define"],

@@ -8,6 +8,7 @@ export const shared = {
   resolve: {
     alias: [
       { find: /^convoke$/, replacement: source("index.ts") },
+      { find: /^convoke\/eval$/, replacement: source("eval/index.ts") },
       { find: /^convoke\/testing$/, replacement: source("testing/index.ts") },
     ],
   },

@@ -61,7 +61,11 @@ async function transpiled(file: string, source: string): Promise<unknown> {
   const { createJiti } = await import("jiti");
   const virtualModules = hasConvoke(file)
     ? undefined
-    : { convoke: await import("../index.js"), "convoke/testing": await import("../testing/index.js") };
+    : {
+        convoke: await import("../index.js"),
+        "convoke/eval": await import("../eval/index.js"),
+        "convoke/testing": await import("../testing/index.js"),
+      };
   const jiti = createJiti(pathToFileURL(file).href, { virtualModules });
   return jiti.evalModule(source, { filename: file, async: true, forceTranspile: true });
 }

@@ -1,0 +1,88 @@
+import { ConvokeError } from "../core/errors.js";
+import { canonical, toJson } from "../core/json.js";
+import type { RunState } from "../core/state.js";
+import { type App, type Scoped, servicesOf } from "../runtime/app.js";
+import { feedbackRows } from "../store/server-feedback.js";
+import { traceOf } from "../views/outcome.js";
+import type { Trace } from "../views/types.js";
+import { shapeOf, toolCalls } from "./checks.js";
+import { assertCase, type Case, type Expected, type ExpectedCall } from "./suite.js";
+import { stateOf } from "./trial.js";
+
+interface Remark {
+  readonly rating: string;
+  readonly agent: string;
+  readonly comment?: string;
+}
+
+const MOST_REMARKS = 100;
+
+/** A run that went well is expected to go the same way. One that failed, or was rated bad, to go otherwise. */
+export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Promise<Case> {
+  const run = await app.run(id, scope);
+  const state = await stateOf(app, run);
+  const trace = traceOf(state);
+  if (trace.status !== "done" && trace.status !== "failed") {
+    throw new ConvokeError(
+      "conflict",
+      `The run "${id}" is ${trace.status}. Only one that is done or has failed can become a case.`,
+    );
+  }
+  const { key, tenant, requester, plan, history } = state.start;
+  if (history?.length)
+    throw new ConvokeError(
+      "conflict",
+      `The run "${id}" saw earlier requests in its thread, which a case cannot hold.`,
+    );
+  const rows = await feedbackRows(servicesOf(app).store.db, { tenant, run: key, limit: MOST_REMARKS });
+  const feedback = rows.map(
+    ({ rating, agent, body }): Remark => ({ rating, agent, comment: JSON.parse(body).comment }),
+  );
+  const complaints = feedback.filter(({ rating }) => rating === "bad");
+  const wentWell = trace.status === "done" && complaints.length === 0;
+  const made = toJson(
+    {
+      ...{ id, run: trace.name, input: trace.input, requester, plan },
+      expect: wentWell ? sameAs(state, trace) : otherThan(trace, complaints),
+      stubs: Object.fromEntries(writesOf(state, trace).map(({ name, output = null }) => [name, output])),
+      data: feedback.length > 0 ? { feedback } : undefined,
+      recording: await run.recording(),
+    },
+    "The case",
+  );
+  assertCase(made);
+  return made;
+}
+
+function writesOf(state: RunState, trace: Trace): Trace["tasks"] {
+  return toolCalls(trace).filter(
+    ({ path, status }) => status === "done" && state.tasks.get(path)?.spec.writes,
+  );
+}
+
+function sameAs(state: RunState, trace: Trace): Expected {
+  const { output, plans, usage } = trace;
+  const writes = writesOf(state, trace);
+  const calls = toolCalls(trace)
+    .filter(({ status }) => status === "done")
+    .map(
+      (task): ExpectedCall =>
+        writes.includes(task) ? { tool: task.name, input: task.input ?? null } : task.name,
+    );
+  const unused = Object.values(state.spec.nodes).filter(
+    (node) => node.kind === "tool" && node.writes && !toolCalls(trace).some(({ name }) => name === node.name),
+  );
+  return {
+    // A model does not write the same prose twice.
+    output: typeof output === "string" && usage.modelCalls > 0 ? undefined : output,
+    plan: plans[0] && shapeOf(plans[0].plan),
+    calls: [...new Map(calls.map((call) => [canonical(call), call])).values()],
+    never: unused.map(({ name }) => name),
+  };
+}
+
+function otherThan({ output }: Trace, complaints: readonly Remark[]): Expected {
+  const comments = complaints.flatMap(({ comment }) => comment || []);
+  const judge = `An earlier answer drew this complaint, which must not be true of this one: ${comments.join("\n")}`;
+  return { unlike: output, judge: comments.length > 0 ? judge : undefined };
+}

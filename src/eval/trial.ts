@@ -1,0 +1,144 @@
+import { ConvokeError, messageOf, suggest } from "../core/errors.js";
+import { isPlan } from "../core/plan.js";
+import type { RunState } from "../core/state.js";
+import { reachableFrom } from "../define/catalog.js";
+import type { Runnable } from "../define/runnable.js";
+import { findRun, loadRun } from "../runtime/amend.js";
+import { type App, servicesOf } from "../runtime/app.js";
+import type { Run } from "../runtime/run.js";
+import { endOf } from "../views/index-rows.js";
+import { traceOf } from "../views/outcome.js";
+import { faultsOf, planScores, toolCalls, toolOf } from "./checks.js";
+import type { Judge } from "./judge.js";
+import { openOwnApp } from "./own-app.js";
+import type { Trial } from "./report.js";
+import type { Case, Fixture, Observed, Suite } from "./suite.js";
+
+/** What all of an evaluation's trials share. */
+export interface Bench {
+  readonly app: App;
+  readonly suite: Suite;
+  readonly judge?: Judge;
+  readonly replay?: boolean;
+  readonly model?: string;
+}
+
+/** A fault of these kinds would fail every trial alike, so it ends the evaluation. */
+const FATAL = new Set(["bad-config", "bad-usage", "not-found", "closed", "store"]);
+
+/** Runs a case once. Whatever else goes wrong, as in its set-up or its input, fails only this trial. */
+export async function runTrial(bench: Bench, one: Case): Promise<Trial> {
+  let fixture: Fixture = {};
+  let own: App | undefined;
+  try {
+    try {
+      fixture = (await bench.suite.setup?.(one)) ?? {};
+      const runnable = runnableOf(bench.app, { ...one, run: fixture.run ?? one.run });
+      own = fixture.run && (await openOwnApp(bench.app, fixture.run));
+      const state = await play({ ...bench, app: own ?? bench.app }, runnable, one);
+      return await assess(bench, one, fixture, state);
+    } finally {
+      await own?.close();
+      await fixture.close?.();
+    }
+  } catch (error) {
+    if (error instanceof ConvokeError && FATAL.has(error.code)) throw error;
+    return { ...UNTRIED, faults: [`error: ${messageOf(error)}`] };
+  }
+}
+
+const UNTRIED = {
+  ...{ passed: false, firstTry: false, replanned: false, intervened: false },
+  ...{ tokens: 0, usd: 0, ms: 0, scores: {}, prompts: [], calls: [] },
+};
+
+/** Also refuses a mistyped tool, which would make `never` a check that cannot fail. */
+export function runnableOf(app: App, { id, run, expect = {}, stubs = {} }: Case): Runnable {
+  const { catalog, config } = servicesOf(app);
+  const [sole, another] = config.runs ?? [];
+  const runnable = typeof run === "string" ? catalog.get(run) : (run ?? (another ? undefined : sole));
+  if (!runnable)
+    throw new ConvokeError(
+      "bad-config",
+      `The case "${id}" does not say what to run. Give it, or its suite, a "run".`,
+    );
+  const specs = [...reachableFrom(runnable)].map(({ spec }) => spec);
+  const tools = specs.filter(({ kind }) => kind === "tool").map(({ name }) => name);
+  const named = [...(expect.calls ?? []), ...(expect.never ?? [])].map(toolOf).concat(Object.keys(stubs));
+  // A suite's settings may name a tool that only some of its runnables have.
+  const unknown = named.find((name) => !tools.includes(name) && catalog.find(name)?.spec.kind !== "tool");
+  if (unknown === undefined || specs.some((spec) => "admits" in spec && spec.admits)) return runnable;
+  throw new ConvokeError(
+    "bad-config",
+    `The case "${id}" names the tool "${unknown}", which "${runnable.name}" does not have.${suggest(unknown, tools)}`,
+  );
+}
+
+async function play({ app, suite, replay, model }: Bench, runnable: Runnable, one: Case): Promise<RunState> {
+  const { input, requester, limits, plan, stubs, recording } = one;
+  const rehearsal = replay ? { recording, offline: true } : { stubs, model, writes: suite.writes };
+  const options = { requester, limits, plan, rehearsal };
+  const run = suite.planOnly
+    ? await app.run((await app.plan(runnable, input, options)).id)
+    : await app.start(runnable, input, options);
+  const { status } = await settle(app, run, suite.approve);
+  const state = await stateOf(app, run);
+  // Nobody is going to answer, and its asks must not stay in an inbox.
+  if (status === "waiting" || status === "blocked") await run.cancel({ by: "evaluation" });
+  return state;
+}
+
+async function settle(app: App, run: Run, approves = false): ReturnType<Run["outcome"]> {
+  for (;;) {
+    const outcome = await run.outcome();
+    const ask = outcome.asks.find(({ kind }) => kind === "approval" || kind === "plan-review");
+    if (!ask || !approves) return outcome;
+    await app.approve(ask.id, { by: "evaluation" });
+  }
+}
+
+export async function stateOf(app: App, { tenant, id }: { tenant: string; id: string }): Promise<RunState> {
+  const services = servicesOf(app);
+  return (await loadRun(services, (await findRun(services, { tenant, id })).key)).state;
+}
+
+async function assess(bench: Bench, one: Case, fixture: Fixture, state: RunState): Promise<Trial> {
+  const { suite, judge, replay } = bench;
+  const trace = traceOf(state);
+  const { output, usage } = trace;
+  const plan = suite.planOnly && isPlan(output) ? output : trace.plans[0]?.plan;
+  const observed: Observed = { case: one, trace, plan };
+  const diverged = trace.alerts.find(({ code }) => code === "diverged");
+  const faults = [
+    ...(diverged ? [`diverged at ${diverged.path}: ${diverged.message}`] : []),
+    ...faultsOf(observed),
+    // A replay calls no tool, so it leaves a fixture as it found it.
+    ...((!replay && (await fixture.check?.(observed))) || []),
+    ...((await suite.check?.(observed)) ?? []),
+  ];
+  const criterion = one.expect?.judge;
+  // A judge costs money, and could not save a trial that has failed.
+  if (judge && criterion !== undefined && faults.length === 0)
+    faults.push(...(await judge.faults(criterion, trace)));
+  const end = state.root ? endOf(state, state.root) : UNTRIED;
+  const validity = { validPlan: Number(plan !== undefined), validAtOnce: Number(end.firstTry) };
+  return {
+    passed: faults.length === 0,
+    faults,
+    firstTry: faults.length === 0 && end.firstTry,
+    replanned: end.replanned,
+    intervened: end.intervened,
+    tokens: usage.inputTokens + usage.outputTokens,
+    usd: usage.usd,
+    ms: end.ms,
+    scores: { ...(suite.planOnly && validity), ...planScores(one.expect?.plan, plan) },
+    prompts: [
+      ...new Set(
+        trace.tasks.flatMap((task) => (task.promptVersion ? `${task.name}@${task.promptVersion}` : [])),
+      ),
+    ],
+    calls: toolCalls(trace).map(({ name, input, status }) => ({ tool: name, input, status })),
+    output,
+    diverged: diverged && { path: diverged.path, message: diverged.message },
+  };
+}
