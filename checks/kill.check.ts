@@ -11,8 +11,8 @@ import { customerOf, loadRetail, planOf, type Ticket, wrongRecords } from "./ret
 
 const KILLS = 200;
 const RECOVERY_MS = 5000;
-/** Each lane spends most of its time waiting for a lease to lapse. */
-const LANES = Math.min(2 * availableParallelism(), 12);
+/** Lanes wait out their leases together. With more than one to a core, they would slow each other's starts. */
+const LANES = Math.min(availableParallelism(), 12);
 /** Four deaths in a row with no progress would rightly block a run. */
 const MOST_KILLS_OF_A_RUN = 3;
 /** The ticket whose write the shop must refuse, which leaves its run with a person. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Config, StartOptions } from "convoke";
 import { type ScriptedCall, scriptedModel } from "convoke/testing";
 import { customer } from "../../examples/after-sales/customer.js";
@@ -5,6 +6,7 @@ import { createDesk } from "../../examples/after-sales/desk.js";
 import { SAMPLES } from "../../examples/after-sales/samples.js";
 import { dataFile } from "../../examples/after-sales/settings.js";
 import { readRecords } from "../../examples/after-sales/sqlite-shop.js";
+import { refund, refundOrder } from "../../examples/manual/refunds.js";
 import { loggedShop } from "./logged-shop.js";
 
 /** An example's code in a fresh outside world, which outlives any crash. */
@@ -34,6 +36,20 @@ function afterSales(): Setting {
     writes: shop.log,
     resultOf: shop.resultOf,
   };
+}
+
+const payRefund = refund.code.functions.run;
+
+/** The manual's tool pays nobody, so its calls are logged in place of a shop's. */
+function manual(): Setting {
+  const writes: { input: unknown; result: unknown }[] = [];
+  refund.code.functions.run = (input, context) => {
+    const result = payRefund(input, context);
+    writes.push({ input, result });
+    return result;
+  };
+  const resultOf = (input: unknown) => writes.find((write) => isDeepStrictEqual(write.input, input))?.result;
+  return { config: { runs: [refundOrder] }, writes, resultOf };
 }
 
 /** Scripted. It answers from the conversation alone, so a call that is made again gets the same reply. */
@@ -74,4 +90,5 @@ export const EXAMPLES: readonly Example[] = [
     setUp: afterSales,
     start: ["tickets", { ticket: "Take back both my orders." }, { requester: customer("alice_example") }],
   },
+  { folder: "manual", title: "A large refund", setUp: manual, start: ["refund_order", { orderId: "A-18" }] },
 ];

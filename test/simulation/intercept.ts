@@ -27,7 +27,7 @@ export function intercept(store: Store, around: Interceptor): Store {
         (...args: unknown[]) =>
           around(`${group}.${method}`, () => methods[method](...args), args),
     });
-  const groups = Object.entries(store).filter(([, part]) => typeof part === "object");
+  const groups = Object.entries(store).filter(([name, part]) => typeof part === "object" && name !== "db");
   return {
     ...store,
     ...Object.fromEntries(groups.map(([group, methods]) => [group, wrap(group, methods)])),

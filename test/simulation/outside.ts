@@ -43,14 +43,11 @@ export function scriptedModels(world: World): ModelGateway {
   const { chance, timeline } = world;
   return {
     check() {},
-    async call(request): Promise<ModelResult> {
-      const trouble = world.strikes("model") ? chance.pick(["slow", "down"]) : "";
-      await timeline.sleep(
-        chance.between(1, trouble === "slow" ? 2 * TOOL_TIMEOUT_MS : 150),
-        timeline.current,
-      );
-      if (trouble === "down")
-        return { ok: false, failure: { code: "model-unavailable", message: "503", retryable: true } };
+    priceOf: async () => undefined,
+    async call(request, { timeoutMs }): Promise<ModelResult> {
+      const code = world.strikes("model") ? chance.pick(["timeout", "model-unavailable"]) : undefined;
+      await timeline.sleep(code === "timeout" ? timeoutMs : chance.between(1, 150), timeline.current);
+      if (code) return { ok: false, failure: { code, message: "Simulated.", retryable: true } };
       const brief = JSON.stringify(request.messages[0]);
       const ticket = world.tickets.find(({ id }) => brief.includes(id));
       if (!ticket) throw new Error(`The scripted model was not told its ticket: ${brief}`);

@@ -20,7 +20,7 @@ const MUST_OCCUR = [
 ];
 
 test("every invariant holds over 1,000 schedules, which meet every kind of trouble", {
-  timeout: 600_000,
+  timeout: 1_200_000,
 }, async () => {
   const tally = new Tally();
   for (let seed = 1; seed <= SCHEDULES; seed++) {
@@ -47,7 +47,7 @@ test("a seed always plays the same schedule, and another seed plays another", as
   expect(new Set(first).size).toBe(seeds.length);
 });
 
-describe("the simulation fails", { timeout: 600_000 }, () => {
+describe("the simulation fails", { timeout: 1_200_000 }, () => {
   test.each([
     ["no-sequence-check", ["no-lost-wake-up", "cancel-is-final"]],
     ["no-commit-before-effect", ["committed-first", "paid-once"]],

@@ -32,7 +32,7 @@ export class Timeline {
     return new Promise((resolve) => this.after(ms, resolve, process));
   }
 
-  /** Time stands still while the real store works. */
+  /** Time stands still while real code that waits by itself, such as the store, is at work. */
   async query<Result>(work: () => Promise<Result>): Promise<Result> {
     this.#queries += 1;
     try {

@@ -1,7 +1,6 @@
 import { agent, flow, type Json, type ToolContext, team, tool, wait } from "convoke";
 import { z } from "zod";
 import type { ModelRequest, ReplyPart } from "../../src/core/model.js";
-import { QUESTION_TOOL } from "../../src/core/spec.js";
 import type { Chance } from "./chance.js";
 import type { Call, Ticket } from "./history.js";
 
@@ -83,7 +82,7 @@ export function scriptedReply({ messages, tools, schema }: ModelRequest, ticket:
   const text = (said: string): ReplyPart[] => [{ type: "text", text: said }];
   if (tools.length > 0) {
     const turn = messages.filter(({ role }) => role === "assistant").length;
-    const question = { name: QUESTION_TOOL, input: { question: "Which card?" } };
+    const question = { name: "ask_requester", input: { question: "Which card?" } };
     const calls = [...writes.filter(() => chance.odds(0.5)), ...(chance.odds(0.1) ? [question] : [])];
     if (turn >= 2 || calls.length === 0) return text("Settled.");
     return calls.map(({ name, input }, index): ReplyPart => {

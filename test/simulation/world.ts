@@ -119,7 +119,7 @@ export class World {
   #spawn(): void {
     const { chance, config, options } = this;
     this.#spawned += 1;
-    const process = new Process(`worker-${this.#spawned}`, this.timeline, () => chance.between(0, 700));
+    const process = new Process(`worker-${this.#spawned}`, this.timeline, () => chance.between(0, 1300));
     const faulty = this.#faultyStore(process);
     const store = options.mutation?.(faulty, process) ?? faulty;
     const app = new App({ ...assemble(config, process), models: scriptedModels(this), store }, config, "all");
