@@ -37,6 +37,12 @@
  * POST   /v1/tasks/:id/runs        the task's token       WaitQuery
  * GET    /v1/overview              viewer                 ?days=N -> Overview
  * GET    /v1/cost                  viewer                 CostQuery -> CostList
+ * GET    /v1/templates             viewer                 ?limit=N -> TemplateList
+ * GET    /v1/templates/:id/flow    viewer                 -> a flow for convoke.yaml
+ * POST   /v1/templates/:id/accept  admin                  { wordings? } -> { id }
+ * POST   /v1/templates/:id/drop    admin                  -> { id }
+ * GET    /v1/records               viewer                 -> RecordList
+ * POST   /v1/learning/reset        admin                  { what } -> { forgot }
  * POST   /v1/keys                  admin                  NewKey -> CreatedKey
  * GET    /v1/keys                  admin                  PageQuery -> KeyList
  * DELETE /v1/keys/:id              admin                  -> KeyInfo
@@ -51,7 +57,7 @@
 import type { Json, JsonSchema } from "../core/json.js";
 import type { Effect, NodeSpec } from "../core/spec.js";
 import type { RunStatus } from "../core/state.js";
-import type { Ask, Cost, Moment, Outcome, RunSummary, Update } from "../views/types.js";
+import type { Ask, Cost, Moment, Outcome, RecordView, RunSummary, Template, Update } from "../views/types.js";
 
 export type { Overview, PromptView as Prompt, Trace } from "../views/types.js";
 
@@ -176,6 +182,15 @@ export interface FeedbackQuery extends PageQuery {
 /** Newest first. */
 export interface FeedbackList extends Paged {
   readonly feedback: readonly Feedback[];
+}
+
+export interface TemplateList {
+  readonly templates: readonly Template[];
+  readonly total: number;
+}
+
+export interface RecordList {
+  readonly records: readonly RecordView[];
 }
 
 export interface CorrectRouting {

@@ -75,6 +75,12 @@ const WALK = {
   "post /v1/tasks/{id}/runs": [{ on: "agent" }, TOKEN],
   "get /v1/overview": [{}, REPORT],
   "get /v1/cost": [{ query: "?by=run" }, REPORT],
+  "get /v1/templates": [{}, REPORT],
+  "get /v1/templates/{id}/flow": [{ on: "template" }, [401, 200, 403, 403, 403, 200, 403, 404]],
+  "post /v1/templates/{id}/accept": [{ on: "template" }, OWN],
+  "post /v1/templates/{id}/drop": [{ on: "template" }, OWN],
+  "get /v1/records": [{}, REPORT],
+  "post /v1/learning/reset": [{ body: { what: "all" } }, [401, 403, 403, 403, 403, 200, 403, 200]],
   "post /v1/keys": [{ body: { user: "u", roles: ["viewer"] } }, [401, 403, 403, 403, 403, 201, 403, 201]],
   "get /v1/keys": [{}, [401, 403, 403, 403, 403, 200, 403, 200]],
   "delete /v1/keys/{id}": [{ on: "key" }, [401, 403, 403, 403, 403, 200, 403, 404]],
@@ -96,6 +102,8 @@ async function setUp() {
     question: async () => (await run("curious")).asks[0].id,
     thread: async () => (await owner.post("/v1/threads", { title: SECRET })).body.id,
     agent: async () => (await builder.post("/v1/agents", registration(SECRET))).body.name,
+    template: async () =>
+      (await run("desk")) && (await desk.app.learning({ tenant: "acme" }).templates())[0].id,
     key: async () => (await desk.as(SECRET, "viewer")).id,
   };
   for (const make of Object.values(targets)) await make();

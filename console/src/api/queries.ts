@@ -54,6 +54,9 @@ export const queries = {
   ask: (id: string) => one<Api.InboxAsk>(path`asks/${id}`),
   threads: () => pages<Api.ThreadList>("threads"),
   thread: (id: string) => one<Api.Thread>(path`threads/${id}`),
+  templates: () => one<Api.TemplateList>("templates"),
+  records: () => one<Api.RecordList>("records"),
+  prompts: (days: number) => one<Api.CostList>("cost", { by: "prompt", days }),
   overview: (days: number) => one<Api.Overview>("overview", { days }),
   cost: (by: Api.CostQuery["by"], days: number) => one<Api.CostList>("cost", { by, days, limit: 10 }),
 };

@@ -1,8 +1,17 @@
+import { learningEn } from "./learning-en.js";
 import { vocabularyEn } from "./vocabulary-en.js";
 
 export const en = {
   ...vocabularyEn,
-  nav: { ask: "Ask", inbox: "Inbox", runs: "Runs", agents: "Agents", overview: "Overview" },
+  nav: {
+    ask: "Ask",
+    inbox: "Inbox",
+    runs: "Runs",
+    agents: "Agents",
+    overview: "Overview",
+    learning: "Learning",
+  },
+  learning: learningEn,
   common: {
     agent: "Agent",
     back: "Back",
@@ -259,6 +268,11 @@ export const en = {
     latency: "Latency, with waits",
     median: "Median time",
     costBy: { agent: "Cost by agent", model: "Cost by model" },
+    prompts: "Prompt versions",
+    version: "Agent and version",
+    inputPerCall: "Tokens in, per call",
+    outputPerCall: "Tokens out, per call",
+    costPerCall: "Cost per call",
     noCalls: "No model was called in this period.",
     empty: "No run ended in this period",
     emptyHint: "The charts fill in as runs end.",

@@ -1,4 +1,5 @@
 import type { en } from "./en.js";
+import { learningZh } from "./learning-zh.js";
 import { vocabularyZh } from "./vocabulary-zh.js";
 
 /** Every English key must be here, except the singular forms, which Chinese does not have. */
@@ -10,7 +11,8 @@ type Translation<Texts> = {
 
 export const zh: Translation<typeof en> = {
   ...vocabularyZh,
-  nav: { ask: "对话", inbox: "待办", runs: "运行记录", agents: "智能体", overview: "概览" },
+  nav: { ask: "对话", inbox: "待办", runs: "运行记录", agents: "智能体", overview: "概览", learning: "学习" },
+  learning: learningZh,
   common: {
     agent: "智能体",
     back: "返回",
@@ -262,6 +264,11 @@ export const zh: Translation<typeof en> = {
     latency: "耗时（含等待）",
     median: "耗时中位数",
     costBy: { agent: "各智能体费用", model: "各模型费用" },
+    prompts: "提示词版本",
+    version: "智能体与版本",
+    inputPerCall: "每次输入 token",
+    outputPerCall: "每次输出 token",
+    costPerCall: "每次费用",
     noCalls: "这段时间没有调用模型。",
     empty: "这段时间没有已结束的运行",
     emptyHint: "有运行结束后，这里会显示图表。",

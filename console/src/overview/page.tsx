@@ -12,6 +12,7 @@ import { Empty, Loaded } from "../ui/states.js";
 import { Chart } from "./chart.js";
 import { CostTable } from "./cost-table.js";
 import { everyDay, measuresOf } from "./days.js";
+import { PromptVersions } from "./prompt-versions.js";
 
 const SPANS = [7, 30, 90];
 
@@ -42,6 +43,7 @@ export default function OverviewPage({ params }: Route) {
         <CostTable by="agent" days={span} />
         <CostTable by="model" days={span} />
       </div>
+      <PromptVersions days={span} />
     </div>
   );
 }

@@ -1,4 +1,12 @@
-import { Bot, ChartColumn, Inbox, type LucideIcon, MessageSquare, Workflow } from "lucide-react";
+import {
+  Bot,
+  ChartColumn,
+  GraduationCap,
+  Inbox,
+  type LucideIcon,
+  MessageSquare,
+  Workflow,
+} from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import type { Me, Role } from "../api/types.js";
 import type { en } from "../i18n/en.js";
@@ -41,6 +49,13 @@ export const VIEWS: readonly View[] = [
     shortcut: "o",
     role: "viewer",
     page: lazy(() => import("../overview/page.js")),
+  },
+  {
+    id: "learning",
+    icon: GraduationCap,
+    shortcut: "l",
+    role: "viewer",
+    page: lazy(() => import("../learning/page.js")),
   },
 ];
 

@@ -4,6 +4,7 @@ import { askRoutes } from "./asks.js";
 import { eventRoutes } from "./events.js";
 import { feedbackRoutes } from "./feedback.js";
 import { keyRoutes } from "./keys.js";
+import { learningRoutes } from "./learning.js";
 import { operationRoutes } from "./operations.js";
 import { registryRoutes } from "./registry.js";
 import { reportRoutes } from "./reports.js";
@@ -23,6 +24,7 @@ export const ROUTES: readonly Route[] = [
   ...registryRoutes,
   ...taskRoutes,
   ...reportRoutes,
+  ...learningRoutes,
   ...keyRoutes,
   ...operationRoutes,
 ];
