@@ -1,4 +1,4 @@
-/** Usage: npm run bench:console [TASKS]. A large run in Chromium. Its lead is scripted, and its tools sleep. */
+/** Usage: npm run bench -- console [TASKS]. A large run in Chromium. Its lead is scripted, and its tools sleep. */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-/** Usage: npm run bench:server [lists] [streams] [memory]. It fails if an answer is wrong or an event is missed. */
+/** Usage: npm run bench -- server [lists] [streams] [memory]. It fails if an answer is wrong or an event is missed. */
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

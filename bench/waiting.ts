@@ -34,7 +34,7 @@ async function park(app: App, runs: number): Promise<void> {
 }
 
 async function idleMemory(): Promise<NodeJS.MemoryUsage> {
-  if (!globalThis.gc) throw new Error("This needs node --expose-gc. Run: npm run bench:waiting");
+  if (!globalThis.gc) throw new Error("This needs node --expose-gc. Run: npm run bench -- waiting");
   await sleep(IDLE_MS);
   globalThis.gc();
   return process.memoryUsage();

@@ -70,7 +70,7 @@ function variantFor(member: Member): JsonSchema {
 function inputFor(member: Member): JsonSchema {
   // Its description says what to do, so all that it can want besides is data.
   if (!member.input && readsDescription(member)) {
-    return either([REFERENCE, { type: "array", items: REFERENCE, maxItems: 20 }]);
+    return either([REFERENCE, { type: "array", items: REFERENCE, maxItems: 4 }]);
   }
   const wanted = typeOfSchema(member.input);
   const form = wantedFields(wanted) && wanted.find((option) => kindOf(option) === "object");

@@ -1,3 +1,4 @@
+import { ConvokeError, messageOf } from "../core/errors.js";
 import type { RouterTask } from "../core/state.js";
 import type { Config } from "../define/config.js";
 import type { Classifier, Embed, Example } from "../routing/classifier.js";
@@ -52,9 +53,25 @@ export async function classify(
     return { label: exact, ranking: [{ label: exact, score: 1 }], reason, taught: new Set() };
   }
   const key = JSON.stringify([name, version === SHARED && !admits ? SHARED : tenant]);
-  const { classifier, taught } = await slotFor(services, key, roster, version, () =>
-    train(services, router, roster, version),
-  ).serving;
+  const slot = slotFor(services, key, roster, version, () => train(services, router, roster, version));
+  try {
+    return await ask(await slot.serving, text, among);
+  } catch (error) {
+    // An embedding model that is down leaves the request to the later stages.
+    if (error instanceof ConvokeError && error.code === "bad-config") throw error;
+    return {
+      ranking: [],
+      reason: `The classifier could not be used: ${messageOf(error)}`,
+      taught: new Set(),
+    };
+  }
+}
+
+async function ask(
+  { classifier, taught }: Trained,
+  text: string,
+  among: readonly string[],
+): Promise<Classified> {
   if (!classifier) return { ranking: [], reason: "It has too few examples to learn from.", taught };
   const { label, confidence, ranking } = await classifier.classify(text, among);
   const sure = `The classifier is ${Math.round(confidence * 100)}% sure`;

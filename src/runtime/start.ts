@@ -34,6 +34,8 @@ export interface StartOptions {
   readonly requester?: Requester;
   /** A run in a thread sees the requests and answers that came before it there. */
   readonly thread?: string;
+  /** Earlier requests and answers, oldest first, for a caller that keeps the conversation itself. */
+  readonly history?: readonly { readonly request: string; readonly answer: string }[];
   /** Has recordings and stubs stand in for models and tools. Writes are not made unless it says so. */
   readonly rehearsal?: Rehearsal;
   /** Set by the server, for work that a remote agent has asked for. */
@@ -52,6 +54,7 @@ export const START_RULES: is.Rules = {
   plan: is.anything,
   tenant: is.label,
   thread: is.label,
+  history: is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
   chain: is.anything,
   rehearsal: is.record({
     ...{ recording: is.anything, stubs: is.anything, written: is.anything, edit: is.anything },
@@ -94,7 +97,10 @@ export async function startRun(
   const start: RunStarted = {
     ...{ type: "run.started", key, id, tenant, requester, limits, plan, planOnly, thread },
     cheapModel: config.cheapModel,
-    history: thread === undefined ? options.forked?.history : await store.lists.exchanges(tenant, thread),
+    history:
+      thread === undefined
+        ? (options.history ?? options.forked?.history)
+        : await store.lists.exchanges(tenant, thread),
     metered: daily && true,
     forgets: config.learning === false || options.rehearsal !== undefined || undefined,
     rehearsal: options.rehearsal && JSON.parse(JSON.stringify(options.rehearsal)),

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Config, StartOptions } from "convoke";
+import { loadProject } from "convoke";
 import { type ScriptedCall, scriptedModel } from "convoke/testing";
 import { customer } from "../../examples/after-sales/customer.js";
 import { createDesk } from "../../examples/after-sales/desk.js";
@@ -7,6 +9,7 @@ import { SAMPLES } from "../../examples/after-sales/samples.js";
 import { dataFile } from "../../examples/after-sales/settings.js";
 import { readRecords } from "../../examples/after-sales/sqlite-shop.js";
 import { refund, refundOrder } from "../../examples/manual/refunds.js";
+import { contractModels } from "../examples/contract-models.js";
 import { loggedShop } from "./logged-shop.js";
 
 /** An example's code in a fresh outside world, which outlives any crash. */
@@ -76,6 +79,8 @@ function returnBothOrders({ tools, messages }: ScriptedCall) {
   return { calls };
 }
 
+const contracts = await loadProject("examples/contract-review/convoke.yaml");
+
 /** One row for each thing that an example does. */
 export const EXAMPLES: readonly Example[] = [
   ...SAMPLES.returns.map(({ title, from, request }) => ({
@@ -89,6 +94,16 @@ export const EXAMPLES: readonly Example[] = [
     title: "A lead and an agent return two orders (scripted model)",
     setUp: afterSales,
     start: ["tickets", { ticket: "Take back both my orders." }, { requester: customer("alice_example") }],
+  },
+  {
+    folder: "contract-review",
+    title: "A rework and a negotiation (scripted models)",
+    setUp: () => ({
+      config: { runs: contracts.config.runs, models: contractModels() },
+      writes: [],
+      resultOf: () => undefined,
+    }),
+    start: ["review", JSON.parse(readFileSync("examples/contract-review/versions.json", "utf8"))],
   },
   { folder: "manual", title: "A large refund", setUp: manual, start: ["refund_order", { orderId: "A-18" }] },
 ];

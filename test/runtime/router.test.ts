@@ -87,7 +87,7 @@ describe("the classifier", () => {
       await run.correct("billing", { by: "p" });
     }
     const settled = async () =>
-      (await (await app.start("front", "kindly claim customs duty now")).outcome()).output;
+      (await (await app.start("front", "can you please claim customs duty")).outcome()).output;
     await vi.waitFor(async () => expect(await settled()).toBe("billing"), { timeout: 30_000, interval: 300 });
   });
 });
