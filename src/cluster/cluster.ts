@@ -4,11 +4,12 @@ import type { SharedLimits } from "../models/limits.js";
 import type { Leases } from "../store/leases.js";
 import { postgresAddress } from "../store/postgres-address.js";
 import { postgresError } from "../store/postgres-pool.js";
+import { clusterTables } from "../store/postgres-tables.js";
 import type { Db } from "../store/prepared.js";
 import { type Broker, briefly, postgresBroker, redisBroker } from "./broker.js";
-import { ClusterLimits, clusterTables } from "./limits.js";
+import { ClusterLimits } from "./limits.js";
 import { Seats } from "./seats.js";
-import { type Sleeper, Wakeups } from "./wakeups.js";
+import { type Keyed, type Sleeper, Wakeups } from "./wakeups.js";
 
 /** One process's membership of a cluster. */
 export interface Cluster {
@@ -16,8 +17,10 @@ export interface Cluster {
   readonly limits: SharedLimits;
   /** Keeps this process seated, and frees the runs and model slots of any that is not. */
   reap(leases: Leases, now: () => number): Promise<void>;
-  /** The queue of the processes that can run these names. */
-  wakeups(names: readonly string[], sleeper: Sleeper): Wakeups;
+  /** Keeps this process seated, and says which of some owners are not. */
+  absent(owners: () => Promise<string[]>): Promise<string[]>;
+  /** A queue that is shared by all who give the same topic. */
+  wakeups<Subject extends Keyed>(topic: string, sleeper: Sleeper<Subject>): Wakeups<Subject>;
   close(): Promise<void>;
 }
 
@@ -53,8 +56,8 @@ export async function joinCluster(db: Db, location: string, redis?: string): Pro
       for (const gone of await seats.absent(owners))
         await Promise.all([leases.expire(gone, now()), limits.expire(gone)]);
     },
-    wakeups: (names, sleeper) =>
-      new Wakeups(broker, `runs-${digest(names.toSorted().join()).slice(0, 12)}`, sleeper),
+    absent: (owners) => seats.absent(owners),
+    wakeups: (topic, sleeper) => new Wakeups(broker, digest(topic).slice(0, 12), sleeper),
     close,
   };
 }

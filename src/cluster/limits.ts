@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
 import { MINUTE_MS, type ModelLimits, type Refusal, type SharedLimits, waitFor } from "../models/limits.js";
 import { lock } from "../store/lock.js";
-import type { ClusterTables } from "../store/postgres-tables.js";
+import { type ClusterTables, clusterTables } from "../store/postgres-tables.js";
 import type { Db } from "../store/prepared.js";
 
 /** The database's clock, which all processes share. */
@@ -93,10 +93,6 @@ export class ClusterLimits implements SharedLimits {
     this.#settling.add(settling);
     return settling;
   }
-}
-
-export function clusterTables(db: Db): Kysely<ClusterTables> {
-  return db.withTables<Pick<ClusterTables, keyof ClusterTables>>();
 }
 
 /** Counts the call if it fits behind one call of each process that has waited longer. Otherwise gets in line. */

@@ -1,33 +1,35 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
-import type { DueRun } from "../store/leases.js";
 import type { Broker, Consumer, Producer } from "./broker.js";
 
-type Run = Pick<DueRun, "key" | "tenant" | "spec" | "status">;
+/** A run, or a task of a named queue. */
+export interface Keyed {
+  readonly key: string;
+}
 
-export interface Wakeup {
-  readonly run: Run;
+export interface Wakeup<Subject> {
+  readonly subject: Subject;
   readonly dueAt: number;
   /** From 1. Lower goes first. */
   readonly rank: number;
 }
 
-export interface Sleeper {
+export interface Sleeper<Subject> {
   hasRoom(): boolean;
-  /** False passes the run on to another process. Never rejects. */
-  wake(run: Run): Promise<boolean>;
+  /** False passes it on to another process. Never rejects. */
+  wake(subject: Subject): Promise<boolean>;
 }
 
-/** A run that is still due after this long is added again. If its job is still there, that does nothing. */
+/** What is still due after this long is added again. If its job is still there, that does nothing. */
 const ADD_AGAIN_MS = 2000;
 const PASS_ON_MS = 50;
 const RETRY_MS = 250;
 
-/** A queue of jobs that say only "look at this run". A job is done as soon as its run is claimed. */
-export class Wakeups {
-  readonly #queue: Producer<Run>;
-  readonly #worker: Consumer<Run>;
+/** A queue of jobs that say only "look at this". A job is done once it is heard: the claim is in the store. */
+export class Wakeups<Subject extends Keyed> {
+  readonly #queue: Producer<Subject>;
+  readonly #worker: Consumer<Subject>;
   #addedAt = new Map<string, number>();
   #adding = false;
   #onRoom = (): void => {};
@@ -35,7 +37,7 @@ export class Wakeups {
   constructor(
     broker: Broker,
     name: string,
-    private readonly sleeper: Sleeper,
+    private readonly sleeper: Sleeper<Subject>,
   ) {
     this.#queue = broker.queue(name);
     this.#worker = broker.worker(name, null);
@@ -43,17 +45,17 @@ export class Wakeups {
   }
 
   /** Takes all that is due or soon will be. It is not waited for, since Redis may be away. */
-  add(due: readonly Wakeup[]): void {
+  add(due: readonly Wakeup<Subject>[]): void {
     if (this.#adding) return;
     const now = Date.now();
     const addedAt = new Map<string, number>();
-    const jobs = due.flatMap(({ run, dueAt, rank }) => {
-      const jobId = `${run.key}-${dueAt}`;
+    const jobs = due.flatMap(({ subject, dueAt, rank }) => {
+      const jobId = `${subject.key}-${dueAt}`;
       const before = this.#addedAt.get(jobId) ?? 0;
       const isFresh = now - before < ADD_AGAIN_MS;
       addedAt.set(jobId, isFresh ? before : now);
       const opts = { jobId, priority: rank, delay: Math.max(dueAt - now, 0) };
-      return isFresh ? [] : [{ name: "run", data: run, opts }];
+      return isFresh ? [] : [{ name: "look", data: subject, opts }];
     });
     this.#addedAt = addedAt;
     if (jobs.length === 0) return;
@@ -88,7 +90,7 @@ export class Wakeups {
     }
   }
 
-  async #handle(job: Job<Run, void>, token: string): Promise<void> {
+  async #handle(job: Job<Subject, void>, token: string): Promise<void> {
     if (await this.sleeper.wake(job.data)) await job.moveToCompleted(undefined, token, false);
     else await job.moveToDelayed(Date.now() + PASS_ON_MS, token);
   }

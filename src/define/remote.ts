@@ -13,9 +13,19 @@ export interface Endpoint {
   readonly secret: string;
 }
 
+/** An agent that speaks A2A. Like an `Endpoint`, it is never stored with a run. */
+export interface A2aEndpoint {
+  /** In place of `url` and `secret`: an A2A agent's base address, or that of its card. */
+  readonly a2a: string;
+  /** Sent to an A2A agent as a bearer token. */
+  readonly token?: string;
+}
+
 export interface RemoteOptions<Given, Input, Result, Output, Bound extends string>
-  extends Endpoint,
+  extends Partial<Endpoint & A2aEndpoint>,
     Omit<ToolOptions<Given, Input, Result, Output, Bound>, "run" | "effect" | "account"> {
+  /** In place of `url` and `secret`: the queue that its workers serve, with `serveQueue`. */
+  readonly queue?: string;
   /** As for a tool. `once` by default, since nothing is known of what the worker does. */
   readonly effect?: Effect;
   /** How long a task that the worker accepts for later may take. 24 h by default. */
@@ -31,15 +41,18 @@ export const DEFAULT_DEADLINE_MS = 24 * 60 * 60 * 1000;
 const { run: _run, account: _account, ...SHARED_RULES } = TOOL_RULES;
 const RULES: is.Rules = {
   ...SHARED_RULES,
-  url: is.required(is.text),
-  secret: is.required(is.text),
+  url: is.text,
+  secret: is.text,
+  queue: is.name,
+  a2a: is.text,
+  token: is.text,
   effect: is.oneOf("read", "idempotent", "once"),
   deadline: is.duration,
   declines: is.text,
   formatStyle: is.label,
 };
 
-/** An agent in another process, at an address that the config knows. To a run it is a tool. */
+/** An agent in another process, at an address or on a queue that the config knows. To a run it is a tool. */
 export function remote<
   Given = unknown,
   Input = Json,
@@ -48,13 +61,40 @@ export function remote<
   Bound extends string = never,
 >(options: RemoteOptions<Given, Input, Result, Output, Bound>): Runnable<Unbound<Given, Bound>, Output> {
   const where = checked("remote", options, RULES);
-  const { url, secret, formatStyle, declines, effect = "once", deadline = DEFAULT_DEADLINE_MS } = options;
+  const { formatStyle, declines, effect = "once", deadline = DEFAULT_DEADLINE_MS } = options;
+  const place = a2aOf(where, options) ?? placeOf(where, options);
+  const own = { remote: { deadlineMs: is.millisecondsOf(deadline) }, declines };
+  return toolOf(where, { ...options, effect }, own, { endpoint: () => ({ ...place, formatStyle }) });
+}
+
+type Place = Endpoint | A2aEndpoint | { readonly queue: string };
+
+function a2aOf(where: string, options: Partial<A2aEndpoint>): A2aEndpoint | undefined {
+  const { a2a, token } = options;
+  if (a2a === undefined) {
+    if (token === undefined) return undefined;
+    throw is.badOption(where, ["token"], 'has "token", which only goes with "a2a".');
+  }
+  for (const [key, value] of Object.entries(options)) {
+    if (value !== undefined && ["url", "secret", "queue", "deadline", "formatStyle"].includes(key))
+      throw is.badOption(where, [key], `has "${key}", which does not go with "a2a". Remove one.`);
+  }
+  if (!isHttpUrl(a2a)) {
+    throw is.badOption(where, ["a2a"], 'has a bad "a2a". Give an http or https URL, with no password in it.');
+  }
+  if (token === undefined || /^[!-~]+$/.test(token)) return { a2a, token };
+  throw is.badOption(where, ["token"], 'has a bad "token". Give it alone, with no "Bearer" or line break.');
+}
+
+function placeOf(where: string, { url, secret, queue }: Partial<Endpoint> & { queue?: string }): Place {
+  if (queue !== undefined && url === undefined && secret === undefined) return { queue };
+  if (queue !== undefined || url === undefined || secret === undefined)
+    throw is.badOption(where, [], 'needs "url" and "secret", or else only "queue" or "a2a".');
   if (!isHttpUrl(url)) {
     throw is.badOption(where, ["url"], 'has a bad "url". Give an http or https one, with no password in it.');
   }
   checkSecret(where, secret);
-  const own = { remote: { deadlineMs: is.millisecondsOf(deadline) }, declines };
-  return toolOf(where, { ...options, effect }, own, { endpoint: () => ({ url, secret, formatStyle }) });
+  return { url, secret };
 }
 
 /** The message never repeats the secret. */
@@ -65,16 +105,14 @@ export function checkSecret(where: string, secret: string): void {
 }
 
 /** Nothing unless `remote` made the runnable. */
-export function endpointOf(
-  runnable: Runnable | undefined,
-): (Endpoint & { formatStyle?: string }) | undefined {
+export function endpointOf(runnable: Runnable | undefined): (Place & { formatStyle?: string }) | undefined {
   const read = runnable?.code.functions.endpoint;
   const found: unknown = read && Reflect.apply(read, undefined, []);
   if (!isObject(found)) return undefined;
-  const { url, secret, formatStyle } = found;
+  const { url, secret, queue, a2a, token, formatStyle } = found;
+  if (a2a) return { a2a: String(a2a), token: token ? String(token) : undefined };
   return {
-    url: String(url),
-    secret: String(secret),
+    ...(queue ? { queue: String(queue) } : { url: String(url), secret: String(secret) }),
     formatStyle: formatStyle ? String(formatStyle) : undefined,
   };
 }

@@ -8,6 +8,7 @@ import { refuse, unavailable } from "../tools/failures.js";
 import { chainOf, loopIn } from "./chain.js";
 import { hashOfToken, settlementOf, taskIdOf, taskMessage } from "./messages.js";
 import { faultsIn, type Message, Reply } from "./protocol.js";
+import { QUEUED } from "./queue.js";
 import { noteHealth } from "./registry.js";
 import type { RemoteServices } from "./remotes.js";
 import { roster } from "./roster.js";
@@ -120,7 +121,7 @@ export class RemoteGateway implements Remotes {
       throw new Error(`"${spec.name}" gave no usable answer: ${messageOf(error)}.`);
     }
     await this.#note(worker, true);
-    if (reply.status === "accepted" && message.callback) {
+    if (reply.status === "accepted" && (message.callback || worker.at === QUEUED)) {
       await markAccepted(store.db, id, clock.now() + (spec.remote?.deadlineMs ?? 0) + EXPIRY_MARGIN_MS);
       return { accepted: { at: worker.at } };
     }

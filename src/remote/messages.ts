@@ -56,8 +56,8 @@ export interface Output {
 }
 
 /** A worker's words go in the journal, so they are cut short, and cleared of its token. */
-export function settlementOf(given: Result, writes: boolean, token: string): Output | Setback {
-  const result: Result = JSON.parse(JSON.stringify(given).replaceAll(token, "[redacted]"));
+export function settlementOf(given: Result, writes: boolean, token?: string): Output | Setback {
+  const result: Result = token ? JSON.parse(JSON.stringify(given).replaceAll(token, "[redacted]")) : given;
   if (result.status === "done") {
     const { output, summary, confidence } = result;
     return { output, summary: summary && preview(summary, 500), confidence };

@@ -7,12 +7,13 @@ import { loads } from "../store/remote-attempts.js";
 import { refuse } from "../tools/failures.js";
 import { shapeOf, termsOf } from "./contract.js";
 import { httpTransport } from "./http.js";
+import { QUEUED, queueTransport } from "./queue.js";
 import { statusOf } from "./registry.js";
 import type { RemoteServices } from "./remotes.js";
 import type { Transport } from "./transport.js";
 
 export interface Worker {
-  /** Its name in the journal: a replica's id, or "fixed". */
+  /** Its name in the journal: a replica's id, "fixed" or "queue". */
   readonly at: string;
   readonly send: Transport;
   readonly replica?: ReplicaRow;
@@ -23,6 +24,10 @@ export async function workersOf(services: RemoteServices, tenant: string, spec: 
   const { store, config, catalog, clock } = services;
   if (!spec.remote?.registered) {
     const endpoint = endpointOf(catalog.find(spec.name));
+    if (endpoint && "a2a" in endpoint)
+      return [{ at: "fixed", send: (await import("./a2a.js")).a2aTransport(endpoint, spec, clock) }];
+    if (endpoint && "queue" in endpoint)
+      return [{ at: QUEUED, send: queueTransport(services, endpoint.queue) }];
     return endpoint ? [{ at: "fixed", send: httpTransport(endpoint, clock) }] : [];
   }
   return (await replicaRows(store.db, { tenant, agent: spec.name }))

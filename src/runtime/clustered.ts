@@ -23,7 +23,7 @@ export class ClusterScheduler implements Scheduler {
   readonly #picked = new Backlog();
   readonly #fitSpecs = new Set<string>();
   readonly #leftSince = new Map<string, number>();
-  #wakeups?: Wakeups;
+  #wakeups?: Wakeups<Wakeable>;
 
   constructor(
     private readonly services: Services,
@@ -57,7 +57,8 @@ export class ClusterScheduler implements Scheduler {
     const isPicked = (run: DueRun): boolean => run.status === "blocked" || isSuspect(run);
     this.#picked.replace(due.filter(isPicked), held);
     this.#picked.fill(this.taker);
-    this.#wakeups ??= this.cluster.wakeups(names, {
+    // Processes that have different runnables need never pass each other's runs on.
+    this.#wakeups ??= this.cluster.wakeups<Wakeable>(`runs ${names.toSorted()}`, {
       hasRoom: this.taker.hasRoom,
       wake: (run) => this.#wake(run),
     });
@@ -106,13 +107,13 @@ export class ClusterScheduler implements Scheduler {
    * A run goes behind those of tenants that have fewer ahead of it, driven or queued. Ranks double in
    * width, so that one tenant's long queue shares a rank and keeps its order.
    */
-  #ranked(due: readonly DueRun[], now: number): Wakeup[] {
+  #ranked(due: readonly DueRun[], now: number): Wakeup<Wakeable>[] {
     const ahead = new Map<string, number>();
     return due.map(({ key, tenant, spec, status, due_at }) => {
       const place = (ahead.get(tenant) ?? this.taker.loadOf(tenant)) + 1;
       ahead.set(tenant, place);
       return {
-        run: { key, tenant, spec, status },
+        subject: { key, tenant, spec, status },
         dueAt: due_at ?? now,
         rank: 1 + Math.ceil(Math.log2(place)),
       };

@@ -32,17 +32,10 @@ export class Desk {
   ) {}
 
   async answer(message: Message): Promise<Reply> {
-    const { task_id, type } = message;
-    const { name } = this.bench.runnable;
+    const { task_id } = message;
     const { capacity = 64, bid } = this.options;
-    if (type !== name) {
-      return {
-        task_id,
-        status: "refused",
-        code: "unknown-type",
-        message: `This worker serves "${name}", not "${type}".`,
-      };
-    }
+    const refusal = unknownType(this.bench.runnable, message);
+    if (refusal) return refusal;
     if (message.kind === "bid") {
       const offer = this.#draining ? undefined : await bid?.(message.input);
       if (!offer) return { task_id, status: "refused", code: "no-bid", message: "It does not bid for this." };
@@ -113,8 +106,13 @@ export class Desk {
   }
 }
 
+export function unknownType({ name }: Bench["runnable"], { task_id, type }: Message): Result | undefined {
+  const message = `This worker serves "${name}", not "${type}".`;
+  return type === name ? undefined : { task_id, status: "refused", code: "unknown-type", message };
+}
+
 /** An output may be within the limit while its reply is not. */
-function sendable(result: Result): Result {
+export function sendable(result: Result): Result {
   try {
     toJson(result, "The result");
     return result;

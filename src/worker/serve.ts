@@ -1,18 +1,15 @@
 import { ConvokeError, messageOf } from "../core/errors.js";
-import { checkRunnable } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
 import { readText } from "../remote/http.js";
 import { faultsIn, Message } from "../remote/protocol.js";
 import { isSigned, newSecret } from "../remote/signature.js";
-import { servicesOf } from "../runtime/app.js";
-import { open } from "../runtime/open.js";
 import { Refusal, refusalFor } from "../server/errors.js";
 import { listen } from "../server/listen.js";
+import { openBench } from "./bench.js";
 import { Desk } from "./desk.js";
 import { join, type Membership } from "./membership.js";
 import { checkWorkerOptions, type WorkerOptions } from "./options.js";
-import { underHub } from "./perform.js";
 
 export interface Worker {
   fetch(request: Request): Promise<Response>;
@@ -25,8 +22,6 @@ export interface Worker {
 export interface ServedWorker extends Pick<Worker, "close"> {
   readonly url: string;
 }
-
-const PRUNE_MS = 60_000;
 
 /** Serves any runnable as a remote agent, on a port of its own. */
 export async function serveWorker(runnable: Runnable, options: WorkerOptions): Promise<ServedWorker> {
@@ -46,32 +41,17 @@ export async function createWorker(given: Runnable, options: WorkerOptions): Pro
   is.checkOptions("The worker", { runnable: given }, { runnable: is.required(is.runnable) });
   const where = `worker "${given.name}"`;
   checkWorkerOptions(where, options);
-  const { hub, key = "", secret = newSecret(), config = {} } = options;
-  const { store = ":memory:" } = config;
-  const { onError = ({ message }) => console.error(`${where}: ${message}`) } = options;
-  const report = (error: unknown): void => onError(error instanceof Error ? error : new Error(String(error)));
-  const runnable = underHub(given);
-  // The hub retries what a dead worker held, so runs that were cut off are not taken up here.
-  const app = await open({ ...config, store, runs: [runnable], drive: "own" });
-  const hasInbox = store !== ":memory:";
-  const desk = new Desk({ app, runnable, hasInbox }, options, report);
-  const pruning = hasInbox
-    ? undefined
-    : setInterval(() => app.prune({ olderThan: PRUNE_MS }).catch(report), PRUNE_MS).unref();
+  const { hub, key = "", secret = newSecret() } = options;
+  const bench = await openBench(given, options);
+  const { report } = bench;
+  const desk = new Desk(bench, options, report);
   let membership: Membership | undefined;
   let closing: Promise<void> | undefined;
   const close = async (grace: Duration): Promise<void> => {
     await Promise.all([membership?.drain(), desk.drain(is.millisecondsOf(grace))]);
     await membership?.leave();
-    clearInterval(pruning);
-    await app.close({ grace: 1000 });
+    await bench.close();
   };
-  try {
-    checkRunnable(runnable, servicesOf(app).models, config.cheapModel);
-  } catch (error) {
-    await close(0);
-    throw error;
-  }
   return {
     async fetch(request) {
       try {

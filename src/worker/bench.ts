@@ -1,0 +1,41 @@
+import { checkRunnable } from "../define/config.js";
+import type { Runnable } from "../define/runnable.js";
+import { servicesOf } from "../runtime/app.js";
+import { open } from "../runtime/open.js";
+import type { WorkerOptions } from "./options.js";
+import { type Bench, underHub } from "./perform.js";
+
+const PRUNE_MS = 60_000;
+
+export interface OpenBench extends Bench {
+  report(error: unknown): void;
+  close(): Promise<void>;
+}
+
+/** The app in which a worker does its tasks, however they reach it. */
+export async function openBench(
+  given: Runnable,
+  { config = {}, onError }: Pick<WorkerOptions, "config" | "onError">,
+): Promise<OpenBench> {
+  const { store = ":memory:" } = config;
+  const tell = onError ?? (({ message }: Error) => console.error(`worker "${given.name}": ${message}`));
+  const report = (error: unknown): void => tell(error instanceof Error ? error : new Error(String(error)));
+  const runnable = underHub(given);
+  // The hub retries what a dead worker held, so runs that were cut off are not taken up here.
+  const app = await open({ ...config, store, runs: [runnable], drive: "own" });
+  const hasInbox = store !== ":memory:";
+  const pruning = hasInbox
+    ? undefined
+    : setInterval(() => app.prune({ olderThan: PRUNE_MS }).catch(report), PRUNE_MS).unref();
+  const close = (): Promise<void> => {
+    clearInterval(pruning);
+    return app.close({ grace: 1000 });
+  };
+  try {
+    checkRunnable(runnable, servicesOf(app).models, config.cheapModel);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { app, runnable, hasInbox, report, close };
+}

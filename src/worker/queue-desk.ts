@@ -1,0 +1,166 @@
+import type { Cluster } from "../cluster/cluster.js";
+import type { Wakeups } from "../cluster/wakeups.js";
+import { ConvokeError } from "../core/errors.js";
+import { settlementOf } from "../remote/messages.js";
+import { Message } from "../remote/protocol.js";
+import { type AttemptRef, attemptOf, settleAttempt } from "../runtime/callback.js";
+import { Bell, sleep, within } from "../runtime/clock.js";
+import { SWEEP_BATCH } from "../runtime/scheduler.js";
+import type { Services } from "../runtime/services.js";
+import { type QueueTaskRow, type QueueTasks, queueTasks } from "../store/queue-tasks.js";
+import { deleteAttempt } from "../store/remote-attempts.js";
+import type { OpenBench } from "./bench.js";
+import { sendable, unknownType } from "./desk.js";
+import { perform } from "./perform.js";
+import { whileServing } from "./task.js";
+
+const SWEEP_MS = 200;
+const RETRY_MS = 500;
+
+interface Job {
+  readonly stop: AbortController;
+  readonly done: Promise<void>;
+  claimed: boolean;
+}
+
+type Sent = Pick<QueueTaskRow, "id" | "run" | "path" | "attempt">;
+
+/**
+ * Takes tasks from a named queue, and writes each result to its run's journal. As with runs, a BullMQ job
+ * holds only an id and is made by a sweep of the store, and a task is claimed on its row.
+ */
+export class QueueDesk {
+  readonly #tasks: QueueTasks;
+  readonly #wakeups: Wakeups<{ key: string }>;
+  readonly #jobs = new Map<string, Job>();
+  readonly #bell = new Bell();
+  readonly #sweeping: Promise<void>;
+  #state: "open" | "draining" | "stopping" | "closed" = "open";
+
+  constructor(
+    private readonly bench: OpenBench,
+    private readonly hub: Services,
+    private readonly cluster: Cluster,
+    private readonly options: { readonly queue: string; readonly capacity: number },
+  ) {
+    this.#tasks = queueTasks(hub.store.db, options.queue);
+    const hasRoom = (): boolean => this.#state === "open" && this.#jobs.size < options.capacity;
+    this.#wakeups = cluster.wakeups<{ key: string }>(`tasks ${options.queue}`, {
+      hasRoom,
+      wake: async ({ key }) => hasRoom() && this.#begin(key),
+    });
+    this.#sweeping = this.#sweepAlways();
+  }
+
+  /** Takes nothing more, and gives what it has `graceMs` to finish. The rest is stopped, and reported as failed. */
+  async drain(graceMs: number): Promise<void> {
+    this.#state = "draining";
+    const finished = Promise.all(Array.from(this.#jobs.values(), ({ done }) => done));
+    await within(this.hub.clock, graceMs, finished, () => []);
+    this.#state = "stopping";
+    for (const { stop } of this.#jobs.values()) stop.abort();
+    await finished;
+    this.#state = "closed";
+    this.#bell.ring();
+    await this.#sweeping;
+  }
+
+  #begin(id: string): true {
+    if (this.#jobs.has(id)) return true;
+    const stop = new AbortController();
+    const work = async (): Promise<void> => {
+      const row = await this.#tasks.claim(id, this.cluster.owner);
+      job.claimed = row !== undefined;
+      if (row) await this.#serve(row, stop.signal);
+    };
+    const done = work()
+      .catch(this.bench.report)
+      .finally(() => {
+        this.#jobs.delete(id);
+        this.#wakeups.hasRoomAgain();
+      });
+    const job: Job = { stop, done, claimed: false };
+    this.#jobs.set(id, job);
+    return true;
+  }
+
+  async #serve(row: QueueTaskRow, signal: AbortSignal): Promise<void> {
+    const message = Message.parse(JSON.parse(row.message));
+    // The run may have given the attempt up, and even made another, while this one was waiting.
+    const task = await attemptOf(this.hub, refOf(row)).catch(unlessPruned);
+    if (!task || message.kind !== "task") return this.#forget(row);
+    const { bench } = this;
+    const result =
+      unknownType(bench.runnable, message) ??
+      sendable(await whileServing(message, signal, () => perform(bench, message, signal)));
+    // From here on the task has been done, so it must never go back into the queue.
+    const settlement = settlementOf(result, task.spec.writes, message.callback?.token);
+    for (;;) {
+      try {
+        return await this.#settle(row, settlement);
+      } catch (error) {
+        if (this.#state === "stopping") throw error;
+        this.bench.report(error);
+        await sleep(this.hub.clock, RETRY_MS);
+      }
+    }
+  }
+
+  async #settle(sent: Sent, settlement: Parameters<typeof settleAttempt>[2]): Promise<void> {
+    await settleAttempt(this.hub, refOf(sent), settlement).catch((error) => {
+      // The run has been told of a bad output.
+      if (!(error instanceof ConvokeError && error.code === "bad-input")) unlessPruned(error);
+    });
+    await this.#forget(sent);
+  }
+
+  async #forget({ id }: Sent): Promise<void> {
+    await deleteAttempt(this.hub.store.db, id);
+    await this.#tasks.remove(id);
+  }
+
+  async #sweepAlways(): Promise<void> {
+    while (this.#state !== "closed") {
+      // A sweep that the store fails is made good by the next one.
+      await this.#sweep().catch(() => {});
+      await this.#bell.wait(this.hub.clock, SWEEP_MS);
+    }
+  }
+
+  async #sweep(): Promise<void> {
+    const claimed = [...this.#jobs].filter(([, job]) => job.claimed);
+    let taken: Awaited<ReturnType<QueueTasks["taken"]>> = [];
+    const absent = await this.cluster.absent(async () => {
+      taken = await this.#tasks.taken();
+      return taken.flatMap(({ owner }) => owner ?? []);
+    });
+    // A task whose row has gone was cancelled, or given up as lost.
+    const kept = new Set(taken.map(({ id }) => id));
+    for (const [id, { stop }] of claimed) if (!kept.has(id)) stop.abort();
+    for (const row of taken) {
+      if (row.owner !== null && absent.includes(row.owner)) await this.#fail(row);
+      // Ours, and not in hand: the store failed before it was begun.
+      else if (row.owner === this.cluster.owner && !this.#jobs.has(row.id) && this.#state === "open")
+        await this.#tasks.release(row.id, row.owner);
+    }
+    const waiting = await this.#tasks.waiting(SWEEP_BATCH);
+    this.#wakeups.add(waiting.map(({ id, at }) => ({ subject: { key: id }, dueAt: at, rank: 1 })));
+  }
+
+  async #fail(sent: Sent): Promise<void> {
+    const task = await attemptOf(this.hub, refOf(sent)).catch(unlessPruned);
+    if (!task) return this.#forget(sent);
+    const message = `A worker of the queue "${this.options.queue}" took the task, and has gone.`;
+    const failure = { code: "worker-lost", message, retryable: true };
+    await this.#settle(sent, { failure, uncertain: task.spec.writes || undefined });
+  }
+}
+
+function refOf({ run: key, path, attempt }: Sent): AttemptRef {
+  return { key, path, attempt };
+}
+
+function unlessPruned(error: unknown): undefined {
+  if (error instanceof ConvokeError && error.code === "not-found") return undefined;
+  throw error;
+}
