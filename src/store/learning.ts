@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { digest } from "../core/digest.js";
 import type { MemberRecord } from "../core/records.js";
 import type { Lesson } from "../views/learning.js";
+import { underTenantLock } from "./lock.js";
 import type { Db } from "./prepared.js";
 import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 
@@ -45,7 +46,7 @@ export function memberRecords(db: Db): Records {
       new Map((await faded(tenant, kind)).map(({ member, good, bad }) => [member, { good, bad }])),
     all: (tenant) => faded(tenant),
     add: (tenant, kind, member, result) =>
-      db.transaction().execute((tx) => learn(tx, tenant, { type: "result", kind, member, result }, 0)),
+      underTenantLock(db, tenant, (tx) => learn(tx, tenant, { type: "result", kind, member, result }, 0)),
   };
 }
 
@@ -116,7 +117,7 @@ const TABLES = {
 } as const;
 
 export async function forget(db: Db, tenant: string, kinds: readonly (keyof typeof TABLES)[]): Promise<void> {
-  await db.transaction().execute(async (tx) => {
+  await underTenantLock(db, tenant, async (tx) => {
     for (const table of kinds.flatMap((kind) => TABLES[kind]))
       await tx.deleteFrom(table).where("tenant", "=", tenant).execute();
   });

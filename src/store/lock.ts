@@ -13,6 +13,23 @@ export async function lock(tx: Db, name: string): Promise<void> {
   if (!isSqlite(tx)) await tx.executeQuery(lockQuery(tx, name));
 }
 
+/** The lock that commits take before they change rows which a tenant's runs share. */
+export function tenantLock(tenant: string): string {
+  return `tenant ${tenant}`;
+}
+
+/** For changing several such rows outside a commit, which could otherwise deadlock with one. */
+export function underTenantLock<Result>(
+  db: Db,
+  tenant: string,
+  work: (tx: Db) => Promise<Result>,
+): Promise<Result> {
+  return db.transaction().execute(async (tx) => {
+    await lock(tx, tenantLock(tenant));
+    return work(tx);
+  });
+}
+
 /** These locks belong to the whole database, which may hold several stores. */
 export function lockQuery(db: Db, name: string, mode?: "shared"): CompiledQuery {
   const take = sql.raw(mode ? "pg_advisory_xact_lock_shared" : "pg_advisory_xact_lock");

@@ -11,7 +11,7 @@ import {
   replaceWithNoncontingentExpression,
 } from "kysely";
 import type { Database, Grouped } from "./database.js";
-import { lockQuery, SPECS_LOCK } from "./lock.js";
+import { lockQuery, SPECS_LOCK, tenantLock } from "./lock.js";
 import type { PostgresAddress } from "./postgres-address.js";
 import { isBadValue, type Session, Sessions } from "./postgres-pool.js";
 import type { Db } from "./prepared.js";
@@ -55,7 +55,7 @@ async function commit(sessions: Sessions, group: readonly Grouped[]): Promise<vo
     ]);
     const guarded = [...tenants.keys()].sort().flatMap((tenant) => {
       const queries = tenants.get(tenant)?.queries ?? [];
-      return queries.length > 0 ? [lockQuery(tx, `tenant ${tenant}`), ...queries] : [];
+      return queries.length > 0 ? [lockQuery(tx, tenantLock(tenant)), ...queries] : [];
     });
     await settled([...own.queries, ...guarded, COMMIT].map(send));
     session.release();

@@ -6,6 +6,7 @@ import type { Plan } from "../core/plan.js";
 import { frameOf, generalise, instantiate, type Ranges, type Wording } from "../planning/template.js";
 import type { PlanLesson } from "../views/learning.js";
 import type { Template } from "../views/types.js";
+import { underTenantLock } from "./lock.js";
 import type { Db } from "./prepared.js";
 
 /** Beyond this many for a tenant, the wordings longest unseen make way. */
@@ -84,18 +85,17 @@ export function templates(db: Db, tenant: string) {
 
     /** Covers the wordings named, or else all that it has now. One that comes later is proposed afresh. */
     async accept(id: string, by: string, only?: readonly string[]): Promise<boolean> {
-      const query = db
-        .updateTable("wordings")
-        .set({ accepted_by: by })
-        .where((eb) => eb.and({ tenant, template: id }));
-      const { numUpdatedRows } = await (only
-        ? query.where("id", "in", ["", ...only])
-        : query
-      ).executeTakeFirst();
+      const { numUpdatedRows } = await underTenantLock(db, tenant, (tx) => {
+        const query = tx
+          .updateTable("wordings")
+          .set({ accepted_by: by })
+          .where((eb) => eb.and({ tenant, template: id }));
+        return (only ? query.where("id", "in", ["", ...only]) : query).executeTakeFirst();
+      });
       return numUpdatedRows > 0;
     },
 
-    drop: (id: string): Promise<boolean> => db.transaction().execute((tx) => dropTemplate(tx, tenant, id)),
+    drop: (id: string): Promise<boolean> => underTenantLock(db, tenant, (tx) => dropTemplate(tx, tenant, id)),
   };
 }
 
