@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { BIN, launch, project, ROOT } from "../support/cli.js";
+
+/** Every script that V8 has compiled by the time the process exits, however it was loaded. */
+const LIST_SCRIPTS = `
+const session = new (require("node:inspector").Session)();
+const urls = [];
+session.connect();
+session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
+process.on("exit", () => {
+  session.post("Debugger.enable");
+  require("node:fs").writeSync(2, JSON.stringify(urls.filter((url) => !url.startsWith("node:"))));
+});`;
+
+async function loadedBy(...args: string[]) {
+  const { dir } = project({ "list.cjs": LIST_SCRIPTS });
+  const { stderr } = await launch(ROOT, process.execPath, ["--require", join(dir, "list.cjs"), ...args])
+    .ended;
+  const urls: string[] = JSON.parse(stderr);
+  const matches = (pattern: RegExp) =>
+    [...new Set(urls.flatMap((url) => pattern.exec(url)?.[1] ?? []))].sort();
+  return {
+    packages: matches(/.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/),
+    folders: matches(/^(?!.*node_modules).*\/dist\/([^/]+)\//),
+  };
+}
+
+describe("what is loaded", () => {
+  it("by the root import: no provider, validator, SQLite, YAML, server or command line", async () => {
+    const { packages, folders } = await loadedBy("--input-type=module", "--eval", 'import "convoke"');
+    expect(packages).toEqual(["fastest-levenshtein", "ms", "tokenx"]);
+    expect(folders).toContain("runtime");
+    expect(folders.filter((name) => ["cli", "project", "server"].includes(name))).toEqual([]);
+  });
+
+  it("by --help: the argument parser, and none of the engine", async () => {
+    expect(await loadedBy(BIN, "--help")).toEqual({ packages: ["commander"], folders: ["cli"] });
+  });
+});
+
+it("the import rules fail on each kind of violation", async () => {
+  const { dir } = project({
+    "src/core/up.ts": 'import type { B } from "../runtime/b.js"; export type A = B;',
+    "src/views/io.ts": 'import "node:fs";',
+    "src/runtime/b.ts": 'import "./c.js"; export type B = 1;',
+    "src/runtime/c.ts": 'import "./b.js";',
+    "src/stray/d.ts": 'import "../runtime/b.js";',
+  });
+  const args = ["src", "--config", join(ROOT, ".dependency-cruiser.cjs")];
+  const { code, stdout } = await launch(dir, join(ROOT, "node_modules/.bin/depcruise"), args).ended;
+  for (const rule of ["direction-core", "no-io", "no-runtime-cycle", "folder-has-no-layer"]) {
+    expect(stdout).toContain(rule);
+  }
+  expect(code).not.toBe(0);
+});

@@ -1,0 +1,52 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, it } from "vitest";
+import { tempDir } from "../support/apps.js";
+import { launch, printed, ROOT } from "../support/cli.js";
+
+const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+
+async function succeed(cwd: string, command: string, ...args: string[]) {
+  const { code, stdout, stderr } = await launch(cwd, command, args).ended;
+  expect(code, stdout + stderr).toBe(0);
+  return stdout;
+}
+
+/** Packs a copy with no scripts, since they would rebuild dist/ under the tests that are using it. */
+async function pack() {
+  const copy = tempDir();
+  for (const name of readdirSync(ROOT).filter((one) => !["node_modules", ".git"].includes(one))) {
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  }
+  writeFileSync(join(copy, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  return join(copy, (await succeed(copy, "npm", "pack", "--silent")).trim());
+}
+
+/** As npm would install it, but with its declared dependencies linked, which saves compiling SQLite. */
+async function install(tarball: string) {
+  const dir = tempDir();
+  const modules = join(dir, "node_modules");
+  const link = (target: string, name: string) => {
+    mkdirSync(dirname(join(modules, name)), { recursive: true });
+    symlinkSync(target, join(modules, name));
+  };
+  mkdirSync(join(modules, "convoke"), { recursive: true });
+  await succeed(dir, "tar", "-xzf", tarball, "--strip-components=1", "-C", "node_modules/convoke");
+  for (const name of [...Object.keys(manifest.dependencies), "@types/node"])
+    link(join(ROOT, "node_modules", name), name);
+  link(join("../convoke", manifest.bin.convoke), ".bin/convoke");
+  return dir;
+}
+
+it("the packed package passes publint, and init gives projects that run and type-check", async () => {
+  const tarball = await pack();
+  await succeed(ROOT, "node_modules/.bin/publint", "run", tarball, "--strict");
+  const dir = await install(tarball);
+  const convoke = (...args: string[]) => succeed(dir, "node_modules/.bin/convoke", ...args);
+  expect(printed(await convoke("init"), "Next")).toBe("npx convoke run");
+  expect(await convoke("run")).toContain("refunded");
+  await convoke("init", "in-yaml", "--yaml");
+  expect(await convoke("run", "--config", "in-yaml")).toContain("refunded");
+  const strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
+  await succeed(dir, join(ROOT, "node_modules/.bin/tsc"), ...strict, "convoke.config.ts");
+}, 180_000);
