@@ -31,7 +31,7 @@ export function httpTransport({ url, secret }: Endpoint, clock: Clock): Transpor
   };
 }
 
-function networkError(error: unknown): Error {
+export function networkError(error: unknown): Error {
   const cause = error instanceof Error ? error.cause : undefined;
   const code = isObject(cause) && typeof cause.code === "string" ? cause.code : "network error";
   return NEVER_CONNECTED.test(code)
@@ -40,7 +40,7 @@ function networkError(error: unknown): Error {
 }
 
 /** A proxy may send a 5xx after passing the request on, so only a 4xx shows that nothing was done. */
-function statusError({ status, headers }: Response): Error {
+export function statusError({ status, headers }: Response): Error {
   if (status === 429) {
     const seconds = Math.min(Number(headers.get("retry-after")) || 1, 3600);
     return new Undelivered("it is busy (HTTP 429)", Math.max(seconds, 0) * 1000);
