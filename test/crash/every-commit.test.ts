@@ -90,5 +90,6 @@ test.each(EXAMPLES)("$folder, crashed before and after every commit: $title", as
 test("every example has a row in test/crash/examples.ts", () => {
   const entries = readdirSync(new URL("../../examples", import.meta.url), { withFileTypes: true });
   const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  expect(new Set(EXAMPLES.map(({ folder }) => folder))).toEqual(new Set(folders));
+  // The suites are evaluations, which need public data and a real model.
+  expect(new Set([...EXAMPLES.map(({ folder }) => folder), "suites"])).toEqual(new Set(folders));
 });

@@ -58,10 +58,9 @@ function manual(): Setting {
 /** Scripted. It answers from the conversation alone, so a call that is made again gets the same reply. */
 function returnBothOrders({ tools, messages }: ScriptedCall) {
   if (tools.length === 0) {
-    const input = { ticket: "$input.ticket", account: "$t1.account" };
     const tasks = [
       { task_id: "t1", assignee: "get_account", input: {} },
-      { task_id: "t2", assignee: "delivered_orders", input },
+      { task_id: "t2", assignee: "delivered_orders", input: "$input", depends_on: ["t1"] },
     ];
     return { json: { goal: "Return both orders", tasks, returns: "t2" } };
   }
@@ -93,7 +92,7 @@ export const EXAMPLES: readonly Example[] = [
     folder: "after-sales",
     title: "A lead and an agent return two orders (scripted model)",
     setUp: afterSales,
-    start: ["tickets", { ticket: "Take back both my orders." }, { requester: customer("alice_example") }],
+    start: ["tickets", "Take back both my orders.", { requester: customer("alice_example") }],
   },
   {
     folder: "contract-review",

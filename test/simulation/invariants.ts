@@ -21,15 +21,18 @@ export interface StoredRun {
 
 export interface Evidence extends History {
   readonly runs: ReadonlyMap<string, StoredRun>;
+  /** Why each journal that cannot be folded cannot. Its run is not among `runs`. */
+  readonly unreadable: readonly string[];
   readonly now: number;
   readonly cameToRest: boolean;
   readonly neglected: ReadonlySet<string>;
 }
 
-export async function storedRuns(store: Store): Promise<Map<string, StoredRun>> {
+export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | "unreadable">> {
   const everything = { tenant: "default", limit: 1000 };
   const asks = await store.lists.asks(everything);
   const runs = new Map<string, StoredRun>();
+  const unreadable: string[] = [];
   for (const listed of await store.lists.runs(everything)) {
     const header = await store.journal.find({ tenant: "default", id: listed.id });
     const codec = new Codec();
@@ -38,9 +41,12 @@ export async function storedRuns(store: Store): Promise<Map<string, StoredRun>> 
       return events.map((event, index) => ({ ...event, seq: seq - events.length + index + 1, at }));
     });
     const inbox = asks.filter(({ run }) => run === listed.id);
-    runs.set(listed.id, { listed, inbox, events, journal: await Journal.load(store.journal, header) });
+    await Journal.load(store.journal, header).then(
+      (journal) => runs.set(listed.id, { listed, inbox, events, journal }),
+      (error) => unreadable.push(`${listed.id} cannot be folded: ${error.message}`),
+    );
   }
-  return runs;
+  return { runs, unreadable };
 }
 
 /** Each yields a sentence for every breach that it finds. docs/testing.md lists them by these names. */
@@ -137,7 +143,8 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
     }
   },
 
-  *"lists-match-journal"({ runs }) {
+  *"lists-match-journal"({ runs, unreadable }) {
+    yield* unreadable;
     for (const [id, { events, listed, inbox, journal }] of runs) {
       if (events.some(({ seq }, index) => seq !== index + 1)) yield `${id} has a gap in its journal`;
       const { status, usage, asks } = traceOf(journal.state);
