@@ -14,9 +14,16 @@ export function widthOf(text: string): number {
   return measure(text).width;
 }
 
+/** By bisection, since the library's own cut overshoots after full-width punctuation. */
 export function clip(text: string, columns: number): string {
-  const { index, truncated } = measure(text, { limit: columns, ellipsis: "…" });
-  return truncated ? `${text.slice(0, index).replace(/[\ud800-\udbff]$/, "")}…` : text;
+  if (widthOf(text) <= columns) return text;
+  let [fits, overflows] = [0, text.length];
+  while (overflows - fits > 1) {
+    const middle = (fits + overflows) >> 1;
+    if (widthOf(text.slice(0, middle)) < columns) fits = middle;
+    else overflows = middle;
+  }
+  return `${text.slice(0, fits).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 /** The start of some text, on one line. */

@@ -77,7 +77,8 @@ export class LiveProgress implements Progress {
     const columns = this.#screen.columns || 80;
     const height = this.#drawn.reduce((sum, width) => sum + Math.max(Math.ceil(width / columns), 1), 0);
     this.#drawn = [];
-    return height === 0 ? "" : `\r\x1b[${height}A\x1b[J`;
+    // From the second column: tmux takes an erase from the top corner as a clear, and keeps a copy.
+    return height === 0 ? "" : `\x1b[${height}A\x1b[2G\x1b[J\r\x1b[K`;
   }
 
   #streamed(width: number, height: number): string[] {

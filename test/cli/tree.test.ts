@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { clip, table } from "../../src/cli/format.js";
+import { clip, table, widthOf } from "../../src/cli/format.js";
 import { TaskTree } from "../../src/cli/tree.js";
 
 function treeOf(...tasks: [path: string, status: string][]) {
@@ -33,6 +33,13 @@ describe("the task tree", () => {
 });
 
 describe("wide characters", () => {
+  it("never overflow the room they are given", () => {
+    const text = "包裹4989，已签收📦。".repeat(4);
+    for (let columns = 1; columns < widthOf(text); columns++) {
+      expect([columns - 1, columns]).toContain(widthOf(clip(text, columns)));
+    }
+  });
+
   it("are cut and aligned by the columns they take", () => {
     expect(clip("退货申请已经通过", 9)).toBe("退货申请…");
     expect(
