@@ -46,6 +46,12 @@
  * POST   /v1/keys                  admin                  NewKey -> CreatedKey
  * GET    /v1/keys                  admin                  PageQuery -> KeyList
  * DELETE /v1/keys/:id              admin                  -> KeyInfo
+ * POST   /v1/chat/completions      requester              OpenAI's (docs/protocols.md has these six)
+ * GET    /v1/models[/:id]          reader
+ * POST   /mcp                      requester              MCP's
+ * POST   /a2a/:id                  requester              A2A's
+ * GET    /a2a/:id/.well-known/agent-card.json    reader
+ * GET    /.well-known/agent-card.json            reader
  * GET    /metrics                  viewer, monitor        -> Prometheus text
  * GET    /readyz, /openapi.json    any
  * GET    /healthz                  open

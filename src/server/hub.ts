@@ -13,6 +13,8 @@ export interface Hub {
   readonly app: App;
   readonly services: Services;
   readonly config: ServerConfig;
+  /** The path that the server is mounted under, or "". */
+  readonly basePath: string;
   readonly log: Logger;
   readonly metrics: Metrics;
   readonly holds: Holds;
@@ -22,12 +24,13 @@ export interface Hub {
   countRequest(tenant: string): Promise<void>;
 }
 
-export function createHub(app: App, config: ServerConfig, log: Logger): Hub {
+export function createHub(app: App, config: ServerConfig, log: Logger, basePath: string): Hub {
   const holds = new Holds(config.maxStreams);
   return {
     app,
     services: servicesOf(app),
     config,
+    basePath,
     log,
     metrics: new Metrics(app, holds.quota.held),
     holds,

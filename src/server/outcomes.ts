@@ -23,13 +23,14 @@ export const WaitQuery = z.strictObject({
 export async function thenWait(
   { hub, caller, query, http }: Call<z.infer<typeof WaitQuery>>,
   act: () => Promise<Run>,
+  until = (run: Run, signal: AbortSignal): Promise<unknown> => run.outcome({ signal }),
 ): Promise<Run> {
   if (!query.wait) return act();
   const { signal, release } = hub.holds.take(caller.tenant, http.req.raw);
   const timer = setTimeout(release, query.wait * 1000);
   try {
     const run = await act();
-    await run.outcome({ signal }).catch((error: unknown) => {
+    await until(run, signal).catch((error: unknown) => {
       if (!signal.aborted) throw error;
     });
     return run;

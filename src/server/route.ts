@@ -51,6 +51,8 @@ export interface RouteOptions<Query, Body, Reply> {
   readonly body?: z.ZodType<Body>;
   /** A schema, or the media type of a `Response` that `handle` makes itself. */
   readonly reply: z.ZodType<Reply> | string;
+  /** It may answer with server-sent events instead. */
+  readonly streams?: true;
   /** The statuses of success. The first is used unless `handle` sets another. 200 by default. */
   readonly statuses?: readonly (200 | 201 | 202)[];
   handle(call: Call<Query, Body>): Promise<NoInfer<Frozen<Reply>> | Response>;
@@ -113,7 +115,10 @@ function describe<Query, Body, Reply>(options: RouteOptions<Query, Body, Reply>)
   const { method, path, name, summary, roles, query, headers, body, reply, statuses = [200] } = options;
   const successes = statuses.map((status) => [
     status,
-    { description: SUCCESS[status], content: content(reply) },
+    {
+      description: SUCCESS[status],
+      content: { ...content(reply), ...(options.streams && content("text/event-stream")) },
+    },
   ]);
   const anyone = options.tokenHolder ? "The task's callback token." : "Any key.";
   return {

@@ -50,7 +50,7 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
   checkServerConfig(config);
   const basePath = checkedBase(options.basePath ?? "");
   const log = options.logger ?? pino({ level: config.log ?? "info" }, process.stderr);
-  const hub = createHub(app, config, log);
+  const hub = createHub(app, config, log, basePath);
   const webhooks = new Webhooks(hub);
   const stopSweeping = sweepReplicas(hub);
   const stopObserving = hub.services.feed.observe((run, events) => {

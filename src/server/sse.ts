@@ -1,4 +1,5 @@
 import { millisecondsOf } from "../define/options.js";
+import type { ApiError } from "./api.js";
 import { refusalFor } from "./errors.js";
 import type { Call } from "./route.js";
 
@@ -7,6 +8,8 @@ export interface Frame {
   readonly id?: number;
   /** Sent as JSON, which holds no line break. */
   readonly data: unknown;
+  /** The data is one line of text, to be sent as it is. */
+  readonly bare?: true;
 }
 
 export interface Source {
@@ -14,6 +17,8 @@ export interface Source {
   frames(signal: AbortSignal): AsyncGenerator<Frame>;
   /** Throws if the caller, as their key now stands, may no longer have the stream. */
   recheck(call: Call): Promise<unknown>;
+  /** The last frame of a stream that has failed, where a protocol has its own. */
+  failure?(error: ApiError): Frame;
 }
 
 const HEADERS = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
@@ -33,7 +38,7 @@ export function eventStream(call: Call, source: Source): Response {
     if (signal.aborted) return;
     const { status, body } = refusalFor(error);
     if (status >= 500) hub.log.error({ err: error, run: http.get("run") }, "stream failed");
-    send(textOf({ event: "error", data: { type: "error", ...body } }));
+    send(textOf(source.failure?.(body) ?? { event: "error", data: { type: "error", ...body } }));
     release();
   };
   const stream = new ReadableStream<Uint8Array>({
@@ -65,6 +70,6 @@ export function eventStream(call: Call, source: Source): Response {
   return http.body(stream, 200, HEADERS);
 }
 
-function textOf({ event, id, data }: Frame): string {
-  return `${event ? `event: ${event}\n` : ""}${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
+function textOf({ event, id, data, bare }: Frame): string {
+  return `${event ? `event: ${event}\n` : ""}${id === undefined ? "" : `id: ${id}\n`}data: ${bare ? data : JSON.stringify(data)}\n\n`;
 }

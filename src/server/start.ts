@@ -3,6 +3,7 @@ import { suggest } from "../core/errors.js";
 import { preview } from "../core/json.js";
 import type { Run } from "../runtime/run.js";
 import { touchThread } from "../store/server-threads.js";
+import type { Exchange } from "../views/index-rows.js";
 import { isMember, readableThread } from "./access.js";
 import type { StartRun } from "./api.js";
 import { has } from "./auth.js";
@@ -13,8 +14,20 @@ import { Label } from "./schemas.js";
 /** Ids of this shape come only from an Idempotency-Key, so nobody can claim or test for another's. */
 const DERIVED = /^k-[0-9a-f]{32}$/;
 
+/** What another protocol carries in its own way. */
+interface Carried {
+  /** In place of the Idempotency-Key header. */
+  readonly key?: string;
+  /** In place of a thread. */
+  readonly history?: readonly Exchange[];
+}
+
 /** Starts a run for a caller, with their tenant, identity and scopes. Every front starts runs here. */
-export async function startFor(call: Call, { name, input = null, id, thread }: StartRun): Promise<Run> {
+export async function startFor(
+  call: Call,
+  { name, input = null, id, thread }: StartRun,
+  { key, history }: Carried = {},
+): Promise<Run> {
   const { hub, caller } = call;
   const { tenant, user } = caller;
   const contracts = hub.app.contracts();
@@ -33,9 +46,10 @@ export async function startFor(call: Call, { name, input = null, id, thread }: S
     ? [...new Set(contracts.flatMap((one) => one.scopes))]
     : caller.scopes;
   const run = await hub.app.start(name, input, {
-    id: idOf(call, id),
+    id: idOf(call, id, key),
     tenant,
     thread,
+    history,
     requester: { id: user, scopes },
   });
   call.http.set("run", run.id);
@@ -46,8 +60,11 @@ export async function startFor(call: Call, { name, input = null, id, thread }: S
   return run;
 }
 
-function idOf({ caller, http }: Call, id: string | undefined): string | undefined {
-  const key = http.req.header("idempotency-key");
+function idOf(
+  { caller, http }: Call,
+  id: string | undefined,
+  key = http.req.header("idempotency-key"),
+): string | undefined {
   if (id === undefined) {
     return key && `k-${digest(JSON.stringify([caller.user, checked("The Idempotency-Key", Label, key)]))}`;
   }

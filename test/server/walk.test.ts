@@ -24,7 +24,9 @@ const REPORT = [401, 200, 403, 403, 403, 200, 403, 200];
 const STEER = [401, 403, 200, 404, 403, 200, 403, 404];
 const DECIDE = [401, 403, 403, 404, 200, 200, 403, 404];
 const OWN = [401, 403, 403, 403, 403, 200, 403, 404];
+const START = [401, 403, 200, 200, 403, 200, 403, 200];
 const TOKEN = Array(8).fill(401);
+const MCP = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 const WALK = {
   "get /healthz": [{}, [200, 200, 200, 200, 200, 200, 200, 200]],
   "get /readyz": [{}, ANY],
@@ -73,6 +75,17 @@ const WALK = {
   "delete /v1/agents/{id}": [{ on: "agent" }, OWN],
   "post /v1/tasks/{id}/result": [{ on: "agent" }, TOKEN],
   "post /v1/tasks/{id}/runs": [{ on: "agent" }, TOKEN],
+  "get /v1/models": [{}, LIST],
+  "get /v1/models/{id}": [{ on: "name" }, LIST],
+  "post /v1/chat/completions": [
+    { body: { model: "echo", messages: [{ role: "user", content: "Hi" }] } },
+    START,
+  ],
+  "post /mcp": [{ body: { jsonrpc: "2.0", id: 1, method: "tools/list" }, headers: MCP }, START],
+  "get /mcp": [{}, START.map((status) => (status === 200 ? 405 : status))],
+  "post /a2a/{id}": [{ on: "name" }, START],
+  "get /a2a/{id}/.well-known/agent-card.json": [{ on: "name" }, LIST],
+  "get /.well-known/agent-card.json": [{}, LIST],
   "get /v1/overview": [{}, REPORT],
   "get /v1/cost": [{ query: "?by=run" }, REPORT],
   "get /v1/templates": [{}, REPORT],
@@ -94,6 +107,7 @@ async function setUp() {
   const owner = await desk.as("owner", "requester");
   const run = (name, input = SECRET) => owner.run(name, input, { id: `${SECRET}-${crypto.randomUUID()}` });
   const targets = {
+    name: async () => "echo",
     run: async () => (await run("writer")).id,
     routed: async () => (await run("front")).id,
     waiting: async () => (await run("parcel", {})).id,
@@ -113,9 +127,9 @@ async function setUp() {
     Object.entries(methods).map(([method, operation]) => ({ method, path, operation })),
   );
   const send = async (caller, method, path, change = {}) => {
-    const { on, query = "", body } = { ...WALK[`${method} ${path}`][0], ...change };
+    const { on, query = "", body, headers } = { ...WALK[`${method} ${path}`][0], ...change };
     const id = on && (await targets[on]());
-    return caller.send(method.toUpperCase(), path.replace("{id}", id) + query, body);
+    return caller.send(method.toUpperCase(), path.replace("{id}", id) + query, body, headers);
   };
   return { desk, document, operations, send };
 }
@@ -150,7 +164,9 @@ it.each(Object.keys(CALLERS))(
 it("refuses an unknown field in the body or the query, naming it", async () => {
   const { desk, operations, send } = await setUp();
   const admin = await desk.as("admin", "admin");
-  for (const { method, path, operation } of operations.filter(({ path }) => !path.startsWith("/v1/tasks"))) {
+  // Other protocols have their own rules for what they do not know.
+  const ours = operations.filter(({ path }) => !/^\/(v1\/tasks|v1\/chat|mcp|a2a)/.test(path));
+  for (const { method, path, operation } of ours) {
     const changes = [
       operation.requestBody && { body: { tenant: "other" } },
       operation.parameters?.some((one) => one.in === "query") && { query: "?tenant=other" },

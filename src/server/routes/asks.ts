@@ -119,7 +119,7 @@ async function visibleAsk(call: Call): Promise<api.InboxAsk> {
   return { ...ask, barred };
 }
 
-async function decide(
+export async function decide(
   call: Call<z.infer<typeof WaitQuery>>,
   record: (decider: Decider) => Promise<RunHandle>,
 ): Promise<api.Decided> {

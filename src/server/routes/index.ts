@@ -1,3 +1,4 @@
+import { frontRoutes } from "../fronts/routes.js";
 import type { Route } from "../route.js";
 import { agentRoutes } from "./agents.js";
 import { askRoutes } from "./asks.js";
@@ -27,4 +28,5 @@ export const ROUTES: readonly Route[] = [
   ...learningRoutes,
   ...keyRoutes,
   ...operationRoutes,
+  ...frontRoutes,
 ];

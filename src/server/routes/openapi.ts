@@ -1,8 +1,6 @@
-import { createRequire } from "node:module";
 import { OpenAPIHono, z } from "@hono/zod-openapi";
 import { type Route, route } from "../route.js";
-
-const { version }: { version: string } = createRequire(import.meta.url)("../../../package.json");
+import { version } from "../version.js";
 
 /** The route that describes these routes, and itself. */
 export function openApiRoute(routes: readonly Route[], basePath: string): Route {

@@ -1,0 +1,118 @@
+/** A2A's operations, on runs. The journal is the only record of a task, so the SDK's task store is not used. */
+import type { Message, SendMessageRequest } from "@a2a-js/sdk";
+import {
+  ContentTypeNotSupportedError,
+  PushNotificationNotSupportedError,
+  RequestMalformedError,
+  TaskNotCancelableError,
+  TaskNotFoundError,
+  UnsupportedOperationError,
+} from "@a2a-js/sdk/errors";
+import type { A2ARequestHandler } from "@a2a-js/sdk/server";
+import { digest } from "../../core/digest.js";
+import type { Json } from "../../core/json.js";
+import type { NodeSpec } from "../../core/spec.js";
+import { isFile, valueOfParts } from "../../remote/a2a-parts.js";
+import type { Run } from "../../runtime/run.js";
+import { fromText } from "../../schemas/from-text.js";
+import { findThread, saveThread } from "../../store/server-threads.js";
+import { findReadable, steerable } from "../access.js";
+import { runView } from "../outcomes.js";
+import { type Call, checked } from "../route.js";
+import { Label } from "../schemas.js";
+import { startFor } from "../start.js";
+import { cardOf } from "./a2a-card.js";
+import { eventsOf, taskOf } from "./a2a-task.js";
+import { answer, BLOCKING_WAIT_S, hasEnded, questionsFor, settled } from "./jobs.js";
+import { wordsFor } from "./words.js";
+
+/** `signal` ends its streams. */
+export function agentFor(call: Call, spec: NodeSpec, signal: AbortSignal): A2ARequestHandler {
+  const noPush = () => Promise.reject(new PushNotificationNotSupportedError());
+  const unsupported = (why: string) => () => Promise.reject(new UnsupportedOperationError(why));
+  return {
+    getAgentCard: async () => cardOf(call, spec),
+    async sendMessage(request) {
+      const wait = request.configuration?.returnImmediately ? 0 : BLOCKING_WAIT_S;
+      return taskOf(call, await settled(call, wait, () => receive(call, spec, request)));
+    },
+    async *sendMessageStream(request) {
+      yield* eventsOf(call, { spec, run: await receive(call, spec, request), toTheEnd: false }, signal);
+    },
+    async *resubscribe({ id }) {
+      const run = await runOf(call, spec, id);
+      if (hasEnded(await run.summary())) throw ended(id);
+      yield* eventsOf(call, { spec, run, toTheEnd: true }, signal);
+    },
+    getTask: async ({ id }) => taskOf(call, await runView(await runOf(call, spec, id))),
+    async cancelTask({ id }) {
+      const { run, summary } = await steerable(call, (await runOf(call, spec, id)).id);
+      if (summary.status === "done" || summary.status === "failed") {
+        throw new TaskNotCancelableError(`The task "${id}" has already ended.`);
+      }
+      await run.cancel({ by: call.caller.user });
+      return taskOf(call, await runView(run));
+    },
+    listTasks: unsupported("Tasks are runs here. GET /v1/runs lists them."),
+    getAuthenticatedExtendedAgentCard: unsupported("This agent has no extended card."),
+    createTaskPushNotificationConfig: noPush,
+    getTaskPushNotificationConfig: noPush,
+    listTaskPushNotificationConfigs: noPush,
+    deleteTaskPushNotificationConfig: noPush,
+  };
+}
+
+async function runOf(call: Call, { name }: NodeSpec, id: string): Promise<Run> {
+  const found = await findReadable(call, checked("The task's id", Label, id));
+  if (found?.summary.name !== name) {
+    throw new TaskNotFoundError(`This agent has no task "${id}" that this key may see.`);
+  }
+  call.http.set("run", id);
+  return found.run;
+}
+
+function ended(id: string): Error {
+  return new UnsupportedOperationError(`The task "${id}" has ended. GetTask gives its result.`);
+}
+
+/** A message that names a task answers that task's question. Any other starts a run. */
+async function receive(call: Call, spec: NodeSpec, request: SendMessageRequest): Promise<Run> {
+  const { message, configuration } = request;
+  if (!message?.messageId || message.parts.length === 0) {
+    throw new RequestMalformedError('A message needs a "messageId" and at least one part.');
+  }
+  if (message.parts.some(isFile)) throw new ContentTypeNotSupportedError("Send text or data, not a file.");
+  if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
+  const value = valueOfParts(message.parts, "\n\n");
+  if (message.taskId) return followUp(call, await runOf(call, spec, message.taskId), message, value);
+  const { name } = spec;
+  const key = digest(JSON.stringify([call.caller.user, name, message.messageId]));
+  const thread = message.contextId
+    ? checked("The contextId", Label, message.contextId)
+    : await threadFor(call, key);
+  return startFor(call, { name, input: await fromText(spec.input, value), thread }, { key });
+}
+
+/** Its id comes from the message's, so that a message which is sent twice gives the same run. */
+async function threadFor({ hub, caller }: Call, id: string): Promise<string> {
+  const { store, clock } = hub.services;
+  if (await findThread(store.db, caller.tenant, id)) return id;
+  const now = clock.now();
+  const thread = { id, owner: caller.user, title: "", members: [], createdAt: now, updatedAt: now };
+  await saveThread(store.db, caller.tenant, thread);
+  return id;
+}
+
+async function followUp(call: Call, run: Run, { contextId }: Message, value: Json): Promise<Run> {
+  const view = await runView(run);
+  if (contextId && contextId !== (view.thread ?? view.id)) {
+    throw new RequestMalformedError(`The task "${run.id}" is not in the context "${contextId}".`);
+  }
+  if (hasEnded(view)) throw ended(run.id);
+  const [question] = questionsFor(call.caller, view);
+  if (!question) {
+    throw new UnsupportedOperationError(`This task has no question for you. ${wordsFor(call, view)}`);
+  }
+  await answer(call, question, value);
+  return run;
+}

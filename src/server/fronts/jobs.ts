@@ -1,0 +1,107 @@
+/** What every front does with a run: offer it, wait for it, and pass on an answer to its question. */
+import { suggest } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { lackingScopes } from "../../core/permissions.js";
+import type { NodeSpec } from "../../core/spec.js";
+import type { Run } from "../../runtime/run.js";
+import type { Ask, Update } from "../../views/types.js";
+import { barrier } from "../access.js";
+import type { Me, RunView } from "../api.js";
+import { Refusal } from "../errors.js";
+import { runView, thenWait } from "../outcomes.js";
+import type { Call } from "../route.js";
+import { decide } from "../routes/asks.js";
+
+/** Node's `fetch`, which most clients use, gives up on a response after 300 s. */
+export const BLOCKING_WAIT_S = 240;
+
+/** What the caller's scopes let them start, in the config's order. */
+export function offered({ hub, caller }: Call): NodeSpec[] {
+  const { user: id, scopes } = caller;
+  return (hub.services.config.runs ?? [])
+    .map(({ spec }) => spec)
+    .filter((spec) => scopes.includes("*") || lackingScopes(spec, { id, scopes }).length === 0);
+}
+
+export function offeredAs(call: Call, name: string): NodeSpec {
+  const all = offered(call);
+  const found = all.find((spec) => spec.name === name);
+  if (found) return found;
+  const hint = suggest(
+    name,
+    all.map((spec) => spec.name),
+  );
+  throw new Refusal("not-found", `This key can start nothing named "${name}".${hint}`);
+}
+
+type Standing = Pick<RunView, "status" | "asks" | "waits">;
+
+/** Whether it moves with nobody's help: it is running, or waits only for a time or a remote agent. */
+export function goesOn({ status, asks, waits }: Standing): boolean {
+  if (status !== "waiting") return status === "running";
+  return asks.length === 0 && waits.every(({ signal }) => signal === undefined);
+}
+
+export function hasEnded({ status }: Pick<RunView, "status">): boolean {
+  return status === "done" || status === "failed" || status === "cancelled";
+}
+
+/** The tasks under way, then each change. The last is an outcome: the run has ended or, unless `toTheEnd`, needs someone. */
+export async function* changesOf(run: Run, signal: AbortSignal, toTheEnd = false): AsyncGenerator<Update> {
+  const { seq: after, tasks } = await run.trace();
+  for (const task of tasks) if (task.status === "running") yield { type: "task", task };
+  for await (const update of run.watch({ after, follow: true, signal })) {
+    if (update.type === "outcome" && goesOn(update.outcome)) continue;
+    yield update;
+    if (update.type === "outcome" && !toTheEnd) return;
+  }
+}
+
+/** Does something to a run, and gives it once it has ended, needs someone, or the time is up. */
+export async function settled(
+  call: Call,
+  wait: number,
+  act: () => Promise<Run>,
+  onChange?: (update: Update) => Promise<void>,
+): Promise<RunView> {
+  const until = async (run: Run, signal: AbortSignal): Promise<void> => {
+    for await (const update of changesOf(run, signal)) await onChange?.(update);
+  };
+  return runView(await thenWait({ ...call, query: { wait } }, act, until));
+}
+
+/** For work that a stream will follow: a request that is refused its stream must have changed nothing. */
+export async function beforeStream<Result>(
+  { hub, caller, http }: Call,
+  act: () => Promise<Result>,
+): Promise<Result> {
+  const { release } = hub.holds.take(caller.tenant, http.req.raw);
+  return act().finally(release);
+}
+
+/**
+ * The open questions that the caller may answer. No other kind of ask is ever decided through a front,
+ * whatever the key: what speaks there is often a model, and must not approve its own work.
+ */
+export function questionsFor(caller: Me, { asks }: Standing): Ask[] {
+  return asks.filter((ask) => ask.kind === "question" && !barrier(caller, ask));
+}
+
+/** `question` is one of `questionsFor`. */
+export async function answer(call: Call, question: Ask, value: Json): Promise<void> {
+  const { id } = question;
+  await decide({ ...call, id, query: {} }, (decider) => call.hub.app.answer(id, { value, ...decider }));
+}
+
+/** The path of a model call whose text is to become the run's answer: its agent's turn, or its lead's last word. */
+const SPEAKS = /^[^/]+\/(turn|answer)-\d+$/;
+
+/** Text that checks may yet send back is not shown. */
+export function isAnswerText(spec: NodeSpec, { path }: Extract<Update, { type: "text" }>): boolean {
+  return !spec.checks && SPEAKS.test(path);
+}
+
+/** Where callers reach this server. Behind a proxy only the config can say. */
+export function addressOf({ hub, http }: Call): string {
+  return hub.services.config.hub?.url?.replace(/\/$/, "") ?? new URL(http.req.url).origin + hub.basePath;
+}

@@ -1,0 +1,90 @@
+/** MCP over Streamable HTTP. Nothing outlives a request, so any server on the store can take the next. */
+import {
+  type CallToolResult,
+  createMcpHandler,
+  McpServer,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import type { Update } from "../../views/types.js";
+import type { RunView } from "../api.js";
+import { refusalFor } from "../errors.js";
+import type { Call } from "../route.js";
+import { version } from "../version.js";
+import { hasEnded, questionsFor, settled } from "./jobs.js";
+import { ANSWER, GET_RUN, type McpTool, toolsFor } from "./mcp-tools.js";
+import { progressOf, urlOf, wordsFor } from "./words.js";
+
+/** The official clients give up on a call after 60 s. */
+const WAIT_S = 50;
+
+export function serveMcp(call: Call): Promise<Response> {
+  // The tools never change while the server runs, so there is nothing to subscribe to.
+  const handler = createMcpHandler(() => serverFor(call), { maxSubscriptions: 0 });
+  return handler.fetch(call.http.req.raw, { parsedBody: call.body });
+}
+
+function serverFor(call: Call): McpServer {
+  const tools = toolsFor(call);
+  const mcp = new McpServer({ name: "convoke", version });
+  // Not `registerTool`, which would check each input a second time, and by other rules than the run's.
+  mcp.server.registerCapabilities({ tools: {} });
+  mcp.server.setRequestHandler("tools/list", () => ({ tools: tools.map(({ listing }) => listing) }));
+  mcp.server.setRequestHandler("tools/call", async ({ params }, context) => {
+    const tool = tools.find(({ listing }) => listing.name === params.name);
+    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${params.name}".`);
+    const result = await use(call, tool, params.arguments ?? {}, context);
+    return mcp.server.projectCallToolResult(result, undefined);
+  });
+  return mcp;
+}
+
+/** A refusal is a result and not a protocol error, so that the calling model can read it and do better. */
+async function use(
+  call: Call,
+  tool: McpTool,
+  given: Record<string, unknown>,
+  context: ServerContext,
+): Promise<CallToolResult> {
+  try {
+    return resultOf(call, await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)));
+  } catch (error) {
+    const { status, body } = refusalFor(error);
+    if (status >= 500) call.hub.log.error({ err: error, run: call.http.get("run") }, "MCP tool failed");
+    return { isError: true, content: [{ type: "text", text: body.error.message }], structuredContent: body };
+  }
+}
+
+function reporter({ mcpReq }: ServerContext): (update: Update) => Promise<void> {
+  const progressToken = mcpReq._meta?.progressToken;
+  let progress = 0;
+  return async (update) => {
+    const message = progressOf(update);
+    if (progressToken === undefined || message === undefined) return;
+    const params = { progressToken, progress: ++progress, message };
+    await mcpReq.notify({ method: "notifications/progress", params });
+  };
+}
+
+/** Some clients show a model only the text, and some only the data, so each says all that matters. */
+function resultOf(call: Call, view: RunView): CallToolResult {
+  const { id, status, output, error, missing, doubts } = view;
+  const asks = view.asks.map(({ id, kind, message, to }) => ({ id, kind, message, to }));
+  const next = hasEnded(view) ? undefined : nextStep(call, view);
+  const text = [wordsFor(call, view), ...(next ? [next] : [])].join("\n\n");
+  return {
+    isError: status === "failed",
+    content: [{ type: "text", text }],
+    structuredContent: { id, status, output, error, missing, doubts, asks, next, url: urlOf(call, view) },
+  };
+}
+
+function nextStep({ caller }: Call, view: RunView): string {
+  const [question] = questionsFor(caller, view);
+  if (!question) {
+    return `Do not start it again. To see how it stands, call ${GET_RUN} with ${JSON.stringify({ run: view.id })}.`;
+  }
+  const names = JSON.stringify({ run: view.id, ask: question.id });
+  return `Put this question to the user. Then call ${ANSWER} with ${names} and their "answer".`;
+}

@@ -1,0 +1,103 @@
+import * as v2 from "@modelcontextprotocol/client";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { flow, tool } from "convoke";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { startDesk } from "../server/desk.js";
+import { gate } from "../support/apps.js";
+
+const info = { name: "test", version: "1" };
+const VERSIONS = {
+  1: { make: () => new Client(info), Transport: StreamableHTTPClientTransport, skipped: [undefined] },
+  2: {
+    make: () => new v2.Client(info, { versionNegotiation: { mode: "auto" } }),
+    Transport: v2.StreamableHTTPClientTransport,
+    skipped: [],
+  },
+};
+
+describe.each(Object.keys(VERSIONS))("the official client, version %s", (version) => {
+  const { make, Transport, skipped } = VERSIONS[version];
+
+  async function connect(url, key) {
+    const client = make();
+    const requestInit = { headers: { authorization: `Bearer ${key}` } };
+    await client.connect(new Transport(new URL(`${url}/mcp`), { requestInit }));
+    onTestFinished(() => client.close());
+    const use = (name, given, options) => client.callTool({ name, arguments: given }, ...skipped, options);
+    return { client, use };
+  }
+
+  async function setUp(config = {}, roles = "requester") {
+    const desk = await startDesk(config);
+    return { ...desk, ...(await connect(desk.url, (await desk.as("ann", roles)).key)) };
+  }
+
+  it("lists each runnable as a tool, and hands a job to a team", async () => {
+    const { client, use, app } = await setUp();
+    const tools = Object.fromEntries((await client.listTools()).tools.map((one) => [one.name, one]));
+    expect(tools.pay).toMatchObject({
+      inputSchema: { required: ["cents"] },
+      annotations: { readOnlyHint: false },
+    });
+    expect(tools.desk).toMatchObject({ inputSchema: { required: ["request"] } });
+    expect(tools.inner).toBeUndefined();
+    const { content, structuredContent } = await use("desk", { request: "Where is A-17?" });
+    expect(content[0].text).toContain("It has shipped.");
+    expect(await app.runs({ tenant: "acme" })).toMatchObject([
+      { id: structuredContent.id, status: "done", requester: "ann", request: "Where is A-17?" },
+    ]);
+  });
+
+  it("stops a write for approval, which even an admin cannot give here", async () => {
+    const { use, as, paid } = await setUp({}, "admin");
+    const { content, structuredContent } = await use("pay", { cents: 5 });
+    const { id: run, status, asks } = structuredContent;
+    expect([status, content[0].text]).toEqual(["waiting", expect.stringContaining("convoke_get_run")]);
+    expect((await use("convoke_answer", { run, ask: asks[0].id, answer: "yes" })).isError).toBe(true);
+    expect(paid).toEqual([]);
+    await (await as("bo", "approver")).post(`/v1/asks/${asks[0].id}/approve`);
+    expect((await use("convoke_get_run", { run })).structuredContent).toMatchObject({
+      status: "done",
+      output: 5,
+    });
+    expect(paid).toEqual([5]);
+  });
+
+  it("passes on the answer to a question, and hides the run from other users and tenants", async () => {
+    const { use, url, as } = await setUp();
+    const { id: run, asks } = (await use("curious", { request: "Help." })).structuredContent;
+    const given = { run, ask: asks[0].id, answer: "A-17" };
+    for (const other of [await as("eve", "requester"), await as("ann", "admin", { tenant: "other" })]) {
+      const { structuredContent } = await (await connect(url, other.key)).use("convoke_answer", given);
+      expect(structuredContent.error.code).toBe("not-found");
+    }
+    expect((await use("convoke_answer", given)).content[0].text).toMatch(/You said .*A-17/);
+  });
+
+  it("reports progress, and cancels a run", async () => {
+    const heard = gate();
+    const slow = tool({ name: "slow", effect: "read", run: () => heard.passed });
+    const job = flow({ name: "job" }).step("a", slow).returns("a");
+    const { use } = await setUp({ runs: [job] });
+    const onprogress = ({ message }) => message === "slow: running" && heard.open(message);
+    expect((await use("job", { request: 1 }, { onprogress })).content[0].text).toBe("slow: running");
+    const { id: run } = (await use("parcel", { request: {} })).structuredContent;
+    expect((await use("convoke_cancel_run", { run })).structuredContent.status).toBe("cancelled");
+  });
+
+  it("gives bad input and a failed run as errors that a model can read", async () => {
+    const { use, url } = await setUp();
+    const error = (text) => ({ isError: true, content: [{ text: expect.stringContaining(text) }] });
+    expect(await use("pay", { cents: "five" })).toMatchObject(error("cents"));
+    expect(await use("broken", { request: "A" })).toMatchObject(error("No such order."));
+    await expect(use("inner", {})).rejects.toThrow('no tool "inner"');
+    await expect(connect(url, "cvk_wrong")).rejects.toThrow();
+  });
+});
+
+it("refuses a batch, which would pass the rate limit as one request", async () => {
+  const ann = await (await startDesk()).as("ann", "requester");
+  const { status, body } = await ann.post("/mcp", [{ jsonrpc: "2.0", id: 1, method: "ping" }]);
+  expect([status, body.error.message]).toEqual([400, expect.stringContaining("one JSON-RPC message")]);
+});
