@@ -26,7 +26,12 @@ export function setup({ run }: Case): Fixture {
 }
 
 /** The plan with its dependencies. Nothing if it is refused, or if the check had to supply an argument. */
-async function checked(app: App, team: Runnable, text: string, plan: Plan): Promise<Plan | undefined> {
+async function checked(
+  app: App,
+  team: Runnable<string>,
+  text: string,
+  plan: Plan,
+): Promise<Plan | undefined> {
   const countArguments = ({ tasks }: Plan): number =>
     tasks.flatMap(({ input }) => Object.keys(input ?? {})).length;
   try {

@@ -74,13 +74,16 @@ export function runnableOf(app: App, { id, run, expect = {}, stubs = {} }: Case)
   );
 }
 
-async function play({ app, suite, replay, model }: Bench, runnable: Runnable, one: Case): Promise<RunState> {
+/** A case's input is data, so only the runnable's schema can check it. */
+type Untyped = Omit<Runnable, "types">;
+
+async function play({ app, suite, replay, model }: Bench, runnable: Untyped, one: Case): Promise<RunState> {
   const { input, requester, limits, plan, stubs, recording } = one;
   const rehearsal = replay ? { recording, offline: true } : { stubs, model, writes: suite.writes };
   const options = { requester, limits, plan, rehearsal };
   const run = suite.planOnly
-    ? await app.run((await app.plan(runnable, input, options)).id)
-    : await app.start(runnable, input, options);
+    ? await app.run((await app.plan<unknown>(runnable, input, options)).id)
+    : await app.start<unknown>(runnable, input, options);
   const { status } = await settle(app, run, suite.approve);
   const state = await stateOf(app, run);
   // Nobody is going to answer, and its asks must not stay in an inbox.
