@@ -70,7 +70,7 @@ function Reset({ onClose }: { onClose: () => void }) {
   return (
     <Dialog title={t("learning.resetTitle")} onClose={onClose}>
       <p>{t("learning.resetHint")}</p>
-      <Choice
+      <Choice<typeof what>
         label={t("learning.resetTitle")}
         options={KINDS.map((value) => ({ value, label: t(`learning.${value}`) }))}
         value={what}
