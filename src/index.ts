@@ -37,8 +37,12 @@ export type * from "./views/types.js";
 export const loadProject: typeof import("./project/load.js").loadProject = async (path) =>
   (await import("./project/load.js")).loadProject(path);
 
+export { type HttpToolOptions, httpTool } from "./connect/http-tool.js";
+export { type McpServerConfig, mcpTools } from "./connect/mcp.js";
 export type { Recording, Rehearsal } from "./core/recording.js";
+export type { Schedule } from "./define/config.js";
 export { type RouterOptions, router } from "./define/router.js";
+export type { FileInput } from "./files/read.js";
 export type { Bid } from "./routing/auction.js";
 export type { Learning } from "./runtime/learning.js";
 export type { ForkOptions } from "./runtime/rehearsal.js";

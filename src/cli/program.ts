@@ -56,6 +56,11 @@ export function createProgram(onExit: (code: number) => void): Command {
   ];
   const request = [
     input("the input"),
+    new Option("--file <path>", "attach a file; may be repeated").argParser((path, paths: string[] = []) => [
+      ...paths,
+      path,
+    ]),
+    new Option("--encoding <name>", "of attached text that is not UTF-8, such as gbk"),
     new Option("--tokens <count>", "the token budget").argParser(count),
     new Option("--usd <amount>", "the budget in US dollars").argParser(amount),
     new Option("--requester <id>", "who is asking (default: nobody, with every scope)"),

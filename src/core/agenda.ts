@@ -46,6 +46,9 @@ export function signalSubject(name: string): string {
   return `signal:${name}`;
 }
 
+/** For a pause this short, the run counts as running, and callers wait for its outcome. */
+export const SHORT_PAUSE_MS = 60_000;
+
 export function setTimer(task: Task, at: Instant, holds: boolean): void {
   const { agenda } = task.run;
   agenda.timers.set(task, { at, holds });

@@ -4,16 +4,28 @@ import type { Event } from "./events.js";
 import type { Json } from "./json.js";
 import { failureOf, type Task } from "./state.js";
 
-/** Failures that say the plan is wrong. The lead hears of them even where the task is optional. */
-const FOR_THE_LEAD = new Set(["false-premise", "declined", "doubted"]);
+/**
+ * Whether a failure says that the plan is wrong, which the lead hears of even where the task is optional.
+ * A tool's refusal may have any code, and "declined" from a payment means only that.
+ */
+export function isForTheLead(task: Task, { code, path = task.path }: Failure): boolean {
+  const origin = task.run.tasks.get(path);
+  if (code === "doubted") return origin?.end?.status === "done";
+  return (
+    code === "false-premise" || (code === "declined" && !(origin?.kind === "tool" && !origin.spec.remote))
+  );
+}
 
 /** The event that ends a task which cannot succeed. An optional one is skipped. */
 export function fail(task: Task, cause: Failure): Event {
-  const standsBy = task.kind === "tool" ? isBreakdown(cause) : !FOR_THE_LEAD.has(cause.code);
+  const standsBy =
+    task.kind === "tool" || task.standby?.cached
+      ? isBreakdown(cause) && cause.code !== "check-failed"
+      : !isForTheLead(task, cause);
   if (task.standby && standsBy) return { ...task.standby, type: "task.done", path: task.path };
   const failure = { ...cause, path: cause.path ?? task.path };
   const graph = task.parent?.kind === "each" ? task.parent.parent : task.parent;
-  const skipped = task.step?.optional && !(graph?.kind === "plan" && FOR_THE_LEAD.has(failure.code));
+  const skipped = task.step?.optional && !(graph?.kind === "plan" && isForTheLead(task, failure));
   return { type: skipped ? "task.skipped" : "task.failed", path: task.path, failure };
 }
 

@@ -21,6 +21,8 @@ export type RunEvent =
   | { type: "run.parked" }
   | { type: "run.blocked"; failure: Failure }
   | { type: "run.unblocked" }
+  /** `value` is its text, unless it could not be read. */
+  | { type: "file.attached"; name: string; value?: string; title?: string; unread?: string }
   /** Agents from the registry, whose contracts the run pins from here on. */
   | { type: "nodes.added"; nodes: readonly NodeSpec[] }
   | { type: "signal.received"; name: string; value: Json; by?: string };
@@ -95,7 +97,7 @@ export interface RunStarted {
   rehearsal?: Rehearsal;
 }
 
-export type TaskCreated = { type: "task.created"; value?: Json } & (
+export type TaskCreated = { type: "task.created"; value?: Json; given?: Json } & (
   | { kind?: undefined; node: string }
   | { kind: "each"; node: string }
   | { kind: "model"; role: ModelRole }
@@ -115,6 +117,8 @@ export interface TaskPrepared {
   type: "task.prepared";
   /** The checked input. */
   value?: Json;
+  /** The input as it was given, where a schema turns it into something that cannot be given again. */
+  given?: Json;
   businessKey?: string;
   resource?: string;
   approval?: Audience | false;
@@ -176,6 +180,8 @@ export interface Setback {
   failure: Failure;
   /** A write that may have taken effect. */
   uncertain?: true;
+  /** Its business key has been written with other arguments. */
+  conflict?: true;
   retryAfterMs?: number;
 }
 

@@ -30,6 +30,11 @@ export function evolve(run: RunState, event: Event, at: Instant): void {
       run.spec = { ...run.spec, nodes: { ...added, ...run.spec.nodes } };
       return;
     }
+    case "file.attached": {
+      const { name, value: text, title, unread = "" } = event;
+      run.files.set(name, text === undefined ? { name, unread } : { name, text, title });
+      return;
+    }
     case "signal.received":
       run.signals.set(event.name, [...(run.signals.get(event.name) ?? []), event.value]);
       notify(run.agenda, signalSubject(event.name));
@@ -146,12 +151,12 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
       setInFlight(task, true);
       return;
     case "attempt.failed": {
-      const { failure, uncertain, retryAfterMs, usage } = event;
+      const { failure, uncertain, conflict, retryAfterMs, usage } = event;
       setInFlight(task, false);
       if (task.kind === "model" && (usage || failure.code === "timeout")) charge(task, usage);
       task.failures += 1;
       task.lastFailure = failure;
-      task.setback = { failure, uncertain, retryAfterMs };
+      task.setback = { failure, uncertain, conflict, retryAfterMs };
       if (task.kind === "tool" && uncertain) task.uncertain = true;
       return;
     }
@@ -230,6 +235,7 @@ function adopt(task: Task): void {
   if (task.kind === "model" && task.role === "summary" && !run.summaries.has(task.id))
     run.summaries.set(task.id, task);
   parent.openChildren += 1;
+  if (parent.phase === "finishing") parent.phase = "active";
   parent.verdict = undefined;
   if (task.step && "progress" in parent) parent.progress.startable.delete(task.step);
 }
@@ -262,7 +268,8 @@ function reopen(task: Task, at: Instant): void {
   task.halted = false;
   task.end = task.endedAt = task.stopping = task.verdict = undefined;
   task.since = task.children.length;
-  if (task.parent) task.parent.openChildren += 1;
+  if (task.parent)
+    Object.assign(task.parent, { openChildren: task.parent.openChildren + 1, verdict: undefined });
   if ("culprit" in task) task.culprit = undefined;
   if (!isAttempted(task)) return;
   task.failures = 0;

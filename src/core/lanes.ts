@@ -1,6 +1,14 @@
 import { admit } from "./budget.js";
 import type { Event } from "./events.js";
-import { type Attempted, type Instant, lineage, ownLimit, type RunState, type Task } from "./state.js";
+import {
+  type Attempted,
+  type Instant,
+  limitsSetBy,
+  lineage,
+  ownLimit,
+  type RunState,
+  type Task,
+} from "./state.js";
 
 /** Marks a leaf as free to be attempted as soon as the limits above it allow. */
 export function enqueue(task: Attempted): void {
@@ -39,6 +47,6 @@ function isFull(task: Task): boolean {
 /** The leaves in one lane are under the same limits, so if its head must wait, so must the rest. */
 function laneOf(task: Attempted): string {
   let scope: Task = task;
-  while (scope.parent && !(scope.kind === scope.spec.kind && scope.spec.limits)) scope = scope.parent;
+  while (scope.parent && !limitsSetBy(scope)) scope = scope.parent;
   return task.kind === "model" ? `model:${scope.path}` : scope.path;
 }

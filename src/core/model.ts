@@ -87,6 +87,7 @@ export interface Shown {
     | "goal"
     | "task"
     | "input"
+    | "file"
     | "result"
     | "history"
     | "feedback"

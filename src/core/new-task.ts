@@ -27,6 +27,7 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     openChildren: 0,
     phase: event.kind === "plan" ? "active" : "preparing",
     input: event.value,
+    given: event.given,
     halted: false,
     wrote: false,
     asked: false,

@@ -1,4 +1,5 @@
 import type { Json } from "./json.js";
+import { preview } from "./json.js";
 import type { Plan } from "./plan.js";
 import { childOf, type GraphTask, outputOf, type PlanTask, type Task, type TeamTask } from "./state.js";
 
@@ -40,4 +41,11 @@ export function stepTask(graph: GraphTask, id: string): Task | undefined {
 export function sourceIn(graph: GraphTask, name: string): Json | undefined {
   if (name === "input") return graph.kind === "plan" ? graph.parent.input : graph.input;
   return outputOf(stepTask(graph, name));
+}
+
+/** Where a plan states no goal, a request in words is one. A structured request travels only by its fields. */
+export function goalOf({ plan, parent }: PlanTask): string {
+  return (
+    plan.goal ?? (typeof parent.input === "string" ? preview(parent.input, 2000) : parent.spec.description)
+  );
 }

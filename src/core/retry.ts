@@ -1,6 +1,6 @@
-import { setTimer } from "./agenda.js";
+import { SHORT_PAUSE_MS, setTimer } from "./agenda.js";
 import type { Event, Setback } from "./events.js";
-import type { Attempted, Instant, RunState, Task } from "./state.js";
+import type { Attempted, Instant, Task } from "./state.js";
 
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 30_000;
@@ -20,7 +20,7 @@ export function scheduleRetry(task: Attempted, setback: Setback, now: Instant): 
 
 export function isBackingOff(task: Attempted, now: Instant): boolean {
   if (task.retryAt === undefined || task.retryAt <= now) return false;
-  setTimer(task, task.retryAt, true);
+  setTimer(task, task.retryAt, task.retryAt - now <= SHORT_PAUSE_MS);
   return true;
 }
 
@@ -31,13 +31,10 @@ function jitter(task: Attempted): number {
   return (hash >>> 0) / 2 ** 32;
 }
 
-/** Continues a failed run: reopens the tasks that failed and those stopped on their account. */
-export function reopenFailed(run: RunState): Event[] {
-  const reopen = (task: Task): Event[] =>
-    task.end?.status === "failed" || task.end?.status === "cancelled"
-      ? [{ type: "task.reopened", path: task.path }, ...unfinishedChildren(task).flatMap(reopen)]
-      : [];
-  return run.root ? reopen(run.root) : [];
+/** Continues a failed task: reopens the tasks that failed and those stopped on their account. */
+export function reopenFailed(task: Task | undefined): Event[] {
+  if (task?.end?.status !== "failed" && task?.end?.status !== "cancelled") return [];
+  return [{ type: "task.reopened", path: task.path }, ...unfinishedChildren(task).flatMap(reopenFailed)];
 }
 
 function unfinishedChildren(task: Task): Task[] {

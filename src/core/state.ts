@@ -1,5 +1,6 @@
 import { type Agenda, newAgenda } from "./agenda.js";
 import type { Decision, OpenAsk } from "./asks.js";
+import type { Attachment } from "./attachments.js";
 import type { Amount, Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { CallPlan, Reading, Report, RunStarted, Setback } from "./events.js";
@@ -70,6 +71,7 @@ export interface RunState {
   /** The first call to summarise each value, by its digest. */
   readonly summaries: Map<string, ModelTask>;
   readonly alerts: { readonly path: string; readonly code: string; readonly message: string }[];
+  readonly files: Map<string, Attachment>;
   readonly agenda: Agenda;
 }
 
@@ -96,6 +98,7 @@ export interface TaskBase {
   /** User code runs while it is `preparing` and `finishing`; the core decides while it is `active`. */
   phase: "preparing" | "active" | "finishing";
   input?: Json;
+  given?: Json;
   conclusion?: { output?: Json; summary?: string };
   /** How far what it was given can be trusted. */
   basis: number;
@@ -285,6 +288,7 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     signals: new Map(),
     writes: new Map(),
     summaries: new Map(),
+    files: new Map(),
     alerts: [],
     agenda: newAgenda(),
   };
@@ -326,9 +330,15 @@ export function failureOf(task: Task): Failure | undefined {
   return task.end && "failure" in task.end ? task.end.failure : undefined;
 }
 
+/** A runnable that has checks keeps to its limits over all its tries. */
+export function limitsSetBy({ kind, spec, parent }: Task): Limits | undefined {
+  const isOneTry = parent?.kind === "review" && parent.spec === spec;
+  return kind === "review" || (kind === spec.kind && !isOneTry) ? spec.limits : undefined;
+}
+
 /** The limit that this task itself sets. The root has every limit. */
 export function ownLimit(task: Task, name: keyof Limits): number | undefined {
-  const own = task.kind === task.spec.kind ? task.spec.limits?.[name] : undefined;
+  const own = limitsSetBy(task)?.[name];
   return task.parent ? own : (task.run.start.limits?.[name] ?? own ?? DEFAULT_LIMITS[name]);
 }
 

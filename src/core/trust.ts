@@ -1,9 +1,9 @@
 import { isBreakdown } from "./errors.js";
 import { placeOf } from "./inputs.js";
 import { canonical } from "./json.js";
-import { standingTasks, stepTask } from "./planned.js";
+import { finishedTasks, standingTasks, stepTask } from "./planned.js";
 import { referencesIn } from "./references.js";
-import { type AgentTask, failureOf, type GraphTask, limitOf, type Task } from "./state.js";
+import { type AgentTask, failureOf, type GraphTask, limitOf, lineage, type Task } from "./state.js";
 import { supportersOf } from "./votes.js";
 
 /** What was observed caps what is claimed. Only the first of these is below the default threshold. */
@@ -26,6 +26,10 @@ export function leastOf(tasks: readonly Task[]): number {
 /** The tasks whose results a task was given, or that its caller had seen when it chose to call it. */
 export function givenTo(task: Task): Task[] {
   const { parent, step } = task;
+  // A lead that replans has seen the results so far, and may have copied from them.
+  if (task.kind === "plan" && task.source === "lead" && !task.redoes) {
+    return finishedTasks(task.parent, task.index).filter(({ confidence }) => confidence < 1);
+  }
   if (parent?.kind === "agent") return callsOfTry(parent).filter(({ index }) => index < turnOf(task));
   const graph = step && parent?.kind !== "each" ? placeOf(task)?.graph : undefined;
   return graph && step ? step.needs.flatMap((need) => stepTask(graph, need) ?? []) : [];
@@ -39,9 +43,15 @@ function turnOf({ parent, index }: Task): number {
 export function basisOf(task: Task): number {
   const { parent } = task;
   if (!parent || task.kind === "model") return parent?.basis ?? 1;
-  const given = givenTo(task);
-  const broken = parent.kind === "agent" && unrecovered(given.filter((call) => call.spec !== task.spec));
-  return Math.min(parent.basis, leastOf(given), broken ? CAPS.failedTool : 1);
+  return Math.min(parent.basis, leastOf(givenTo(task)));
+}
+
+/** Whether an agent above chose this call while another of its calls stood broken. */
+export function followsBreakdown(task: Task): boolean {
+  return lineage(task).some(
+    (call) =>
+      call.parent?.kind === "agent" && unrecovered(givenTo(call).filter(({ spec }) => spec !== call.spec)),
+  );
 }
 
 /** The tasks beneath a task that its result was made from. */
@@ -86,10 +96,9 @@ export function callsOfTry({ children, redo }: AgentTask): Task[] {
   return children.slice(redo?.from ?? 0).filter(({ kind }) => kind !== "model");
 }
 
-/** A call that broke down, and was not made good by the same tool or by another with the same input. */
+/** A call that broke down, and was not made good by a later one with the same input. */
 export function unrecovered(calls: readonly Task[]): Task | undefined {
-  const same = (a: Task, b: Task): boolean =>
-    a.spec === b.spec || canonical(a.input ?? null) === canonical(b.input ?? null);
+  const same = (a: Task, b: Task): boolean => canonical(a.input ?? null) === canonical(b.input ?? null);
   return calls.find(
     (call, at) =>
       isBreakdown(failureOf(call)) &&

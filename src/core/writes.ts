@@ -2,13 +2,16 @@ import type { TaskPrepared } from "./events.js";
 import { canonical } from "./json.js";
 import { childOf, failureOf, lineage, type Task, type ToolTask } from "./state.js";
 
+/** Branches whose later children may do the work of their earlier ones over again. */
+const REPEATERS = new Set<Task["kind"]>(["agent", "team", "review", "router"]);
+
 export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   task.businessKey = prepared.businessKey;
+  task.given = prepared.given;
   task.resource = prepared.resource;
   task.approval = prepared.approval ?? task.spec.approval;
   const guarded = task.spec.effect !== "read" || task.approval;
-  if (!guarded || !lineage(task).some(({ kind }) => kind === "agent" || kind === "team" || kind === "review"))
-    return;
+  if (!guarded || !lineage(task).some(({ kind }) => REPEATERS.has(kind))) return;
   // After an edit the task is filed under both its old and its new arguments.
   task.signature = `${task.spec.name} ${canonical(task.input ?? null)}`;
   const same = task.run.writes.get(task.signature);
@@ -35,14 +38,14 @@ export function originalOf(task: ToolTask): ToolTask | undefined {
 }
 
 function mayRepeat({ parent, index }: Task): boolean {
-  return index > 0 && (parent?.kind === "agent" || parent?.kind === "team" || parent?.kind === "review");
+  return index > 0 && parent !== undefined && REPEATERS.has(parent.kind);
 }
 
 function repeats(task: ToolTask, earlier: ToolTask): boolean {
   const above = new Set(lineage(task));
   const branch = lineage(earlier).find(({ parent }) => parent && above.has(parent));
   const fork = branch?.parent;
-  if (!branch || fork?.kind !== "agent") return fork?.kind === "team" || fork?.kind === "review";
+  if (!branch || fork?.kind !== "agent") return fork !== undefined && REPEATERS.has(fork.kind);
   // An agent may well set something back to what it was, unless the call can only be made once.
   return (
     task.spec.effect === "once" || branch.end?.status !== "done" || branch.index < (fork.redo?.from ?? 0)
@@ -53,12 +56,34 @@ function repeats(task: ToolTask, earlier: ToolTask): boolean {
 export function revises(task: ToolTask): boolean {
   const redone = lineage(task).flatMap((branch) => {
     const { parent } = branch;
-    if (parent?.kind === "review") return parent.children.slice(0, branch.index);
+    if (parent?.kind === "review" || parent?.kind === "router") return parent.children.slice(0, branch.index);
     if (parent?.kind === "agent") return parent.children.slice(0, parent.redo?.from ?? 0);
-    if (parent?.kind !== "plan" || !parent.redoes) return [];
-    return parent.parent.children.slice(0, parent.index).flatMap((plan) => childOf(plan, branch.id) ?? []);
+    if (parent?.kind !== "plan") return [];
+    const earlier = parent.parent.children.slice(0, parent.index).flatMap(({ children }) => children);
+    // A member that failed half way and is planned again starts from its top.
+    return earlier.filter((one) =>
+      parent.redoes ? one.id === branch.id : one.spec === branch.spec && one.end?.status !== "done",
+    );
   });
-  return redone.flatMap(writesUnder).some(({ spec }) => spec === task.spec) && !originalOf(task);
+  const differs = ({ spec, signature }: ToolTask): boolean =>
+    spec === task.spec && signature !== task.signature;
+  return redone.flatMap(writesUnder).some(differs) && !originalOf(task);
+}
+
+/** Whether a later write by the same tool may have undone an idempotent one, so that its result no longer holds. */
+export function isOverwritten(original: ToolTask): boolean {
+  if (original.spec.effect !== "idempotent" || original.businessKey !== undefined) return false;
+  const all = [...original.run.tasks.values()];
+  return all
+    .slice(all.indexOf(original) + 1)
+    .some(
+      (later) =>
+        later.kind === "tool" &&
+        later.wrote &&
+        later.spec === original.spec &&
+        later.resource === original.resource &&
+        later.signature !== original.signature,
+    );
 }
 
 /** The writes that have been made at or beneath a task. */

@@ -2,6 +2,7 @@ import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { Limits } from "../core/spec.js";
 import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
+import type { Requester } from "../core/state.js";
 import type { ModelConfig } from "../models/config.js";
 import type { EmbeddingConfig } from "../models/embeddings.js";
 import type { ModelGateway } from "../models/gateway.js";
@@ -28,6 +29,8 @@ export interface Config {
   readonly redis?: string;
   /** Writes summaries, and takes over as a budget drains, for agents and leads that name no other. */
   readonly cheapModel?: string;
+  /** By name. They are kept by every process that drives all runs, such as `serve` and `worker`. */
+  readonly schedules?: Readonly<Record<string, Schedule>>;
   /** Embedding models by alias, for routers. */
   readonly embeddings?: Readonly<Record<string, EmbeddingConfig>>;
   /** False stops records and corrections from being kept or used. */
@@ -41,6 +44,26 @@ export interface Config {
   readonly server?: ServerConfig;
   readonly hub?: HubConfig;
 }
+
+export interface Schedule {
+  readonly run: Runnable | string;
+  /** Five fields, or six with seconds first. */
+  readonly cron: string;
+  /** Such as "Asia/Shanghai". It is required, so that all machines agree. */
+  readonly timezone: string;
+  readonly input?: unknown;
+  readonly tenant?: string;
+  readonly requester?: Requester;
+  /** What becomes of ticks that passed while no process was up. They are run by default. */
+  readonly missed?: "run" | "skip";
+}
+
+const SCHEDULE: is.Rules = {
+  run: is.required(is.either(is.runnable, is.name)),
+  cron: is.required(is.text),
+  timezone: is.required({ ...is.text, expects: 'a time zone, such as "Asia/Shanghai" or "UTC"' }),
+  ...{ input: is.anything, tenant: is.label, requester: is.anything, missed: is.oneOf("run", "skip") },
+};
 
 /** For each day, in UTC. */
 export interface TenantLimits {
@@ -59,6 +82,7 @@ export const CONFIG_RULES: is.Rules = {
   runs: is.listOf(is.runnable),
   accounts: byName,
   cheapModel: is.text,
+  schedules: byName,
   embeddings: byName,
   learning: is.flag,
   tenants: byName,
@@ -81,6 +105,8 @@ export function defineConfig(config: Config): Config {
 
 export function checkConfig(config: Config, rules: is.Rules): void {
   is.checkOptions("The config", config, rules);
+  for (const [name, schedule] of Object.entries(config.schedules ?? {}))
+    is.checkOptions(`schedule "${name}"`, schedule, SCHEDULE);
   if (config.server) checkServerConfig(config.server);
   for (const [name, limits] of Object.entries(config.tenants ?? {})) {
     is.checkOptions(`tenant "${name}"`, limits, { dailyTokens: is.whole(1), dailyUsd: is.money });

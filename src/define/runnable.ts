@@ -25,6 +25,8 @@ export interface Code {
   readonly faults?: readonly string[];
   /** What `check` should mention, though nothing is wrong. */
   readonly notes?: readonly string[];
+  /** Lets go of what it holds open, when an app that has it closes. */
+  readonly close?: () => Promise<void>;
   /** Requests that a router learns to send to it. */
   readonly examples?: readonly string[];
 }
@@ -46,6 +48,8 @@ export interface RunContext {
   readonly path: string;
   readonly tenant: string;
   readonly requester?: Requester;
+  /** The text of an attached file, by its handle or name. It refuses one that could not be read. */
+  file(handle: string): { readonly name: string; readonly text: string; readonly title?: string };
 }
 
 /** Each returns the value to go on with, or nothing to leave it as it is. `refuse` blocks it. */

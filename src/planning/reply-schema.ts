@@ -24,6 +24,9 @@ const FREE: JsonSchema = {};
 const ID: JsonSchema = { $ref: "#/$defs/id" };
 const IDS: JsonSchema = { $ref: "#/$defs/ids" };
 const REFERENCE: JsonSchema = { $ref: "#/$defs/ref" };
+/** Without `$item`, which a small model writes wherever it may. */
+const ID_REFERENCE: JsonSchema = { $ref: "#/$defs/result" };
+const FIELDS = '([.][^"\\\\.]{0,60}[^"\\\\. ]){0,8}';
 const DESCRIPTION: JsonSchema = { type: "string", maxLength: 600 };
 
 export interface PlanSchemaOptions {
@@ -49,7 +52,8 @@ export function planSchema(members: readonly Member[], options: PlanSchemaOption
   const $defs = {
     id: { type: "string", pattern: `^(${ids})$` },
     ids: { type: "array", items: ID, ...bound("maxItems", options.maxTasks) },
-    ref: { type: "string", pattern: `^[$](${ids}|input|item)([.][^"\\\\]{1,100})?$` },
+    ref: { type: "string", pattern: `^[$](${ids}|input|item)${FIELDS}$` },
+    result: { type: "string", pattern: `^[$](${ids}|input)${FIELDS}$` },
   };
   return { ...closed(properties, ["goal", "constraints", "tasks"]), $defs };
 }
@@ -70,7 +74,7 @@ function variantFor(member: Member): JsonSchema {
 function inputFor(member: Member): JsonSchema {
   // Its description says what to do, so all that it can want besides is data.
   if (!member.input && readsDescription(member)) {
-    return either([REFERENCE, { type: "array", items: REFERENCE, maxItems: 4 }]);
+    return either([REFERENCE, { type: "array", items: ID_REFERENCE, maxItems: 4 }]);
   }
   const wanted = typeOfSchema(member.input);
   const form = wantedFields(wanted) && wanted.find((option) => kindOf(option) === "object");

@@ -1,9 +1,9 @@
-import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { isAbsolute, relative } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { ConvokeError, type ErrorCode, messageOf } from "../core/errors.js";
 import { isObject, MAX_JSON_BYTES } from "../core/json.js";
+import { MAX_FILE_BYTES, tooLarge } from "../files/limits.js";
+import { decode } from "../files/text.js";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file",
@@ -27,33 +27,42 @@ export function readFileText(file: string, code: ErrorCode): Promise<string> {
   return readText(createReadStream(file), shortPath(file), code);
 }
 
-/** The one place where bytes become text. It stops reading at the size limit. */
+/** It stops reading at the size limit. */
 export async function readText(
   source: AsyncIterable<Buffer>,
   name: string,
   code: ErrorCode,
 ): Promise<string> {
   const bytes = await readBytes(source, name, code);
-  const text = legacyHookDecode(bytes);
-  const garbled = isUtf8(bytes) ? -1 : text.indexOf("\uFFFD");
+  const { text, garbled } = decode(bytes);
   if (garbled < 0) return text;
   const problem = "This file's encoding is not UTF-8; it may be GBK or Windows-1252. Save it as UTF-8.";
   throw new ConvokeError(code, `${placeIn(name, text, garbled)}  ${problem}`);
 }
 
-async function readBytes(source: AsyncIterable<Buffer>, name: string, code: ErrorCode): Promise<Buffer> {
+export function readAttachedBytes(file: string): Promise<Buffer> {
+  return readBytes(createReadStream(file), shortPath(file), "bad-input", MAX_FILE_BYTES);
+}
+
+async function readBytes(
+  source: AsyncIterable<Buffer>,
+  name: string,
+  code: ErrorCode,
+  limit = MAX_JSON_BYTES,
+): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of source) {
       size += chunk.length;
-      if (size > MAX_JSON_BYTES) break;
+      if (size > limit) break;
       chunks.push(chunk);
     }
   } catch (error) {
     const cause = (isObject(error) && CAUSES[String(error.code)]) || messageOf(error);
     throw new ConvokeError(code, `${name} cannot be read: ${cause}.`, { cause: error });
   }
-  if (size <= MAX_JSON_BYTES) return Buffer.concat(chunks);
+  if (size <= limit) return Buffer.concat(chunks);
+  if (limit === MAX_FILE_BYTES) throw tooLarge(name);
   throw new ConvokeError("too-large", `${name} is over the limit of 10 MB. Pass a reference to the data.`);
 }

@@ -40,7 +40,10 @@ export function agentTurn(agent: AgentTask, turn: ModelTask, sheet: Sheet): Conv
     ).referenced.size === 0;
   const brief = writeBrief(sheet, parts, fitsWhole ? room : room * BRIEF_SHARE);
   const left = room - tokensIn(brief);
-  const messages = [{ role: "user", text: brief } as const, ...transcript(sheet, earlier, left)];
+  const messages = [
+    { role: "user", text: brief || "Follow your instructions." } as const,
+    ...transcript(sheet, earlier, left),
+  ];
   const tools = offersOf(agent, sheet.references.size > 0);
   // Some servers let a schema win over the tools, so an agent that has any is held to it by its prompt.
   const schema = isProse(output) || tools.length > 0 ? undefined : output;

@@ -1,6 +1,8 @@
+import { attachmentsIn, handleOf } from "../core/attachments.js";
 import { needsOf, type Place, placeOf } from "../core/inputs.js";
 import { type Json, preview, textOf } from "../core/json.js";
 import type { Shown } from "../core/model.js";
+import { goalOf } from "../core/planned.js";
 import { referencesIn } from "../core/references.js";
 import { failureOf, lineage, outputOf, type Task } from "../core/state.js";
 import { checksOf, isReviewer, isTry, reasonsAgainst, triesOf } from "../core/tries.js";
@@ -29,7 +31,12 @@ export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part
   const place = placeOf(task);
   const framing = [...historyFor(task), ...goalFor(task), ...taskFor(task, place)];
   const rest = [...(place ? resultsFor(place) : []), ...proposalsFor(task), ...feedbackFor(task, place)];
-  return [...framing, ...inputFor(task, place, input, framing.length === 0), ...rest];
+  return [
+    ...framing,
+    ...inputFor(task, place, input, framing.length === 0),
+    ...filesFor(task, input),
+    ...rest,
+  ];
 }
 
 export function writeBrief(sheet: Sheet, parts: readonly Part[], room: number): string {
@@ -51,7 +58,7 @@ export function material(
   heading?: string,
 ): Material {
   const text = [heading, dataBlock(id, value)].filter(Boolean).join("\n");
-  return { id, kind, from: from.map(({ path }) => path), value, text };
+  return { id, kind, from: from.map(({ path }) => path), value, text, label: heading?.replace(/:$/, "") };
 }
 
 /** Only those who hear the request first hand hear what came before it. */
@@ -76,9 +83,9 @@ function goalFor(task: Task): Part[] {
   const plans = lineage(task).filter((above) => above.kind === "plan");
   const [nearest] = plans;
   if (!nearest) return [];
-  const goal = nearest.plan.goal ?? preview(nearest.parent.input ?? null, 2000);
+  const goal = goalOf(nearest);
   const constraints = [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
-  const words = paragraphs(`Goal of the team: ${goal}`, bullets("Constraints:", constraints));
+  const words = paragraphs(goal && `Goal of the team: ${goal}`, bullets("Constraints:", constraints));
   return [{ kind: "goal", from: plans.map(({ path }) => path), words }];
 }
 
@@ -110,6 +117,18 @@ function inputFor(task: Task, place: Place | undefined, input: Json, standsAlone
     (place && (place.step.needs.length > 0 || typeof input !== "string"));
   if (fromTasks) return [whole];
   return [{ ...whole, text: standsAlone && typeof input === "string" ? input : `Request: ${textOf(input)}` }];
+}
+
+/** A router chooses by the request's words, and needs no file's contents for that. */
+function filesFor(task: Task, input: Json): Part[] {
+  const from = [task.run.spec.root];
+  return (task.kind === "router" ? [] : attachmentsIn(task.run, input)).map((file, index): Part => {
+    const handle = handleOf(file.name);
+    if (file.text === undefined)
+      return { kind: "file", from, words: `${handle} could not be read. ${file.unread}` };
+    const value = file.title === undefined ? file.text : `${file.title}\n${file.text}`;
+    return { ...material("file", `file-${index + 1}`, [], value, `${handle}:`), from, label: handle };
+  });
 }
 
 function sourcesOfInput(task: Task, place: Place | undefined): Task[] {
@@ -147,6 +166,8 @@ function resultsFor(place: Place): Part[] {
           words: `The result of ${it} is missing: it failed as "${failure.code}".`,
         },
       ];
+    if (need.end?.status === "skipped")
+      return [{ kind: "result", from: [need.path], words: `${it} was skipped, and has no result.` }];
     if (output === undefined || place.graph.kind === "flow" || named.has(need.id)) return [];
     return [
       material(

@@ -1,7 +1,7 @@
 import type { MemberStatus } from "../core/events.js";
-import { around, isObject, type Json, type JsonSchema } from "../core/json.js";
+import { around, isObject, type Json, type JsonSchema, textOf } from "../core/json.js";
 import { type Checked, type ModelReply, textOfParts } from "../core/model.js";
-import { readJson } from "../models/read-json.js";
+import { readJson, withoutReasoning } from "../models/read-json.js";
 import { describeSchema } from "../schemas/describe.js";
 import { faulty, type OutputCheck, type Read } from "./conversation.js";
 import { isProse, readOutput } from "./output.js";
@@ -44,36 +44,40 @@ export async function readReport(
   check: OutputCheck,
 ): Promise<Read> {
   const prose = isProse(output);
+  const text = textOfParts(reply.parts);
+  // Prose may quote JSON, and what it quotes must not speak for it.
+  if (prose && !/^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(withoutReasoning(text).trim()))
+    return readOutput(reply, output, check);
   const checkReport = async (value: Json): Promise<Checked> => {
-    const wrapped = isReport(value) && !isOutputItself(value, output);
-    if (!wrapped && prose) return { ok: false, faults: [] };
-    const report: Report = wrapped ? value : { status: "done", data: value };
+    const report: Report =
+      isReport(value) && !isOutputItself(value, output)
+        ? value
+        : { status: "done", data: prose ? textOf(value) : value };
+    const confidence = Number(report.confidence ?? 1);
+    if (!(confidence >= 0 && confidence <= 1))
+      return { ok: false, faults: ['"confidence" must be a number from 0 to 1.'] };
     if (report.status !== "done") return { ok: true, value: report };
-    const checked = await check(report.data ?? (prose ? report.summary : undefined) ?? null);
-    return checked.ok ? { ok: true, value: { ...report, data: checked.value } } : checked;
+    const data = report.data ?? (prose ? report.summary : null);
+    if (data === undefined)
+      return { ok: false, faults: ["It says that the task is done, and gives no answer."] };
+    const checked = await check(data);
+    return checked.ok ? { ok: true, value: { ...report, confidence, data: checked.value } } : checked;
   };
-  const found = await readJson(textOfParts(reply.parts), reply.finish, checkReport);
-  if (!found.ok) return prose ? readOutput(reply, output, check) : faulty(...found.faults);
+  const found = await readJson(text, reply.finish, checkReport);
+  if (!found.ok) return faulty(...found.faults);
   const { status, summary, data, confidence, doubts }: Report = isReport(found.value)
     ? found.value
     : { status: "failed" };
-  const stated = typeof confidence === "number" ? Math.min(Math.max(confidence, 0), 1) : undefined;
-  return {
-    reading: {
-      kind: "result",
-      status,
-      summary,
-      confidence: stated,
-      doubts: typeof doubts === "string" ? doubts : undefined,
-    },
-    value: data,
-  };
+  const reading = { kind: "result", status, summary, confidence: Number(confidence ?? 1) } as const;
+  return { reading: { ...reading, doubts: typeof doubts === "string" ? doubts : undefined }, value: data };
 }
 
 function isReport(value: Json): value is Report {
   if (!isObject(value) || !STATUSES.some((status) => status === value.status)) return false;
   const { status, summary = "", data, confidence, doubts, ...rest } = value;
-  return typeof summary === "string" && Object.keys(rest).length === 0;
+  return (
+    typeof summary === "string" && (status !== "done" || "data" in value || Object.keys(rest).length === 0)
+  );
 }
 
 /** An output may have a status and a summary of its own. Then only `data` marks a report. */

@@ -15,6 +15,8 @@ export interface Material {
   readonly text: string;
   /** What its summary is written from, if not the whole of it. */
   readonly gist?: Json;
+  /** What it is called where only a stand-in is shown. */
+  readonly label?: string;
 }
 
 /** The most that a summary or an outline takes of a prompt. */
@@ -126,7 +128,7 @@ export class Sheet {
       ? `Call read_more with the id "${id}" for the rest.`
       : "The rest is not shown.";
     const standIn = dataBlock(id, summary === undefined ? outline(value, room) : headOf(summary, room));
-    const text = `Only the ${how} of ${textOf(value).length} characters. ${rest}\n${standIn}`;
+    const text = `${material.label ? `${material.label}: ` : ""}Only the ${how} of ${textOf(value).length} characters. ${rest}\n${standIn}`;
     this.manifest.push({ kind, from, bytes: Buffer.byteLength(text), how });
     return text;
   }

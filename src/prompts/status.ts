@@ -55,7 +55,8 @@ function rowOf(task: Task, it: string, whole: boolean): Part {
     );
   if (end?.status !== "done")
     return { kind: "result", from: [task.path], words: `${it}: stopped before it finished` };
-  const done = `${it}: done${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
+  const edited = task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined);
+  const done = `${it}: done${edited ? `, with a person's arguments ${preview(task.input ?? null, 500)}` : ""}${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
   if (whole || textOf(end.output).length <= SHORT_RESULT)
     return material("result", id, [task], end.output, done);
   return material(

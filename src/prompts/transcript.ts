@@ -128,6 +128,13 @@ function resultOf(task: Task | undefined): Json {
     return { error: { code, message } };
   }
   const { output: result, replayOf, cached, doubt = "" } = task.end;
+  if (task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined)) {
+    return {
+      note: "A person changed the arguments, and it ran with these.",
+      arguments: task.input ?? null,
+      result,
+    };
+  }
   if (replayOf !== undefined) return { note: "This was already done, and was not repeated.", result };
   if (cached === "stale")
     return { note: "The tool failed, so this is an out-of-date result from the cache.", result };

@@ -2,6 +2,7 @@
 import { digest } from "../core/digest.js";
 import { ConvokeError } from "../core/errors.js";
 import { canonical, type Json } from "../core/json.js";
+import type { Task } from "../core/state.js";
 import { lineage, type RunState, type ToolTask } from "../core/state.js";
 import { MAX_DEPTH } from "./protocol.js";
 
@@ -38,4 +39,9 @@ export function chainBeneath(task: ToolTask, name: string, input: Json): Chain {
     );
   }
   return { id, depth: depth + 1, trail };
+}
+
+/** A task's span in the chain's trace, which a remote agent's own spans go beneath. */
+export function spanIdOf({ run, path }: Task): string {
+  return digest(`span ${run.start.key} ${path}`).slice(0, 16);
 }

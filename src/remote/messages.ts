@@ -8,7 +8,7 @@ import { endpointOf } from "../define/remote.js";
 import { isProse } from "../prompts/output.js";
 import { describeTask } from "../runtime/callback.js";
 import { iso } from "../views/asks.js";
-import { chainOf } from "./chain.js";
+import { chainOf, spanIdOf } from "./chain.js";
 import type { Result, TaskMessage } from "./protocol.js";
 import type { RemoteServices } from "./remotes.js";
 
@@ -41,7 +41,7 @@ export function taskMessage(
     idempotency_key: key,
     attempt: number,
     deadline: iso(now + spec.timeoutMs),
-    traceparent: `00-${chain.id}-${task_id.slice(0, 16)}-01`,
+    traceparent: `00-${chain.id}-${spanIdOf(task)}-01`,
     chain_id: chain.id,
     depth: chain.depth,
     stale_ok: !task.redo && lineage(task).some((above) => above.spec.cache?.staleMs),

@@ -31,6 +31,8 @@ export async function amend(
   await store.journal.amend(key, journal.state.seq, (tail) => {
     journal.absorb(tail);
     const now = clock.now();
+    // What has expired has done so, whether or not a process was there to see it.
+    journal.settle(now);
     const events = write(journal.state, now);
     if (events.length === 0) return undefined;
     journal.record(events, now);

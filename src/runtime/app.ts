@@ -76,6 +76,12 @@ const PAGE: is.Rules = { tenant: is.label, limit: is.whole(1), after: is.label }
 const DECIDER: is.Rules = { tenant: is.label, by: is.required(is.label) };
 const STATUS = is.oneOf("running", "waiting", "blocked", "done", "failed", "cancelled");
 
+/** Parts that are loaded only where they are configured. */
+export interface Extras {
+  readonly keepSchedules?: typeof import("./schedules.js").keepSchedules;
+  readonly exportSpans?: typeof import("./telemetry.js").exportSpans;
+}
+
 const internals = new WeakMap<App, Services>();
 
 /** For the server and the CLI, which are built on the same parts. It is no part of the public API. */
@@ -95,10 +101,16 @@ export class App {
   readonly #host: Host;
   readonly #ready = new WeakSet<Runnable>();
   readonly #pending = new Set<Promise<unknown>>();
+  readonly #stops: { schedules?: () => Promise<void>; telemetry?: () => Promise<void> };
   #closing?: Promise<void>;
   #closed = false;
 
-  constructor(given: Omit<Services, "remotes">, config: Config, drive: Drive) {
+  constructor(
+    given: Omit<Services, "remotes">,
+    config: Config,
+    drive: Drive,
+    { keepSchedules, exportSpans }: Extras = {},
+  ) {
     let remotes: Remotes | undefined;
     const services: Services = {
       ...given,
@@ -119,6 +131,12 @@ export class App {
       services,
       attend: (key, changed) => this.#attend(key, changed),
       assertOpen: () => this.#assertOpen(),
+    };
+    this.#stops = {
+      telemetry: exportSpans?.(services.feed, process.env),
+      schedules: keepSchedules?.(services, (runnable, input, options) =>
+        this.#start(runnable, input, options),
+      ),
     };
   }
 
@@ -154,7 +172,10 @@ export class App {
     const { state } = await loadRun(this.#services, (await findRun(this.#services, { tenant, id })).key);
     const { requester, limits, plan } = state.start;
     const start = { id: options.id, tenant, requester, limits, plan, rehearsal: forkOf(state, options) };
-    return this.#start(state.spec.root, state.root?.input, start, { forked: state.start });
+    return this.#start(state.spec.root, state.root?.input, start, {
+      forked: state.start,
+      attached: [...state.files.values()],
+    });
   }
 
   learning({ tenant = DEFAULT_TENANT }: Scoped = {}): Learning {
@@ -282,12 +303,15 @@ export class App {
   /** Starts nothing more, gives calls in flight `grace` (10 s) to land, and releases every run. */
   close(options: { grace?: Duration } = {}): Promise<void> {
     const close = async (): Promise<void> => {
+      await this.#stops.schedules?.();
       await Promise.allSettled(this.#pending);
       await this.#dispatcher.close(is.millisecondsOf(options.grace ?? "10s"));
       this.#closed = true;
       // Whoever is still waiting for a run learns that the app has closed.
       for (const key of this.#services.feed.viewed()) this.#services.feed.changed(key);
       await Promise.allSettled(this.#pending);
+      await Promise.allSettled(this.#services.catalog.all().map(({ code }) => code.close?.()));
+      await this.#stops.telemetry?.();
       await this.#services.remotes.close();
       await this.#services.store.close();
     };

@@ -4,7 +4,6 @@ import { NO_RECORD } from "../core/records.js";
 import type { NodeSpec } from "../core/spec.js";
 import { limitOf, type RouterTask, type TeamTask } from "../core/state.js";
 import { type Award, award, type Bid, type Bidder } from "../routing/auction.js";
-import { memberRecords } from "../store/learning.js";
 import { within } from "./clock.js";
 import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
@@ -24,8 +23,7 @@ export async function holdAuction(
 ): Promise<Award> {
   const { store, clock, remotes, config } = services;
   const { tenant } = host.run.start;
-  const records =
-    config.learning === false ? undefined : await memberRecords(store.db).of(tenant, host.spec.name);
+  const records = config.learning === false ? undefined : await store.records.of(tenant, host.spec.name);
   const deadline = new AbortController();
   const timeoutMs = host.kind === "router" ? host.spec.bidTimeoutMs : BID_TIMEOUT_MS;
   const bidOf = async (spec: NodeSpec): Promise<unknown> => {

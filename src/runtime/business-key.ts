@@ -39,7 +39,13 @@ export async function claimKey(
   const earlier = `"${spec.name}" was called for the key "${businessKey}" at ${found.origin}`;
   const setback: Setback =
     found.state === "other"
-      ? { failure: { code: "write-conflict", message: `${earlier}, with different arguments.` } }
+      ? {
+          conflict: true,
+          failure: {
+            code: "write-conflict",
+            message: `${earlier}, with different arguments or for someone else.`,
+          },
+        }
       : { failure: { code: "interrupted", message: `${earlier}, and was cut off.` }, uncertain: true };
   return { event: { type: "attempt.failed", path, ...setback } };
 }

@@ -1,7 +1,8 @@
 import { ConvokeError } from "../core/errors.js";
 import type { Event, Setback } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
-import { type Json, preview, toJson } from "../core/json.js";
+import { type Json, toJson } from "../core/json.js";
+import { goalOf } from "../core/planned.js";
 import { lineage, type RunState, type ToolTask } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { validate } from "../schemas/schema.js";
@@ -26,7 +27,7 @@ export function describeTask(task: ToolTask): { goal?: string; constraints: stri
   const plans = lineage(task).filter((above) => above.kind === "plan");
   const [nearest] = plans;
   return {
-    goal: nearest && (nearest.plan.goal ?? preview(nearest.parent.input ?? null, 2000)),
+    goal: nearest && goalOf(nearest),
     constraints: [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))],
     description: placeOf(task)?.step.description,
   };

@@ -1,14 +1,16 @@
+import { handleOf } from "../core/attachments.js";
 import { fail } from "../core/endings.js";
 import type { Event } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
+import { callModel } from "../core/kinds/model.js";
 import { employerOf, isWeak, NO_RECORD } from "../core/records.js";
 import type { Task } from "../core/state.js";
 import { isTry } from "../core/tries.js";
-import { memberRecords } from "../store/learning.js";
+import { validate } from "../schemas/schema.js";
 import { doBuiltin } from "./builtins.js";
 import { lookUp } from "./cache.js";
 import { within } from "./clock.js";
-import { admitInput, assertPermitted, prepareTool } from "./gates.js";
+import { admitInput, assertPermitted, prepareTool, untransformed } from "./gates.js";
 import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
 import { recall } from "./recall.js";
@@ -47,8 +49,7 @@ async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> 
   const { tenant, forgets } = task.run.start;
   const kind = task.spec.writes && !forgets ? employerOf(task) : undefined;
   return (
-    kind !== undefined &&
-    isWeak((await memberRecords(store.db).of(tenant, kind)).get(task.spec.name) ?? NO_RECORD)
+    kind !== undefined && isWeak((await store.records.of(tenant, kind)).get(task.spec.name) ?? NO_RECORD)
   );
 }
 
@@ -77,25 +78,33 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
   // The root's input was admitted before the run began, so that what a guard removes is never stored.
   const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0 && edited === undefined;
   const value = isAdmitted ? given : await admitInput(runnable, given, context);
+  // A task that is given nothing but a file cannot go on if that is unread.
+  for (const { name } of task.run.files.values()) if (value === handleOf(name)) context.file(name);
   const rehearsed = standIn(task, value);
   if (rehearsed) return rehearsed;
   const events: Event[] =
     task.kind === "tool"
-      ? await prepareTool(services, task, runnable, value)
+      ? await prepareTool(
+          services,
+          task,
+          runnable,
+          value,
+          isAdmitted ? (task.given ?? task.parent?.given) : await untransformed(runnable, given, value),
+        )
       : [{ type: "task.prepared", path, value }];
   const learned = task.kind === "team" ? await recall(services, task, value) : [];
   const [prepared] = events;
   // A result that needs approval is never served without it.
-  if (
-    prepared?.type !== "task.prepared" ||
-    prepared.approval ||
-    !task.spec.cache ||
-    task.run.start.rehearsal
-  ) {
+  if (prepared?.type !== "task.prepared" || prepared.approval || !task.spec.cache || !mayUseCache(task)) {
     return [...events, ...learned];
   }
   const { cacheKey, event } = await lookUp(services, task, runnable, value);
   return [{ ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
+}
+
+/** A run that only plans, runs a given plan or is a rehearsal does not give the usual answer to its input. */
+function mayUseCache({ parent, run: { start } }: Task): boolean {
+  return !start.rehearsal && (parent !== undefined || !(start.planOnly || start.plan));
 }
 
 async function finish({ catalog }: Services, task: Task): Promise<Event> {
@@ -103,6 +112,15 @@ async function finish({ catalog }: Services, task: Task): Promise<Event> {
   const { output, summary } = task.conclusion ?? {};
   const given =
     output === undefined && task.kind === "flow" ? await returnedBy(task, runnable) : (output ?? null);
+  // The work is done, and the lead can put the answer in its right form.
+  const isReturned =
+    task.kind === "team" && task.spec.lead && task.children.at(-1)?.kind === "plan" && !task.verdict;
+  if (isReturned && !(await validate(runnable.code.output, given)).ok) return callModel(task, "answer");
   const value = await admitted(runnable, "output", given, contextOf(task));
-  return { type: "task.done", path: task.path, value, summary };
+  return {
+    type: "task.done",
+    path: task.path,
+    value,
+    summary: runnable.code.functions["guards.output"] ? undefined : summary,
+  };
 }

@@ -1,4 +1,4 @@
-import { type AskKind, afterExpiry, type OpenAsk, runKeyOfAsk, type Verdict } from "../core/asks.js";
+import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../core/asks.js";
 import { ConvokeError } from "../core/errors.js";
 import { isObject, type Json } from "../core/json.js";
 import type { RunState, Task } from "../core/state.js";
@@ -39,17 +39,9 @@ export async function decideAsk(
 ): Promise<RunHeader> {
   const { run, journal, ...opened } = await findAsk(services, tenant, id);
   const value = await checkedValue(services, opened.task, opened.ask, ruling);
-  let expired = false;
-  await amend(services, journal, (state, now) => {
-    const { task, ask } = stillOpen(state, id);
-    // An ask expires at its time, whether or not a process was there to see it.
-    if (ask.expiresAt !== undefined && ask.expiresAt <= now && ask.escalateTo === undefined) {
-      expired = true;
-      return [afterExpiry(task, ask, ask.expiresAt, now)];
-    }
-    return [{ type: "ask.closed", path: task.path, ...ruling, value }];
-  });
-  if (expired) throw new ConvokeError("conflict", `The ask "${id}" has expired.`);
+  await amend(services, journal, (state) => [
+    { type: "ask.closed", path: stillOpen(state, id).task.path, ...ruling, value },
+  ]);
   return run;
 }
 

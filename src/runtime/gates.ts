@@ -1,11 +1,13 @@
 import type { Event, TaskPrepared } from "../core/events.js";
-import { copy, isObject, type Json } from "../core/json.js";
+import { canonical, copy, isObject, type Json } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Audience } from "../core/spec.js";
 import type { Task, ToolTask } from "../core/state.js";
 import { audienceOf, checkOptions, required } from "../define/options.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { APPROVAL } from "../define/tool.js";
+import { validate } from "../schemas/schema.js";
+import { isStandard } from "../schemas/standard.js";
 import { refuse } from "../tools/failures.js";
 import { keyedWrite } from "../views/index-rows.js";
 import type { Services } from "./services.js";
@@ -46,6 +48,7 @@ export async function prepareTool(
   task: ToolTask,
   tool: Runnable,
   value: Json,
+  given?: Json,
 ): Promise<Event[]> {
   const { path } = task;
   const context = contextOf(task);
@@ -70,6 +73,7 @@ export async function prepareTool(
   const prepared: TaskPrepared = {
     type: "task.prepared",
     value,
+    given,
     businessKey,
     resource: await keyFrom("resource"),
   };
@@ -91,4 +95,16 @@ export async function approvalOf(
   }
   const pinnedDefault = pinned.approval === undefined && !pinned.functions.includes("approval");
   return today || pinned.approval || (pinnedDefault ? undefined : today);
+}
+
+/** An edit or a fallback is admitted afresh, so it must start from this and not from cents made of dollars. */
+export async function untransformed(
+  { spec, code }: Runnable,
+  given: Json,
+  admitted: Json,
+): Promise<Json | undefined> {
+  const mayRepeat = spec.kind === "tool" && (spec.writes || spec.waits || spec.fallbacks.length > 0);
+  if (!mayRepeat || !code.input || !isStandard(code.input)) return undefined;
+  const again = await validate(code.input, admitted);
+  return again.ok && canonical(again.value) === canonical(admitted) ? undefined : given;
 }

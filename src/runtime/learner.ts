@@ -2,7 +2,6 @@ import { ConvokeError, messageOf } from "../core/errors.js";
 import type { RouterTask } from "../core/state.js";
 import type { Config } from "../define/config.js";
 import type { Classifier, Embed, Example } from "../routing/classifier.js";
-import { taughtExamples } from "../store/learning.js";
 
 import type { Roster } from "./members.js";
 import type { Services } from "./services.js";
@@ -44,9 +43,7 @@ export async function classify(
   const { tenant } = router.run.start;
   const { name, admits } = router.spec;
   const { version, exact } =
-    config.learning === false
-      ? { version: SHARED }
-      : await taughtExamples(store.db).standing(tenant, name, text);
+    config.learning === false ? { version: SHARED } : await store.examples.standing(tenant, name, text);
   // A correction holds for its own words at once, and for others like them when training catches up.
   if (exact !== undefined && among.includes(exact)) {
     const reason = "A person sent these very words there.";
@@ -127,8 +124,7 @@ async function train(
   version: string,
 ): Promise<Trained> {
   const names = new Set(roster.members.map((member) => member.spec.name));
-  const corrections =
-    version === SHARED ? [] : await taughtExamples(store.db).list(run.start.tenant, spec.name);
+  const corrections = version === SHARED ? [] : await store.examples.list(run.start.tenant, spec.name);
   const corrected = new Set(corrections.map(({ text }) => text));
   const given = roster.members.flatMap((member) =>
     member.examples.map((text): Example => ({ text, label: member.spec.name })),
@@ -137,7 +133,7 @@ async function train(
     ...given.filter(({ text }) => !corrected.has(text)),
     ...corrections.filter(({ label }) => names.has(label)),
   ];
-  const taught = new Set(examples.map(({ label }) => label));
+  const taught = new Set(examples.flatMap(({ label }) => label ?? []));
   if (taught.size < 2) return { taught: new Set() };
   const { trainClassifier } = await import("../routing/classifier.js");
   const embed = spec.embeddings === undefined ? undefined : await embedderOf(config, spec.embeddings);

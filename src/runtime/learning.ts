@@ -2,8 +2,6 @@ import { ConvokeError } from "../core/errors.js";
 import { chanceOf, isWeak } from "../core/records.js";
 import * as is from "../define/options.js";
 import { type FlowSteps, flowOf } from "../planning/template-flow.js";
-import { forget, memberRecords } from "../store/learning.js";
-import { templates } from "../store/templates.js";
 import { chainsOf } from "../views/learning.js";
 import type { RecordView, Template } from "../views/types.js";
 import type { Services } from "./services.js";
@@ -12,20 +10,20 @@ export const LEARNED = ["templates", "records", "corrections"] as const;
 
 /** What one tenant's runs have taught Convoke. `app.learning()` gives one. */
 export class Learning {
-  readonly #db: Services["store"]["db"];
+  readonly #store: Services["store"];
   readonly #catalog: Services["catalog"];
 
   constructor(
     { store, catalog }: Services,
     readonly tenant: string,
   ) {
-    this.#db = store.db;
+    this.#store = store;
     this.#catalog = catalog;
   }
 
   /** Those that would save most if they were accepted come first. */
   templates(): Promise<Template[]> {
-    return templates(this.#db, this.tenant).list();
+    return this.#store.templates(this.tenant).list();
   }
 
   /** Lets a template that can write be reused, for the wordings named or else for all that it has now. */
@@ -35,12 +33,13 @@ export class Learning {
       { id, ...options },
       { id: is.required(is.label), by: is.required(is.label), wordings: is.listOf(is.label) },
     );
-    if (!(await templates(this.#db, this.tenant).accept(id, options.by, options.wordings))) throw unknown(id);
+    if (!(await this.#store.templates(this.tenant).accept(id, options.by, options.wordings)))
+      throw unknown(id);
   }
 
   async drop(id: string): Promise<void> {
     is.checkOptions("drop", { id }, { id: is.required(is.label) });
-    if (!(await templates(this.#db, this.tenant).drop(id))) throw unknown(id);
+    if (!(await this.#store.templates(this.tenant).drop(id))) throw unknown(id);
   }
 
   /** A template as a flow, in the words of `convoke.yaml`. Its slots become the flow's input. */
@@ -55,7 +54,7 @@ export class Learning {
 
   /** How each member, and each chain of two, has lately done for each router or team. */
   async records(): Promise<RecordView[]> {
-    const all = await memberRecords(this.#db).all(this.tenant);
+    const all = await this.#store.records.all(this.tenant);
     return all.map(({ kind, member, good, bad }) => {
       const [employer = kind] = kind.split(" ");
       const record = { good, bad };
@@ -73,7 +72,7 @@ export class Learning {
   /** Forgets one kind of lesson, or all of them. */
   async reset(what?: (typeof LEARNED)[number]): Promise<void> {
     is.checkOptions("reset", { what }, { what: is.oneOf(...LEARNED) });
-    await forget(this.#db, this.tenant, what ? [what] : LEARNED);
+    await this.#store.forget(this.tenant, what ? [what] : LEARNED);
   }
 }
 

@@ -1,4 +1,5 @@
 import { ConvokeError } from "../core/errors.js";
+import { isObject } from "../core/json.js";
 import { Catalog } from "../define/catalog.js";
 import { CONFIG_RULES, type Config, checkConfig, checkPrices, checkRunnable } from "../define/config.js";
 import * as is from "../define/options.js";
@@ -6,6 +7,7 @@ import { createModelGateway } from "../models/gateway.js";
 import { isPostgres } from "../store/postgres-address.js";
 import type { Store } from "../store/store.js";
 import { Accounts } from "../tools/accounts.js";
+import type { Extras } from "./app.js";
 import { App, type Drive } from "./app.js";
 import { type Clock, systemClock } from "./clock.js";
 import { ClusterScheduler } from "./clustered.js";
@@ -32,16 +34,29 @@ export async function open(options: OpenOptions = {}): Promise<App> {
   }
   const code = assemble(options, systemClock);
   if (drive !== "none") await verifyGrants(code.catalog.all(), code.accounts);
+  const extras = await extrasFor(code, drive);
   const { openStore } = await import("../store/store.js");
   const store = await openStore(location);
   try {
     const cluster =
       isPostgres(location) && drive !== "none" && (await joined(options, store, location, drive));
-    return new App({ ...code, store, ...cluster }, options, drive);
+    return new App({ ...code, store, ...cluster }, options, drive, extras);
   } catch (error) {
     await store.close();
     throw error;
   }
+}
+
+async function extrasFor(code: Pick<Services, "config" | "catalog">, drive: Drive): Promise<Extras> {
+  const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, OTEL_SDK_DISABLED } = process.env;
+  const traced =
+    (OTEL_EXPORTER_OTLP_ENDPOINT || OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) && OTEL_SDK_DISABLED !== "true";
+  const schedules = code.config.schedules && drive === "all" ? await import("./schedules.js") : undefined;
+  await schedules?.checkSchedules(code);
+  return {
+    keepSchedules: schedules?.keepSchedules,
+    exportSpans: traced ? (await import("./telemetry.js")).exportSpans : undefined,
+  };
 }
 
 /** What a process in a cluster has in place of its own scheduler and its own count of model calls. */
@@ -73,13 +88,15 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
     await checkPrices(runnable, models, config.cheapModel, limited);
   }
   await verifyGrants(catalog.all(), accounts);
+  if (config.schedules) await (await import("./schedules.js")).checkSchedules({ config, catalog });
   return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
 }
 
 export function assemble(config: Config, clock: Clock): Omit<Services, "store" | "remotes"> {
   const catalog = new Catalog();
   for (const runnable of config.runs ?? []) catalog.add(runnable);
-  const accounts = new Accounts(config.accounts ?? {}, () => clock.now());
+  for (const { run } of Object.values(config.schedules ?? {})) if (typeof run !== "string") catalog.add(run);
+  const accounts = new Accounts(config.accounts ?? {}, () => clock.now(), modelKeysOf(config));
   return {
     config,
     catalog,
@@ -88,4 +105,19 @@ export function assemble(config: Config, clock: Clock): Omit<Services, "store" |
     feed: new Feed(),
     clock,
   };
+}
+
+/** A shorter key is a placeholder for a local server, and would be found in ordinary text. */
+const SHORTEST_KEY = 12;
+
+function modelKeysOf({ models = {}, embeddings = {} }: Config): string[] {
+  const named = [...Object.values(models), ...Object.values(embeddings)].flatMap((one: unknown) =>
+    isObject(one) ? [one.apiKey, process.env[String(one.apiKeyEnv)]] : [],
+  );
+  const usual = Object.keys(process.env).flatMap((name) =>
+    name.endsWith("_API_KEY") ? [process.env[name]] : [],
+  );
+  return [...named, ...usual].flatMap((key) =>
+    typeof key === "string" && key.length >= SHORTEST_KEY ? [key] : [],
+  );
 }

@@ -7,8 +7,6 @@ import { limitOf } from "../core/state.js";
 import { checkPlan } from "../planning/check.js";
 import { planContext } from "../planning/context.js";
 import { LONGEST_REQUEST } from "../planning/template.js";
-import { memberRecords } from "../store/learning.js";
-import { templates } from "../store/templates.js";
 import { cacheScopeOf, chainsOf } from "../views/learning.js";
 import type { Services } from "./services.js";
 
@@ -30,13 +28,13 @@ export async function recall({ store }: Services, team: TeamTask, input: Json): 
   const request = textOf(input);
   const found =
     scope && request.length <= LONGEST_REQUEST
-      ? await templates(store.db, tenant).recall(scope.contracts, request)
+      ? await store.templates(tenant).recall(scope.contracts, request)
       : undefined;
   const checked =
     found && checkPlan(found.plan, planContext(run.spec, spec, input, requester, limitOf(team, "planTasks")));
   if (found && checked?.ok)
     return [{ type: "plan.recalled", path, plan: checked.plan, template: found.template }];
-  const chains = [...(await memberRecords(store.db).of(tenant, chainsOf(spec.name)))]
+  const chains = [...(await store.records.of(tenant, chainsOf(spec.name)))]
     .filter(([, { good, bad }]) => good + bad >= LEAST_EVIDENCE)
     .map(([chain, record]) => ({ chain, chance: chanceOf(record, 1), weight: record.good + record.bad }))
     .sort((a, b) => b.weight - a.weight);

@@ -8,7 +8,6 @@ import { fits } from "../planning/fit.js";
 import { typeOfSchema, typeOfValue } from "../planning/types.js";
 import { SHORT_LIST } from "../prompts/route.js";
 import { matchOf } from "../routing/rules.js";
-import { memberRecords } from "../store/learning.js";
 import { refuse } from "../tools/failures.js";
 import { requestText } from "../views/learning.js";
 import { holdAuction } from "./bids.js";
@@ -110,8 +109,7 @@ async function unlessWeak(
 ): Promise<Pick> {
   if (found.stage !== "classifier" || found.choice === undefined || config.learning === false) return found;
   const record =
-    (await memberRecords(store.db).of(router.run.start.tenant, router.spec.name)).get(found.choice) ??
-    NO_RECORD;
+    (await store.records.of(router.run.start.tenant, router.spec.name)).get(found.choice) ?? NO_RECORD;
   if (!isWeak(record)) return found;
   const reason = `"${found.choice}" fits best, but has lately failed more often than not.`;
   return {

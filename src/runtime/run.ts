@@ -111,7 +111,7 @@ export class Run<Output = Json> {
     await this.#amend((run) => {
       const status = statusOf(run);
       if (status === "blocked") return [{ type: "run.unblocked" }];
-      if (status === "failed") return reopenFailed(run);
+      if (status === "failed") return reopenFailed(run.root);
       throw new ConvokeError(
         "conflict",
         `The run "${this.id}" is ${status}. Only a failed or blocked run can be retried.`,

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
+import type { Attachment } from "../core/attachments.js";
 import { digest } from "../core/digest.js";
 import { ConvokeError, type ErrorCode } from "../core/errors.js";
 import type { RunStarted } from "../core/events.js";
-import { canonical, type Json, preview, toJson } from "../core/json.js";
+import { canonical, type Json, preview, textOf, toJson } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Plan } from "../core/plan.js";
 import type { Rehearsal } from "../core/recording.js";
@@ -11,15 +12,18 @@ import type { Requester } from "../core/state.js";
 import { checkPrices, tenantLimits } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
+import type { FileInput } from "../files/read.js";
 import { checkPlan } from "../planning/check.js";
 import { planContext } from "../planning/context.js";
 import { declaredBy } from "../tools/failures.js";
 import { dayOf } from "../views/index-rows.js";
+import { fileOf, readAttachments, withHandles } from "./attach.js";
 import { isSpent, spentMessage } from "./daily-budget.js";
 import type { Dispatcher } from "./dispatcher.js";
-import { admitInput } from "./gates.js";
+import { admitInput, untransformed } from "./gates.js";
 import { Journal } from "./journal.js";
 import type { Services } from "./services.js";
+import { guarded } from "./user-code.js";
 
 export const DEFAULT_TENANT = "default";
 
@@ -34,6 +38,8 @@ export interface StartOptions {
   readonly requester?: Requester;
   /** A run in a thread sees the requests and answers that came before it there. */
   readonly thread?: string;
+  /** Each is read and stored once. The input gets their handles: at the end of text, or as `files`. */
+  readonly files?: readonly FileInput[];
   /** Earlier requests and answers, oldest first, for a caller that keeps the conversation itself. */
   readonly history?: readonly { readonly request: string; readonly answer: string }[];
   /** Has recordings and stubs stand in for models and tools. Writes are not made unless it says so. */
@@ -46,6 +52,7 @@ export interface Internal {
   readonly planOnly?: true;
   /** The start of the run that this one is a fork of, whose input has already been admitted. */
   readonly forked?: RunStarted;
+  readonly attached?: readonly Attachment[];
 }
 
 export const START_RULES: is.Rules = {
@@ -54,6 +61,13 @@ export const START_RULES: is.Rules = {
   plan: is.anything,
   tenant: is.label,
   thread: is.label,
+  files: is.listOf(
+    is.record({
+      name: is.required(is.label),
+      data: is.required({ expects: "bytes, such as a Buffer", test: (value) => value instanceof Uint8Array }),
+      encoding: is.label,
+    }),
+  ),
   history: is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
   chain: is.anything,
   rehearsal: is.record({
@@ -81,10 +95,13 @@ export async function startRun(
   const lacking = lackingScopes(runnable.spec, requester);
   if (lacking.length > 0)
     throw new ConvokeError("forbidden", `"${name}" needs ${lacking.join(", ")}, which the requester lacks.`);
-  const given = toJson(input, "The input");
-  const value = options.forked
-    ? given
-    : await admit(runnable, given, { run: id, path: name, tenant, requester });
+  const read = await readAttachments(options.files);
+  const given = withHandles(runnable.spec, toJson(input, "The input"), read);
+  const attached = options.attached ?? read;
+  const files = new Map(attached.map((one) => [one.name, one]));
+  const file = (handle: string) => fileOf({ files }, handle);
+  const context = { run: id, path: name, tenant, requester, file };
+  const value = options.forked ? given : await admit(runnable, given, context);
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
@@ -99,7 +116,7 @@ export async function startRun(
     cheapModel: config.cheapModel,
     history:
       thread === undefined
-        ? (options.history ?? options.forked?.history)
+        ? (options.forked?.history ?? (await admitHistory(runnable, options.history, context)))
         : await store.lists.exchanges(tenant, thread),
     metered: daily && true,
     forgets: config.learning === false || options.rehearsal !== undefined || undefined,
@@ -108,7 +125,22 @@ export async function startRun(
     notifies: config.server?.webhooks?.length ? true : undefined,
   };
   const journal = Journal.begin(spec, start, now);
-  journal.record([{ type: "task.created", path: name, node: name, value }], now);
+  journal.record(
+    attached.map(({ text, ...rest }) => ({ type: "file.attached", ...rest, value: text })),
+    now,
+  );
+  journal.record(
+    [
+      {
+        type: "task.created",
+        path: name,
+        node: name,
+        value,
+        given: options.forked ? undefined : await untransformed(runnable, given, value),
+      },
+    ],
+    now,
+  );
   // Nobody can repeat an id that was made up here, so that needs no digest.
   const identity = (): Json => [
     name,
@@ -117,6 +149,7 @@ export async function startRun(
     requester?.id ?? null,
     planOnly ?? false,
     thread ?? null,
+    ...attached.map(({ text }) => text ?? null),
   ];
   const fingerprint = id === key ? "" : digest(canonical(identity()));
   const request = JSON.stringify(preview(value));
@@ -176,6 +209,21 @@ async function admit(runnable: Runnable, given: Json, context: RunContext): Prom
     const code: ErrorCode = failure.code === "bad-input" ? "bad-input" : "forbidden";
     throw new ConvokeError(code, failure.message, { cause: error });
   }
+}
+
+/** A caller that keeps the conversation sends it raw, so the input guard sees each request again. */
+async function admitHistory(
+  runnable: Runnable,
+  history: StartOptions["history"],
+  context: RunContext,
+): Promise<RunStarted["history"]> {
+  const admitted = (history ?? []).map(({ request, answer }) =>
+    guarded(runnable, "input", request, context).then(
+      (clean) => [{ request: textOf(clean), answer }],
+      () => [],
+    ),
+  );
+  return history && (await Promise.all(admitted)).flat();
 }
 
 function checkedPlan(

@@ -54,10 +54,10 @@ export function missingCode({ catalog, models }: Services, run: RunState): Failu
 /** A call that was cleared under older code, and has yet to be made, is cleared again under today's. */
 async function newlyGated({ catalog }: Services, task: Task): Promise<Event[]> {
   if (task.kind !== "tool" || task.phase !== "active" || task.attempts > 0 || approverOf(task)) return [];
-  const { path, input: value = null, businessKey, resource } = task;
+  const { path, input: value = null, given, businessKey, resource } = task;
   try {
     const approval = await approvalOf(task, codeFor({ catalog }, task.spec), value);
-    return approval ? [{ type: "task.prepared", path, value, businessKey, resource, approval }] : [];
+    return approval ? [{ type: "task.prepared", path, value, given, businessKey, resource, approval }] : [];
   } catch (error) {
     return [fail(task, failureFrom(error, "code-error"))];
   }

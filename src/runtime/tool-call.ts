@@ -43,10 +43,7 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
     stage = "after";
     const { output, confidence = 1, doubt = reply.summary } = reply;
     const given = toJson(output, `The result of "${spec.name}"`);
-    const clean =
-      accountOf(services, task) === undefined
-        ? given
-        : JSON.parse(services.accounts.redact(JSON.stringify(given)));
+    const clean = services.accounts.redactJson(given);
     const value = await admitted(tool, "output", clean, contextOf(task));
     const summary = (await summaryOf(tool, task, value)) ?? reply.summary;
     const redo = !writes && !task.redo && isDoubtful(task, confidence);

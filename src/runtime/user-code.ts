@@ -4,10 +4,17 @@ import type { Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
 import { declaredBy, describeError, refuse } from "../tools/failures.js";
+import { fileOf } from "./attach.js";
 
 export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext {
   const { id, tenant, requester } = run.start;
-  return { run: id, path, tenant, requester: requester && structuredClone(requester) };
+  return {
+    run: id,
+    path,
+    tenant,
+    requester: requester && structuredClone(requester),
+    file: (handle) => fileOf(run, handle),
+  };
 }
 
 /** Calls one of a runnable's functions, if it has it. Its types were checked where it was defined. */

@@ -110,6 +110,8 @@ export interface StartRun {
   readonly id?: string;
   /** From POST /v1/threads. */
   readonly thread?: string;
+  /** They count towards the body's 10 MB. */
+  readonly files?: readonly { readonly name: string; readonly base64: string; readonly encoding?: string }[];
 }
 
 /** An outcome, of a run that may still be moving. */

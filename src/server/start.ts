@@ -25,7 +25,7 @@ interface Carried {
 /** Starts a run for a caller, with their tenant, identity and scopes. Every front starts runs here. */
 export async function startFor(
   call: Call,
-  { name, input = null, id, thread }: StartRun,
+  { name, input = null, id, thread, files }: StartRun,
   { key, history }: Carried = {},
 ): Promise<Run> {
   const { hub, caller } = call;
@@ -47,6 +47,11 @@ export async function startFor(
     : caller.scopes;
   const run = await hub.app.start(name, input, {
     id: idOf(call, id, key),
+    files: files?.map(({ name, base64, encoding }) => ({
+      name,
+      encoding,
+      data: Buffer.from(base64, "base64"),
+    })),
     tenant,
     thread,
     history,

@@ -81,6 +81,8 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     "create index wordings_by_frame on wordings (tenant, frame)",
     "create index wordings_by_template on wordings (tenant, template)",
     "create index wordings_by_age on wordings (tenant, at) where accepted_by is null",
+    `create table schedules (
+      tenant text not null, name text not null, last_tick bigint not null, primary key (tenant, name))`,
     ...SERVER_TABLES,
     ...REMOTE_TABLES,
   ],

@@ -74,6 +74,7 @@ export interface Tables extends ServerTables, RemoteTables {
     accepted_by: string | null;
     at: number;
   };
+  schedules: { tenant: string; name: string; last_tick: number };
   /** What webhooks have yet to hear. `done` lists the endpoints that have. */
   notices: { tenant: string; id: string; body: string; due_at: number; tries: number; done: string };
   /** Writes that have a business key. They outlive their runs. */

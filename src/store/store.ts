@@ -4,6 +4,7 @@ import { ConvokeError } from "../core/errors.js";
 import { type Cache, cache } from "./cache.js";
 import type { Database } from "./database.js";
 import { type JournalStore, SqlJournal } from "./journal.js";
+import { type Examples, forget, memberRecords, type Records, taughtExamples } from "./learning.js";
 import { type Leases, leases } from "./leases.js";
 import { type Ledger, ledger } from "./ledger.js";
 import { type Lists, lists } from "./lists.js";
@@ -11,6 +12,7 @@ import { migrate } from "./migrations.js";
 import { isPostgres, postgresAddress } from "./postgres-address.js";
 import { prune } from "./prune.js";
 import type { Tables } from "./schema.js";
+import { templates } from "./templates.js";
 import { type WriteKeys, writeKeys } from "./write-keys.js";
 
 export interface Store {
@@ -20,6 +22,10 @@ export interface Store {
   readonly writeKeys: WriteKeys;
   readonly ledger: Ledger;
   readonly cache: Cache;
+  readonly records: Records;
+  readonly examples: Examples;
+  templates(tenant: string): ReturnType<typeof templates>;
+  forget(tenant: string, kinds: Parameters<typeof forget>[2]): Promise<void>;
   /** For the tables that the engine itself does not use. */
   readonly db: Kysely<Tables>;
   prune(before: number): Promise<number>;
@@ -42,6 +48,10 @@ export async function openStore(location: string): Promise<Store> {
     writeKeys: writeKeys(db),
     ledger: ledger(db),
     cache: cache(db),
+    records: memberRecords(db),
+    examples: taughtExamples(db),
+    templates: (tenant) => templates(db, tenant),
+    forget: (tenant, kinds) => forget(db, tenant, kinds),
     db,
     prune: (before) => prune(db, before),
     close: () => db.destroy(),

@@ -1,4 +1,5 @@
 import { ConvokeError, suggest } from "../core/errors.js";
+import type { Json } from "../core/json.js";
 import { isObject } from "../core/json.js";
 import { describeError } from "./failures.js";
 
@@ -31,6 +32,8 @@ export class Accounts {
   constructor(
     private readonly configs: Readonly<Record<string, AccountConfig>>,
     private readonly now: () => number,
+    /** Secrets that never change, such as models' keys. */
+    private readonly keys: readonly string[] = [],
   ) {}
 
   /** Callers share one refresh. `rejected` is a token that has just met a 401. */
@@ -69,12 +72,18 @@ export class Accounts {
   /** The text without any recent token, be it bare or escaped for JSON or a URL. */
   redact(text: string): string {
     let clean = text;
-    for (const token of this.#secrets) {
+    for (const token of [...this.keys, ...this.#secrets]) {
       for (const form of [token, JSON.stringify(token).slice(1, -1), encodeURIComponent(token)]) {
         clean = clean.replaceAll(form, "[redacted]");
       }
     }
     return clean;
+  }
+
+  redactJson(value: Json): Json {
+    const text = this.keys.length + this.#secrets.size > 0 ? JSON.stringify(value) : "";
+    const clean = this.redact(text);
+    return clean === text ? value : JSON.parse(clean);
   }
 
   async #grants(name: string): Promise<readonly string[]> {

@@ -157,9 +157,9 @@ function cacheRowOf(task: Task, key: string, at: number): CacheRow[] {
   return [{ key, report, at, expiresAt: at + spec.cache.forMs + spec.cache.staleMs }];
 }
 
-function isClouded({ end, asked, children }: Task): boolean {
+function isClouded({ kind, end, asked, children }: Task): boolean {
   const lacking = end?.status === "skipped" ? end.failure : end?.status === "done" && end.cached === "stale";
-  return Boolean(lacking) || asked || children.some(isClouded);
+  return Boolean(lacking) || kind === "wait" || asked || children.some(isClouded);
 }
 
 const EXCHANGE_LENGTH = 4000;
@@ -191,8 +191,17 @@ export function endOf(run: RunState, root: Task): RunEnd {
 }
 
 export function keyedWrite({ run, spec, path }: ToolTask, key: string, input: Json): KeyedWrite {
-  const { tenant, id } = run.start;
-  return { tenant, tool: spec.name, key, input, run: run.start.key, path, origin: `${id}:${path}` };
+  const { tenant, id, requester } = run.start;
+  // One requester's result is never handed to another.
+  return {
+    tenant,
+    tool: spec.name,
+    key,
+    input: [input, requester?.id ?? null],
+    run: run.start.key,
+    path,
+    origin: `${id}:${path}`,
+  };
 }
 
 function changeOf(task: ToolTask): WriteChange[] {

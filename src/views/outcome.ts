@@ -1,9 +1,11 @@
+import { isBreakdown } from "../core/errors.js";
 import { canonical } from "../core/json.js";
 import { awaited } from "../core/kinds/wait.js";
 import { finishedTasks } from "../core/planned.js";
 import {
   failureOf,
   isTopmost,
+  lineage,
   NO_USAGE,
   outputOf,
   type RunState,
@@ -51,7 +53,7 @@ function standing(run: RunState): Omit<Outcome, "id" | "status"> {
     error: root?.end ? failureOf(root) : run.blocked,
     asks: openAsks(run),
     waits: tasks.flatMap(waitingOf),
-    missing: tasks.flatMap(missingOf),
+    missing: [...unreadFiles(run), ...tasks.flatMap(missingOf).filter(({ code }) => code !== "unread")],
     chain: links.map(linkOf),
     confidence: root && confidenceOf(root),
     sources: links.filter((link) => grounds.has(link) && link.end?.status === "done").map(({ path }) => path),
@@ -65,13 +67,24 @@ function standing(run: RunState): Omit<Outcome, "id" | "status"> {
 function waitingOf(task: Task): Waiting[] {
   if (task.kind === "tool" && task.accepted)
     return [{ path: task.path, remote: task.spec.name, until: iso(task.accepted) }];
+  if ("retryAt" in task && task.retryAt && !task.end) return [{ path: task.path, until: iso(task.retryAt) }];
   if (task.kind !== "wait" || task.end) return [];
   const { signal, until } = awaited(task);
   return [compact({ path: task.path, signal, until: until === undefined ? undefined : iso(until) })];
 }
 
+function unreadFiles({ files, spec }: RunState): Missing[] {
+  return [...files.values()].flatMap((file) =>
+    file.text === undefined
+      ? [{ path: spec.root, task: "file", member: file.name, code: "unread", message: file.unread }]
+      : [],
+  );
+}
+
 function missingOf(task: Task): Missing[] {
-  const failure = task.end?.status === "skipped" ? task.end.failure : undefined;
+  const abstained =
+    task.parent?.kind === "panel" && task.parent.end?.status === "done" && isBreakdown(failureOf(task));
+  const failure = task.end?.status === "skipped" || abstained ? failureOf(task) : undefined;
   if (!failure || wasMadeGood(task)) return [];
   const { code, message } = failure;
   return [{ path: task.path, task: task.step?.id ?? task.id, member: task.spec.name, code, message }];
@@ -95,7 +108,19 @@ function isLink({ parent, id }: Task): boolean {
 
 function linkOf(task: Task): Link {
   const { path, id, spec } = task;
-  const link = { path, task: id, member: spec.name, status: taskStatus(task), summary: summaryOf(task) };
+  // An output guard above has not seen this result.
+  const guarded =
+    task.end?.status === "done" &&
+    lineage(task)
+      .slice(1)
+      .some((above) => above.spec.functions.includes("guards.output"));
+  const link = {
+    path,
+    task: id,
+    member: spec.name,
+    status: taskStatus(task),
+    summary: guarded ? "" : summaryOf(task),
+  };
   const confidence = confidenceOf(task);
   return confidence === undefined ? link : { ...link, confidence };
 }

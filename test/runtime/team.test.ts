@@ -261,7 +261,6 @@ describe("a team with no lead", () => {
     await app.approve(outcome.asks[0].id, { by: "p" });
     expect((await run.outcome()).chain.map(({ task, status }) => `${task} ${status}`)).toEqual([
       "orders done",
-      "logistics failed",
       "logistics done",
     ]);
   });

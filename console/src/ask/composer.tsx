@@ -6,6 +6,7 @@ import type { AgentView } from "../api/types.js";
 import { textInputOf } from "../form/fields.js";
 import { SchemaForm } from "../form/schema-form.js";
 import { Mishap } from "../ui/states.js";
+import { Attach } from "./attach.js";
 import { useStart } from "./use-start.js";
 
 interface Props {
@@ -20,10 +21,12 @@ export function Composer({ leads, preferred, thread }: Props) {
   const mayAsk = useMe().roles.includes("requester");
   const [name, setName] = useState(preferred);
   const [text, setText] = useState("");
+  const [files, setFiles] = useState<readonly File[]>([]);
   // In a conversation, a form would cover the answer that is being read.
   const [folded, setFolded] = useState(thread !== undefined);
   const start = useStart(thread, () => {
     setText("");
+    setFiles([]);
     setFolded(thread !== undefined);
   });
   const lead =
@@ -38,8 +41,11 @@ export function Composer({ leads, preferred, thread }: Props) {
     );
   }
 
+  const fields = lead.input?.properties;
+  const takesFiles = !fields || Object.hasOwn(Object(fields), "files");
   const sendText = (): void => {
-    if (asInput && text.trim() && !start.isPending) start.mutate({ name: lead.name, input: asInput(text) });
+    if (asInput && text.trim() && !start.isPending)
+      start.mutate({ name: lead.name, input: asInput(text), files });
   };
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -72,6 +78,7 @@ export function Composer({ leads, preferred, thread }: Props) {
         <small className="clamp">{lead.description}</small>
       </div>
       <Mishap error={start.error} />
+      {takesFiles && <Attach files={files} onChange={setFiles} />}
       {asInput ? (
         <div className="composer-text">
           <textarea
@@ -99,7 +106,7 @@ export function Composer({ leads, preferred, thread }: Props) {
           focused={thread !== undefined}
           label={t("common.request")}
           schema={lead.input ?? {}}
-          onSubmit={(input) => start.mutate({ name: lead.name, input })}
+          onSubmit={(input) => start.mutate({ name: lead.name, input, files })}
         >
           <button type="submit" className="button primary" disabled={start.isPending}>
             {t("common.send")}

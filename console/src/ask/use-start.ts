@@ -3,6 +3,7 @@ import { useRef } from "react";
 import { send } from "../api/client.js";
 import type { RunView, StartRun, Thread } from "../api/types.js";
 import { href, navigate } from "../shell/route.js";
+import { encoded } from "./attach.js";
 
 /** Starts a run in this thread, or in a new one. */
 export function useStart(thread: string | undefined, onStarted: () => void) {
@@ -10,12 +11,23 @@ export function useStart(thread: string | undefined, onStarted: () => void) {
   const created = useRef<string>(undefined);
   const last = useRef<{ request: string; id: string }>(undefined);
   return useMutation({
-    async mutationFn({ name, input }: StartRun): Promise<string> {
+    async mutationFn({
+      name,
+      input,
+      files: picked,
+    }: Omit<StartRun, "files"> & { files: readonly File[] }): Promise<string> {
+      const files = await Promise.all(picked.map(encoded));
       created.current ??= thread ?? (await send<Thread>("POST", "threads")).id;
       // Sending the same request again after a lost reply finds the first run, and starts no second.
-      const request = JSON.stringify([name, input]);
+      const request = JSON.stringify([name, input, files]);
       if (last.current?.request !== request) last.current = { request, id: newId() };
-      await send<RunView>("POST", "runs", { name, input, id: last.current.id, thread: created.current });
+      await send<RunView>("POST", "runs", {
+        name,
+        input,
+        files,
+        id: last.current.id,
+        thread: created.current,
+      });
       last.current = undefined;
       return created.current;
     },

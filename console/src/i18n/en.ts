@@ -28,6 +28,8 @@ export const en = {
     save: "Save",
     scopes: "Scopes",
     send: "Send",
+    attach: "Attach files",
+    detach: "Remove {{name}}",
     started: "Started",
     status: "Status",
     took: "Took",

@@ -58,6 +58,7 @@ export const vocabularyEn = {
     input: "Input",
     result: "Result",
     history: "History",
+    file: "File",
     feedback: "Feedback",
     proposals: "Proposals",
     reply: "Its own reply",

@@ -48,6 +48,7 @@ export const vocabularyZh: typeof vocabularyEn = {
     input: "输入",
     result: "结果",
     history: "历史记录",
+    file: "附件",
     feedback: "反馈",
     proposals: "各方提议",
     reply: "此前的回复",

@@ -29,6 +29,8 @@ export const zh: Translation<typeof en> = {
     save: "保存",
     scopes: "权限范围",
     send: "发送",
+    attach: "添加附件",
+    detach: "移除 {{name}}",
     started: "开始时间",
     status: "状态",
     took: "耗时",

@@ -1,10 +1,11 @@
+import { basename } from "node:path";
 import { ConvokeError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { NAME } from "../../core/references.js";
 import { Catalog } from "../../define/catalog.js";
 import type { Runnable } from "../../define/runnable.js";
 import { loadProject, type Project } from "../../project/load.js";
-import { shortPath } from "../../project/text.js";
+import { readAttachedBytes, shortPath } from "../../project/text.js";
 import { open } from "../../runtime/open.js";
 import type { StartOptions } from "../../runtime/start.js";
 import { compact } from "../../views/asks.js";
@@ -25,6 +26,8 @@ interface StartFlags extends Flags {
   readonly thread?: string;
   readonly requester?: string;
   readonly scopes?: string;
+  readonly file?: readonly string[];
+  readonly encoding?: string;
 }
 
 interface Request {
@@ -71,12 +74,18 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
   // A mistyped name must not become a request, so only what cannot be a name is taken for the text.
   const named = second !== undefined || (first !== undefined && NAME.test(first));
   const runnable = runnableIn(project, named ? first : undefined);
+  const attach = async (path: string) => ({
+    name: basename(path),
+    data: await readAttachedBytes(path),
+    encoding: flags.encoding,
+  });
   const options = {
     id,
     tenant,
     thread,
     // An absent limit must not hide the config's or the runnable's.
     limits: compact({ tokens, usd }),
+    files: flags.file && (await Promise.all(flags.file.map(attach))),
     requester:
       requester === undefined ? undefined : { id: requester, scopes: scopes?.match(/[^\s,]+/g) ?? [] },
     plan: flags.plan === undefined ? undefined : await planFrom(flags.plan),

@@ -19,6 +19,8 @@ export function decideReview(task: ReviewTask): Event[] {
   const checks = checksOf(last);
   const broken = [last, ...checks].find(({ end }) => end?.status !== "done");
   if (broken || last.end?.status !== "done") return [failLike(task, broken ?? last)];
+  // A plan is not the answer that the checks are for.
+  if (!task.parent && task.run.start.planOnly) return [{ type: "task.done", path, value: last.end.output }];
   const reasons = reasonsAgainst(last);
   if (reasons.length > 0) {
     const used = tries.filter(({ index }) => index >= task.since).length;

@@ -7,6 +7,7 @@ import type { Event } from "../events.js";
 import { around, isObject, type Json, type JsonSchema } from "../json.js";
 import { isPlan, type Plan } from "../plan.js";
 import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "../planned.js";
+import { reopenFailed } from "../retry.js";
 import {
   failureOf,
   type Instant,
@@ -25,6 +26,12 @@ import { callModel, hasTriesLeft } from "./model.js";
 /** A team's children come one at a time: the lead's calls, and the plans that it runs. */
 export function decideTeam(task: TeamTask, now: Instant): Event[] {
   if (task.openChildren > 0 || (task.ask && task.ask.kind !== "budget")) return [];
+  const { verdict } = task;
+  const another =
+    verdict?.verdict === "approved" || (isObject(verdict?.value) && verdict.value.result === undefined);
+  // With no lead the plan cannot change, so another try goes on from where it failed.
+  if (!task.spec.lead && verdict?.ask.kind === "escalation" && another)
+    return reopenFailed(task.children.at(-1));
   const event = nextOf(task, now);
   if (event.type !== "task.created" || event.kind !== "plan") return [event];
   const [estimate, left] = [
@@ -55,7 +62,7 @@ function adopt(task: TeamTask, plan: Plan, source: PlanSource, repairs: readonly
 }
 
 function isPlanOnly(task: TeamTask): boolean {
-  return !task.parent && task.run.start.planOnly === true;
+  return isTopmost(task) && task.run.start.planOnly === true;
 }
 
 function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
@@ -105,7 +112,7 @@ function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
   const failure = failureOf(graph);
   if (!failure) return failLike(task, graph);
   const doubted = failure.code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
-  if (doubted) return redo(task, graph, doubted, failure.message);
+  if (doubted?.end?.status === "done") return redo(task, graph, doubted, failure.message);
   // A person has already said no, and there is no lead to find another way.
   if (!lead && (failure.code === "rejected" || failure.code === "expired")) return fail(task, failure);
   const replans = plansOf(task).filter(({ index, redoes }) => index >= task.since && !redoes).length - 1;
@@ -180,8 +187,6 @@ function afterEscalation(task: TeamTask, decision: Decision): Event {
   const result: Json | undefined = isObject(value) ? value.result : undefined;
   if (result !== undefined) return conclude(task, result, { summary: `Settled by ${decision.by}.` });
   const last = task.children.at(-1);
-  if (last?.kind === "plan" && !task.spec.lead) {
-    return adopt(task, { ...last.plan, tasks: unfinishedOf(last) }, last.source);
-  }
+
   return callModel(task, last?.kind === "model" ? last.role : "plan");
 }

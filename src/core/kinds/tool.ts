@@ -6,8 +6,8 @@ import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
 import type { Audience } from "../spec.js";
 import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
-import { isDoubtful } from "../trust.js";
-import { originalOf, revises, writeAhead } from "../writes.js";
+import { followsBreakdown, isDoubtful } from "../trust.js";
+import { isOverwritten, originalOf, revises, writeAhead } from "../writes.js";
 
 export function decideTool(task: ToolTask, now: Instant): Event[] {
   const { path, verdict, setback } = task;
@@ -41,20 +41,20 @@ function untilDeadline(task: ToolTask, deadline: Instant, now: Instant): Event[]
 function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   const original = task.attempts === 0 ? originalOf(task) : undefined;
   if (original && !original.end) return waitFor(task, original.path);
-  if (original?.end?.status === "done") {
+  if (original?.end?.status === "done" && !isOverwritten(original)) {
     const { output: value, summary } = original.end;
     return [{ type: "task.done", path: task.path, value, summary, replayOf: original.path }];
   }
-  // Otherwise the original is an idempotent write of unknown outcome, tried again under its key.
+  // Otherwise the original is an idempotent write, unknown or overwritten, which is made again under its key.
   if (original && (task.spec.effect === "once" || failureOf(original)?.code === "rejected")) {
     return [failLike(task, original)];
   }
   const audience = approverOf(task);
-  if (audience && !isApproved(task)) {
+  if (audience && !isApproved(task, audience)) {
     const message = [`Allow "${task.spec.name}"?`, audience.reason ?? task.spec.description, cautionOf(task)]
       .filter(Boolean)
       .join(" ");
-    return [openAsk(task, { kind: "approval", message, value: task.input }, audience, now)];
+    return [openAsk(task, { kind: "approval", message, value: task.given ?? task.input }, audience, now)];
   }
   const ahead = task.spec.effect === "read" ? undefined : writeAhead(task);
   if (ahead !== undefined) return waitFor(task, ahead);
@@ -67,8 +67,15 @@ function waitFor(task: ToolTask, path: string): Event[] {
   return [];
 }
 
-export function isApproved(task: ToolTask): boolean {
-  return task.decisions.findLast(({ ask }) => ask.kind === "approval")?.verdict === "approved";
+/** An edit that takes a call into another's say is that other's to approve. */
+function isApproved({ decisions }: ToolTask, { to, escalateTo }: Audience): boolean {
+  const last = decisions.findLast(({ ask }) => ask.kind === "approval");
+  const sameSay =
+    last?.value === undefined ||
+    to === undefined ||
+    last.ask.to === to ||
+    (escalateTo !== undefined && last.ask.to === escalateTo);
+  return last?.verdict === "approved" && sameSay;
 }
 
 export function approverOf(task: ToolTask): Audience | false {
@@ -83,7 +90,8 @@ function cautionOf(task: ToolTask): string | undefined {
   if (task.spec.effect === "read") return undefined;
   if (task.run.start.rehearsal?.writes === "ask")
     return "This is a fork, and the first run did not record this write.";
-  if (isDoubtful(task, task.basis)) return "Its arguments rest on a doubtful result.";
+  if (isDoubtful(task, task.basis) || followsBreakdown(task))
+    return "Its arguments rest on a doubtful result.";
   const weak = lineage(task).find((above) => above.weak);
   if (weak) return `"${weak.spec.name}" has lately failed more often than not.`;
   return revises(task)
@@ -102,8 +110,9 @@ function isModelsChoice(task: Task): boolean {
 function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
   const { spec, input: value, path } = task;
   const { failure } = setback;
+  // These never expire: nothing but a person can settle them.
   const audience = { to: (task.approval || undefined)?.to };
-  if (failure.code === "write-conflict") {
+  if (setback.conflict) {
     const message = `${failure.message} Approve to perform this one as well, or reject it.`;
     return openAsk(task, { kind: "write-conflict", message, value }, audience, now);
   }
@@ -131,5 +140,5 @@ function fallBack(task: ToolTask, { failure }: Setback, tried: readonly Task[]):
   const mayHaveWritten = task.uncertain || (last?.kind === "tool" ? last.uncertain : last?.wrote);
   if (node === undefined || !cause.retryable || mayHaveWritten) return fail(task, cause);
   const path = `${task.path}/fallback-${task.children.length + 1}`;
-  return { type: "task.created", path, node, value: task.input };
+  return { type: "task.created", path, node, value: task.given ?? task.input };
 }

@@ -1,11 +1,8 @@
-import { setTimer, signalSubject, watch } from "../agenda.js";
+import { SHORT_PAUSE_MS, setTimer, signalSubject, watch } from "../agenda.js";
 import { fail } from "../endings.js";
 import type { Event } from "../events.js";
 import { isObject, textOf } from "../json.js";
 import type { Instant, WaitTask } from "../state.js";
-
-/** For a pause this short, the run counts as running, and callers wait for its outcome. */
-const SHORT_PAUSE_MS = 60_000;
 
 export function decideWait(task: WaitTask, now: Instant): Event[] {
   const { path } = task;
@@ -34,7 +31,10 @@ export function awaited({ spec, input, openedAt }: WaitTask): { signal?: string;
   const { key, until } = isObject(input) ? input : {};
   const after = (ms?: number): Instant | undefined => (ms === undefined ? undefined : openedAt + ms);
   if (spec.signal !== undefined) {
-    return { signal: key ? `${spec.signal}:${textOf(key)}` : spec.signal, until: after(spec.withinMs) };
+    return {
+      signal: key !== undefined ? `${spec.signal}:${textOf(key)}` : spec.signal,
+      until: after(spec.withinMs),
+    };
   }
   // A time with no offset would mean different moments to different workers.
   const stated = typeof until === "string" && /T.*(Z|[+-]\d\d:\d\d)$/.test(until) && Date.parse(until);

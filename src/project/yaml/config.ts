@@ -1,32 +1,49 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import { mcpTools } from "../../connect/mcp.js";
+import { isList, isObject, type Json, type JsonObject } from "../../core/json.js";
 import { CONFIG_RULES, defineConfig } from "../../define/config.js";
 import * as is from "../../define/options.js";
+import { isRunnable, type Runnable } from "../../define/runnable.js";
 import { importCode, type ReadConfig } from "../code.js";
 import { isConfigFault, placed } from "../thrown.js";
 import { Definitions, type Module } from "./definitions.js";
 import { readYaml, type Trail, type YamlFile } from "./document.js";
-import { CONFIG_SLOTS, KINDS } from "./kinds.js";
+import { CONFIG_SLOTS, call, KINDS } from "./kinds.js";
 
 const SECTION: is.Rule = { expects: "a mapping from each one's name to its options", test: isObject };
 
 /** Where variables are filled in. Nothing under these keys is stored with a run or shown to a model. */
 const MODEL_KEYS = ["models", "embeddings"];
 
+const SUBJECTS: Readonly<Record<string, string>> = {
+  remotes: "remote",
+  tools: "tool",
+  mcpServers: "MCP server",
+};
+
 /** What the file may hold before names are resolved. */
 const FILE_RULES: is.Rules = {
   ...CONFIG_RULES,
   runs: is.listOf(is.text),
+  mcpServers: SECTION,
   module: { ...is.text, expects: "the path of a JavaScript or TypeScript file" },
   ...Object.fromEntries(Object.keys(KINDS).map((section) => [section, SECTION])),
 };
 
 export async function readYamlConfig(file: string): Promise<ReadConfig> {
   const yaml = await readYaml(file);
-  const { module, ...top } = topOf(yaml);
-  const data = { ...yaml.data, remotes: withVariables(yaml, top.remotes ?? {}, ["remotes"]) };
-  const definitions = new Definitions({ ...yaml, data }, await moduleOf(file, yaml, module));
+  const { module, mcpServers, ...top } = topOf(yaml);
+  const data = {
+    ...yaml.data,
+    remotes: withVariables(yaml, top.remotes ?? {}, ["remotes"]),
+    tools: toolsOf(yaml, top.tools),
+  };
+  const definitions = new Definitions(
+    { ...yaml, data },
+    await moduleOf(file, yaml, module),
+    await connected(file, yaml, mcpServers),
+  );
   const options = Object.fromEntries(
     Object.entries(top)
       .filter(([key]) => !Object.hasOwn(KINDS, key))
@@ -66,6 +83,36 @@ async function moduleOf(config: string, yaml: YamlFile, name?: Json): Promise<Mo
   throw yaml.fault(["module"], `The module ${name} does not exist. Its path is relative to this file.`);
 }
 
+/** An HTTP tool's address and headers are never stored with a run, so they may hold secrets. */
+function toolsOf(yaml: YamlFile, tools: Json | undefined): Json {
+  const filled = (name: string, options: Json): Json => {
+    if (!isObject(options) || options.url === undefined) return options;
+    const { url, headers = {} } = options;
+    return Object.assign({}, options, withVariables(yaml, { url, headers }, ["tools", name]));
+  };
+  return Object.fromEntries(
+    Object.entries(isObject(tools) ? tools : {}).map(([name, options]) => [name, filled(name, options)]),
+  );
+}
+
+/** A server's command runs in the config's folder, unless it says otherwise. */
+async function connected(config: string, yaml: YamlFile, servers: Json | undefined): Promise<Runnable[]> {
+  const tools: Runnable[] = [];
+  for (const [name, given] of Object.entries(isObject(servers) ? servers : {})) {
+    const at = ["mcpServers", name];
+    const server = withVariables(yaml, given, at);
+    const located = isObject(server)
+      ? { ...server, cwd: resolve(dirname(config), String(server.cwd ?? ".")) }
+      : server;
+    try {
+      tools.push(...Object.values(Object(await call(mcpTools, [{ [name]: located }]))).filter(isRunnable));
+    } catch (error) {
+      throw isConfigFault(error) ? placed(yaml.place(at), error) : error;
+    }
+  }
+  return tools;
+}
+
 /** Fills in `${NAME}` and `${NAME:-fallback}`. */
 function withVariables(yaml: YamlFile, value: Json, at: Trail): Json {
   if (isObject(value)) {
@@ -73,6 +120,7 @@ function withVariables(yaml: YamlFile, value: Json, at: Trail): Json {
       Object.entries(value).map(([key, item]) => [key, withVariables(yaml, item, [...at, key])]),
     );
   }
+  if (isList(value)) return value.map((item, index) => withVariables(yaml, item, [...at, index]));
   if (typeof value !== "string") return value;
   return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
     const found = process.env[name] || fallback;
@@ -80,7 +128,7 @@ function withVariables(yaml: YamlFile, value: Json, at: Trail): Json {
     const fix = "Set it in the environment, or in a .env file beside this one.";
     throw yaml.fault(
       at,
-      `${at[0] === "remotes" ? "remote" : "Model"} "${at[1]}" uses the variable ${name}, which is not set. ${fix}`,
+      `${SUBJECTS[String(at[0])] ?? "Model"} "${at[1]}" uses the variable ${name}, which is not set. ${fix}`,
     );
   });
 }
@@ -90,7 +138,7 @@ function trailOf(message: string, { data }: YamlFile, definitions: Definitions):
   const [, kind, name = ""] = /^(\w+) "([^"]+)"/.exec(message) ?? [];
   const model = /\bModel "([^"]+)"/.exec(message)?.[1];
   if (model !== undefined && isObject(data.models) && model in data.models) return ["models", model];
-  if (kind === "account" || kind === "tenant") return [`${kind}s`, name];
+  if (kind === "account" || kind === "tenant" || kind === "schedule") return [`${kind}s`, name];
   const at = definitions.trailOf(name) ?? [];
   if (model !== undefined) return kind === "team" ? [...at, "lead", "model"] : [...at, "model"];
   return message.includes("runs under the account") ? [...at, "account"] : at;

@@ -32,7 +32,9 @@ export class Definitions {
   constructor(
     private readonly yaml: YamlFile,
     private readonly module?: Module,
+    connected: readonly Runnable[] = [],
   ) {
+    for (const tool of connected) this.#exported.set(tool.name, tool);
     for (const [name, value] of Object.entries(module?.exports ?? {})) {
       if (isRunnable(value)) this.#exported.set(name, value).set(value.name, value);
     }

@@ -1,3 +1,4 @@
+import { httpTool } from "../../connect/http-tool.js";
 import { isObject } from "../../core/json.js";
 import { agent } from "../../define/agent.js";
 import { flow } from "../../define/flow.js";
@@ -45,7 +46,11 @@ const TOOL: Slots = {
 
 /** By the top-level key that holds them. */
 export const KINDS: Readonly<Record<string, Kind>> = {
-  tools: { name: "tool", make: tool, slots: { ...TOOL, run: "function" } },
+  tools: {
+    name: "tool",
+    make: (options: object) => call("url" in options ? httpTool : tool, [options]),
+    slots: { ...TOOL, run: "function" },
+  },
   remotes: { name: "remote", make: remote, slots: TOOL },
   agents: { name: "agent", make: agent, slots: { ...COMMON, "tools.*": "runnable" } },
   flows: {
@@ -68,6 +73,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
 
 export const CONFIG_SLOTS: Slots = {
   "runs.*": "runnable",
+  "schedules.*.run": "runnable",
   "accounts.*.*": "function",
   "models.*": "model",
   "models.*.model": "model",

@@ -36,6 +36,9 @@ export const runRoutes: readonly Route[] = [
       input: Json.optional(),
       id: Label.optional(),
       thread: Label.optional(),
+      files: z
+        .array(z.strictObject({ name: Label, base64: z.base64(), encoding: Label.optional() }))
+        .optional(),
     }),
     reply: Run,
     statuses: [202, 200],

@@ -1,0 +1,118 @@
+import { isList, isObject, type Json, MAX_JSON_BYTES, preview, textOf } from "../core/json.js";
+import type { Effect } from "../core/spec.js";
+import { checked } from "../define/common.js";
+import * as is from "../define/options.js";
+import type { Runnable } from "../define/runnable.js";
+import { TOOL_RULES, type ToolContext, type ToolOptions, toolOf } from "../define/tool.js";
+import { describeError, refuse, unavailable } from "../tools/failures.js";
+
+export interface HttpToolOptions<Given, Output>
+  extends Omit<ToolOptions<Given, Json, unknown, Output, string>, "run" | "effect"> {
+  /** With `{name}` for an argument, in its path or query. */
+  readonly url: string;
+  readonly method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  readonly headers?: Readonly<Record<string, string>>;
+  /** "read" for GET, and otherwise "once". */
+  readonly effect?: Effect;
+}
+
+const RULES: is.Rules = {
+  ...TOOL_RULES,
+  run: { expects: 'nothing, since it has a "url"', test: () => false },
+  effect: is.oneOf("read", "idempotent", "once"),
+  // The host is complete before the first argument, so none can change it.
+  url: is.required({
+    expects: "an http or https URL, with arguments only after the host and its /",
+    test: (value) =>
+      typeof value === "string" && /^https?:\/\/[^/{}?#\\\s]+(?:\/|$)/.test(value) && URL.canParse(value),
+  }),
+  method: is.oneOf("GET", "POST", "PUT", "PATCH", "DELETE"),
+  headers: {
+    expects: "an object of texts",
+    test: (value) => isObject(value) && Object.values(value).every(is.text.test),
+  },
+};
+
+/** A tool that is one HTTP request. Arguments that are not in the URL go in the query, or as a JSON body. */
+export function httpTool<Given = unknown, Output = Json>(
+  options: HttpToolOptions<Given, Output>,
+): Runnable<Given, Output> {
+  const where = checked("tool", options, RULES);
+  const { url, method = "GET", headers = {}, effect = method === "GET" ? "read" : "once" } = options;
+  const run = async (input: Json, { key, signal, credential }: ToolContext): Promise<Json> => {
+    const { target, body } = requestOf(url, method, isObject(input) ? input : {});
+    const sent = new Headers({
+      accept: "application/json",
+      ...(body && { "content-type": "application/json" }),
+    });
+    for (const [name, value] of Object.entries(headers)) sent.set(name, value);
+    if (credential) sent.set("authorization", `Bearer ${credential}`);
+    if (effect !== "read") sent.set("idempotency-key", key);
+    // A redirect could carry the credential to another host.
+    const response = await fetch(target, { method, headers: sent, body, signal, redirect: "manual" }).catch(
+      rethrow,
+    );
+    return resultOf(response, Object.values(headers));
+  };
+  const { name, spec, parts, code } = toolOf(where, { ...options, effect }, {}, { run });
+  return { name, spec, parts, code };
+}
+
+function requestOf(
+  template: string,
+  method: string,
+  input: { readonly [name: string]: Json },
+): { target: URL; body?: string } {
+  const rest = { ...input };
+  const filled = template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
+    const value = textOf(input[name] ?? "");
+    // These would name another resource than the one in the template.
+    if (/^\.{0,2}$/.test(value))
+      refuse("bad-input", `"${name}" is needed for the URL, and cannot be empty, "." or "..".`);
+    delete rest[name];
+    return encodeURIComponent(value.toWellFormed());
+  });
+  const target = new URL(filled);
+  if (method !== "GET" && method !== "DELETE") return { target, body: JSON.stringify(rest) };
+  const fixed = new Set(target.searchParams.keys());
+  for (const [name, value] of Object.entries(rest)) {
+    if (fixed.has(name)) refuse("bad-input", `"${name}" is set by the tool, and is not an argument.`);
+    for (const item of isList(value) ? value : [value])
+      if (item !== null) target.searchParams.append(name, textOf(item));
+  }
+  return { target };
+}
+
+function rethrow(error: unknown): never {
+  const code = error instanceof Error && isObject(error.cause) ? error.cause.code : undefined;
+  // No connection was made, so nothing was sent.
+  if (code === "ECONNREFUSED" || code === "ENOTFOUND" || code === "EAI_AGAIN")
+    unavailable(describeError(error));
+  throw error;
+}
+
+async function resultOf(response: Response, secrets: readonly string[]): Promise<Json> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > MAX_JSON_BYTES) throw new Error("The reply is over the limit of 10 MB.");
+    chunks.push(chunk);
+  }
+  const tokens = secrets
+    .map((value) => value.split(" ").at(-1) ?? "")
+    .filter((token) => token.length >= 16 && !token.includes("/"));
+  const text = tokens.reduce(
+    (all, token) => all.replaceAll(token, "[redacted]"),
+    new TextDecoder().decode(Buffer.concat(chunks)),
+  );
+  const { status, headers } = response;
+  if (response.ok)
+    return text === "" ? null : /json/i.test(headers.get("content-type") ?? "") ? JSON.parse(text) : text;
+  const message = `HTTP ${status}: ${preview(text, 500)}`;
+  if (status === 429)
+    unavailable(message, { retryAfterMs: 1000 * (Number(headers.get("retry-after")) || 1) });
+  if (status >= 400 && status < 500 && status !== 401 && status !== 408)
+    refuse(status === 404 ? "not-found" : "refused", message);
+  throw Object.assign(new Error(message), { status });
+}
