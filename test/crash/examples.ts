@@ -9,7 +9,9 @@ import { SAMPLES } from "../../examples/after-sales/samples.js";
 import { dataFile } from "../../examples/after-sales/settings.js";
 import { readRecords } from "../../examples/after-sales/sqlite-shop.js";
 import { refund, refundOrder } from "../../examples/manual/refunds.js";
+import { quotes } from "../../examples/supplier-quotes/convoke.config.js";
 import { contractModels } from "../examples/contract-models.js";
+import { quoteFiles, quoteModel } from "../examples/quote-model.js";
 import { loggedShop } from "./logged-shop.js";
 
 /** An example's code in a fresh outside world, which outlives any crash. */
@@ -103,6 +105,16 @@ export const EXAMPLES: readonly Example[] = [
       resultOf: () => undefined,
     }),
     start: ["review", JSON.parse(readFileSync("examples/contract-review/versions.json", "utf8"))],
+  },
+  {
+    folder: "supplier-quotes",
+    title: "Two quotes, one of them misread (scripted model)",
+    setUp: () => ({
+      config: { runs: [quotes], models: { main: quoteModel() } },
+      writes: [],
+      resultOf: () => undefined,
+    }),
+    start: ["quotes", {}, { files: quoteFiles.slice(0, 2) }],
   },
   { folder: "manual", title: "A large refund", setUp: manual, start: ["refund_order", { orderId: "A-18" }] },
 ];

@@ -1,0 +1,85 @@
+import { readFileSync } from "node:fs";
+import { agent, team, tool } from "convoke";
+import { scriptedModel } from "convoke/testing";
+import { zipSync } from "fflate";
+import { describe, expect, it } from "vitest";
+import { readAttachment } from "../../src/files/read.js";
+import { runOnce } from "../support/apps.js";
+
+const read = (name, data, encoding?) => readAttachment({ name, data: Buffer.from(data), encoding });
+const CLEAN = '品名,price,note\n螺栓,"1,5","say ""hi"""\nnut,2,';
+const GBK = Buffer.from("c6b7c3fb2c70726963650ac2ddcba82c32", "hex");
+
+describe("a table reads the same", () => {
+  it.each([
+    ["with a byte-order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}\r\n`],
+    ["in UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
+    ["with semicolons", '品名;price;note\n螺栓;1,5;"say ""hi"""\nnut;2;'],
+    ["with Excel's hint", 'sep=|\n品名|price|note\n螺栓|1,5|"say ""hi"""\nnut|2|'],
+    ["with tabs", '品名\tprice\tnote\n螺栓\t1,5\t"say ""hi"""\nnut\t2'],
+    ["with empty rows", `\n${CLEAN.replace("\nnut", "\n,,\n\nnut")}\n,,\n`],
+    ["under a title", `Prices for May,,\n\n${CLEAN}`],
+  ])("%s", async (_, data) => {
+    expect((await read("价格.CSV", data)).text).toBe(CLEAN);
+  });
+
+  it("and keeps its title", async () => {
+    expect((await read("a.csv", `Prices for May\n${CLEAN}`)).title).toBe("Prices for May");
+  });
+});
+
+it("GBK is refused by name, and read right with its option", async () => {
+  await expect(read("a.csv", GBK)).rejects.toThrow(/a\.csv:1.*GBK.*--encoding gbk/);
+  expect((await read("a.csv", GBK, "gbk")).text).toBe("品名,price\n螺栓,2");
+  expect((await read("a.csv", CLEAN, "gbk")).text).toBe(CLEAN);
+});
+
+it.each([
+  ["fir.xlsx", "supplier,unit price,currency,freight,days\nFir Fabrication,3.7,EUR,240,40"],
+  ["gum.docx", "freight of 410.\nDelivery takes 20 days."],
+  ["样本金属.pdf", "钢支架单价 CNY 27.8"],
+])("%s gives its text", async (name, text) => {
+  expect((await read(name, readFileSync(`examples/supplier-quotes/quotes/${name}`))).text).toContain(text);
+});
+
+it.each([
+  ["scan.pdf", readFileSync("test/files/scan.pdf"), /no text/],
+  ["locked.pdf", readFileSync("test/files/locked.pdf"), /password/],
+  ["broken.xlsx", "not a workbook", /damaged/],
+  ["empty.txt", " \n", /no text/],
+])("%s is unread, and says why", async (name, data, why) => {
+  expect(await read(name, data)).toEqual({ name, unread: expect.stringMatching(why) });
+});
+
+it.each([
+  ["big.txt", () => new Uint8Array(51 * 2 ** 20)],
+  ["bomb.docx", () => zipSync({ "word/document.xml": new Uint8Array(51 * 2 ** 20) }, { level: 1 })],
+])("%s is refused for its size", async (name, data) => {
+  await expect(readAttachment({ name, data: data() })).rejects.toMatchObject({ code: "too-large" });
+});
+
+describe("in a run", () => {
+  const files = ["a", "b"].map((name) => ({ name: `${name}.txt`, data: Buffer.from(`words-of-${name}`) }));
+
+  it("a member sees only the files whose handles it is given", async () => {
+    const model = scriptedModel(["Read."]);
+    const plan = { tasks: [{ task_id: "t1", assignee: "reader", input: "$input.files.1" }], returns: "t1" };
+    await runOnce(
+      team({ name: "desk", members: [agent({ name: "reader", model: "m" })] }),
+      null,
+      { models: { m: model } },
+      { files, plan },
+    );
+    expect(model.calls[0].prompt.match(/words-of-./g)).toEqual(["words-of-b"]);
+  });
+
+  it("files that an input has no place for are refused, not dropped", async () => {
+    const strict = tool({
+      name: "strict",
+      effect: "read",
+      input: { type: "object", properties: {} },
+      run: () => 1,
+    });
+    await expect(runOnce(strict, {}, {}, { files })).rejects.toThrow("takes no files");
+  });
+});
