@@ -3,8 +3,8 @@ import type { Taker } from "./scheduler.js";
 
 /** A claim from a dead owner adds a strike, and finishing a task clears them. */
 const SUSPECT_STRIKES = 3;
-/** About 30 s. The one on trial may be waiting for a business key that the next one holds. */
-const LONGEST_TRIAL_SWEEPS = 150;
+/** The one on trial may be waiting for a business key that the next one holds. */
+const LONGEST_TRIAL_MS = 30_000;
 
 export function isSuspect({ strikes, owner }: DueRun): boolean {
   return strikes >= SUSPECT_STRIKES - 1 && owner !== null;
@@ -13,7 +13,7 @@ export function isSuspect({ strikes, owner }: DueRun): boolean {
 /** Due runs that this process has seen and has no room for yet. */
 export class Backlog {
   #byTenant = new Map<string, DueRun[]>();
-  #trialSweeps = 0;
+  #trialEnds = 0;
 
   get isEmpty(): boolean {
     return this.#byTenant.size === 0;
@@ -23,10 +23,10 @@ export class Backlog {
    * Runs that were aboard when three processes died in a row come back one at a time, so that the one
    * which is killing them does not get the others blocked. `held` shows whether one is being tried now.
    */
-  replace(due: readonly DueRun[], held: readonly Held[]): void {
-    this.#trialSweeps = held.some(({ strikes }) => strikes >= SUSPECT_STRIKES) ? this.#trialSweeps + 1 : 0;
-    const trying = this.#trialSweeps % LONGEST_TRIAL_SWEEPS !== 0;
+  replace(due: readonly DueRun[], held: readonly Held[], now: number): void {
+    const trying = now < this.#trialEnds && held.some(({ strikes }) => strikes >= SUSPECT_STRIKES);
     const suspect = trying ? undefined : due.filter(isSuspect).sort((a, b) => a.strikes - b.strikes)[0];
+    if (suspect) this.#trialEnds = now + LONGEST_TRIAL_MS;
     this.#byTenant = new Map();
     for (const run of due) {
       if (isSuspect(run) && run !== suspect) continue;

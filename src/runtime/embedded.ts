@@ -38,7 +38,7 @@ export class EmbeddedScheduler implements Scheduler {
     const { store, clock } = this.services;
     const due = await store.leases.due(clock.now(), names, unfit, SWEEP_BATCH);
     this.#more = due.length >= SWEEP_BATCH || (due.length > 0 && !this.taker.hasRoom());
-    this.#backlog.replace(due, held);
+    this.#backlog.replace(due, held, clock.now());
     this.#backlog.fill(this.taker);
   }
 
