@@ -55,7 +55,7 @@ export class ClusterScheduler implements Scheduler {
     const now = clock.now();
     const due = await store.leases.due(now + LOOK_AHEAD_MS, names, unfit, SWEEP_BATCH);
     const isPicked = (run: DueRun): boolean => run.status === "blocked" || isSuspect(run);
-    this.#picked.replace(due.filter(isPicked), held);
+    this.#picked.replace(due.filter(isPicked), held, this.services.clock.now());
     this.#picked.fill(this.taker);
     // Processes that have different runnables need never pass each other's runs on.
     this.#wakeups ??= this.cluster.wakeups<Wakeable>(`runs ${names.toSorted()}`, {
