@@ -5,6 +5,7 @@ import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import { TOOL_RULES, type ToolContext, type ToolOptions, toolOf } from "../define/tool.js";
 import { describeError, refuse, unavailable } from "../tools/failures.js";
+import { secretsIn } from "./secrets.js";
 
 export interface HttpToolOptions<Given, Output>
   extends Omit<ToolOptions<Given, Json, unknown, Output, string>, "run" | "effect"> {
@@ -40,7 +41,7 @@ export function httpTool<Given = unknown, Output = Json>(
   const where = checked("tool", options, RULES);
   const { url, method = "GET", headers = {}, effect = method === "GET" ? "read" : "once" } = options;
   const run = async (input: Json, { key, signal, credential }: ToolContext): Promise<Json> => {
-    const { target, body } = requestOf(url, method, isObject(input) ? input : {});
+    const { target, body } = requestOf(url, method, input);
     const sent = new Headers({
       accept: "application/json",
       ...(body && { "content-type": "application/json" }),
@@ -52,17 +53,17 @@ export function httpTool<Given = unknown, Output = Json>(
     const response = await fetch(target, { method, headers: sent, body, signal, redirect: "manual" }).catch(
       rethrow,
     );
-    return resultOf(response, Object.values(headers));
+    return resultOf(response, secretsIn(headers));
   };
   const { name, spec, parts, code } = toolOf(where, { ...options, effect }, {}, { run });
   return { name, spec, parts, code };
 }
 
-function requestOf(
-  template: string,
-  method: string,
-  input: { readonly [name: string]: Json },
-): { target: URL; body?: string } {
+function requestOf(template: string, method: string, given: Json): { target: URL; body?: string } {
+  const hasBody = method !== "GET" && method !== "DELETE";
+  if (!hasBody && given !== null && !isObject(given))
+    refuse("bad-input", `A ${method} takes an object of arguments.`);
+  const input = isObject(given) ? given : {};
   const rest = { ...input };
   const filled = template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
     const value = textOf(input[name] ?? "");
@@ -73,7 +74,7 @@ function requestOf(
     return encodeURIComponent(value.toWellFormed());
   });
   const target = new URL(filled);
-  if (method !== "GET" && method !== "DELETE") return { target, body: JSON.stringify(rest) };
+  if (hasBody) return { target, body: JSON.stringify(isObject(given) || given === null ? rest : given) };
   const fixed = new Set(target.searchParams.keys());
   for (const [name, value] of Object.entries(rest)) {
     if (fixed.has(name)) refuse("bad-input", `"${name}" is set by the tool, and is not an argument.`);
@@ -99,20 +100,23 @@ async function resultOf(response: Response, secrets: readonly string[]): Promise
     if (size > MAX_JSON_BYTES) throw new Error("The reply is over the limit of 10 MB.");
     chunks.push(chunk);
   }
-  const tokens = secrets
-    .map((value) => value.split(" ").at(-1) ?? "")
-    .filter((token) => token.length >= 16 && !token.includes("/"));
-  const text = tokens.reduce(
-    (all, token) => all.replaceAll(token, "[redacted]"),
-    new TextDecoder().decode(Buffer.concat(chunks)),
-  );
   const { status, headers } = response;
+  const type = headers.get("content-type") ?? "";
+  const body = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(Buffer.concat(chunks));
+  const text = secrets.reduce((all, secret) => all.replaceAll(secret, "[redacted]"), body);
   if (response.ok)
-    return text === "" ? null : /json/i.test(headers.get("content-type") ?? "") ? JSON.parse(text) : text;
+    return text === "" ? null : /json/i.test(type) ? JSON.parse(withLongIdsAsText(text)) : text;
   const message = `HTTP ${status}: ${preview(text, 500)}`;
   if (status === 429)
     unavailable(message, { retryAfterMs: 1000 * (Number(headers.get("retry-after")) || 1) });
   if (status >= 400 && status < 500 && status !== 401 && status !== 408)
     refuse(status === 404 ? "not-found" : "refused", message);
   throw Object.assign(new Error(message), { status });
+}
+
+/** A number would lose the last digits of a 64-bit id. Strings are matched first, and so left alone. */
+function withLongIdsAsText(json: string): string {
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
+  );
 }

@@ -3,13 +3,12 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { Json, JsonObject } from "../core/json.js";
 import { describeError, unavailable } from "../tools/failures.js";
 import type { McpServerConfig } from "./mcp.js";
+import { secretsIn } from "./secrets.js";
 
 export type McpTool = ListToolsResult["tools"][number];
 
 /** The engine's own timeout ends a call, through its signal. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
-/** Shorter values are settings, and would be found all over an ordinary result. */
-const SHORTEST_SECRET = 16;
 
 /** One server, connected while it is in use. */
 export class McpConnection {
@@ -63,12 +62,7 @@ export class McpConnection {
 
   redact(text: string): string {
     const { env = {}, headers = {} } = this.config;
-    const named = Object.entries({ ...env, ...headers }).filter(([name]) =>
-      /key|token|secret|pass|auth/i.test(name),
-    );
-    const secrets = named
-      .map(([, value]) => String(value).split(" ").at(-1) ?? "")
-      .filter(({ length }) => length >= SHORTEST_SECRET);
+    const secrets = secretsIn({ ...env, ...headers });
     return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
   }
 

@@ -87,6 +87,7 @@ function toolFor(
 ): Runnable<Json, Json> {
   const { readOnlyHint, idempotentHint, destructiveHint = true } = listed.annotations ?? {};
   const effect = readOnlyHint ? "read" : idempotentHint ? "idempotent" : "once";
+  const own = config.tools?.[listed.name];
   const made = tool<Json, Json, Json, Json, string>({
     name: `${server}_${listed.name}`.replace(/[^\p{L}\p{N}_-]/gu, "_").slice(0, 64),
     description: listed.description,
@@ -95,14 +96,17 @@ function toolFor(
     // Overwriting a file is idempotent, and is still not for a model to decide alone.
     approval: (effect === "idempotent" && destructiveHint) || undefined,
     scopes: config.scopes,
-    ...config.tools?.[listed.name],
+    ...own,
     async run(input: Json, { signal }: ToolContext): Promise<Json> {
       const { isError, text, structured } = await connection.call(
         listed.name,
         isObject(input) ? input : {},
         signal,
       );
-      return isError ? refuse("tool-error", text) : (structured ?? text);
+      if (!isError) return structured ?? text;
+      // Servers report whatever was thrown this way, so it does not show that a write was not made.
+      if ((own?.effect ?? effect) === "once") throw new Error(text);
+      refuse("tool-error", text);
     },
   });
   return {

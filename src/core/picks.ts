@@ -9,6 +9,8 @@ export type Routing = {
   readonly choice?: string;
   readonly scores: { readonly [member: string]: number };
   readonly reason: string;
+  /** Set where a rule or the input's type found the member fit. Anything else but a person's choice is a guess. */
+  readonly ruled?: true;
 };
 
 /** What one stage made of a request. */
@@ -16,8 +18,7 @@ export type Pick = Routing & {
   readonly shortlist: readonly string[];
   /** From the first stage: all whom a person may choose. */
   readonly choices?: readonly string[];
-  /** Set where a rule names everyone on the list as fit for the request. */
-  readonly ruled?: true;
+
   /** Set where a model has chosen only a category. */
   readonly narrowed?: true;
 };

@@ -18,9 +18,35 @@ function unpacked(name: string, data: Uint8Array): Buffer {
   return Buffer.from(zipSync(entries, { level: 0 }));
 }
 
+/** A node of mammoth's document tree. */
+interface Element {
+  readonly type: string;
+  readonly value?: string;
+  readonly children?: readonly Element[];
+}
+
 export async function readDocx(name: string, data: Uint8Array): Promise<string> {
   const { default: mammoth } = await import("mammoth");
-  return (await mammoth.extractRawText({ buffer: unpacked(name, data) })).value.replace(/\n{2,}/g, "\n");
+  let text = "";
+  // Its plain text drops a table's empty cells, so the tree is read. Nothing is left to convert.
+  const transformDocument = (document: Element): Element => {
+    text = textOf(document);
+    return { ...document, children: [] };
+  };
+  await mammoth.convertToHtml({ buffer: unpacked(name, data) }, { transformDocument });
+  return text.replace(/\n{2,}/g, "\n");
+}
+
+function textOf({ type, value = "", children = [] }: Element): string {
+  if (type === "table") {
+    const { title, text } = tableOf(children.map((row) => (row.children ?? []).map(textOf)));
+    return `${title ?? ""}\n${text}\n`;
+  }
+  return (
+    value +
+    children.map(textOf).join("") +
+    (type === "tab" ? "\t" : type === "paragraph" || type === "break" ? "\n" : "")
+  );
 }
 
 export async function readXlsx(name: string, data: Uint8Array): Promise<Table> {

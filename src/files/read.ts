@@ -16,14 +16,11 @@ export interface FileInput {
 type Reader = (file: FileInput) => Promise<{ text: string; title?: string }>;
 
 const plain: Reader = async (file) => ({ text: textOf(file).replace(/\r\n?/g, "\n") });
-const delimited =
-  (delimiter: string): Reader =>
-  async (file) =>
-    (await import("./table.js")).readDelimited(textOf(file), delimiter);
+const delimited: Reader = async (file) => (await import("./table.js")).readDelimited(textOf(file));
 
 const READERS: Readonly<Record<string, Reader>> = {
   ...{ ".txt": plain, ".md": plain, ".markdown": plain, ".json": plain },
-  ...{ ".csv": delimited(","), ".tsv": delimited("\t") },
+  ...{ ".csv": delimited, ".tsv": delimited },
   ".xlsx": async ({ name, data }) => (await import("./office.js")).readXlsx(name, data),
   ".docx": async ({ name, data }) => ({ text: await (await import("./office.js")).readDocx(name, data) }),
   ".pdf": async ({ data }) => ({ text: await (await import("./pdf.js")).readPdf(data) }),

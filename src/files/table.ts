@@ -6,10 +6,11 @@ export interface Table {
   readonly title?: string;
 }
 
-const DELIMITERS = [",", ";", "\t"];
+/** On a tie the rarer character wins: commas are common inside cells. */
+const DELIMITERS = ["\t", ";", ","];
 const SAMPLE_ROWS = 50;
 
-export function readDelimited(source: string, preferred: string): Table {
+export function readDelimited(source: string): Table {
   // Excel's own way of saying which.
   const [hint = "", stated] = /^sep=(.)\r?\n/.exec(source) ?? [];
   const text = source.slice(hint.length);
@@ -34,7 +35,7 @@ export function readDelimited(source: string, preferred: string): Table {
       return -1;
     }
   };
-  const [best = preferred] = [preferred, ...DELIMITERS].sort((a, b) => score(b) - score(a));
+  const [best = ","] = DELIMITERS.toSorted((a, b) => score(b) - score(a));
   return tableOf(rowsBy(stated ?? best));
 }
 
@@ -43,10 +44,10 @@ export function tableOf(cells: readonly (readonly string[])[]): Table {
   const rows = trimmed
     .map((row) => row.slice(0, row.findLastIndex(Boolean) + 1))
     .filter((row) => row.length > 0);
-  // Rows with one cell above the first with several are a title.
+  // Rows that have only a first cell, above the first that has more, are a title.
   const header = Math.max(
     0,
-    rows.findIndex((row) => row.filter(Boolean).length > 1),
+    rows.findIndex((row) => row.length > 1),
   );
   const body = rows.slice(header);
   const width = body[0]?.length ?? 0;

@@ -1,6 +1,6 @@
 import { type Attachment, handleOf } from "../core/attachments.js";
 import { ConvokeError, suggest } from "../core/errors.js";
-import { isObject, type Json } from "../core/json.js";
+import { isList, isObject, type Json } from "../core/json.js";
 import type { NodeSpec } from "../core/spec.js";
 import type { RunState } from "../core/state.js";
 import type { FileInput } from "../files/read.js";
@@ -35,7 +35,7 @@ export function withHandles(
     return `${input ?? ""}\n\nAttached: ${handles.join(" ")}`.trim();
   const fields = schema?.properties;
   if ((input === null || isObject(input)) && (!isObject(fields) || "files" in fields))
-    return { ...input, files: handles };
+    return { ...input, files: [...(isList(input?.files) ? input.files : []), ...handles] };
   throw new ConvokeError(
     "bad-input",
     `"${name}" takes no files. Give its input a field "files", a list of strings.`,

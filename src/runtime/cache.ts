@@ -1,6 +1,7 @@
 import { digest } from "../core/digest.js";
 import type { Event } from "../core/events.js";
 import { canonical, type Json } from "../core/json.js";
+import type { RunState } from "../core/state.js";
 import { lineage, type Task } from "../core/state.js";
 import { isTry } from "../core/tries.js";
 import { CAPS } from "../core/trust.js";
@@ -30,7 +31,9 @@ export async function lookUp(
     task.spec.kind === "tool"
       ? []
       : partsOfBrief(task, input).map((part) => ("words" in part ? part.words : part.text));
-  const cacheKey = digest(canonical([versionOf(runnable), audience, accountAbove(task), input, told]));
+  const cacheKey = digest(
+    canonical([versionOf(runnable), audience, accountAbove(task), input, told, filesOf(task.run)]),
+  );
   const entry = isBeingRedone(task) ? undefined : await store.cache.get(tenant, cacheKey);
   const age = entry ? clock.now() - entry.at : Number.POSITIVE_INFINITY;
   if (!entry || age >= cache.forMs + cache.staleMs) return { cacheKey };
@@ -42,6 +45,15 @@ export async function lookUp(
     cacheKey,
     event: { ...entry.report, type: "task.covered", path, cached: "stale", confidence, doubt },
   };
+}
+
+const attached = new WeakMap<RunState, string>();
+
+/** A handle is only a name, and code can read any of the run's files. */
+function filesOf(run: RunState): string {
+  const known = attached.get(run) ?? digest(JSON.stringify([...run.files.values()]));
+  attached.set(run, known);
+  return known;
 }
 
 /** A tool may see more under one agent's account than under another's. */

@@ -42,13 +42,9 @@ export async function classify(
   const { store, config } = services;
   const { tenant } = router.run.start;
   const { name, admits } = router.spec;
-  const { version, exact } =
+  const { version } =
     config.learning === false ? { version: SHARED } : await store.examples.standing(tenant, name, text);
-  // A correction holds for its own words at once, and for others like them when training catches up.
-  if (exact !== undefined && among.includes(exact)) {
-    const reason = "A person sent these very words there.";
-    return { label: exact, ranking: [{ label: exact, score: 1 }], reason, taught: new Set() };
-  }
+
   const key = JSON.stringify([name, version === SHARED && !admits ? SHARED : tenant]);
   const slot = slotFor(services, key, roster, version, () => train(services, router, roster, version));
   try {

@@ -12,6 +12,7 @@ import { refuse } from "../tools/failures.js";
 import { requestText } from "../views/learning.js";
 import { holdAuction } from "./bids.js";
 import { classify } from "./learner.js";
+import type { Member } from "./members.js";
 import { available, pin, type Roster, rosterOf, shortListOf } from "./members.js";
 import type { Services } from "./services.js";
 
@@ -23,7 +24,8 @@ export async function pick(services: Services, router: RouterTask): Promise<{ pi
   const { run, spec, input = null } = router;
   const roster = await rosterOf(services, router);
   const given = typeOfValue(input);
-  const eligible = available(roster, run).filter((one) => !one.input || fits(given, typeOfSchema(one.input)));
+  const takes = (one: NodeSpec): boolean => !one.input || fits(given, typeOfSchema(one.input));
+  const eligible = available(roster, run).filter(takes);
   if (eligible.length === 0) {
     refuse(
       "no-member",
@@ -31,7 +33,9 @@ export async function pick(services: Services, router: RouterTask): Promise<{ pi
     );
   }
   const text = requestText(input);
-  const ruled = byRules(router, eligible, text);
+  const absent = roster.members.filter((one) => !eligible.includes(one.spec) && takes(one.spec));
+  const ruled =
+    (await corrected(services, router, eligible, text)) ?? byRules(router, eligible, absent, text);
   const found =
     ruled && ruled.shortlist.length === 1
       ? ruled
@@ -48,7 +52,25 @@ export async function pick(services: Services, router: RouterTask): Promise<{ pi
   return { pins, pick: { ...(await unlessWeak(services, router, found, choices)), choices } };
 }
 
-function byRules({ spec, input }: RouterTask, eligible: readonly NodeSpec[], text: string): Pick | undefined {
+/** A person's word on these very words comes before any rule. */
+async function corrected(
+  { store }: Services,
+  { run, spec }: RouterTask,
+  eligible: readonly NodeSpec[],
+  text: string,
+): Promise<Pick | undefined> {
+  const { exact } = run.start.forgets ? {} : await store.examples.standing(run.start.tenant, spec.name, text);
+  if (exact === undefined || !eligible.some(({ name }) => name === exact)) return undefined;
+  const reason = "A person sent these very words there.";
+  return { stage: "classifier", choice: exact, shortlist: [exact], scores: { [exact]: 1 }, reason };
+}
+
+function byRules(
+  { spec, input }: RouterTask,
+  eligible: readonly NodeSpec[],
+  absent: readonly Member[],
+  text: string,
+): Pick | undefined {
   const tags = isObject(input) && isList(input.tags) ? input.tags.map(textOf) : [];
   const own = tags.map((tag) => ({ to: [tag], tags: [tag] }));
   const named = new Map<string, string>();
@@ -57,6 +79,8 @@ function byRules({ spec, input }: RouterTask, eligible: readonly NodeSpec[], tex
     const meant = (one: NodeSpec): boolean =>
       [one.name, ...(one.tags ?? [])].some((name) => rule.to.includes(name));
     if (why) for (const { name } of eligible.filter(meant)) named.set(name, named.get(name) ?? why);
+    const down = why && !eligible.some(meant) && absent.find((one) => !one.healthy && meant(one.spec));
+    if (down) refuse("no-member", `By ${why} this is for "${down.spec.name}", which is not available.`);
   }
   const [only] = eligible;
   const sole = eligible.length === 1 && only ? only.name : undefined;
@@ -70,7 +94,7 @@ function byRules({ spec, input }: RouterTask, eligible: readonly NodeSpec[], tex
     shortlist,
     scores,
     reason,
-    ruled: true,
+    ...((named.size > 0 || absent.length === 0) && { ruled: true }),
     ...(shortlist.length === 1 && { choice: shortlist[0] }),
   };
 }
@@ -137,6 +161,7 @@ export async function auction(services: Services, router: RouterTask): Promise<J
     shortlist,
     scores,
     reason,
+    ...(ruled && { ruled }),
     ...(winner !== undefined && { choice: winner }),
   };
   return result;

@@ -15,8 +15,8 @@ type Start = (runnable: Runnable | string, input: unknown, options: StartOptions
 /** The clock may be set, or the machine sleep, so no timer is trusted for longer. */
 const LONGEST_SLEEP_MS = 30_000;
 const RETRY_MS = 5000;
-/** A tick that is older than this was missed, and is not merely late. */
-const LATE_MS = 60_000;
+/** How old a tick may be, and still be run. */
+const CAUGHT_UP_MS = { run: 7 * 86_400_000, skip: 60_000 };
 
 export async function checkSchedules({
   config,
@@ -48,13 +48,15 @@ export function keepSchedules(services: Services, start: Start): () => Promise<v
   const keepers = Object.entries(config.schedules ?? {}).map(([name, schedule]) => {
     const { run, input, tenant = DEFAULT_TENANT, requester, missed = "run" } = schedule;
     const cron = cronOf(schedule);
+    // A changed schedule begins afresh, since its earlier ticks never were.
+    const key = JSON.stringify([name, schedule.cron, schedule.timezone]);
     const after = (at: number): number => cron.nextRun(new Date(at))?.getTime() ?? Infinity;
     const catchUp = async (): Promise<number> => {
-      const last = await lastTickOf(store.db, tenant, name, clock.now());
-      let tick = after(missed === "skip" ? Math.max(last, clock.now() - LATE_MS) : last);
+      const last = await lastTickOf(store.db, tenant, key, clock.now());
+      let tick = after(Math.max(last, clock.now() - CAUGHT_UP_MS[missed]));
       for (; tick <= clock.now() && !stopped; tick = after(tick)) {
         await start(run, input, { id: `${name}@${iso(tick)}`, tenant, requester }).catch(unlessStarted);
-        await advanceSchedule(store.db, tenant, name, tick);
+        await advanceSchedule(store.db, tenant, key, tick);
       }
       return Math.min(tick - clock.now(), LONGEST_SLEEP_MS);
     };

@@ -101,7 +101,7 @@ export async function startRun(
   const files = new Map(attached.map((one) => [one.name, one]));
   const file = (handle: string) => fileOf({ files }, handle);
   const context = { run: id, path: name, tenant, requester, file };
-  const value = options.forked ? given : await admit(runnable, given, context);
+  const value = options.forked ? given : await admit(admitInput(runnable, given, context));
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
@@ -125,8 +125,17 @@ export async function startRun(
     notifies: config.server?.webhooks?.length ? true : undefined,
   };
   const journal = Journal.begin(spec, start, now);
+  // A guard that takes text sees each file's too.
+  const guard = async (one: Attachment): Promise<Attachment> =>
+    one.text === undefined || options.forked || typeof given !== "string"
+      ? one
+      : { ...one, text: textOf(await admit(guarded(runnable, "input", one.text, context))) };
   journal.record(
-    attached.map(({ text, ...rest }) => ({ type: "file.attached", ...rest, value: text })),
+    (await Promise.all(attached.map(guard))).map(({ text, ...rest }) => ({
+      type: "file.attached",
+      ...rest,
+      value: text,
+    })),
     now,
   );
   journal.record(
@@ -200,9 +209,9 @@ function newKey(now: number): string {
   return `${now.toString(36).padStart(9, "0")}${lastKey.count.toString(36).padStart(2, "0")}${randomBytes(4).toString("hex")}`;
 }
 
-async function admit(runnable: Runnable, given: Json, context: RunContext): Promise<Json> {
+async function admit(admitting: Promise<Json>): Promise<Json> {
   try {
-    return await admitInput(runnable, given, context);
+    return await admitting;
   } catch (error) {
     const failure = declaredBy(error)?.failure;
     if (!failure) throw error;

@@ -13,6 +13,8 @@ import { Label } from "./schemas.js";
 
 /** Ids of this shape come only from an Idempotency-Key, so nobody can claim or test for another's. */
 const DERIVED = /^k-[0-9a-f]{32}$/;
+/** A schedule's tick, which a run of that id would stand in for. */
+const TICK = /@\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 
 /** What another protocol carries in its own way. */
 interface Carried {
@@ -42,8 +44,10 @@ export async function startFor(
   ) {
     throw new Refusal("forbidden", `Only the members of the thread "${thread}" may add to it.`);
   }
+  const mayAdmit = caller.scopes.includes("*") && contracts.some((one) => "admits" in one && one.admits);
+  const registered = mayAdmit ? (await hub.services.remotes.list(tenant)).map(({ spec }) => spec) : [];
   const scopes = caller.scopes.includes("*")
-    ? [...new Set(contracts.flatMap((one) => one.scopes))]
+    ? [...new Set([...contracts, ...registered].flatMap((one) => one.scopes))]
     : caller.scopes;
   const run = await hub.app.start(name, input, {
     id: idOf(call, id, key),
@@ -75,7 +79,7 @@ function idOf(
   }
   if (id === "." || id === "..")
     throw new Refusal("bad-input", `No URL can carry the id "${id}". Choose another.`);
-  if (DERIVED.test(id))
+  if (DERIVED.test(id) || TICK.test(id))
     throw new Refusal("bad-input", `Ids like "${id}" are the server's own. Choose another.`);
   return id;
 }

@@ -178,7 +178,13 @@ export function endOf(run: RunState, root: Task): RunEnd {
   const exchange =
     run.start.thread === undefined || output === undefined
       ? undefined
-      : { request: preview(root.input ?? null, EXCHANGE_LENGTH), answer: preview(output, EXCHANGE_LENGTH) };
+      : {
+          request: preview(root.input ?? null, EXCHANGE_LENGTH).replace(
+            /\[file: ([^\]]*)\]/g,
+            "$1 (no longer attached)",
+          ),
+          answer: preview(output, EXCHANGE_LENGTH),
+        };
   const firstTry = output !== undefined && !replanned && !repeated;
   return {
     day: dayOf(run.updatedAt),

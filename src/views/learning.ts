@@ -47,7 +47,7 @@ const REQUEST_LENGTH = 2000;
 /** A request's words: itself, its `text` field, or else its JSON. */
 export function requestText(input: Json): string {
   return preview(
-    isObject(input) && typeof input.text === "string" ? input.text : textOf(input),
+    isObject(input) && typeof input.text === "string" && input.text !== "" ? input.text : textOf(input),
     REQUEST_LENGTH,
   );
 }

@@ -65,3 +65,18 @@ it.each([
   const { outcome } = await runOnce(httpTool({ name: "pay", method: "POST", url: `${origin}/pay` }), {});
   expect([outcome.status, received.length]).toEqual([standing, 1]);
 });
+
+it("sends a list as it is, and keeps every digit of a long id", async () => {
+  const { origin, received } = await startReceiver(
+    () => 200,
+    '{"id":1234567890123456789,"n":1.5,"s":"a\\"12345678901234567890"}',
+  );
+  const { outcome } = await runOnce(httpTool({ name: "put", method: "PUT", url: `${origin}/tags` }), [
+    "a",
+    "b",
+  ]);
+  expect([received[0].body, outcome.output]).toEqual([
+    '["a","b"]',
+    { id: "1234567890123456789", n: 1.5, s: 'a"12345678901234567890' },
+  ]);
+});

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { agent, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
-import { zipSync } from "fflate";
+import { unzipSync, zipSync } from "fflate";
 import { describe, expect, it } from "vitest";
 import { readAttachment } from "../../src/files/read.js";
-import { runOnce } from "../support/apps.js";
+import { openApp, runOnce } from "../support/apps.js";
 
 const read = (name, data, encoding?) => readAttachment({ name, data: Buffer.from(data), encoding });
 const CLEAN = '品名,price,note\n螺栓,"1,5","say ""hi"""\nnut,2,';
@@ -31,7 +31,7 @@ describe("a table reads the same", () => {
 it("GBK is refused by name, and read right with its option", async () => {
   await expect(read("a.csv", GBK)).rejects.toThrow(/a\.csv:1.*GBK.*--encoding gbk/);
   expect((await read("a.csv", GBK, "gbk")).text).toBe("品名,price\n螺栓,2");
-  expect((await read("a.csv", CLEAN, "gbk")).text).toBe(CLEAN);
+  expect((await read("a.txt", Buffer.from("c3a9cca8", "hex"), "gbk")).text).toBe("茅台");
 });
 
 it.each([
@@ -82,4 +82,40 @@ describe("in a run", () => {
     });
     await expect(runOnce(strict, {}, {}, { files })).rejects.toThrow("takes no files");
   });
+});
+
+it.each([
+  ["Quote from Acme, March\nItem;Price\nBolt;1,50\nNut;0,75", 'Item,Price\nBolt,"1,50"\nNut,"0,75"'],
+  ["Item;Price, EUR\nBolt;1,50", 'Item,"Price, EUR"\nBolt,"1,50"'],
+  [",Price\nBolt,5", ",Price\nBolt,5"],
+])("the table %j keeps its cells", async (data, text) => {
+  expect((await read("a.csv", data)).text).toBe(text);
+});
+
+it("a table in a document keeps its empty cells", async () => {
+  const parts = unzipSync(readFileSync("examples/supplier-quotes/quotes/gum.docx"));
+  const row = (...cells) =>
+    `<w:tr>${cells.map((cell) => `<w:tc><w:p><w:r><w:t>${cell}</w:t></w:r></w:p></w:tc>`).join("")}</w:tr>`;
+  const table = `<w:tbl>${row("Item", "Discount", "Freight")}${row("Bolt", "", "40")}</w:tbl></w:body>`;
+  parts["word/document.xml"] = Buffer.from(
+    Buffer.from(parts["word/document.xml"]).toString().replace("</w:body>", table),
+  );
+  expect((await read("a.docx", zipSync(parts))).text).toContain("Item,Discount,Freight\nBolt,,40");
+});
+
+it("a cache tells apart two files of one name, and a guard sees each", async () => {
+  const guards = { input: (text) => text.replace("4111", "[card]") };
+  const app = await openApp({
+    runs: [
+      tool({ name: "t", effect: "read", cache: "1h", guards, run: (_, { file }) => file("a.txt").text }),
+    ],
+  });
+  const outputs = [];
+  for (const text of ["one", "two 4111"]) {
+    outputs.push(
+      (await (await app.start("t", "Go.", { files: [{ name: "a.txt", data: Buffer.from(text) }] })).outcome())
+        .output,
+    );
+  }
+  expect(outputs).toEqual(["one", "two [card]"]);
 });

@@ -247,3 +247,31 @@ describe("a lead", () => {
     expect(outcome.output).toBe("billing");
   });
 });
+
+describe("a once tool needs approval where its router only guessed", () => {
+  const close = (name) => member(name, { effect: "once" });
+
+  it("by auction after a model", async () => {
+    const m = scriptedModel([{ json: { choices: ["a", "b"] } }]);
+    expect(
+      (await route({ members: [close("a"), close("b")], model: "m" }, "Hi", { models: { m } })).outcome
+        .asks[0].kind,
+    ).toBe("approval");
+  });
+
+  it("because the others were out of reach", async () => {
+    const members = [close("a"), member("b", { scopes: ["admin"] })];
+    expect((await route({ members }, "Hi", {}, { requester: { id: "u" } })).outcome.asks[0].kind).toBe(
+      "approval",
+    );
+  });
+});
+
+it("a correction comes before the rule that it corrects", async () => {
+  const { app, run } = await route(
+    { members: [member("a"), member("b")], rules: [{ keywords: ["pay"], to: "a" }] },
+    "pay",
+  );
+  await run.correct("b", { by: "p" });
+  expect((await (await app.start("front", "pay")).outcome()).output).toBe("b");
+});

@@ -47,11 +47,11 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
   return spec.chooser && (last.id === "pick" || again) ? [callModel(task, "route")] : builtin("auction");
 }
 
-function handTo(task: RouterTask, node: string, { stage, scores, reason }: Pick): Event[] {
+function handTo(task: RouterTask, node: string, { stage, scores, reason, ruled }: Pick): Event[] {
   const earlier = task.children.filter(({ id }) => id.startsWith("work")).length;
   const path = `${task.path}/work${earlier > 0 ? `-${earlier + 1}` : ""}`;
   return [
-    { type: "route.chosen", path: task.path, routing: { stage, choice: node, scores, reason } },
+    { type: "route.chosen", path: task.path, routing: { stage, choice: node, scores, reason, ruled } },
     { type: "task.created", path, node, value: task.input },
   ];
 }

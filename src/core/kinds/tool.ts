@@ -103,7 +103,7 @@ function isModelsChoice(task: Task): boolean {
   return (
     task.kind === "agent" ||
     (task.kind === "plan" && (task.source === "lead" || task.source === "cache")) ||
-    (task.kind === "router" && task.routing?.stage === "model")
+    (task.kind === "router" && task.routing?.stage !== "person" && !task.routing?.ruled)
   );
 }
 
