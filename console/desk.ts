@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { open } from "convoke";
 import { customer } from "../examples/after-sales/customer.js";
 import { createDesk, modelsFromEnv } from "../examples/after-sales/desk.js";
+import { frontDoor } from "../examples/after-sales/front.js";
 import { SAMPLES } from "../examples/after-sales/samples.js";
 import { openShop, readRecords } from "../examples/after-sales/sqlite-shop.js";
 import { createKey, createServer, listen } from "../src/server/index.js";
@@ -19,13 +20,17 @@ async function serveDesk(folder: string): Promise<void> {
   }).values;
   const { returns, tickets } = createDesk(openShop(":memory:", readRecords(RECORDS)));
   const models = modelsFromEnv();
-  const runs = models ? [returns, tickets] : [returns];
+  const front = frontDoor(returns, models && tickets);
+  const runs = models ? [front, tickets, returns] : [returns, front];
   const app = await open({ models, runs, store: join(folder, "runs.db"), server: { log: "error" } });
   try {
     for (const [index, { from, request }] of SAMPLES.returns.entries()) {
       const run = await app.start(returns, request, { id: `return-${index + 1}`, requester: customer(from) });
       await run.outcome();
     }
+    await (
+      await app.start(front, "What is your return policy?", { id: "question-1", requester: CUSTOMER })
+    ).outcome();
     const staff = await createKey(app, {
       user: "support-lead",
       roles: ["admin"],
@@ -35,7 +40,7 @@ async function serveDesk(folder: string): Promise<void> {
     const buyer = await createKey(app, { user: CUSTOMER.id, roles: ["requester"], scopes: CUSTOMER.scopes });
     const server = createServer(app, { console: files });
     const { url, close } = await listen(server, { port: port === undefined ? undefined : Number(port) });
-    console.log(`The after-sales desk is open, with ${SAMPLES.returns.length} sample runs. Ctrl-C closes it.
+    console.log(`The after-sales desk is open, with its sample runs. Ctrl-C closes it.
 
 As the support lead, who sees every run and has a refund to approve:
   ${url}/#key=${staff.key}

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, vi } from "vitest";
 import { startServer } from "../support/server.js";
 import { buildConsole, findChromium, launch, NO_CHROMIUM } from "./chromium.js";
 
@@ -12,6 +12,8 @@ export const EVERYTHING = { scopes: ["*"], groups: ["*"] };
 /** One build and one Chromium for the tests of a file. Without Chromium they are skipped, except in CI. */
 export function withChromium() {
   const skipped = !findChromium() && process.env.CI !== "true" && !process.env.CONVOKE_SKIP_NOTHING;
+  // A step that hangs fails by its own timeout. A whole journey may be slow on a busy machine.
+  vi.setConfig({ testTimeout: 300_000, hookTimeout: 120_000 });
   let browser: Browser;
   let files: string;
 
@@ -20,7 +22,7 @@ export function withChromium() {
     files = mkdtempSync(join(tmpdir(), "convoke-console-"));
     browser = await launch();
     await buildConsole(files);
-  }, 120_000);
+  });
   beforeEach(({ skip }) => skip(skipped, NO_CHROMIUM));
   afterAll(async () => {
     await browser?.close();

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { agent, flow, tool } from "convoke";
+import { agent, flow, refuse, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { z } from "zod";
 import { createDesk } from "../../examples/after-sales/desk.js";
 import { openShop, readRecords } from "../../examples/after-sales/sqlite-shop.js";
 import { createServer, listen } from "../../src/server/index.js";
@@ -147,6 +148,22 @@ describe("a request in the console", () => {
   });
 });
 
+it("lets a colleague read a conversation once it is shared", async () => {
+  const desk = await serve({ runs: [tool({ name: "echo", effect: "read", run: (text) => text })] });
+  const [ann, eli] = [await desk.as("ann", "requester"), await desk.as("eli", "requester")];
+  const { id: thread } = (await ann.post("/v1/threads", {})).body;
+  await ann.run("echo", "Our kettle order", { thread });
+  const colleague = await desk.open(eli, `ask/${thread}`);
+  await reads(colleague.getByRole("main"), "Nothing to show here");
+  const owner = await desk.open(ann, `ask/${thread}`);
+  await button(owner, "Share").click();
+  await owner.getByLabel("Shared with").fill("eli");
+  await button(owner, "Save").click();
+  await button(owner, "Share 1").waitFor();
+  await colleague.reload();
+  await reads(colleague.locator(".answer"), "Our kettle order");
+});
+
 describe("the inbox", () => {
   async function waitingPayment() {
     const { runs, paid } = payments();
@@ -190,6 +207,22 @@ describe("the inbox", () => {
     await button(page, "Approve").waitFor();
     await (await desk.as("eli", "approver")).post(`/v1/asks/${ask.id}/approve`, {});
     await reads(page.getByRole("main"), /This has been settled[\s\S]*eli/);
+  });
+
+  it("settles a stuck team with a result", async () => {
+    const members = [
+      tool({ name: "carrier", effect: "read", run: () => refuse("down", "The carrier is down.") }),
+    ];
+    const model = scriptedModel(() => ({ json: { tasks: [{ task_id: "t1", assignee: "carrier" }] } }));
+    const stuck = team({ name: "stuck", output: z.string(), lead: { model: "m" }, members });
+    const desk = await serve({ runs: [stuck], models: { m: model } });
+    const { id } = await (await desk.as("ann", "requester")).run("stuck", "Where is it?");
+    const page = await desk.open(await desk.as("dana", "approver"), `runs/${id}`);
+    await reads(page.getByRole("article"), "The carrier is down.");
+    await button(page, "Guide or settle it").click();
+    await page.getByLabel("result").fill("We will call you.");
+    await button(page, "Send").click();
+    await reads(page.locator(".answer"), "We will call you.");
   });
 
   it("puts an agent's question to the requester, in the conversation", async () => {

@@ -62,16 +62,19 @@ describe("the run view", () => {
     );
   });
 
-  it("shows how a request was routed", async () => {
+  it("shows how a request was routed, and takes a correction", async () => {
     const members = ["billing", "shipping"].map((name) =>
       tool({ name, description: name, effect: "read", run: () => "ok" }),
     );
     const desk = await serve({
       runs: [router({ name: "front", members, rules: [{ to: "billing", keywords: ["invoice"] }] })],
     });
-    const user = await desk.as("ann", "requester");
+    const user = await desk.as("ann", "requester approver");
     const page = await desk.open(user, `runs/${(await user.run("front", "My invoice is wrong")).id}`);
     await reads(side(page), /Routing\s+Sent to\s+billing\s+Decided by\s+Rules\s+Reason\s+\S/);
+    await page.getByLabel("Who should have had it?").selectOption("shipping");
+    await button(page, "Correct").click();
+    await reads(side(page), /Corrected\s+To shipping, by ann/);
   });
 
   it("keeps a run of 1,000 tasks small in the page, and every task within reach", async () => {
@@ -139,7 +142,7 @@ describe("the other views", () => {
   it.each([
     ["in English, light", {}],
     ["in Chinese, dark, on a phone", { ...PHONE, locale: "zh-CN", colorScheme: "dark" }],
-  ])("pass axe's WCAG AA checks and fit the screen, %s", { timeout: 180_000 }, async (_, options) => {
+  ])("pass axe's WCAG AA checks and fit the screen, %s", async (_, options) => {
     const desk = await busyDesk();
     const page = await desk.open(desk.admin, "ask", options);
     await page.evaluate(axe.source);

@@ -29,8 +29,7 @@ export function Composer({ leads, preferred, thread }: Props) {
     setFiles([]);
     setFolded(thread !== undefined);
   });
-  const lead =
-    leads.find((one) => one.name === name) ?? leads.find(({ input }) => textInputOf(input)) ?? leads[0];
+  const lead = leads.find((one) => one.name === name) ?? leads[0];
   if (!lead || !mayAsk) return null;
   const asInput = textInputOf(lead.input);
   if (folded && !asInput) {

@@ -236,6 +236,8 @@ export const en = {
     choice: "Sent to",
     stage: "Decided by",
     reason: "Reason",
+    shouldHave: "Who should have had it?",
+    correct: "Correct",
     corrected: "Corrected",
     correction: "To {{member}}, by {{by}}",
   },

@@ -110,6 +110,7 @@ export const vocabularyEn = {
     "attempt-landed": "Late result:",
     "retry-scheduled": "Will retry",
     "model-replied": "Model replied:",
+    "route-corrected": "Routing corrected:",
     "ask-opened": "Asked a person:",
     "ask-escalated": "Escalated",
     "ask-closed": "Decided:",

@@ -96,6 +96,7 @@ export const vocabularyZh: typeof vocabularyEn = {
     "attempt-landed": "结果迟到",
     "retry-scheduled": "等待重试",
     "model-replied": "模型已回复",
+    "route-corrected": "路由已纠正",
     "ask-opened": "转人工",
     "ask-escalated": "已上报",
     "ask-closed": "人工已处理",

@@ -232,6 +232,8 @@ export const zh: Translation<typeof en> = {
     choice: "分派给",
     stage: "决定方式",
     reason: "理由",
+    shouldHave: "本应分派给谁？",
+    correct: "纠正",
     corrected: "人工纠正",
     correction: "{{by}} 改为 {{member}}",
   },

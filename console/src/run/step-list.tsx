@@ -20,7 +20,7 @@ export function StepList({ steps }: { steps: readonly Step[] }) {
             <strong className="clip">{step.label}</strong>
             {step.change && <span className="chip">{t(`change.${step.change}`)}</span>}
             <small className="clip">
-              {/^\d+$/.test(step.id) && `#${step.id} · `}
+              {step.id !== step.label && `${step.id} · `}
               {noteOf(step, t)}
             </small>
             {step.task?.ms !== undefined && <small>{duration(step.task.ms)}</small>}

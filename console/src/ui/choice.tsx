@@ -4,7 +4,7 @@ interface Props<Value> {
   readonly label: string;
   readonly options: readonly { readonly value: Value; readonly label: string }[];
   readonly value: Value;
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
 }
 
 /** One of a few. They are radio buttons underneath, which gives the arrow keys. */

@@ -11,6 +11,7 @@ export interface Box {
 
 /** More than this cannot be read at once, and takes long to lay out. */
 export const MAX_BOXES = 40;
+const MAX_STACKS = 16;
 const MAX_NEEDS = 8;
 const BANDS = 8;
 
@@ -23,7 +24,7 @@ export function fold(steps: readonly Step[]): Box[] {
   const depths = depthsOf(steps);
   const depthOf = ({ path }: Step): number => depths.get(path) ?? 0;
   const alike = (step: Step): string => `${depthOf(step)} ${step.label} ${step.change}`;
-  if (new Set(steps.map(alike)).size <= MAX_BOXES) return boxesOf(steps, alike);
+  if (new Set(steps.map(alike)).size <= MAX_STACKS) return boxesOf(steps, alike);
   // A power of two, so that the bands of a growing flow seldom move.
   const deepest = steps.reduce((most, step) => Math.max(most, depthOf(step)), 0);
   const size = 2 ** Math.max(0, Math.ceil(Math.log2((deepest + 1) / BANDS)));

@@ -26,6 +26,9 @@ function LineView({ data }: EdgeProps<Line>) {
 const NODE_TYPES = { box: BoxView };
 const EDGE_TYPES = { line: LineView };
 
+/** Kept free for the zoom buttons. */
+const CONTROLS_PX = 28;
+
 interface Props extends Pointing {
   readonly tree: Tree;
   readonly boxes: readonly Box[];
@@ -52,7 +55,10 @@ function Canvas({ tree, boxes, selected, onSelect, onOpen }: Props) {
   const drawing = useMemo(() => size && drawingFor(size), [size, drawingFor]);
 
   useLayoutEffect(() => {
-    const measure = (): void => setSize(frame.current?.getBoundingClientRect());
+    const measure = (): void => {
+      const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
+      setSize({ width: clientWidth, height: clientHeight - CONTROLS_PX });
+    };
     const observer = new ResizeObserver(measure);
     if (frame.current) observer.observe(frame.current);
     measure();

@@ -2,9 +2,10 @@ import { useTranslation } from "react-i18next";
 import { useFormats } from "../../i18n/format.js";
 import { useWord } from "../../i18n/word.js";
 import { Bar, Fact, Facts, Section } from "../../ui/facts.js";
+import { CorrectRouting } from "./correct-routing.js";
 import type { SectionProps } from "./sections.js";
 
-export function Routing({ task: { routing } }: Pick<SectionProps, "task">) {
+export function Routing({ task: { path, routing } }: Pick<SectionProps, "task">) {
   const { t } = useTranslation();
   const { count } = useFormats();
   const word = useWord();
@@ -28,6 +29,7 @@ export function Routing({ task: { routing } }: Pick<SectionProps, "task">) {
           <small>{count(score)}</small>
         </div>
       ))}
+      {routing.choice && <CorrectRouting task={path} choices={routing.choices} />}
     </Section>
   );
 }
