@@ -22,6 +22,8 @@ const postgres = {
   name: "postgres",
   include: ["test/{cluster,crash,remote,server}/**/*.test.ts"],
   globalSetup: "test/support/postgres-setup.ts",
+  // Some tests make a store for each of a hundred crashes.
+  testTimeout: 300_000,
 };
 
 const SKIPPED = {

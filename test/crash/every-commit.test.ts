@@ -20,6 +20,10 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
   const { config, writes, resultOf } = setUp();
   const store = await openStore(newSchema() ?? ":memory:");
   const timeline = new Timeline(Date.UTC(2030, 0));
+  // On PostgreSQL every query takes real time, also those that `intercept` does not see.
+  const executor = store.db.getExecutor();
+  const connect = executor.provideConnection.bind(executor);
+  executor.provideConnection = (work) => timeline.query(() => connect(work));
   const unknowns: string[] = [];
   let moments = 0;
   let accepted = false;
