@@ -191,7 +191,7 @@ export function createProgram(onExit: (code: number) => void): Command {
   program.commandsGroup("Evaluation and learning:");
   const evaluation = () => import("./commands/eval.js");
   const model = new Option("--model <name>", "a model in place of every agent's and lead's");
-  command(
+  const evalCommand = command(
     "eval <suite>",
     "run a suite of cases, in YAML or JSON Lines",
     async () => (await evaluation()).evalSuite,
@@ -207,6 +207,17 @@ export function createProgram(onExit: (code: number) => void): Command {
     new Option("--tolerance <share>", "how far a case's pass rate may fall (default: 0)").argParser(amount),
     new Option("--save <file>", "save the results as a baseline"),
     new Option("--junit <file>", "also write the results as JUnit XML"),
+  );
+  commandsOf(evalCommand)(
+    "routing",
+    "train a router's classifier, and score it on labelled requests",
+    async () => (await import("./commands/eval-routing.js")).evalRouting,
+    new Option("--train <files...>", "JSON Lines of { text, label } to learn from").makeOptionMandatory(),
+    new Option("--valid <files...>", "to set the threshold on (default: parts of the training set)"),
+    new Option("--test <files...>", "to score on").makeOptionMandatory(),
+    new Option("--embeddings <model>", "also use this embedding model: an alias, or provider/model"),
+    new Option("--precision <share>", "the precision to aim for (default: 0.975)").argParser(amount),
+    new Option("--nobody <label>", "the label of requests that fit nobody").default("oos"),
   );
   command(
     "case <id>",

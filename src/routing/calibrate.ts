@@ -6,6 +6,7 @@ import { tokenize } from "./tokens.js";
 export interface Trial {
   readonly confidence: number;
   readonly outcome: "right" | "wrong" | "stranger";
+  readonly corrected?: boolean;
 }
 
 const FOLDS = 5;
@@ -20,10 +21,10 @@ const ENOUGH_STRANGERS = 20;
 const FLOOR = { withStrangers: 0.75, without: 0.9 };
 
 export function trialsOf(ranker: Ranker, samples: readonly Sample[]): Steps<Trial[]> {
-  return mapSteps(samples, ({ text, label, vector }): Trial => {
+  return mapSteps(samples, ({ text, label, vector, corrected }): Trial => {
     const { ranking, confidence } = ranker(text, vector);
     if (label === null) return { confidence, outcome: "stranger" };
-    return { confidence, outcome: ranking[0]?.label === label ? "right" : "wrong" };
+    return { confidence, outcome: ranking[0]?.label === label ? "right" : "wrong", corrected };
   });
 }
 
@@ -54,6 +55,12 @@ export function* crossValidate(samples: readonly Sample[]): Steps<Trial[]> {
  * if there is none: at 97.5%, it takes 40 right trials to show that.
  */
 export function thresholdFor(trials: readonly Trial[], precision: number): number | undefined {
+  // Corrections are the hardest requests. Judged on those, it would settle less the more it was taught.
+  const typical = trials.filter(({ corrected }) => !corrected);
+  return lowestSafe(typical, precision) ?? lowestSafe(trials, precision);
+}
+
+function lowestSafe(trials: readonly Trial[], precision: number): number | undefined {
   const strangers = trials.filter(({ outcome }) => outcome === "stranger").length;
   const expected = ((trials.length - strangers) * STRANGER_SHARE) / (1 - STRANGER_SHARE);
   const strangerWeight = Math.min(HEAVIEST_STRANGER, Math.max(1, expected / (strangers || 1)));

@@ -11,6 +11,8 @@ export interface Example {
   readonly text: string;
   /** Null for a request that fits nobody. */
   readonly label: string | null;
+  /** It is here because it was passed on or misrouted, and so is harder than most requests. */
+  readonly corrected?: boolean;
 }
 
 export interface TrainOptions {
@@ -80,9 +82,9 @@ function* samplesOf(
   examples: readonly Example[],
   vectors?: ReadonlyMap<string, Float32Array>,
 ): Steps<Sample[]> {
-  const samples = yield* mapSteps(examples, ({ text: whole, label }) => {
+  const samples = yield* mapSteps(examples, ({ text: whole, label, corrected }) => {
     const text = startOf(whole);
-    return { text, label, vector: vectors?.get(text) ?? NO_VECTOR };
+    return { text, label, corrected, vector: vectors?.get(text) ?? NO_VECTOR };
   });
   return samples.filter(({ text }) => text !== "");
 }

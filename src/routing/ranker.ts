@@ -9,6 +9,7 @@ export interface Sample {
   readonly label: string | null;
   /** Empty where there is no embedding model. */
   readonly vector: Float32Array;
+  readonly corrected?: boolean;
 }
 
 export interface Ranked {

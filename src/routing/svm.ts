@@ -1,6 +1,6 @@
 import type { Sparse } from "./features.js";
 import { shuffle } from "./shuffle.js";
-import type { Steps } from "./slices.js";
+import { mapSteps, type Steps } from "./slices.js";
 
 /** A text's features, and its embedding, which is empty where there is no model. */
 export interface Point extends Sparse {
@@ -42,11 +42,7 @@ const NEGLIGIBLE = 0.004;
  * coordinate descent (Hsieh et al. 2008). There is no bias term: a score needs evidence.
  */
 export function* trainScorer(rows: readonly Row[], groups: number, features: number): Steps<Scorer> {
-  const pushers: Pusher[] = [];
-  for (const { ids, values, dense, group } of shuffle([...rows], 1)) {
-    pushers.push({ ids, values, dense, group, square: dot(values, values) + dot(dense, dense), push: 0 });
-    yield;
-  }
+  const pushers = yield* packed(shuffle([...rows], 1));
   const sparse = new Float32Array(features);
   const kept: Point[] = [];
   for (let group = 0; group < groups; group++) {
@@ -55,6 +51,27 @@ export function* trainScorer(rows: readonly Row[], groups: number, features: num
     kept.push(prune(plane));
   }
   return yield* scorerOf(kept, features);
+}
+
+/** Copies the rows into one stretch of memory, in order. A pass is bound by how fast it can read them. */
+function packed(rows: readonly Row[]): Steps<Pusher[]> {
+  const buffer = new ArrayBuffer(
+    rows.reduce((sum, row) => sum + 8 * row.ids.length + 4 * row.dense.length, 0),
+  );
+  let end = 0;
+  function place<List extends Int32Array | Float32Array>(copy: List, original: List): List {
+    copy.set(original);
+    end += copy.byteLength;
+    return copy;
+  }
+  return mapSteps(rows, ({ ids, values, dense, group }) => ({
+    ids: place<Int32Array>(new Int32Array(buffer, end, ids.length), ids),
+    values: place<Float32Array>(new Float32Array(buffer, end, values.length), values),
+    dense: place<Float32Array>(new Float32Array(buffer, end, dense.length), dense),
+    group,
+    square: dot(values, values) + dot(dense, dense),
+    push: 0,
+  }));
 }
 
 /** Few rows lie near the plane. A pass over all finds them, and the other passes visit only those. */

@@ -1,0 +1,97 @@
+import { resolve } from "node:path";
+import { ConvokeError, messageOf, suggest } from "../../core/errors.js";
+import { isObject, preview } from "../../core/json.js";
+import { createEmbedder, type EmbeddingConfig } from "../../models/embeddings.js";
+import { parseJson } from "../../models/find-json.js";
+import { readFileText, shortPath } from "../../project/text.js";
+import type { Embed, Example } from "../../routing/classifier.js";
+import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
+import { EXIT, Stop } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { counted, fields } from "../format.js";
+import { printEither, say } from "../output.js";
+
+interface RoutingFlags extends Flags {
+  readonly train: readonly string[];
+  readonly valid?: readonly string[];
+  readonly test: readonly string[];
+  readonly embeddings?: string;
+  readonly precision?: number;
+  readonly nobody: string;
+}
+
+const SHAPE = 'Each line is one object, such as {"text": "Where is my parcel?", "label": "logistics"}.';
+
+export async function evalRouting(flags: RoutingFlags): Promise<number> {
+  const train = await examplesIn(flags.train, flags.nobody);
+  const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody));
+  const test = await examplesIn(flags.test, flags.nobody);
+  const embed = flags.embeddings === undefined ? undefined : await embedderFor(flags.embeddings, flags);
+  const known = new Set(train.map(({ label }) => label));
+  const unseen = [...(valid ?? []), ...test].flatMap(({ label }) =>
+    label === null || known.has(label) ? [] : label,
+  );
+  if (unseen.length > 0) {
+    say(`Out of scope, since no training example has the label: ${preview([...new Set(unseen)].join(", "))}`);
+  }
+  say(`Training on ${counted(train.length, "example")}…`);
+  const scores = await evaluateRouting({ train, valid, test, embed, precision: flags.precision });
+  printEither(flags, scores, () => report(scores));
+  if (scores.threshold === null) say("It settles nothing: too few held-out examples were surely right.");
+  return EXIT.done;
+}
+
+function report(scores: RoutingScores): string {
+  const { accuracy, coverage, precision, inScope, outOfScope, settled, outOfScopeSettled } = scores;
+  return fields({
+    accuracy: `${accuracy.toFixed(4)}  ranked right, of ${inScope} in scope`,
+    coverage: `${coverage.toFixed(4)}  settled, of ${inScope} in scope`,
+    precision: `${precision.toFixed(4)}  right, of ${settled} settled`,
+    "out of scope": outOfScope > 0 && `${outOfScopeSettled} of ${outOfScope} settled, which count as wrong`,
+  });
+}
+
+async function examplesIn(files: readonly string[], nobody: string): Promise<Example[]> {
+  const sets: Example[][] = [];
+  for (const file of files) {
+    const name = shortPath(resolve(file));
+    const lines = (await readFileText(resolve(file), "bad-input")).split(/\r\n?|\n/);
+    const examples = lines.flatMap((line, at) =>
+      line.trim() === "" ? [] : exampleOf(line, `${name}:${at + 1}`),
+    );
+    if (examples.length === 0) throw new ConvokeError("bad-input", `${name} is empty. ${SHAPE}`);
+    sets.push(examples);
+  }
+  return sets.flat().map(({ text, label }) => ({ text, label: label === nobody ? null : label }));
+}
+
+function exampleOf(line: string, place: string): Example {
+  const refuse = (problem: string) => new ConvokeError("bad-input", `${place}  ${problem} ${SHAPE}`);
+  const value = parseJson(line);
+  if (!isObject(value)) throw refuse(`This is not ${value === undefined ? "valid JSON" : "an object"}.`);
+  const { text, label } = value;
+  if (typeof text !== "string") throw refuse('"text" must be a string.');
+  if (label === null) return { text, label };
+  const named = typeof label === "string" || typeof label === "number" ? String(label).trim() : "";
+  if (named === "") throw refuse('"label" must be a name, a number, or null for nobody.');
+  return { text, label: named };
+}
+
+async function embedderFor(name: string, flags: Flags): Promise<Embed> {
+  const embed = createEmbedder(name.includes("/") ? name : await aliased(name, flags), { name });
+  return (texts, signal) =>
+    embed(texts, signal).catch((error) => {
+      throw error instanceof ConvokeError ? error : new Stop("model-unavailable", messageOf(error));
+    });
+}
+
+async function aliased(name: string, flags: Flags): Promise<EmbeddingConfig> {
+  const { findConfig } = await import("../../project/find.js");
+  const { loadProject } = await import("../../project/load.js");
+  const file = findConfig(flags.config);
+  const models = new Map(Object.entries((file && (await loadProject(file)).config.embeddings) || {}));
+  const config = models.get(name);
+  if (config !== undefined) return config;
+  const advice = suggest(name, [...models.keys()]) || ' Add it there, or write "provider/model".';
+  throw new ConvokeError("bad-usage", `"${name}" is not among the config's embeddings.${advice}`);
+}

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { thresholdFor } from "../../src/routing/calibrate.js";
+
+const trials = (count, outcome, confidence) => Array(count).fill({ outcome, confidence });
+
+test("97.5% takes 40 right trials to show", () => {
+  expect(thresholdFor(trials(39, "right", 0.99), 0.975)).toBeUndefined();
+  expect(thresholdFor(trials(40, "right", 0.99), 0.975)).toBe(0.9);
+});
+
+test("the threshold stops above the mistakes, and never splits a tie", () => {
+  const mixed = [...trials(100, "right", 0.99), ...trials(100, "right", 0.95), ...trials(10, "wrong", 0.95)];
+  expect([thresholdFor(mixed, 0.975), thresholdFor(mixed, 0.9)]).toEqual([0.99, 0.9]);
+});
+
+test("a few strangers weigh more than as many mistakes", () => {
+  const right = [...trials(500, "right", 0.99), ...trials(500, "right", 0.95)];
+  expect(thresholdFor([...right, ...trials(5, "wrong", 0.95)], 0.975)).toBe(0.9);
+  expect(thresholdFor([...right, ...trials(5, "stranger", 0.95)], 0.975)).toBe(0.99);
+});
+
+test("the threshold goes lower once strangers have been seen to score low", () => {
+  expect(thresholdFor([...trials(100, "right", 0.8), ...trials(20, "stranger", 0.3)], 0.975)).toBe(0.75);
+  expect(thresholdFor(trials(100, "right", 0.8), 0.975)).toBeUndefined();
+});
+
+test("corrections set the threshold only where the other examples cannot", () => {
+  const corrected = (some) => some.map((trial) => ({ ...trial, corrected: true }));
+  const hard = corrected([...trials(100, "right", 0.99), ...trials(20, "wrong", 0.95)]);
+  expect(thresholdFor([...hard, ...trials(50, "right", 0.95)], 0.975)).toBe(0.9);
+  expect(thresholdFor([...hard, ...trials(5, "right", 0.95)], 0.975)).toBe(0.99);
+});
