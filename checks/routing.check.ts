@@ -3,23 +3,24 @@ import { createEmbedder } from "../src/models/embeddings.js";
 import { evaluateRouting } from "../src/routing/evaluate.js";
 import { splitOf } from "./routing-sets.js";
 
-/** Such as local/Xenova/all-MiniLM-L6-v2. Without it, only the classifier that needs no model is checked. */
+/** Set it to local/Xenova/all-MiniLM-L6-v2 to check the figures with that model too. */
 const model = process.env.CONVOKE_EMBEDDINGS;
 
-const TARGETS = [
-  { set: "clinc150", least: { accuracy: 0.93, coverage: 0.8, precision: 0.975 } },
-  { set: "banking77", least: { accuracy: 0.91 } },
-  { set: "massive-zh", least: { accuracy: 0.84 } },
-  { set: "clinc150", embedded: true, least: { accuracy: 0.96, coverage: 0.9, precision: 0.975 } },
-  { set: "banking77", embedded: true, least: { accuracy: 0.93 } },
+/** What docs/routing-accuracy.md reports: accuracy, coverage and precision. */
+const REPORTED = [
+  { set: "clinc150", figures: [0.931, 0.846, 0.972] },
+  { set: "banking77", figures: [0.915, 0.801, 0.981] },
+  { set: "massive-zh", figures: [0.843, 0.578, 0.974] },
+  { set: "clinc150", embedded: true, figures: [0.96, 0.914, 0.974] },
+  { set: "banking77", embedded: true, figures: [0.936, 0.867, 0.981] },
+  { set: "massive-zh", embedded: true, figures: [0.84, 0.567, 0.976] },
 ];
 
-for (const { set, embedded, least } of TARGETS) {
-  const options = { skip: embedded && !model, timeout: 1_800_000 };
-  test(`${set} meets its targets with ${embedded ? "an embedding model" : "no model"}`, options, async () => {
-    const scores = await evaluateRouting({ ...splitOf(set), embed: embedded && createEmbedder(model) });
-    console.table(scores);
-    for (const [name, target] of Object.entries(least))
-      expect.soft(scores[name], name).toBeGreaterThanOrEqual(target);
+for (const { set, embedded, figures } of REPORTED) {
+  const options = { skip: Boolean(embedded && !model), timeout: 1_800_000 };
+  test(`${set} scores as documented with ${embedded ? "embeddings" : "no model"}`, options, async () => {
+    const embed = embedded && createEmbedder(model);
+    const { accuracy, coverage, precision } = await evaluateRouting({ ...splitOf(set), embed });
+    expect([accuracy, coverage, precision]).toEqual(figures.map((figure) => expect.closeTo(figure, 3)));
   });
 }

@@ -10,7 +10,7 @@ export interface Trial {
 }
 
 const FOLDS = 5;
-/** No further fold is trained once there are this many trials. */
+/** No further fold is trained once there are this many typical trials. */
 const ENOUGH_TRIALS = 2000;
 /** People collect few examples of requests that fit nobody, so those stand for this share of traffic. */
 const STRANGER_SHARE = 0.15;
@@ -42,7 +42,7 @@ export function* crossValidate(samples: readonly Sample[]): Steps<Trial[]> {
     return { sample, fold: turn % FOLDS, isCopy: false };
   });
   let trials: Trial[] = [];
-  for (let held = 0; held < FOLDS && trials.length < ENOUGH_TRIALS; held++) {
+  for (let held = 0; held < FOLDS && typical(trials).length < ENOUGH_TRIALS; held++) {
     const ranker = yield* trainRanker(placed.filter(({ fold }) => fold !== held).map(({ sample }) => sample));
     const unseen = placed.filter(({ fold, isCopy }) => fold === held && !isCopy).map(({ sample }) => sample);
     trials = trials.concat(yield* trialsOf(ranker, unseen));
@@ -55,9 +55,13 @@ export function* crossValidate(samples: readonly Sample[]): Steps<Trial[]> {
  * if there is none: at 97.5%, it takes 40 right trials to show that.
  */
 export function thresholdFor(trials: readonly Trial[], precision: number): number | undefined {
-  // Corrections are the hardest requests. Judged on those, it would settle less the more it was taught.
-  const typical = trials.filter(({ corrected }) => !corrected);
-  return lowestSafe(typical, precision) ?? lowestSafe(trials, precision);
+  const safe = [typical(trials), trials].flatMap((some) => lowestSafe(some, precision) ?? []);
+  return safe.length > 0 ? Math.min(...safe) : undefined;
+}
+
+/** Corrections are the hardest requests. Judged on those, it would settle less the more it was taught. */
+function typical(trials: readonly Trial[]): Trial[] {
+  return trials.filter(({ corrected }) => !corrected);
 }
 
 function lowestSafe(trials: readonly Trial[], precision: number): number | undefined {

@@ -24,7 +24,7 @@ test("the threshold goes lower once strangers have been seen to score low", () =
   expect(thresholdFor(trials(100, "right", 0.8), 0.975)).toBeUndefined();
 });
 
-test("corrections set the threshold only where the other examples cannot", () => {
+test("corrections never raise the threshold, and set it where other examples are too few", () => {
   const corrected = (some) => some.map((trial) => ({ ...trial, corrected: true }));
   const hard = corrected([...trials(100, "right", 0.99), ...trials(20, "wrong", 0.95)]);
   expect(thresholdFor([...hard, ...trials(50, "right", 0.95)], 0.975)).toBe(0.9);
