@@ -148,20 +148,32 @@ function* scorerOf(planes: readonly Point[], features: number): Steps<Scorer> {
     yield;
   }
   const denses = planes.map(({ dense }) => dense);
-
-  return ({ ids, values, dense }) => {
-    const scores = new Float64Array(denses.map((plane) => dot(plane, dense)));
-    ids.forEach((id, at) => {
-      if (id < 0) return;
-      const value = values[at] ?? 0;
-      const end = starts[id + 1] ?? 0;
-      for (let place = starts[id] ?? 0; place < end; place++) {
-        const group = owners[place] ?? 0;
-        scores[group] = (scores[group] ?? 0) + value * (weights[place] ?? 0);
-      }
-    });
+  return (point) => {
+    const scores = new Float64Array(denses.length);
+    if (point.dense.length > 0) scores.set(denses.map((plane) => dot(plane, point.dense)));
+    addScores(scores, point, starts, owners, weights);
     return scores;
   };
+}
+
+/** Takes its arrays as arguments, which V8 reads much faster than a closure's variables. */
+function addScores(
+  scores: Float64Array,
+  { ids, values }: Sparse,
+  starts: Int32Array,
+  owners: Int32Array,
+  weights: Float32Array,
+): void {
+  for (let at = 0; at < ids.length; at++) {
+    const id = ids[at] ?? -1;
+    if (id < 0) continue;
+    const value = values[at] ?? 0;
+    const end = starts[id + 1] ?? 0;
+    for (let place = starts[id] ?? 0; place < end; place++) {
+      const group = owners[place] ?? 0;
+      scores[group] = (scores[group] ?? 0) + value * (weights[place] ?? 0);
+    }
+  }
 }
 
 export function dot(a: Float32Array, b: Float32Array): number {
