@@ -15,7 +15,7 @@ export async function claimKey(
   task: ToolTask,
   { signal, confirm }: Attempt,
 ): Promise<Result | undefined> {
-  const { path, spec, businessKey = "", decisions } = task;
+  const { path, spec, businessKey = "", decisions, uncertain } = task;
   const write = keyedWrite(task, businessKey, task.input ?? null);
   const allowedAt = (kind: AskKind): number =>
     decisions.findLast(({ ask, verdict }) => ask.kind === kind && verdict === "approved")?.ask.openedAt ?? 0;
@@ -31,7 +31,8 @@ export async function claimKey(
     if ((await store.writeKeys.look(write)).state !== "pending") found = await claim();
   }
   await confirm(began);
-  if (signal.aborted && found.state === "free") await store.writeKeys.release(write);
+  // An earlier attempt that may have landed keeps the key in doubt.
+  if (signal.aborted && found.state === "free" && !uncertain) await store.writeKeys.release(write);
   signal.throwIfAborted();
   if (found.state === "free") return undefined;
   if (found.state === "done")

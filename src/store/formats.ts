@@ -35,8 +35,8 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     "create index asks_by_age on asks (tenant, id)",
     `create table writes (
       tenant text not null, tool text not null, key text not null, args text not null,
-      run text not null, path text not null, origin text not null, status text not null, result text,
-      claimed_at bigint not null, primary key (tenant, tool, key, args))`,
+      run text not null, path text not null, attempt integer not null, origin text not null,
+      status text not null, result text, claimed_at bigint not null, primary key (tenant, tool, key, args))`,
     "create index runs_by_requester on runs (tenant, requester, key) where requester is not null",
     "create index runs_by_thread on runs (tenant, thread, key) where thread is not null",
     `create table calls (

@@ -85,6 +85,7 @@ export interface Tables extends ServerTables, RemoteTables {
     args: string;
     run: string;
     path: string;
+    attempt: number;
     /** The run's id and the task's path, for people. */
     origin: string;
     status: "pending" | "unknown" | "done";

@@ -26,7 +26,7 @@ export interface WriteKeys {
   look(write: KeyedWrite): Promise<KeyState>;
   /** Takes the key if it is free. The journal's later commits say what became of the write. */
   claim(write: KeyedWrite, despite: Despite, now: number): Promise<KeyState>;
-  /** For a claim that was never acted on. */
+  /** For a claim that was never acted on. It leaves alone that of a later attempt at the same task. */
   release(write: KeyedWrite): Promise<void>;
 }
 
@@ -49,7 +49,8 @@ export async function settleWrite(db: Db, change: WriteChange, now: number): Pro
   const { write } = change;
   if (change.status === "done") return put(db, write, "done", JSON.stringify(change.result), now);
   const held = { ...identityOf(write), run: write.run, path: write.path };
-  const isHeld = (eb: ExpressionBuilder<Tables, "writes">) => eb.and(held).and("status", "!=", "done");
+  const isHeld = (eb: ExpressionBuilder<Tables, "writes">) =>
+    eb.and(held).and("status", "!=", "done").and("attempt", "<=", write.attempt);
   if (change.status === "free") await db.deleteFrom("writes").where(isHeld).execute();
   else await db.updateTable("writes").set({ status: "unknown" }).where(isHeld).execute();
 }
@@ -63,6 +64,7 @@ async function stateOf(db: Db, write: KeyedWrite, despite: Despite): Promise<Key
       "args",
       "run",
       "path",
+      "attempt",
       "origin",
       "result",
       "claimed_at",
@@ -77,6 +79,9 @@ async function stateOf(db: Db, write: KeyedWrite, despite: Despite): Promise<Key
   if (same?.status === "done")
     return { state: "done", origin: same.origin, result: JSON.parse(same.result ?? "") };
   const others = rows.filter(({ run, path }) => run !== write.run || path !== write.path);
+  // A worker that has lost its run may claim late, when a later attempt already holds the key.
+  if (same && !others.includes(same) && same.attempt > write.attempt)
+    return { state: "unknown", origin: same.origin };
   const inFlight = others.find(({ status, holder }) => status === "pending" && holder === "running");
   if (inFlight) return { state: "pending", origin: inFlight.origin };
   if (same && others.includes(same) && same.claimed_at >= despite.unknown)
@@ -92,7 +97,8 @@ async function put(
   result: string | null,
   now: number,
 ): Promise<void> {
-  const held = { run: write.run, path: write.path, origin: write.origin, status, result };
+  const { run, path, attempt, origin } = write;
+  const held = { run, path, attempt, origin, status, result };
   await db
     .insertInto("writes")
     .values({ ...identityOf(write), ...held, claimed_at: now })

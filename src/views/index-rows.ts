@@ -84,6 +84,7 @@ export interface KeyedWrite {
   readonly input: Json;
   readonly run: string;
   readonly path: string;
+  readonly attempt: number;
   readonly origin: string;
 }
 
@@ -196,7 +197,7 @@ export function endOf(run: RunState, root: Task): RunEnd {
   };
 }
 
-export function keyedWrite({ run, spec, path }: ToolTask, key: string, input: Json): KeyedWrite {
+export function keyedWrite({ run, spec, path, attempts }: ToolTask, key: string, input: Json): KeyedWrite {
   const { tenant, id, requester } = run.start;
   // One requester's result is never handed to another.
   return {
@@ -206,6 +207,7 @@ export function keyedWrite({ run, spec, path }: ToolTask, key: string, input: Js
     input: [input, requester?.id ?? null],
     run: run.start.key,
     path,
+    attempt: attempts,
     origin: `${id}:${path}`,
   };
 }

@@ -1,6 +1,7 @@
 import { flow, open, tool } from "convoke";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { STORE_FORMAT } from "../../src/store/migrations.js";
+import { openStore } from "../../src/store/store.js";
 import { spawnWorker } from "../crash/workers.js";
 import { openApp, runOnce } from "../support/apps.js";
 
@@ -93,6 +94,23 @@ export function storeSuite({ newLocation, query, bytes }: Backend): void {
     expect((await (await app.run("long")).outcome()).output).toEqual(long);
     const rejected = await app.reject(other.id, { by: "ana", reason: text });
     expect((await rejected.trace()).tasks[0].decisions[0].reason).toBe(text);
+  });
+
+  test("a worker that has lost its run can neither take nor free the key of a later attempt", async () => {
+    const { writeKeys, close } = await openStore(await newLocation());
+    onTestFinished(close);
+    const write = { tenant: "t", tool: "refund", key: "A-17", input: 5, run: "r", path: "p", origin: "r:p" };
+    const [stale, current] = [1, 2].map((attempt) => ({ ...write, attempt }));
+    const anyDoubt = { unknown: Infinity, other: Infinity };
+    const elsewhere = () => writeKeys.look({ ...stale, run: "another" });
+
+    expect(await writeKeys.claim(stale, anyDoubt, 1)).toEqual({ state: "free" });
+    expect(await writeKeys.claim(current, anyDoubt, 2)).toEqual({ state: "free" });
+    expect(await writeKeys.claim(stale, anyDoubt, 3)).toMatchObject({ state: "unknown" });
+    await writeKeys.release(stale);
+    expect(await elsewhere()).toMatchObject({ state: "unknown" });
+    await writeKeys.release(current);
+    expect(await elsewhere()).toEqual({ state: "free" });
   });
 
   test("a store of a newer format is refused, and left as it was", async () => {
