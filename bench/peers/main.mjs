@@ -7,6 +7,8 @@ import { rowsOf } from "./rows.mjs";
 import { needsNewerNode, sample } from "./sample.mjs";
 import { SYSTEMS } from "./systems.mjs";
 import { bestPeer, lead, tableOf } from "./table.mjs";
+import { ticketsRow } from "./tickets/row.mjs";
+import { SYSTEMS as TICKET_SYSTEMS } from "./tickets/systems.mjs";
 
 /** A peer that is this many times behind the best after one sample cannot decide a ratio. */
 const FAR_BEHIND = 1.5;
@@ -40,7 +42,10 @@ function whole(option) {
 }
 
 const rows = rowsOf(values.tiny);
-const [rowNames, names] = [chosen("rows", rows), chosen("systems", SYSTEMS)];
+const wanted = chosen("rows", { ...rows, tickets: true });
+const systems = chosen("systems", { ...SYSTEMS, ...TICKET_SYSTEMS });
+const rowNames = wanted.filter((name) => name in rows);
+const names = systems.filter((name) => name in SYSTEMS);
 const [repeats, limit] = [whole("repeats"), whole("limit")];
 if (!existsSync(new URL("../../dist/index.js", import.meta.url)))
   refuse("Convoke is not built. Run `npm run build` at the root.");
@@ -114,8 +119,13 @@ function method() {
 try {
   const results = [];
   for (const rowName of rowNames) results.push(await measure(rowName));
-  console.log(`${tableOf(results, names, repeats)}\n\n${method()}`);
+  if (results.length > 0) console.log(`${tableOf(results, names, repeats)}\n\n${method()}\n`);
 } finally {
   await postgres?.close();
   rmSync(folder, { recursive: true, force: true });
+}
+
+if (wanted.includes("tickets")) {
+  const ticketNames = Object.keys(TICKET_SYSTEMS).filter((name) => systems.includes(name));
+  if (!(await ticketsRow(ticketNames, values.tiny))) process.exitCode = 1;
 }

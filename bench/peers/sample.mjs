@@ -15,22 +15,30 @@ const NO_TELEMETRY = {
 /** For loading and warming up, which are not timed. */
 const SETUP_MS = 120_000;
 
+const [MAJOR, MINOR] = process.versions.node.split(".").map(Number);
+const IS_OLD = MAJOR < 22 || (MAJOR === 22 && MINOR < 13);
+
 /** Mastra needs Node 22.13. The others stay on the Node that better-sqlite3 was built for. */
 export function needsNewerNode(system) {
-  const [major, minor] = process.versions.node.split(".").map(Number);
-  return system.module === "mastra" && (major < 22 || (major === 22 && minor < 13));
+  return system.module === "mastra" && IS_OLD;
 }
 
-/** Runs a row once in a fresh process. Gives its measures, or `{ late: true }` if it passed the limit. */
-export async function sample(system, { figures: _, ...row }, store, limitMs) {
-  const execPath = needsNewerNode(system) ? NODE_22 : process.execPath;
-  if (!existsSync(execPath)) throw new Error("Mastra needs Node 22.13 or later.");
-  const child = fork(new URL("child.mjs", import.meta.url), [JSON.stringify({ ...row, system, store })], {
+/** A fresh process with telemetry off, which finds its settings as JSON in its first argument. */
+export function forkPeer(file, settings, { node22 }) {
+  const execPath = node22 && IS_OLD ? NODE_22 : process.execPath;
+  if (!existsSync(execPath)) throw new Error("It needs Node 22.13 or later.");
+  return fork(file, [JSON.stringify(settings)], {
     execPath,
     execArgv: [],
     env: { ...process.env, ...NO_TELEMETRY, NODE_ENV: "production" },
     stdio: ["ignore", 2, 2, "ipc"],
   });
+}
+
+/** Runs a row once in a fresh process. Gives its measures, or `{ late: true }` if it passed the limit. */
+export async function sample(system, { figures: _, ...row }, store, limitMs) {
+  const file = new URL("child.mjs", import.meta.url);
+  const child = forkPeer(file, { ...row, system, store }, { node22: needsNewerNode(system) });
   const exited = once(child, "exit");
   const died = exited.then(([code, signal]) => {
     throw new Error(`Its process ended with ${signal ?? code}.`);

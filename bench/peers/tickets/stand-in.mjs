@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from "node:util";
+import { distinct, idsIn } from "./script.mjs";
+
+// A scripted model. It keeps no state: all that it knows of a ticket's progress is in the request.
+
+const GOAL = "Settle the customer's ticket";
+const TASK = "Your part of the ticket";
+
+/** Systems quote and escape text in their own ways, so only letters and digits are compared. */
+const bare = (text) => text.replace(/\\+[nt]/g, "").replace(/[^\p{L}\p{N}]/gu, "");
+
+export function textOf({ content }) {
+  return Array.isArray(content) ? content.map(({ text }) => text).join("\n") : (content ?? "");
+}
+
+/** Gives `{ role, text }` or `{ role, calls }`. Throws if the system has withheld something that is needed. */
+export function replyTo(request, script, team, { retells }) {
+  const prompt = request.messages.map(textOf).join("\n");
+  const ids = new Set(idsIn(prompt));
+  const seen = { request, ids, has: (text) => bare(prompt).includes(bare(text)) };
+  if (!seen.has(script.ticket.text)) throw new Error("The model was not shown the ticket.");
+
+  const worker = [...team.members, team.alone].find(({ instructions }) => prompt.includes(instructions));
+  const reply = worker
+    ? { role: "members", ...work(seen, worker === team.alone ? script.steps : stepsFor(script, worker.name)) }
+    : { role: "lead", ...lead(seen, script, retells) };
+  const unseen = idsIn(JSON.stringify(reply)).find((id) => !ids.has(id));
+  if (unseen) throw new Error(`The model would need ${unseen}, which it has not been shown.`);
+  return reply;
+}
+
+const stepsFor = (script, name) => script.steps.filter(({ member }) => member === name);
+
+function work({ request, ids, has }, steps) {
+  const made = request.messages.flatMap(({ tool_calls }) => tool_calls ?? []).map((call) => call.function);
+  const wasMade = ({ name, input }) =>
+    made.some((call) => call.name === name && isDeepStrictEqual(JSON.parse(call.arguments), input));
+  const isKnown = (step) =>
+    step.ids ? step.ids.every((id) => ids.has(id)) : wasMade(step) && has(step.receipt);
+
+  const open = distinct(steps, ({ name, input }) => [name, input]).filter((step) => !isKnown(step));
+  const lost = open.find(wasMade);
+  if (lost) throw new Error(`The model called ${lost.name}, and was not shown what it must return.`);
+  if (open.length === 0) return { text: answerTo(steps) };
+  const stage = Math.min(...open.map((step) => step.stage));
+  return { calls: open.filter((step) => step.stage === stage).map(({ name, input }) => ({ name, input })) };
+}
+
+function answerTo(steps) {
+  const receipts = steps.flatMap(({ receipt }) => receipt ?? []);
+  return receipts.length > 0 ? receipts.join(" ") : "I have looked into it, and changed nothing.";
+}
+
+/** Whether an answer tells the customer of every write. */
+export function isWhole(answer, { steps }) {
+  return Boolean(answer) && steps.every(({ receipt = "" }) => bare(answer).includes(bare(receipt)));
+}
+
+function lead({ request, has }, script, retells) {
+  const open = script.members.filter((name) => !has(answerTo(stepsFor(script, name))));
+  if (open.length === 0) return { text: answerTo(script.steps) };
+  if (!request.tools) return { text: JSON.stringify(planFor(open)) };
+  const calls = open.map((member) => {
+    const { name, parameters } = request.tools.find((tool) => tool.function.name.includes(member)).function;
+    const [field] = parameters.required ?? [];
+    return { name, input: field ? { [field]: retells ? script.ticket.text : TASK } : {} };
+  });
+  return { calls: request.parallel_tool_calls === false ? calls.slice(0, 1) : calls };
+}
+
+/** The plan that the example lead's instructions ask for. */
+function planFor(members) {
+  const tasks = members.map((assignee, at) => ({
+    task_id: `t${at + 2}`,
+    assignee,
+    description: TASK,
+    input: "$input",
+    depends_on: ["t1"],
+  }));
+  return {
+    goal: GOAL,
+    constraints: [],
+    tasks: [{ task_id: "t1", assignee: "get_account", input: {} }, ...tasks],
+    ...(members.length === 1 && { returns: "t2" }),
+  };
+}
