@@ -1,6 +1,7 @@
 import { isList, isObject, type Json } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
 import { parseReference } from "../core/references.js";
+import { isMeasure, kindOf, NEVER_A_NAME, openersOf, parse, VALUE, wordsOf } from "./template-words.js";
 
 /**
  * A plan whose literals are slots, and one wording that led to it. It is reused only for a request
@@ -19,6 +20,8 @@ export interface Wording {
   readonly frame: string;
   /** For each value in turn: its slot, null where the plan has no use for it, or the text that it must be. */
   readonly values: readonly (number | string | null)[];
+  /** How its quantities compare with each other: paying 80 of 100 is not paying 100 of 80. */
+  readonly order?: string;
   /** For people. */
   readonly text: string;
 }
@@ -28,49 +31,9 @@ export type Ranges = Readonly<Record<number, readonly [least: number, most: numb
 
 export const LONGEST_REQUEST = 2000;
 
-/** An email address, anything with a digit in it, or a capitalised word. */
-const VALUE =
-  /[\w.+-]+@[\w-]+(?:\.[\w-]+)+|#?(?:[A-Za-z]+[-_]?)*\d\w*(?:[-.,:/]\w*\d\w*)*|(?<![\p{L}'’])\p{Lu}\p{Ll}+(?![\p{Ll}'’])/gu;
-const QUANTITY = /^(?:0|[1-9]\d{0,3})(?:\.\d+)?$|^\d+\.\d+$/;
 const SLOT = /⟨#?(\d+)⟩/g;
-
-/** Courtesy changes no plan. It is dropped at either end of a request, and "please" anywhere. */
-const GREETING =
-  /^(?:(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|day))(?: (?:there|team|support|all))*(?![\p{L}])|你好|您好|客服你好|客服您好|打扰了|在吗)[\s,.!:，。！：？?]*/iu;
-const THANKS =
-  /[\s,，]*(?:(?<![\p{L}])(?:(?:many )?thanks|thank you|cheers|(?:best |kind )?regards)(?: (?:a lot|so much|very much|in advance))?|谢谢[你您]?|多谢|非常感谢|感谢|麻烦了|辛苦了)[\s.!。！]*$/iu;
-const PLEASE = /,? *(?<![\p{L}])(?:please|kindly)(?![\p{L}]),?/giu;
-/** No such word is ever taken for a name. */
-const NEVER_A_NAME = /^(?:no|not|never|none|nothing|nobody|neither|without|stop|cancel|all|every|any)$/i;
-
-type Kind = "email" | "quantity" | "id" | "name";
-
-function kindOf(value: string): Kind {
-  if (value.includes("@")) return "email";
-  if (!/\d/.test(value)) return "name";
-  return QUANTITY.test(value) ? "quantity" : "id";
-}
-
-/** Ids keep their punctuation and letters, so that an order's is never taken for a payment method's. */
-function formOf(value: string): string {
-  const kind = kindOf(value);
-  return `⟨${kind === "id" ? value.replace(/\d+/g, "0") : kind}⟩`;
-}
-
-function parse(request: string): { text: string; values: string[]; frame: string } {
-  const bare = request.normalize("NFC").trim().replace(GREETING, "").replace(THANKS, "").replace(PLEASE, " ");
-  const spaced = bare
-    .replace(/\s+/g, " ")
-    .trim()
-    .replace(/[.!。！]+$/, "");
-  // A first word is capitalised for being first.
-  const text = spaced.replace(/^\p{Lu}(?=\p{Ll}+\s)/u, (first) => first.toLowerCase());
-  return { text, values: text.match(VALUE) ?? [], frame: text.replace(VALUE, formOf) };
-}
-
-export function frameOf(request: string): string {
-  return parse(request).frame;
-}
+/** It has a word in lower case, which a name or an address has not. */
+const PROSE = /(?:^|\s)\p{Ll}/u;
 
 /** `choices` are the members' enum values: those are decisions, and never slots. */
 export function generalise(
@@ -82,12 +45,20 @@ export function generalise(
   const { goal: _, ...rest } = plan;
   if (request.length > LONGEST_REQUEST || /[⟨⟩]/.test(request + JSON.stringify(rest))) return undefined;
   const { text, values, frame } = parse(request);
-  const literals = plan.tasks.flatMap(({ input }) => leavesOf(input ?? null));
+  const literals = textsOf(plan);
+  // In "Send Bob the message: thank you", the courtesy is the point.
+  if (literals.some((one) => holdsDropped(one, request, text))) return undefined;
+  const [openers, members] = [openersOf(text), plan.tasks.flatMap(({ assignee }) => wordsOf(assignee))];
   const isName = (value: string): boolean =>
     !NEVER_A_NAME.test(value) &&
-    literals.some((one) => typeof one === "string" && one.split(" ").includes(value) && text.includes(one));
+    !openers.includes(value) &&
+    !members.includes(value.toLowerCase()) &&
+    literals.some((one) => one.split(" ").includes(value) && text.includes(one) && !PROSE.test(one));
   const open = new Set(
-    values.filter((value) => !choices.has(value) && (kindOf(value) !== "name" || isName(value))),
+    values.filter(
+      (value) =>
+        !choices.has(value) && !isMeasure(value, text) && (kindOf(value) !== "name" || isName(value)),
+    ),
   );
   const slots = new Map<string, number>();
   const slotOf = (value: string): number => slots.get(value) ?? slots.set(value, slots.size + 1).size;
@@ -98,12 +69,16 @@ export function generalise(
     return value === undefined ? leaf : `⟨#${slotOf(value)}⟩`;
   };
   const template = mapPlan(rest, lift);
-  // What is left must owe nothing to a value that may change: cents from dollars, say, or a lower-cased name.
+  // A number or date that the plan does not hold may still have decided it.
   const fixed = values.filter(
-    (value) => !slots.has(value) && (!open.has(value) || kindOf(value) === "quantity"),
+    (value) => !slots.has(value) && (!open.has(value) || (/^\d/.test(value) && kindOf(value) !== "email")),
   );
   const changing = values.filter((value) => !fixed.includes(value));
-  const isExact = leavesOfPlan(template).some((leaf) => mayDerive(leaf, changing, fixed, choices));
+  // What is left must owe nothing to a value that may change: cents from dollars, say, or a lower-cased name.
+  const isExact =
+    leavesOfPlan(template).some((leaf) => mayDerive(leaf, changing, fixed, choices)) ||
+    namesOf(template).some((name) => changing.some((value) => isNamedAfter(name, value))) ||
+    textsOf(template).some((leaf) => !choices.has(leaf) && mayBeKnownFrom(leaf, changing, text));
   if (isExact) return { template: rest, wording: { frame, values, text }, quantities: {} };
   const roles = values.map((value) => slots.get(value) ?? (fixed.includes(value) ? value : null));
   const quantities = Object.fromEntries(
@@ -114,7 +89,40 @@ export function generalise(
   const shown = text.replace(VALUE, (value) =>
     slots.has(value) ? `⟨${slots.get(value)}⟩` : fixed.includes(value) ? value : "⟨…⟩",
   );
-  return { template, wording: { frame, values: roles, text: shown }, quantities };
+  return { template, wording: { frame, values: roles, order: orderOf(values), text: shown }, quantities };
+}
+
+/** Whether a literal holds some of what was dropped from the request as courtesy. */
+function holdsDropped(literal: string, request: string, text: string): boolean {
+  const has = (whole: string): boolean => whole.toLowerCase().includes(literal.toLowerCase());
+  return has(request) && !has(text) && literal !== request;
+}
+
+function orderOf(values: readonly string[]): string | undefined {
+  const numbers = values.filter((value) => kindOf(value) === "quantity").map(Number);
+  if (numbers.length < 2) return undefined;
+  return numbers.map((one) => numbers.filter((other) => other < one).length).join();
+}
+
+/** As `$t1.orders.W17` is after `#W17`. */
+function isNamedAfter(name: string, value: string): boolean {
+  const bare = (text: string): string => text.toLowerCase().replace(/[^\p{L}\d]/gu, "");
+  return kindOf(value) !== "quantity" && bare(name).includes(bare(value));
+}
+
+/**
+ * A lead knows things: that Paris is in France, or that 10001 is in New York. So beside a name that may change,
+ * an input may hold only the request's words, and beside any other value, no other proper noun or code.
+ */
+function mayBeKnownFrom(leaf: string, changing: readonly string[], text: string): boolean {
+  const kinds = changing.map(kindOf).filter((kind) => kind !== "quantity");
+  if (kinds.length === 0) return false;
+  const said = new Set(wordsOf(text));
+  const foreign = (leaf.match(/\p{L}+/gu) ?? []).filter((word) => !said.has(word.toLowerCase()));
+  const openers = PROSE.test(leaf) ? openersOf(leaf) : [];
+  return foreign.some(
+    (word) => kinds.includes("name") || (/^\p{Lu}./u.test(word) && !openers.includes(word)),
+  );
 }
 
 function isNumeric(template: Plan, slot: number): boolean {
@@ -138,7 +146,7 @@ function mayDerive(
           ?.toLowerCase()
           .match(/\p{L}{2,}/gu) ?? []),
   );
-  const said = new Set(left.toLowerCase().match(/\p{L}+/gu));
+  const said = new Set(wordsOf(left));
   return numbers.length > 0 || words.some((word) => said.has(word));
 }
 
@@ -151,6 +159,7 @@ export function instantiate(
 ): Plan | undefined {
   const { values, frame } = parse(request);
   if (frame !== wording.frame || /[⟨⟩]/.test(request)) return undefined;
+  if (wording.order !== undefined && wording.order !== orderOf(values)) return undefined;
   const filled = new Map<number, string>();
   for (const [at, role] of wording.values.entries()) {
     const value = values[at] ?? "";
@@ -207,13 +216,18 @@ function leavesOf(value: Json): Leaf[] {
   return leaves;
 }
 
+function textsOf({ tasks }: Plan): string[] {
+  return tasks.flatMap(({ input }) => leavesOf(input ?? null)).filter((leaf) => typeof leaf === "string");
+}
+
 /** Keys and references can hold a value too, as in `$t1.variants.4983901480`, and are never rewritten. */
+function namesOf({ tasks, returns }: Plan): string[] {
+  const all = JSON.stringify([tasks.map(({ input, each }) => [input, each]), returns]);
+  return all.match(/"\$[^"]*"|"[^"]*":/g) ?? [];
+}
+
 function leavesOfPlan(plan: Plan): Leaf[] {
   const leaves: Leaf[] = [];
   mapPlan(plan, (leaf) => leaves.push(leaf));
-  const named =
-    JSON.stringify([plan.tasks.map(({ input, each }) => [input, each]), plan.returns]).match(
-      /"\$[^"]*"|"[^"]*":/g,
-    ) ?? [];
-  return [...leaves, ...named.flatMap((text) => text.match(/\d{3,}/g) ?? [])];
+  return [...leaves, ...namesOf(plan).flatMap((text) => text.match(/\d{3,}/g) ?? [])];
 }

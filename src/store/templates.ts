@@ -3,7 +3,8 @@ import { sql } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
-import { frameOf, generalise, instantiate, type Ranges, type Wording } from "../planning/template.js";
+import { generalise, instantiate, type Ranges, type Wording } from "../planning/template.js";
+import { frameOf } from "../planning/template-words.js";
 import type { PlanLesson } from "../views/learning.js";
 import type { Template } from "../views/types.js";
 import { underTenantLock } from "./lock.js";
@@ -17,7 +18,10 @@ export function templates(db: Db, tenant: string) {
   const wordings = db.selectFrom("wordings").where("wordings.tenant", "=", tenant);
   return {
     /** A plan for this request, unless templates disagree or the one that fits awaits a person. */
-    async recall(contracts: string, request: string): Promise<{ template: string; plan: Plan } | undefined> {
+    async recall(
+      contracts: string,
+      request: string,
+    ): Promise<{ template: string; plan: Plan; writes: number } | undefined> {
       const rows = await wordings
         .innerJoin("templates", (join) =>
           join.onRef("templates.id", "=", "template").on("templates.tenant", "=", tenant),

@@ -147,13 +147,15 @@ function wentThrough({ end, decisions, children, parent, kind }: Task): boolean 
 
 const versions = new WeakMap<TeamSpec, string>();
 
-/** Nothing where the lead sees more than the request: a thread, a plan above it, or members that come and go. */
+/** Nothing where the lead sees more than the request: a thread, a file, a plan above it, or members that come and go. */
 export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
   const { spec, run } = team;
   const standsAlone =
     lineage(team)
       .slice(1)
-      .every(({ kind }) => kind === "router") && !run.start.history?.length;
+      .every(({ kind }) => kind === "router") &&
+    !run.start.history?.length &&
+    run.files.size === 0;
   if (!standsAlone || spec.admits || spec.review || !spec.planCache || (isTopmost(team) && run.start.plan))
     return undefined;
   const members = spec.members.map((name) => nodeOf(run.spec, name));

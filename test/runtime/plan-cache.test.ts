@@ -91,6 +91,12 @@ describe("a plan that succeeded", () => {
     expect(await send(second)).toMatchObject({ source: "lead", output: inputOf(second) });
   });
 
+  it("is not kept where the lead also read a file", async () => {
+    const { app, send } = await desk(() => ({ payee: "ann" }));
+    await send("Who is to be paid?", { files: [{ name: "bill.txt", data: Buffer.from("Pay ann.") }] });
+    expect(await app.learning().templates()).toEqual([]);
+  });
+
   it("serves only amounts between those that the lead has planned this way for", async () => {
     const { send, sourceOf } = await desk((text) => ({ dollars: Number(/\d+/.exec(text)[0]) }));
     const sources = [];
