@@ -2,7 +2,7 @@ import type { Event } from "../core/events.js";
 import { canonical, type Json, textOf } from "../core/json.js";
 import { isPlan } from "../core/plan.js";
 import { chanceOf } from "../core/records.js";
-import type { TeamTask } from "../core/state.js";
+import type { RunState, TeamTask } from "../core/state.js";
 import { limitOf } from "../core/state.js";
 import { checkPlan } from "../planning/check.js";
 import { planContext } from "../planning/context.js";
@@ -50,4 +50,18 @@ export async function recall({ store }: Services, team: TeamTask, input: Json): 
   return advice.reliable.length + advice.fragile.length > 0
     ? [{ type: "lead.advised", path, ...advice }]
     : [];
+}
+
+/**
+ * After a bad rating, the lead plans that request afresh. A template that can write stays: a person accepted
+ * it, and any requester may rate.
+ */
+export async function doubtPlans({ store }: Services, run: RunState): Promise<void> {
+  if (run.start.forgets) return;
+  const templates = store.templates(run.start.tenant);
+  for (const task of run.tasks.values()) {
+    const scope = task.kind === "team" ? cacheScopeOf(task) : undefined;
+    const found = scope && (await templates.recall(scope.contracts, textOf(task.input ?? null)));
+    if (found && !found.writes) await templates.drop(found.template);
+  }
 }

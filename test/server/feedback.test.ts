@@ -78,3 +78,15 @@ it("journals a routing correction, and refuses one that names no member", async 
   const { commits } = (await admin.get(`${path}/history`)).body;
   expect(commits.at(-1).events).toEqual([{ type: "route.corrected", path: "front" }]);
 });
+
+it("has the lead plan a request afresh once its answer is rated bad", async () => {
+  const { as, models } = await startDesk();
+  const ann = await as("ann", "requester");
+  const rate = async (rating) =>
+    ann.post(`/v1/runs/${(await ann.run("desk", "Where is it?")).id}/feedback`, { rating });
+  await rate("good");
+  await rate("bad");
+  expect(models.lead.calls).toHaveLength(1);
+  await ann.run("desk", "Where is it?");
+  expect(models.lead.calls).toHaveLength(2);
+});

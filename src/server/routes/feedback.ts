@@ -4,6 +4,7 @@ import { z } from "@hono/zod-openapi";
 import { employerOf } from "../../core/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
 import { loadRun } from "../../runtime/amend.js";
+import { doubtPlans } from "../../runtime/recall.js";
 import { memberRecords } from "../../store/learning.js";
 import { type FeedbackFilter, feedbackRows, saveFeedback } from "../../store/server-feedback.js";
 import { iso } from "../../views/asks.js";
@@ -91,7 +92,8 @@ export const feedbackRoutes: readonly Route[] = [
 async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.Feedback> {
   const { hub, caller, body } = call;
   const { key } = await readable(call, call.id);
-  const { root, tasks } = (await loadRun(hub.services, key)).state;
+  const { state } = await loadRun(hub.services, key);
+  const { root, tasks } = state;
   const task = body.path === undefined ? root && producerOf(root) : tasks.get(body.path);
   if (!task) throw new Refusal("bad-input", `The run has no task at that "path". Its trace lists them.`);
   const now = hub.services.clock.now();
@@ -110,6 +112,7 @@ async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.
   if (isFirst && member && employer && config.learning !== false) {
     await memberRecords(store.db).add(caller.tenant, employer, member.spec.name, rating);
   }
+  if (isFirst && rating === "bad") await doubtPlans(hub.services, state);
   hub.metrics.countFeedback(caller.tenant, agent, rating);
   return feedback;
 }
