@@ -6,7 +6,7 @@ import { POLICY } from "../after-sales/policy.js";
 import { openShop } from "../after-sales/sqlite-shop.js";
 import { ticketsTeam } from "../after-sales/tickets-team.js";
 import { shopTools, type Tools } from "../after-sales/tools.js";
-import { CAPS } from "./caps.js";
+import { CAPS, MAX_TURNS, REPLANS } from "./caps.js";
 
 // The tickets are adapted from tau2-bench (Sierra Research, Barres et al. 2025, MIT).
 const { records, tickets } = loadRetail();
@@ -29,6 +29,7 @@ function oneAgent(tools: Tools): Runnable {
       "Make independent calls in the same turn. End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.",
     ].join("\n"),
     tools: Object.values(tools),
+    maxTurns: MAX_TURNS,
     limits: { tokens: 150_000 },
   });
 }
@@ -39,7 +40,10 @@ export function setup({ id, run }: Case): Fixture {
   const tools = shopTools(shop);
   const changed = tickets.find((ticket) => ticket.id === id)?.changed ?? {};
   return {
-    run: run === "one_agent" ? oneAgent(tools) : ticketsTeam(tools, CAPS),
+    run:
+      run === "one_agent"
+        ? oneAgent(tools)
+        : ticketsTeam(tools, { ...CAPS, maxTurns: MAX_TURNS, replans: REPLANS }),
     check: () =>
       wrongRecords(records, shop.records(), changed).map((record) => `${record} is not as it must be`),
     close: shop.close,

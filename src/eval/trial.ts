@@ -1,5 +1,5 @@
 import { ConvokeError, messageOf, suggest } from "../core/errors.js";
-import { isPlan } from "../core/plan.js";
+import { isPlan, type Plan } from "../core/plan.js";
 import type { RunState } from "../core/state.js";
 import { reachableFrom } from "../define/catalog.js";
 import type { Runnable } from "../define/runnable.js";
@@ -43,9 +43,13 @@ export async function runTrial(bench: Bench, one: Case): Promise<Trial> {
     }
   } catch (error) {
     if (error instanceof ConvokeError && FATAL.has(error.code)) throw error;
-    return { ...UNTRIED, faults: [`error: ${messageOf(error)}`] };
+    // Left out of the means, such trials would raise them.
+    const scores = { ...(bench.suite.planOnly && NO_PLAN), ...planScores(one.expect?.plan) };
+    return { ...UNTRIED, scores, faults: [`error: ${messageOf(error)}`] };
   }
 }
+
+const NO_PLAN = { validPlan: 0, validAtOnce: 0 };
 
 const UNTRIED = {
   ...{ passed: false, firstTry: false, replanned: false, intervened: false },
@@ -124,7 +128,6 @@ async function assess(bench: Bench, one: Case, fixture: Fixture, state: RunState
   if (judge && criterion !== undefined && faults.length === 0)
     faults.push(...(await judge.faults(criterion, trace)));
   const end = state.root ? endOf(state, state.root) : UNTRIED;
-  const validity = { validPlan: Number(plan !== undefined), validAtOnce: Number(end.firstTry) };
   return {
     passed: faults.length === 0,
     faults,
@@ -134,7 +137,7 @@ async function assess(bench: Bench, one: Case, fixture: Fixture, state: RunState
     tokens: usage.inputTokens + usage.outputTokens,
     usd: usage.usd,
     ms: end.ms,
-    scores: { ...(suite.planOnly && validity), ...planScores(one.expect?.plan, plan) },
+    scores: { ...validityOf(state, plan), ...planScores(one.expect?.plan, plan) },
     prompts: [
       ...new Set(
         trace.tasks.flatMap((task) => (task.promptVersion ? `${task.name}@${task.promptVersion}` : [])),
@@ -144,4 +147,13 @@ async function assess(bench: Bench, one: Case, fixture: Fixture, state: RunState
     output,
     diverged: diverged && { path: diverged.path, message: diverged.message },
   };
+}
+
+/** Only a team that had to find its own plan is scored on it. */
+function validityOf({ root, start }: RunState, plan?: Plan): Record<string, number> {
+  if (root?.kind !== "team" || start.plan || !(root.spec.lead || start.planOnly)) return {};
+  if (!plan) return NO_PLAN;
+  const [first] = root.children;
+  const wasFaulty = first?.kind === "model" && first.reply?.reading.kind !== "plan";
+  return { validPlan: 1, validAtOnce: Number(!wasFaulty) };
 }

@@ -91,6 +91,16 @@ describe("a case", () => {
     expect(report.metrics.scores).toEqual({ validPlan: 1, validAtOnce: 1, members: 2 / 3 });
   });
 
+  it("scores the plan of a whole run too, and a trial that broke as having none", async () => {
+    const { app } = await desk();
+    const setup = ({ input }) => (input === "Pay." ? {} : Promise.reject(new Error("No shop.")));
+    const cases = ["Pay.", "Break."].map((input) => ({ id: input, input }));
+    const whole = await evaluate(app, { cases: cases.slice(0, 1) });
+    expect(whole.metrics.scores).toEqual({ validPlan: 1, validAtOnce: 1 });
+    const planned = await evaluate(app, { cases, setup, planOnly: true });
+    expect(planned.metrics.scores).toEqual({ validPlan: 0.5, validAtOnce: 0.5 });
+  });
+
   it("gets a fresh fixture for each trial, and fails alone if its set-up throws", async () => {
     const close = vi.fn();
     const setup = ({ input }) => {
