@@ -106,7 +106,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
     case "task.done": {
       const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn } = event;
       task.rehearsed = event.rehearsed;
-      if (signal !== undefined) task.run.signals.get(signal)?.shift();
+      if (signal !== undefined) hear(task, signal, replayOf === undefined);
       if (task.kind === "builtin")
         task.drawsOn = drawsOn?.flatMap((path) => task.run.tasks.get(path) ?? []) ?? [];
       end(task, { status: "done", output, summary, confidence, doubt, cached, replayOf }, at);
@@ -220,6 +220,12 @@ function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
       task.phase = "preparing";
     }
   }
+}
+
+function hear(task: Task, signal: string, usesUp: boolean): void {
+  const { signals, heard } = task.run;
+  if (usesUp) signals.get(signal)?.shift();
+  if (!heard.get(signal)?.push(task)) heard.set(signal, [task]);
 }
 
 function adopt(task: Task): void {

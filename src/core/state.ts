@@ -66,6 +66,8 @@ export interface RunState {
   readonly asks: Map<string, Task>;
   /** Signals that no wait has used yet, oldest first. */
   readonly signals: Map<string, Json[]>;
+  /** The waits that have had each signal, in order. */
+  readonly heard: Map<string, Task[]>;
   /** The writes that a model could ask for again, by tool and arguments. */
   readonly writes: Map<string, ToolTask[]>;
   /** The first call to summarise each value, by its digest. */
@@ -286,6 +288,7 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     inFlight: new Set(),
     asks: new Map(),
     signals: new Map(),
+    heard: new Map(),
     writes: new Map(),
     summaries: new Map(),
     files: new Map(),

@@ -1,9 +1,7 @@
 import type { TaskPrepared } from "./events.js";
 import { canonical } from "./json.js";
+import { branchOf, isRepeater, mayRepeat, supersedes } from "./repeats.js";
 import { childOf, failureOf, lineage, type Task, type ToolTask } from "./state.js";
-
-/** Branches whose later children may do the work of their earlier ones over again. */
-const REPEATERS = new Set<Task["kind"]>(["agent", "team", "review", "router"]);
 
 export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   task.businessKey = prepared.businessKey;
@@ -11,7 +9,7 @@ export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   task.resource = prepared.resource;
   task.approval = prepared.approval ?? task.spec.approval;
   const guarded = task.spec.effect !== "read" || task.approval;
-  if (!guarded || !lineage(task).some(({ kind }) => REPEATERS.has(kind))) return;
+  if (!guarded || !lineage(task).some(isRepeater)) return;
   // After an edit the task is filed under both its old and its new arguments.
   task.signature = `${task.spec.name} ${canonical(task.input ?? null)}`;
   const same = task.run.writes.get(task.signature);
@@ -37,19 +35,11 @@ export function originalOf(task: ToolTask): ToolTask | undefined {
   return originals[usedUp.length];
 }
 
-function mayRepeat({ parent, index }: Task): boolean {
-  return index > 0 && parent !== undefined && REPEATERS.has(parent.kind);
-}
-
 function repeats(task: ToolTask, earlier: ToolTask): boolean {
-  const above = new Set(lineage(task));
-  const branch = lineage(earlier).find(({ parent }) => parent && above.has(parent));
-  const fork = branch?.parent;
-  if (!branch || fork?.kind !== "agent") return fork !== undefined && REPEATERS.has(fork.kind);
+  const fork = branchOf(earlier, task)?.parent;
+  if (!fork || !isRepeater(fork)) return false;
   // An agent may well set something back to what it was, unless the call can only be made once.
-  return (
-    task.spec.effect === "once" || branch.end?.status !== "done" || branch.index < (fork.redo?.from ?? 0)
-  );
+  return fork.kind !== "agent" || task.spec.effect === "once" || supersedes(task, earlier);
 }
 
 /** Whether this write belongs to a redo whose earlier try used the same tool with other arguments. */

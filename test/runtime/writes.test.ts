@@ -1,4 +1,4 @@
-import { agent, flow, refuse, team, tool, unavailable } from "convoke";
+import { agent, flow, refuse, team, tool, unavailable, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, vi } from "vitest";
 import { gate, openApp, runOnce, tempStore, untilAborted } from "../support/apps.js";
@@ -29,6 +29,24 @@ describe("within a run", () => {
     expect(outcome.output).toEqual({ receipt: 1 });
     expect(run).toHaveBeenCalledTimes(1);
     expect(model.calls[1].prompt).toMatch(/Writes already made.*\n.*"pay",\{"cents":5/);
+  });
+
+  it("a member that is planned again is given the signals that it used, and then waits for more", async () => {
+    const back = wait({ name: "back", signal: "parcel" });
+    let calls = 0;
+    const shaky = tool({ name: "shaky", effect: "read", run: () => calls++ || refuse("down", "Down.") });
+    const two = flow({ name: "two" })
+      .step("first", back)
+      .step("between", shaky, { needs: ["first"] })
+      .step("second", back, { needs: ["between"] })
+      .returns(({ first, second }) => [first, second]);
+    const model = scriptedModel([plan({ assignee: "two" }), plan({ assignee: "two", input: "again" })]);
+    const { run } = await led([two], model);
+    await run.signal("parcel", "A");
+    expect(await run.outcome()).toMatchObject({ status: "waiting", waits: [{ signal: "parcel" }] });
+    expect(calls).toBe(2);
+    await run.signal("parcel", "B");
+    expect((await run.outcome()).output).toEqual(["A", "B"]);
   });
 
   it("row 1: a retried run goes on from its failed task", async () => {
@@ -167,6 +185,13 @@ describe("a once call whose outcome is unknown", () => {
     const { app, ask, calls } = await inDoubt(() => Promise.reject(new Error("socket hang up")));
     const run = await app.answer(ask, { by: "p", value: "it did" });
     expect([(await run.outcome()).output, calls.length]).toEqual(["it did", 1]);
+  });
+
+  it("puts a person's result through the tool's output guard", async () => {
+    const guards = { output: (text) => text.replace(/\d{12}/, "…") };
+    const { app, ask } = await inDoubt(() => Promise.reject(new Error("socket hang up")), { guards });
+    const run = await app.answer(ask, { by: "p", value: "to 4111111111111111" });
+    expect((await run.outcome()).output).toBe("to …1111");
   });
 
   it("is repeated under the same key if a person allows it", async () => {

@@ -1,6 +1,6 @@
 import { setTimer, watch } from "../agenda.js";
 import { openAsk, refusalOf } from "../asks.js";
-import { fail, failLike } from "../endings.js";
+import { conclude, fail, failLike } from "../endings.js";
 import type { Event, Setback } from "../events.js";
 import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
@@ -15,7 +15,7 @@ export function decideTool(task: ToolTask, now: Instant): Event[] {
   if (task.landed !== undefined) return [{ type: "task.done", path, value: task.landed }];
   if (task.accepted !== undefined) return untilDeadline(task, task.accepted, now);
   if (task.ask) return [];
-  if (verdict?.verdict === "answered") return [{ type: "task.done", path, value: verdict.value ?? null }];
+  if (verdict?.verdict === "answered") return [conclude(task, verdict.value ?? null)];
   if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
   if (setback && !verdict) return [afterSetback(task, setback, now)];
   if (isBackingOff(task, now)) return [];

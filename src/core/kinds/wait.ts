@@ -2,7 +2,8 @@ import { SHORT_PAUSE_MS, setTimer, signalSubject, watch } from "../agenda.js";
 import { fail } from "../endings.js";
 import type { Event } from "../events.js";
 import { isObject, textOf } from "../json.js";
-import type { Instant, WaitTask } from "../state.js";
+import { mayRepeat, supersedes } from "../repeats.js";
+import { type Instant, lineage, outputOf, type Task, type WaitTask } from "../state.js";
 
 export function decideWait(task: WaitTask, now: Instant): Event[] {
   const { path } = task;
@@ -16,6 +17,9 @@ export function decideWait(task: WaitTask, now: Instant): Event[] {
     setTimer(task, until, until - now <= SHORT_PAUSE_MS);
     return [];
   }
+  const heard = heardBefore(task, signal);
+  if (heard)
+    return [{ type: "task.done", path, value: outputOf(heard) ?? null, signal, replayOf: heard.path }];
   const value = task.run.signals.get(signal)?.[0];
   if (value !== undefined) return [{ type: "task.done", path, value, signal }];
   if (until !== undefined && until <= now) {
@@ -24,6 +28,15 @@ export function decideWait(task: WaitTask, now: Instant): Event[] {
   if (until !== undefined) setTimer(task, until, false);
   watch(task, signalSubject(signal));
   return [];
+}
+
+/** A parcel comes back once, so work that is done over is given the signals that it used before, in order. */
+function heardBefore(task: WaitTask, signal: string): Task | undefined {
+  if (!lineage(task).some(mayRepeat)) return undefined;
+  const same = task.run.heard.get(signal) ?? [];
+  const isReplay = ({ end }: Task): boolean => end?.status === "done" && end.replayOf !== undefined;
+  const standing = same.filter((one) => isReplay(one) && !supersedes(task, one));
+  return same.filter((one) => !isReplay(one) && supersedes(task, one))[standing.length];
 }
 
 /** An input's `key` tells apart waits for the same kind of signal: `parcel-back:TRK-17`. */
