@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { BIN, launch, project, ROOT } from "../support/cli.js";
 
@@ -13,29 +15,45 @@ process.on("exit", () => {
   require("node:fs").writeSync(2, JSON.stringify(urls.filter((url) => !url.startsWith("node:"))));
 });`;
 
+/** A function of each part, to know it by in the bundle. */
+const LANDMARKS = {
+  cli: "function createProgram(",
+  engine: "function evolve(",
+  project: "function importCode(",
+  store: "function openStore(",
+};
+
 async function loadedBy(...args: string[]) {
   const { dir } = project({ "list.cjs": LIST_SCRIPTS });
   const { stderr } = await launch(ROOT, process.execPath, ["--require", join(dir, "list.cjs"), ...args])
     .ended;
-  const urls: string[] = JSON.parse(stderr);
-  const matches = (pattern: RegExp) =>
-    [...new Set(urls.flatMap((url) => pattern.exec(url)?.[1] ?? []))].sort();
+  const urls: string[] = JSON.parse(stderr.split("\n").at(-1));
+  const packages = urls.flatMap((url) => /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? []);
+  const own = urls.filter((url) => url.startsWith(pathToFileURL(join(ROOT, "dist")).href));
+  const code = own.map((url) => readFileSync(new URL(url), "utf8")).join();
   return {
-    packages: matches(/.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/),
-    folders: matches(/^(?!.*node_modules).*\/dist\/([^/]+)\//),
+    packages: [...new Set(packages)].sort(),
+    parts: Object.keys(LANDMARKS).filter((part) => code.includes(LANDMARKS[part])),
   };
 }
 
 describe("what is loaded", () => {
   it("by the root import: no provider, validator, SQLite, YAML, server or command line", async () => {
-    const { packages, folders } = await loadedBy("--input-type=module", "--eval", 'import "convoke"');
-    expect(packages).toEqual(["fastest-levenshtein", "ms", "tokenx"]);
-    expect(folders).toContain("runtime");
-    expect(folders.filter((name) => ["cli", "project", "server"].includes(name))).toEqual([]);
+    expect(await loadedBy("--input-type=module", "--eval", 'import "convoke"')).toEqual({
+      packages: ["fastest-levenshtein", "ms", "tokenx"],
+      parts: ["engine"],
+    });
+  });
+
+  it("by a command on a project: every part", async () => {
+    const { dir } = project({ "convoke.config.mjs": "export default {};" });
+    expect((await loadedBy(BIN, "runs", "--config", dir, "--store", ":memory:")).parts).toEqual(
+      Object.keys(LANDMARKS),
+    );
   });
 
   it("by --help: the argument parser, and none of the engine", async () => {
-    expect(await loadedBy(BIN, "--help")).toEqual({ packages: ["commander"], folders: ["cli"] });
+    expect(await loadedBy(BIN, "--help")).toEqual({ packages: ["commander"], parts: ["cli"] });
   });
 });
 

@@ -1,4 +1,5 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { configIn } from "../../project/find.js";
@@ -8,7 +9,7 @@ import type { Flags } from "../flags.js";
 import { commandLine } from "../hints.js";
 import { printEither } from "../output.js";
 
-const TEMPLATES = join(import.meta.dirname, "../../../templates");
+const TEMPLATES = join(createRequire(import.meta.url).resolve("convoke/package.json"), "../templates");
 /** Not among the templates, since npm leaves this file out of a package. */
 const IGNORED = "node_modules/\n.convoke/\n.env\n";
 
