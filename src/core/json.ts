@@ -23,6 +23,8 @@ export function isList(value: Json | undefined): value is readonly Json[] {
  * is refused, as is anything past the size and depth limits. `what` names the value in the message.
  */
 export function toJson(value: unknown, what: string): Json {
+  // An escape is the most that one UTF-16 unit can grow to.
+  if (typeof value === "string" && value.length * 6 < MAX_JSON_BYTES) return value;
   assertRepresentable(value, what, []);
   const text: string | undefined = JSON.stringify(value);
   if (text === undefined) return null;
@@ -58,7 +60,10 @@ function unrepresentable(found: string, what: string, trail: readonly (string | 
 
 /** A copy that user code may change without changing the run. */
 export function copy(value: Json): Json {
-  return typeof value === "object" && value !== null ? JSON.parse(JSON.stringify(value)) : value;
+  if (typeof value !== "object" || value === null) return value;
+  // Strings cannot be changed, so they are shared.
+  if (isList(value)) return value.map(copy);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
 }
 
 /** The same text for equal values, whatever the order of their keys. */

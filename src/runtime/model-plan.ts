@@ -43,7 +43,11 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   if (priced && !price)
     refuse("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
   const plan: CallPlan = {
-    ...{ model, economy, price, promptBytes, manifest: sheet.manifest },
+    model,
+    economy,
+    price,
+    promptBytes,
+    manifest: sheet.manifest,
     inputBound: Math.min(promptBytes, boundFromLastTurn(task, prompt, promptBytes) ?? promptBytes),
     promptVersion: digest(system).slice(0, 8),
     promptDigest: digest(sent).slice(0, 12),

@@ -71,8 +71,14 @@ export const START_RULES: is.Rules = {
   history: is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
   chain: is.anything,
   rehearsal: is.record({
-    ...{ recording: is.anything, stubs: is.anything, written: is.anything, edit: is.anything },
-    ...{ offline: is.flag, writes: is.oneOf("stub", "ask", "real"), model: is.text, forkOf: is.label },
+    recording: is.anything,
+    stubs: is.anything,
+    written: is.anything,
+    edit: is.anything,
+    offline: is.flag,
+    writes: is.oneOf("stub", "ask", "real"),
+    model: is.text,
+    forkOf: is.label,
   }),
   requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
 };
@@ -112,7 +118,15 @@ export async function startRun(
     limits?.usd !== undefined || daily?.dailyUsd !== undefined,
   );
   const start: RunStarted = {
-    ...{ type: "run.started", key, id, tenant, requester, limits, plan, planOnly, thread },
+    type: "run.started",
+    key,
+    id,
+    tenant,
+    requester,
+    limits,
+    plan,
+    planOnly,
+    thread,
     cheapModel: config.cheapModel,
     history:
       thread === undefined

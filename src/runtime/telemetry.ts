@@ -72,7 +72,9 @@ function describe(task: Task, withContent: boolean): { name: string; attributes:
   const named = (operation: string, subject: string, own: Attributes) => ({
     name: `${operation} ${subject}`,
     attributes: {
-      ...{ "gen_ai.operation.name": operation, "gen_ai.conversation.id": thread, ...own },
+      "gen_ai.operation.name": operation,
+      "gen_ai.conversation.id": thread,
+      ...own,
       ...{
         "convoke.run.id": id,
         "convoke.tenant": tenant,

@@ -27,7 +27,7 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
   const writes = spec.effect !== "read";
   let stage: Stage = "before";
   const enter = (): void => {
-    attempt.signal.throwIfAborted();
+    attempt.assertWanted();
     stage = "inside";
   };
   try {
@@ -82,12 +82,7 @@ function send(
   return remotes.call(task, { number, signal, key: keyOf(task) });
 }
 
-async function run(
-  services: Services,
-  task: ToolTask,
-  { number, signal }: Attempt,
-  enter: () => void,
-): Promise<Reply> {
+async function run(services: Services, task: ToolTask, attempt: Attempt, enter: () => void): Promise<Reply> {
   const account = accountOf(services, task);
   let unsure: { confidence: number; doubt: string } | undefined;
   const doubt = (confidence: number, reason: string): void => {
@@ -97,12 +92,14 @@ async function run(
   };
   const call = (credential?: string): unknown => {
     const context: ToolContext = {
-      ...contextOf(task),
       key: keyOf(task),
-      signal,
-      attempt: number,
+      get signal() {
+        return attempt.signal;
+      },
+      attempt: attempt.number,
       credential,
       doubt,
+      ...contextOf(task),
     };
     enter();
     return invoke(codeFor(services, task.spec), "run", copy(task.input ?? null), context);

@@ -16,13 +16,17 @@ type StoredEvent = Event & { value?: Json; same?: number; blob?: true };
 
 const SHARED_FROM = 128;
 const BLOB_FROM = 32 * 1024;
+const LONGEST_HASHED = 16_383;
 
 /**
  * Turns one run's commits into text and back, in order. A result that becomes the next task's input,
  * and then a flow's output, is stored once.
  */
 export class Codec {
+  /** Event numbers, by the digest of their value. */
   readonly #written = new Map<string, number>();
+  /** The same by the value itself, which is mostly passed on as it is, and then needs no second look. */
+  readonly #seen = new Map<Json, number>();
   readonly #values = new Map<number, Json>();
 
   encode({ seq, at, events }: Commit): StoredCommit {
@@ -48,10 +52,14 @@ export class Codec {
   }
 
   #place(value: Json, number: number, blobs: Map<number, string>): string {
+    const seen = this.#seen.get(value);
+    if (seen !== undefined) return `"same":${seen}`;
     const text = JSON.stringify(value);
     if (text.length < SHARED_FROM) return `"value":${text}`;
     const key = digest(text);
     const same = this.#written.get(key);
+    // V8 hashes a long string by its length alone, so many of them would make the map a list.
+    if (typeof value !== "string" || value.length < LONGEST_HASHED) this.#seen.set(value, same ?? number);
     if (same !== undefined) return `"same":${same}`;
     this.#written.set(key, number);
     if (text.length < BLOB_FROM) return `"value":${text}`;

@@ -62,7 +62,13 @@ function tallyOf(
   { day, ms, firstTry, replanned, intervened }: RunEnd,
 ): Tables["run_days"] {
   return {
-    ...{ tenant, day, status, bucket: bucketOf(ms), runs: 1 },
-    ...{ first_try: Number(firstTry), replanned: Number(replanned), intervened: Number(intervened) },
+    tenant,
+    day,
+    status,
+    bucket: bucketOf(ms),
+    runs: 1,
+    first_try: Number(firstTry),
+    replanned: Number(replanned),
+    intervened: Number(intervened),
   };
 }

@@ -74,10 +74,25 @@ export class SqlJournal implements JournalStore {
     const { key, tenant, commit, index, release, epoch } = first;
     const { id, given, request, requester, thread } = run;
     const row: RunRow = {
-      ...{ key, tenant, id, name: run.spec.root, spec: hash, given, request, requester, epoch, strikes: 0 },
-      ...{ status: index.status, usage: JSON.stringify(index.usage), seq: commit.seq },
-      ...{ owner: release ? null : run.owner, due_at: release ? release.dueAt : run.leaseUntil },
-      ...{ thread, exchange: null, started_at: commit.at, updated_at: commit.at },
+      key,
+      tenant,
+      id,
+      name: run.spec.root,
+      spec: hash,
+      given,
+      request,
+      requester,
+      epoch,
+      strikes: 0,
+      status: index.status,
+      usage: JSON.stringify(index.usage),
+      seq: commit.seq,
+      owner: release ? null : run.owner,
+      due_at: release ? release.dueAt : run.leaseUntil,
+      thread,
+      exchange: null,
+      started_at: commit.at,
+      updated_at: commit.at,
     };
     // New runs rank before all others, since inserting one may wait for whoever has locked its id.
     return this.#group.add(`new ${JSON.stringify([tenant, id])}`, true, async (batch) => {

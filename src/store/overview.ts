@@ -38,7 +38,10 @@ function tally(rows: readonly Tables["run_days"][]): Tally {
     return row ? Math.round(2 ** (row.bucket / BUCKETS_PER_DOUBLING)) : 0;
   };
   return {
-    ...{ runs, done: ended("done"), failed: ended("failed"), cancelled: ended("cancelled") },
+    runs,
+    done: ended("done"),
+    failed: ended("failed"),
+    cancelled: ended("cancelled"),
     firstTry: sum((row) => row.first_try),
     replanned: sum((row) => row.replanned),
     intervened: sum((row) => row.intervened),

@@ -135,9 +135,18 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     notices.push({ id: `${key}_${run.seq}_end`, body: { type: "run.ended", at: iso(at), run: ended } });
   }
   return {
-    ...{ status, statusChanged: status !== before, usage: root?.usage ?? NO_USAGE },
+    status,
+    statusChanged: status !== before,
+    usage: root?.usage ?? NO_USAGE,
     progressed: events.some(({ type }) => type === "task.done" || type === "model.replied"),
-    ...{ asks, writes: [...keyed].flatMap(changeOf), calls, lifted, cached, lessons, notices, end },
+    asks,
+    writes: [...keyed].flatMap(changeOf),
+    calls,
+    lifted,
+    cached,
+    lessons,
+    notices,
+    end,
   };
 }
 
