@@ -171,10 +171,17 @@ export class Driver {
       const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
       if (!task || !isAttempted(task)) continue;
       const { path, attempts: attempt } = task;
-      const performance = perform(this.services, task, (fact) => this.#report(fact), this.lease.stillOurs);
+      const performance = perform(this.services, task, (fact) => this.#report(fact), this.#stillOurs);
       this.#performing.set(path, { ...performance, attempt });
     }
   }
+
+  /** An attempt that finds the run lost reports nothing, so the driver has to look for itself. */
+  readonly #stillOurs = async (since: number): Promise<boolean> => {
+    const ours = await this.lease.stillOurs(since);
+    if (!ours) this.poke();
+    return ours;
+  };
 
   #report(fact: Fact): void {
     if (this.#mode === "gone") {
