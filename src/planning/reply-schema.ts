@@ -59,16 +59,23 @@ export function planSchema(members: readonly Member[], options: PlanSchemaOption
 }
 
 function taskSchema(members: readonly Member[]): JsonSchema {
-  const variants = members.length <= MAX_VARIANTS ? members.map(variantFor) : [];
+  const variants = members.length <= MAX_VARIANTS ? variantsFor(members) : [];
   if (variants.length > 0 && JSON.stringify(variants).length <= MAX_VARIANT_CHARACTERS)
     return either(variants);
   return taskOf(members, { description: DESCRIPTION, each: REFERENCE, input: FREE }, []);
 }
 
-function variantFor(member: Member): JsonSchema {
-  const briefed = readsDescription(member);
-  const work = { ...(briefed && { description: DESCRIPTION }), each: REFERENCE, input: inputFor(member) };
-  return taskOf([member], work, [...(briefed ? ["description"] : []), ...(member.input ? ["input"] : [])]);
+/** Members that are given work in the same way share a variant, as all agents with no input schema do. */
+function variantsFor(members: readonly Member[]): JsonSchema[] {
+  const groups = new Map<string, { alike: Member[]; work: JsonObject; required: string[] }>();
+  for (const member of members) {
+    const briefed = readsDescription(member);
+    const work = { ...(briefed && { description: DESCRIPTION }), each: REFERENCE, input: inputFor(member) };
+    const required = [...(briefed ? ["description"] : []), ...(member.input ? ["input"] : [])];
+    const key = JSON.stringify([work, required]);
+    groups.set(key, { alike: [...(groups.get(key)?.alike ?? []), member], work, required });
+  }
+  return Array.from(groups.values(), ({ alike, work, required }) => taskOf(alike, work, required));
 }
 
 function inputFor(member: Member): JsonSchema {

@@ -61,3 +61,12 @@ test("with many members only the assignee is constrained, and the schema stays s
   expect(JSON.stringify(plain).length).toBeLessThan(2_000);
   expect(JSON.stringify(plain)).not.toContain("10000");
 });
+
+test("members that take the same input share a variant, which holds each of them to it", () => {
+  const alike = ["a", "b", "c"].map((name) => member(name, { cents: z.int() }));
+  const shared = planSchema([...alike, member("d", { id: z.string() })], { maxTasks: 3 });
+  expect(shared.properties.tasks.items.anyOf).toHaveLength(2);
+  expect(allows([task("t1", "c", { cents: 5 }), task("t2", "d", { id: "x" })], shared)).toBe(true);
+  expect(allows([task("t1", "c", { id: "x" })], shared)).toBe(false);
+  expect(allows([task("t1", "d", { cents: 5 })], shared)).toBe(false);
+});
