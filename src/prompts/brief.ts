@@ -29,7 +29,8 @@ const SUMMARY_LENGTH = 300;
  */
 export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part[] {
   const place = placeOf(task);
-  const framing = [...historyFor(task), ...goalFor(task), ...taskFor(task, place)];
+  const own = taskFor(task, place);
+  const framing = [...historyFor(task), ...goalFor(task, own.length > 0 ? input : null), ...own];
   const rest = [...(place ? resultsFor(place) : []), ...proposalsFor(task), ...feedbackFor(task, place)];
   return [
     ...framing,
@@ -79,13 +80,17 @@ function historyFor(task: Task): Part[] {
   );
 }
 
-function goalFor(task: Task): Part[] {
+/** A plan with no goal has the request for one. A member that is handed the request need not read it twice. */
+function goalFor(task: Task, handed: Json): Part[] {
   const plans = lineage(task).filter((above) => above.kind === "plan");
   const [nearest] = plans;
   if (!nearest) return [];
   const goal = goalOf(nearest);
   const constraints = [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
-  const words = paragraphs(goal && `Goal of the team: ${goal}`, bullets("Constraints:", constraints));
+  const words = paragraphs(
+    goal && goal !== handed && `Goal of the team: ${goal}`,
+    bullets("Constraints:", constraints),
+  );
   return [{ kind: "goal", from: plans.map(({ path }) => path), words }];
 }
 

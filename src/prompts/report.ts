@@ -10,12 +10,12 @@ import { isProse, readOutput } from "./output.js";
 const STATUSES: readonly MemberStatus[] = ["done", "declined", "false-premise", "failed"];
 
 const OTHERWISE =
-  '"declined" if the task is not yours to do, "false-premise" if it assumes something that proves untrue, or "failed"';
+  '"declined" (not your job), "false-premise" (the task assumes something untrue) or "failed"';
 
 export function reportRule(output: JsonSchema | undefined, inPlan: boolean): string {
-  const doubts = inPlan ? ' If a result that you were given looks wrong, add "doubts": its task id.' : "";
+  const doubts = inPlan ? ' If a given result looks wrong, add "doubts":its task id.' : "";
   if (isProse(output)) {
-    return `Answer in plain text. If you cannot do the task, reply only {"status": …, "summary": why}, with the status ${OTHERWISE}. If you are unsure of your answer, reply {"status": "done", "data": the answer, "summary": why, "confidence": 0 to 1}.${doubts}`;
+    return `Answer in plain text. If you cannot do the task, reply only {"status":…,"summary":why}, with status ${OTHERWISE}. If unsure, reply {"status":"done","data":your answer,"summary":why,"confidence":0 to 1}.${doubts}`;
   }
   return `Give your answer as JSON only: {"status": "done", "summary": one sentence, "data": ${describeSchema(output)}, "confidence": 0 to 1}. If you cannot do the task, data is null and the status is ${OTHERWISE}.${doubts}`;
 }

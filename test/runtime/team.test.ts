@@ -57,6 +57,15 @@ describe("a team with a lead", () => {
     expect(model.calls[1].prompt).toContain('{"delivered":true}');
   });
 
+  it("shows a member the request once, where the plan has no goal and hands it over", async () => {
+    const member = scriptedModel(["Fine.", "Fine."]);
+    const writer = agent({ name: "writer", model: "member" });
+    const handed = { task_id: "a", assignee: "writer", description: "Reply", input: "$input" };
+    const unhanded = { task_id: "b", assignee: "writer", description: "Reply", depends_on: ["a"] };
+    await lead([plan([handed, unhanded], { returns: "b" })], [writer], {}, { member });
+    expect(member.calls.map(({ prompt }) => prompt.split("Where is order A?").length - 1)).toEqual([1, 1]);
+  });
+
   it("row 24: runs nothing of a plan that names an unknown member, and tells the lead why", async () => {
     const run = vi.fn(() => "noted");
     const first = tool({ name: "first", effect: "read", run });
