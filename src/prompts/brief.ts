@@ -9,6 +9,7 @@ import { checksOf, isReviewer, isTry, reasonsAgainst, triesOf } from "../core/tr
 import { isDoubtful } from "../core/trust.js";
 import { isArbiter, listed, proposalsOf, roundsOf } from "../core/votes.js";
 import { writesUnder } from "../core/writes.js";
+import { shownInput } from "./calls.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { dataBlock, type Material, type Sheet, tokensIn } from "./sheet.js";
 
@@ -259,10 +260,10 @@ function feedbackFor(task: Task, place: Place | undefined): Part[] {
 
 export function writesBy(tasks: readonly Task[]): Part[] {
   const writes = tasks.flatMap(writesUnder);
-  const value = writes.map(({ spec, input = null }) => [
-    spec.name,
-    textOf(input).length > 500 ? preview(input, 500) : input,
-  ]);
+  const value = writes.map((write) => {
+    const input = shownInput(write);
+    return [write.spec.name, textOf(input).length > 500 ? preview(input, 500) : input];
+  });
   return writes.length > 0
     ? [material("result", "writes", writes, value, "Writes already made, which must not be made again:")]
     : [];

@@ -19,12 +19,13 @@ import {
   paragraphs,
   roomAfter,
 } from "./conversation.js";
+import { isProse } from "./output.js";
 import { type Sheet, tokensIn } from "./sheet.js";
 import { adviceFor, guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const FORMAT = `Reply with JSON only:
-{"goal": one sentence, "constraints": [only what the request itself demands, often none], "tasks": [{"task_id": "t1", "assignee": a member, "description": what an agent is to do, "input": the member's input}], "returns": a task_id}
-- In an input, the whole string "$input" stands for the request and "$t1" for that task's result; add a dot and a name for one of its fields. Never make up a value that a task has yet to return.
+{"goal":one sentence,"constraints":[only what the request demands, often none],"tasks":[{"task_id":"t1","assignee":a member,"description":what an agent is to do,"input":its input}],"returns":a task_id}
+- In an input, the whole string "$input" is the request and "$t1" that task's result; add a dot and a name for a field. Never make up a value that a task has yet to return.
 - A member sees only the goal, the constraints, its own task and the results of the ids in its "depends_on".
 - Tasks run in parallel unless they depend on each other. Writes run in the order listed.
 - "each", a reference to a list, runs a task for every "$item". "optional": true lets the plan go on without it.
@@ -43,7 +44,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
     "You lead a team. You have no tools: plan the fewest tasks for its members that settle the request.",
     context.maxTasks < DEFAULT_LIMITS.planTasks && `At most ${context.maxTasks} tasks.`,
     bullets("Members:", offered.map(describeMember)),
-    team.spec.output && `The answer's type: ${describeSchema(team.spec.output)}`,
+    !isProse(team.spec.output) && `The answer's type: ${describeSchema(team.spec.output)}`,
     FORMAT,
     DATA_RULE,
   );

@@ -3,6 +3,7 @@ import { callIdOf } from "../core/kinds/agent.js";
 import { type Message, textOfParts } from "../core/model.js";
 import { childOf, failureOf, type ModelTask, type Task } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
+import { shownInput } from "./calls.js";
 import { correction } from "./conversation.js";
 import { type Fit, fitInto, type Material, outline, type Sheet, tokensIn } from "./sheet.js";
 
@@ -131,7 +132,7 @@ function resultOf(task: Task | undefined): Json {
   if (task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined)) {
     return {
       note: "A person changed the arguments, and it ran with these.",
-      arguments: task.input ?? null,
+      arguments: shownInput(task),
       result,
     };
   }

@@ -60,6 +60,26 @@ describe("a bound argument", () => {
     expect(Object.keys(mine().spec.input.properties)).toEqual(["order"]);
   });
 
+  it("stays hidden where a model is told of a write, or of an approver's edit", async () => {
+    const write = mine({ effect: "once", approval: true, run: () => "written" });
+    const tasks = [
+      { task_id: "t1", assignee: "mine", input: { order: "A" } },
+      { task_id: "t2", assignee: "clerk", description: "Write" },
+    ];
+    const lead = scriptedModel([{ json: { tasks } }, "Done."]);
+    const member = scriptedModel([{ calls: [{ name: "mine", input: { order: "B" } }] }, "Done."]);
+    const clerk = agent({ name: "clerk", model: "member", tools: [write] });
+    const desk = team({ name: "desk", lead: { model: "lead" }, members: [write, clerk] });
+    const { app, run } = await runOnce(desk, "Go.", { models: { lead, member } }, start);
+    for (const order of ["edit-1", "edit-2"])
+      await app.approve((await run.outcome()).asks[0].id, { by: "p", input: { order } });
+    expect((await run.outcome()).status).toBe("done");
+    for (const { prompt } of [lead.calls[1], member.calls[1]]) {
+      expect(prompt).toContain("edit-2");
+      expect(prompt).not.toContain("u1");
+    }
+  });
+
   it("survives an approver's edit", async () => {
     const { app, outcome } = await runOnce(mine({ approval: true }), { order: "A" }, {}, start);
     const run = await app.approve(outcome.asks[0].id, { by: "p", input: { customer: "u2", order: "B" } });
