@@ -44,8 +44,12 @@ function whole(option) {
 const rows = rowsOf(values.tiny);
 const wanted = chosen("rows", { ...rows, tickets: true });
 const systems = chosen("systems", { ...SYSTEMS, ...TICKET_SYSTEMS });
-const rowNames = wanted.filter((name) => name in rows);
 const names = systems.filter((name) => name in SYSTEMS);
+const rowNames = wanted.filter((name) => name in rows && names.length > 0);
+const ticketNames = wanted.includes("tickets")
+  ? Object.keys(TICKET_SYSTEMS).filter((name) => systems.includes(name))
+  : [];
+if (rowNames.length + ticketNames.length === 0) refuse("None of those systems runs in those rows.");
 const [repeats, limit] = [whole("repeats"), whole("limit")];
 if (!existsSync(new URL("../../dist/index.js", import.meta.url)))
   refuse("Convoke is not built. Run `npm run build` at the root.");
@@ -125,7 +129,4 @@ try {
   rmSync(folder, { recursive: true, force: true });
 }
 
-if (wanted.includes("tickets")) {
-  const ticketNames = Object.keys(TICKET_SYSTEMS).filter((name) => systems.includes(name));
-  if (!(await ticketsRow(ticketNames, values.tiny))) process.exitCode = 1;
-}
+if (ticketNames.length > 0 && !(await ticketsRow(ticketNames, values.tiny))) process.exitCode = 1;

@@ -21,6 +21,7 @@ process.on("message", async ({ url, ticket }) => {
   try {
     const call = toolsAt(url);
     const account = system.prefetches ? JSON.stringify(await call("get_account", {})) : "";
+    // What each tuned supervisor is built from. Code hands the ticket on, so no model has to retell it.
     const delegation = {
       input: { type: "object", properties: { task: { type: "string" } }, required: ["task"] },
       instructions: `${team.supervisor}\nThe agent reads the ticket itself, so describe its task in a few words.`,

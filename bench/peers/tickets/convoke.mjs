@@ -6,8 +6,8 @@ import { open } from "../../../dist/index.js";
 import { ticketsTeam } from "../../../examples/after-sales/tickets-team.ts";
 import { sqlite } from "../stores.mjs";
 
-async function settle({ url, desk, script }, store, options) {
-  const team = ticketsTeam(desk.tools, options);
+async function settle({ url, desk, script }, store) {
+  const team = ticketsTeam(desk.tools);
   const app = await open({
     store,
     runs: [team],
@@ -36,14 +36,14 @@ function forgetWrites(store) {
  * With `warm`, the tickets are split in two, and each half fills a plan cache whose templates are all
  * accepted. A ticket then meets a copy of the "other" half's cache, or of its "own".
  */
-export async function start({ warm, options }, { scripts, rehearse }) {
-  if (!warm) return { settle: (visit) => settle(visit, ":memory:", options), close() {} };
+export async function start({ warm }, { scripts, rehearse }) {
+  if (!warm) return { settle: (visit) => settle(visit, ":memory:"), close() {} };
   const folder = mkdtempSync(join(tmpdir(), "convoke-tickets-"));
   const close = () => rmSync(folder, { recursive: true, force: true });
   const cacheOf = (index) => join(folder, `half-${index % 2}.db`);
   try {
     for (const [index, script] of scripts.entries()) {
-      await rehearse(script, (visit) => settle(visit, cacheOf(index), options));
+      await rehearse(script, (visit) => settle(visit, cacheOf(index)));
       forgetWrites(cacheOf(index));
     }
   } catch (error) {
@@ -55,7 +55,7 @@ export async function start({ warm, options }, { scripts, rehearse }) {
       const index = scripts.indexOf(visit.script);
       const store = join(folder, `${index}.db`);
       copyFileSync(cacheOf(warm === "own" ? index : index + 1), store);
-      return settle(visit, store, options);
+      return settle(visit, store);
     },
     close,
   };

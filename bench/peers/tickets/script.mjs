@@ -1,10 +1,6 @@
 import { isLookUp } from "../../../checks/retail.ts";
 import { openDesk, records } from "./desk.mjs";
-
-/** An order's, an item's or a product's, a user's or a payment method's. */
-const ID = /\bW\d{7}\b|\b\d{10}\b|\b[a-z]+(?:_[a-z]+)*_\d{4,7}\b/g;
-
-export const idsIn = (text) => text.replaceAll("\\n", " ").match(ID) ?? [];
+import { distinct, idsIn } from "./values.mjs";
 
 /** Calls of one stage need nothing from each other, so they share a turn. */
 const STAGE = { get_account: 0, list_all_product_types: 0, get_product_details: 1 };
@@ -72,10 +68,6 @@ function stepsOf({ actions }, members, owned) {
     member,
   }));
   return distinct([...accounts, ...work], (step) => step);
-}
-
-export function distinct(list, keyOf) {
-  return [...new Map(list.map((one) => [JSON.stringify(keyOf(one)), one])).values()];
 }
 
 /** Words that the result of a write holds, and that the reply repeats. */

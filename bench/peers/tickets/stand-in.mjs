@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { distinct, idsIn } from "./script.mjs";
+import { distinct, idsIn } from "./values.mjs";
 
 // A scripted model. It keeps no state: all that it knows of a ticket's progress is in the request.
 
