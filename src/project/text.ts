@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
 import { ConvokeError, type ErrorCode, messageOf } from "../core/errors.js";
 import { isObject, MAX_JSON_BYTES } from "../core/json.js";
@@ -40,7 +41,13 @@ export async function readText(
   throw new ConvokeError(code, `${placeIn(name, text, garbled)}  ${problem}`);
 }
 
-export function readAttachedBytes(file: string): Promise<Buffer> {
+export async function readAttachedBytes(file: string): Promise<Buffer> {
+  // Why a file cannot be opened is told by reading it.
+  const size = await stat(file).then(
+    ({ size }) => size,
+    () => 0,
+  );
+  if (size > MAX_FILE_BYTES) throw tooLarge(shortPath(file));
   return readBytes(createReadStream(file), shortPath(file), "bad-input", MAX_FILE_BYTES);
 }
 

@@ -3,6 +3,7 @@ import { ConvokeError, suggest } from "../core/errors.js";
 import { isList, isObject, type Json } from "../core/json.js";
 import type { NodeSpec } from "../core/spec.js";
 import type { RunState } from "../core/state.js";
+import { MAX_ATTACHED_BYTES, tooLargeTogether } from "../files/limits.js";
 import type { FileInput } from "../files/read.js";
 import { refuse } from "../tools/failures.js";
 
@@ -12,12 +13,16 @@ const MOST_FILES = 100;
 export async function readAttachments(files: readonly FileInput[] = []): Promise<Attachment[]> {
   if (files.length > MOST_FILES)
     throw new ConvokeError("too-large", `${files.length} files are attached. The limit is ${MOST_FILES}.`);
+  if (files.reduce((sum, { data }) => sum + data.length, 0) > MAX_ATTACHED_BYTES) throw tooLargeTogether();
   const read: Attachment[] = [];
+  let length = 0;
   for (const file of files) {
     const attachment = await (await import("../files/read.js")).readAttachment(file);
     if (read.some(({ name }) => name === attachment.name)) {
       throw new ConvokeError("bad-input", `Two attached files are named "${attachment.name}". Rename one.`);
     }
+    length += attachment.text?.length ?? 0;
+    if (length > MAX_ATTACHED_BYTES) throw tooLargeTogether();
     read.push(attachment);
   }
   return read;

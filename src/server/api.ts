@@ -110,7 +110,7 @@ export interface StartRun {
   readonly id?: string;
   /** From POST /v1/threads. */
   readonly thread?: string;
-  /** They count towards the body's 10 MB. */
+  /** Up to 50 MB each and 100 MB in all, beside the body's 10 MB. */
   readonly files?: readonly { readonly name: string; readonly base64: string; readonly encoding?: string }[];
 }
 

@@ -34,7 +34,7 @@ export function createHub(app: App, config: ServerConfig, log: Logger, basePath:
     log,
     metrics: new Metrics(app, holds.quota.held),
     holds,
-    uploads: new Quota(10 * MAX_JSON_BYTES, "This tenant is already sending 100 MB at once. Try again."),
+    uploads: new Quota(20 * MAX_JSON_BYTES, "This tenant is already sending 200 MB at once. Try again."),
     authenticate: authenticator(app, config.oidc),
     countRequest: rateLimit(config.requestsPerMinute),
   };

@@ -119,3 +119,39 @@ it("a cache tells apart two files of one name, and a guard sees each", async () 
   }
   expect(outputs).toEqual(["one", "two [card]"]);
 });
+
+it("a run's files are refused past 100 MB together", async () => {
+  const data = new Uint8Array(40 * 2 ** 20);
+  const files = ["a", "b", "c"].map((name) => ({ name: `${name}.pdf`, data }));
+  await expect(
+    runOnce(tool({ name: "t", effect: "read", run: () => 1 }), "Go.", {}, { files }),
+  ).rejects.toThrow("100 MB");
+});
+
+it.each([
+  ['a,b\n1,2\n3,"5 inch\n4,5', /a\.csv:3 .*never closed/],
+  ['sep=;\na;b\n3;"5 inch\n', /a\.csv:3 .*never closed/],
+  [Buffer.from("a,é\n", "utf16le"), /a\.csv:1 .*NUL.*utf-16le/],
+  [`${"a,".repeat(20_000)}a\n${"1\n".repeat(10_000)}`, /The text of a\.csv is over the limit/],
+])("a table is refused with its cause (%#)", async (data, cause) => {
+  await expect(read("a.csv", data)).rejects.toThrow(cause);
+});
+
+it("a table that stands away from the corner reads the same", async () => {
+  expect(await read("a.csv", ",,\n,May\n,a,b\n,,2")).toEqual({
+    name: "a.csv",
+    title: "May",
+    text: "a,b\n,2",
+  });
+});
+
+it("a large table gives what a small one does, and so do its refusals", async () => {
+  const rows = "螺栓,2\n".repeat(50_000);
+  expect((await read("a.csv", `品名;price\n${rows.replaceAll(",", ";")}`)).text).toBe(
+    `品名,price\n${rows}`.trim(),
+  );
+  await expect(read("a.csv", Buffer.concat([Buffer.from(rows), GBK]))).rejects.toMatchObject({
+    code: "bad-input",
+    message: expect.stringContaining("a.csv:50001"),
+  });
+});

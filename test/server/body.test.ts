@@ -1,3 +1,4 @@
+import { tool } from "convoke";
 import { describe, expect, it } from "vitest";
 import { codeOf, startDesk } from "./desk.js";
 
@@ -98,16 +99,40 @@ describe("a body", () => {
     expect((await hand(ReadableStream.from(bytes))).body.output).toEqual(input);
   });
 
-  it("is refused once its tenant is sending 100 MB at once, and no longer when those have ended", async () => {
+  it("is refused once its tenant is sending 200 MB at once, and no longer when those have ended", async () => {
     const { hand } = await poster();
     const senders = [];
     const filler = Buffer.alloc(10 * MB, " ");
-    const stalled = Array.from({ length: 11 }, () =>
+    const stalled = Array.from({ length: 21 }, () =>
       hand(new ReadableStream({ start: (sender) => senders.push(sender) && sender.enqueue(filler) })),
     );
     expect(codeOf(await Promise.race(stalled))).toBe("429 overloaded");
     for (const sender of senders) sender.error(new Error("Gone."));
     await Promise.all(stalled);
     expect((await hand('{"name":"echo"}')).status).toBe(200);
+  });
+});
+
+describe("attached files", () => {
+  const sized = tool({ name: "sized", effect: "read", run: (_, { file }) => file("a.txt").text.length });
+  const attach = async (size) => {
+    const ann = await (await startDesk({ runs: [sized] })).as("ann", "requester");
+    return ann.run("sized", "Go.", {
+      files: [{ name: "a.txt", base64: Buffer.alloc(size, "x").toString("base64") }],
+    });
+  };
+
+  it("may be 50 MB, and no more", async () => {
+    expect((await attach(50 * MB)).output).toBe(50 * MB);
+    expect((await attach(50 * MB + 1)).error.message).toBe(
+      "a.txt is over the limit of 50 MB for an attached file.",
+    );
+  });
+
+  it("are refused as they arrive, once they pass 100 MB together", async () => {
+    const { hand } = await poster();
+    const { stream, taken } = endless('{"name":"echo","files":[{"name":"a.txt","base64": "', "A");
+    expect((await hand(stream)).body.error.message).toContain("100 MB for one run");
+    expect(taken.bytes).toBeLessThan(135 * MB);
   });
 });

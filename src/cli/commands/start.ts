@@ -4,6 +4,8 @@ import type { Json } from "../../core/json.js";
 import { NAME } from "../../core/references.js";
 import { Catalog } from "../../define/catalog.js";
 import type { Runnable } from "../../define/runnable.js";
+import { MAX_ATTACHED_BYTES, tooLargeTogether } from "../../files/limits.js";
+import type { FileInput } from "../../files/read.js";
 import { loadProject, type Project } from "../../project/load.js";
 import { readAttachedBytes, shortPath } from "../../project/text.js";
 import { open } from "../../runtime/open.js";
@@ -74,24 +76,32 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
   // A mistyped name must not become a request, so only what cannot be a name is taken for the text.
   const named = second !== undefined || (first !== undefined && NAME.test(first));
   const runnable = runnableIn(project, named ? first : undefined);
-  const attach = async (path: string) => ({
-    name: basename(path),
-    data: await readAttachedBytes(path),
-    encoding: flags.encoding,
-  });
   const options = {
     id,
     tenant,
     thread,
     // An absent limit must not hide the config's or the runnable's.
     limits: compact({ tokens, usd }),
-    files: flags.file && (await Promise.all(flags.file.map(attach))),
+    files: flags.file && (await filesAt(flags.file, flags.encoding)),
     requester:
       requester === undefined ? undefined : { id: requester, scopes: scopes?.match(/[^\s,]+/g) ?? [] },
     plan: flags.plan === undefined ? undefined : await planFrom(flags.plan),
   };
   const input = await inputFor(runnable, named ? second : first, flags.input);
   return { project, name: runnable.name, input, options };
+}
+
+/** One after another, so that reading stops at the limit. */
+async function filesAt(paths: readonly string[], encoding?: string): Promise<FileInput[]> {
+  const files: FileInput[] = [];
+  let size = 0;
+  for (const path of paths) {
+    const data = await readAttachedBytes(path);
+    size += data.length;
+    if (size > MAX_ATTACHED_BYTES) throw tooLargeTogether();
+    files.push({ name: basename(path), data, encoding });
+  }
+  return files;
 }
 
 function runnableIn({ file, config: { runs = [] }, locate }: Project, name?: string): Runnable {

@@ -40,6 +40,7 @@ export const runRoutes: readonly Route[] = [
         .array(z.strictObject({ name: Label, base64: z.base64(), encoding: Label.optional() }))
         .optional(),
     }),
+    takesFiles: true,
     reply: Run,
     statuses: [202, 200],
     async handle(call) {
