@@ -3,10 +3,10 @@ import { ConvokeError, messageOf } from "../core/errors.js";
 import { assertCase, assertSuite, type Case, type Suite } from "../eval/suite.js";
 import { type Exports, importCode } from "../project/code.js";
 import { isYaml } from "../project/find.js";
-import { readFileText, shortPath } from "../project/text.js";
+import { shortPath } from "../project/text.js";
 import { placed } from "../project/thrown.js";
 import { readYaml } from "../project/yaml/document.js";
-import { jsonOrText } from "./values.js";
+import { readJsonLines } from "./json-text.js";
 
 /** Reads a suite in YAML, or cases in JSON Lines. Its name is the file's unless it gives one. */
 export async function loadSuite(path: string): Promise<Suite> {
@@ -18,7 +18,7 @@ export async function loadSuite(path: string): Promise<Suite> {
 }
 
 async function readYamlSuite(file: string): Promise<Suite> {
-  const yaml = await readYaml(file);
+  const yaml = await readYaml(file, 'The suite must be a mapping, with keys such as "run" and "cases".');
   const { module, cases, ...settings } = yaml.data;
   const beside = (name: string): string => resolve(dirname(file), name);
   if (module !== undefined && typeof module !== "string")
@@ -50,19 +50,15 @@ async function madeBy(cases: unknown): Promise<unknown> {
 async function readCases(file: string): Promise<Case[]> {
   const name = shortPath(file);
   const cases = new Map<string, Case>();
-  for (const [index, line] of (await readFileText(file, "bad-config")).split(/\r\n?|\n/).entries()) {
-    if (line.trim() === "") continue;
-    // A line that is refused is read again beneath blank ones, so that the error has its true place.
-    const one: unknown = await jsonOrText(line, name).catch(() =>
-      jsonOrText("\n".repeat(index) + line, name),
-    );
+  for (const { value, place } of await readJsonLines(file, "bad-config")) {
+    const one: unknown = value;
     try {
       assertCase(one);
       if (cases.has(one.id))
         throw new ConvokeError("bad-config", `An earlier case has the id "${one.id}" too.`);
       cases.set(one.id, one);
     } catch (error) {
-      throw error instanceof ConvokeError ? placed(`${name}:${index + 1}`, error) : error;
+      throw error instanceof ConvokeError ? placed(place, error) : error;
     }
   }
   if (cases.size === 0) throw new ConvokeError("bad-config", `${name} has no cases.`);

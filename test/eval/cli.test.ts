@@ -64,6 +64,9 @@ it("makes a run a case, replays it, says where it diverges, and forks it", async
 
 it.each([
   ["s.yaml", "cases:\n  - id: a\n    expcet: {}\n", /s\.yaml:3:5 .*Did you mean "expect"/],
+  ["s.jsonl", '// exported\n{"id":"a"}', /s\.jsonl:1:1 .*a comment/],
+  ["s.yaml", "", /The suite must be a mapping/],
+  ["s.yaml", "cases:\r  - id: a\r    expct: {}\r", /s\.yaml:3:5 .*"expect"/],
   ["s.jsonl", '{"id":"a"}\n\n{"id":"b",}\n', /s\.jsonl:3:11 .*not valid JSON/],
 ])("gives a fault in %s its place", async (name, text, message) => {
   const { cli } = project({ "convoke.config.mjs": config(GOOD), [name]: text });

@@ -20,7 +20,11 @@ test("it scores several files, saved with a BOM, CRLF and blank lines, and needs
 });
 
 test.each([
-  ['{"text":"a","label":"b"}\n\n{"text":', "test.jsonl:3  This is not valid JSON."],
+  ['{"text":"a","label":"b"}\n\n{"text":', "test.jsonl:3:9  This is not valid JSON"],
+  ['[\n{"text":"a","label":"b"}\n]', "test.jsonl:1  This is a JSON list"],
+  ['```jsonl\n{"text":"a","label":"b"}\n```', "Remove the Markdown fence"],
+  ['{"text":"a","label":"b"},', "a comma follows"],
+  ['{"text":"a","label":"Shipping"}', 'The label "Shipping" is "shipping" at train.jsonl:'],
   ['{"query":"a","label":"b"}', 'test.jsonl:1  "text" must be a string.'],
   ['{"text":"a"}', 'test.jsonl:1  "label" must be'],
   ["\n", "test.jsonl is empty."],

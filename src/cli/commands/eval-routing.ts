@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { ConvokeError, messageOf, suggest } from "../../core/errors.js";
-import { isObject, preview } from "../../core/json.js";
+import { isObject, type Json, preview } from "../../core/json.js";
 import { createEmbedder, type EmbeddingConfig } from "../../models/embeddings.js";
-import { parseJson } from "../../models/find-json.js";
-import { readFileText, shortPath } from "../../project/text.js";
+import { shortPath } from "../../project/text.js";
 import type { Embed, Example } from "../../routing/classifier.js";
 import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
 import { EXIT, Stop } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { counted, fields } from "../format.js";
+import { readJsonLines } from "../json-text.js";
 import { printEither, say } from "../output.js";
 
 interface RoutingFlags extends Flags {
@@ -20,12 +20,16 @@ interface RoutingFlags extends Flags {
   readonly nobody: string;
 }
 
+/** Where each label was first seen. Another spelling of it would silently be another member. */
+type Spellings = Map<string, { readonly label: string; readonly place: string }>;
+
 const SHAPE = 'Each line is one object, such as {"text": "Where is my parcel?", "label": "logistics"}.';
 
 export async function evalRouting(flags: RoutingFlags): Promise<number> {
-  const train = await examplesIn(flags.train, flags.nobody);
-  const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody));
-  const test = await examplesIn(flags.test, flags.nobody);
+  const spellings: Spellings = new Map();
+  const train = await examplesIn(flags.train, flags.nobody, spellings);
+  const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody, spellings));
+  const test = await examplesIn(flags.test, flags.nobody, spellings);
   const embed = flags.embeddings === undefined ? undefined : await embedderFor(flags.embeddings, flags);
   const known = new Set(train.map(({ label }) => label));
   const unseen = [...(valid ?? []), ...test].flatMap(({ label }) =>
@@ -51,30 +55,39 @@ function report(scores: RoutingScores): string {
   });
 }
 
-async function examplesIn(files: readonly string[], nobody: string): Promise<Example[]> {
+async function examplesIn(
+  files: readonly string[],
+  nobody: string,
+  spellings: Spellings,
+): Promise<Example[]> {
   const sets: Example[][] = [];
   for (const file of files) {
-    const name = shortPath(resolve(file));
-    const lines = (await readFileText(resolve(file), "bad-input")).split(/\r\n?|\n/);
-    const examples = lines.flatMap((line, at) =>
-      line.trim() === "" ? [] : exampleOf(line, `${name}:${at + 1}`),
-    );
-    if (examples.length === 0) throw new ConvokeError("bad-input", `${name} is empty. ${SHAPE}`);
+    const lines = await readJsonLines(resolve(file), "bad-input");
+    if (lines.length === 0)
+      throw new ConvokeError("bad-input", `${shortPath(resolve(file))} is empty. ${SHAPE}`);
+    const examples = lines.map(({ value, place }) => exampleOf(value, place, spellings));
     sets.push(examples);
   }
   return sets.flat().map(({ text, label }) => ({ text, label: label === nobody ? null : label }));
 }
 
-function exampleOf(line: string, place: string): Example {
+function exampleOf(value: Json, place: string, spellings: Spellings): Example {
   const refuse = (problem: string) => new ConvokeError("bad-input", `${place}  ${problem} ${SHAPE}`);
-  const value = parseJson(line);
-  if (!isObject(value)) throw refuse(`This is not ${value === undefined ? "valid JSON" : "an object"}.`);
+  if (!isObject(value)) throw refuse("This is not an object.");
   const { text, label } = value;
   if (typeof text !== "string") throw refuse('"text" must be a string.');
   if (label === null) return { text, label };
   const named = typeof label === "string" || typeof label === "number" ? String(label).trim() : "";
   if (named === "") throw refuse('"label" must be a name, a number, or null for nobody.');
-  return { text, label: named };
+  const plain = named
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[.。]$/, "");
+  const first = spellings.get(plain) ?? { label: named, place };
+  spellings.set(plain, first);
+  if (first.label === named) return { text, label: named };
+  const problem = `The label "${named}" is "${first.label}" at ${first.place}. Spell it one way.`;
+  throw new ConvokeError("bad-input", `${place}  ${problem}`);
 }
 
 async function embedderFor(name: string, flags: Flags): Promise<Embed> {

@@ -29,8 +29,12 @@ const PROBLEMS: Partial<Record<YamlCode, (found: string) => string>> = {
     'A mapping cannot begin here. Check the indentation, and quote text that holds ": ".',
 };
 
-export async function readYaml(file: string): Promise<YamlFile> {
-  const text = await readFileText(file, "bad-config");
+const CONFIG_SHAPE = 'The config must be a mapping, with keys such as "tools", "agents" and "teams".';
+
+/** `shape` is what to say of a file that is not a mapping. */
+export async function readYaml(file: string, shape = CONFIG_SHAPE): Promise<YamlFile> {
+  // YAML allows a lone CR to end a line, and the parser does not.
+  const text = (await readFileText(file, "bad-config")).replace(/\r(?!\n)/g, "\n");
   const placeAt = (offset: number): string => placeIn(shortPath(file), text, offset);
   const fault = (offset: number, problem: string): ConvokeError =>
     new ConvokeError("bad-config", `${placeAt(offset)}  ${problem}`);
@@ -44,7 +48,7 @@ export async function readYaml(file: string): Promise<YamlFile> {
   }
   const place: YamlFile["place"] = (at, part = "value") => placeAt(offsetOf(document, at, part));
   return {
-    data: dataOf(document, fault),
+    data: dataOf(document, shape, fault),
     place,
     fault: (at, problem) => fault(offsetOf(document, at, "value"), problem),
     check(base, check) {
@@ -59,7 +63,11 @@ export async function readYaml(file: string): Promise<YamlFile> {
   };
 }
 
-function dataOf(document: Document, fault: (offset: number, problem: string) => Error): JsonObject {
+function dataOf(
+  document: Document,
+  shape: string,
+  fault: (offset: number, problem: string) => Error,
+): JsonObject {
   const anchors = new Set<string>();
   visit(document, {
     Node(_, node) {
@@ -81,7 +89,7 @@ function dataOf(document: Document, fault: (offset: number, problem: string) => 
     const bomb = `Its aliases expand more than ${MOST_ALIASES} times. Write the repeated parts out.`;
     throw fault(0, error instanceof ReferenceError ? bomb : messageOf(error));
   }
-  throw fault(0, 'The config must be a mapping, with keys such as "tools", "agents" and "teams".');
+  throw fault(0, shape);
 }
 
 function offsetOf(document: Document, at: Trail, part: "key" | "value"): number {
