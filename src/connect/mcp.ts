@@ -1,9 +1,9 @@
-import { ConvokeError, suggest } from "../core/errors.js";
+import { ConvokeError, messageOf, suggest } from "../core/errors.js";
 import { isObject, type Json } from "../core/json.js";
 import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import { type ToolContext, type ToolOptions, tool } from "../define/tool.js";
-import { describeError, refuse } from "../tools/failures.js";
+import { refuse } from "../tools/failures.js";
 import type { McpConnection, McpTool } from "./mcp-connection.js";
 
 /** One entry of `mcpServers`: a `command` to start, or a `url`. */
@@ -57,10 +57,7 @@ export async function mcpTools(
       if (!config.command === !config.url) throw is.badOption(where, [], 'needs either "command" or "url".');
       const connection = new McpConnection(config);
       const listed = await connection.list().catch((error: unknown) => {
-        throw new ConvokeError(
-          "bad-config",
-          `${where} did not list its tools: ${connection.redact(describeError(error))}`,
-        );
+        throw new ConvokeError("bad-config", `${where} did not list its tools: ${messageOf(error)}`);
       });
       const names = listed.map(({ name }) => name);
       const stray = Object.keys(config.tools ?? {}).find((name) => !names.includes(name));

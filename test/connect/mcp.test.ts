@@ -45,7 +45,9 @@ it("a server's list is read whole, it gets only its own environment, and it is r
     s: { command: process.execPath, args: ["test/connect/server.mjs"], env: { GIVEN: "1" } },
   });
   const app = await openApp({ runs: Object.values(tools) });
-  expect((await (await app.start("s_die", {})).outcome()).asks).toMatchObject([{ kind: "outcome-unknown" }]);
+  expect((await (await app.start("s_die", {})).outcome()).asks).toMatchObject([
+    { kind: "outcome-unknown", message: expect.stringContaining("Out of disk.") },
+  ]);
   const names = (await (await app.start("s_env", {})).outcome()).output.split(" ");
   expect([names.includes("GIVEN"), names.includes("PARENT_SECRET")]).toEqual([true, false]);
 });
@@ -53,5 +55,13 @@ it("a server's list is read whole, it gets only its own environment, and it is r
 it("a server that cannot be started is named", async () => {
   await expect(mcpTools({ s: { command: "no-such-program" } })).rejects.toThrow(
     'MCP server "s" did not list its tools',
+  );
+});
+
+it("a server that fails to start gives its own cause, without its secret", async () => {
+  const script = 'console.error("Bad key " + process.env.API_KEY); process.exit(1)';
+  const env = { API_KEY: "sk-0123456789abcdef" };
+  await expect(mcpTools({ s: { command: process.execPath, args: ["-e", script], env } })).rejects.toThrow(
+    /standard error ends:\nBad key \[redacted\]$/,
   );
 });

@@ -11,7 +11,8 @@ server.setRequestHandler(ListToolsRequestSchema, ({ params }) =>
     : { tools: [described("env", { readOnlyHint: true })], nextCursor: "2" },
 );
 server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
-  if (params.name === "die") process.exit(1);
+  if (params.name === "die")
+    return new Promise(() => process.stderr.write("Out of disk.\n", () => process.exit(1)));
   return { content: [{ type: "text", text: Object.keys(process.env).join(" ") }] };
 });
 await server.connect(new StdioServerTransport());

@@ -1,0 +1,70 @@
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { mcpTools } from "convoke";
+import { expect, it } from "vitest";
+import { z } from "zod";
+import { startDesk } from "../server/desk.js";
+import { openApp } from "../support/apps.js";
+import { startPeer } from "../support/server.js";
+
+const TOKEN = "token-0123456789abcdef";
+const headers = { authorization: `Bearer ${TOKEN}` };
+
+/** The official SDK's server, with a session for each client. */
+async function startCrm() {
+  const sessions = new Map();
+  const notes = [];
+  const url = await startPeer(async (request, response) => {
+    if (request.headers.authorization !== headers.authorization)
+      return response.writeHead(401).end("No entry.");
+    const id = request.headers["mcp-session-id"];
+    if (id) return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end();
+    const server = new McpServer({ name: "crm", version: "1" });
+    const said = (text) => ({ content: [{ type: "text", text }] });
+    server.registerTool("whoami", { annotations: { readOnlyHint: true } }, () => said(`客户 ${TOKEN}`));
+    server.registerTool("note", { inputSchema: { text: z.string() } }, ({ text }) =>
+      said(`#${notes.push(text)}`),
+    );
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: () => crypto.randomUUID(),
+      onsessioninitialized: (session) => sessions.set(session, transport),
+      onsessionclosed: (session) => sessions.delete(session),
+    });
+    await server.connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  return { url, sessions, notes };
+}
+
+it("calls a server with its headers, keeps them out of results, and ends each session", async () => {
+  const { url, sessions } = await startCrm();
+  const app = await openApp({ runs: Object.values(await mcpTools({ crm: { url, headers } })) });
+  expect(sessions.size).toBe(0);
+  expect((await (await app.start("crm_whoami", {})).outcome()).output).toBe("客户 [redacted]");
+  expect(sessions.size).toBe(1);
+  await app.close();
+  expect(sessions.size).toBe(0);
+});
+
+it("makes a write once, and asks nobody, when the server has forgotten the session", async () => {
+  const { url, sessions, notes } = await startCrm();
+  const app = await openApp({ runs: Object.values(await mcpTools({ crm: { url, headers } })) });
+  await (await app.start("crm_note", { text: "before" })).outcome();
+  sessions.clear();
+  expect((await (await app.start("crm_note", { text: "after" })).outcome()).output).toBe("#2");
+  expect(notes).toEqual(["before", "after"]);
+});
+
+it("says why a server turned it away", async () => {
+  await expect(mcpTools({ crm: { url: (await startCrm()).url } })).rejects.toThrow(/"crm" did not list.*401/);
+});
+
+it("uses a server that keeps no sessions", async () => {
+  const desk = await startDesk();
+  const authorization = `Bearer ${(await desk.as("ann", "requester")).key}`;
+  const { far_echo } = await mcpTools({ far: { url: `${desk.url}/mcp`, headers: { authorization } } });
+  const app = await openApp({ runs: [far_echo] });
+  expect((await (await app.start(far_echo, { request: "hi" })).outcome()).output).toMatchObject({
+    output: "hi",
+  });
+});
