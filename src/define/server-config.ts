@@ -10,6 +10,8 @@ export interface ServerConfig {
   readonly maxStreams?: number;
   /** How often a stream gets a comment line and has its key checked again. 15 s by default. */
   readonly heartbeat?: Duration;
+  /** The hosts whose pages may call /mcp, besides loopback and that of `hub.url`. */
+  readonly mcpOrigins?: readonly string[];
   readonly oidc?: OidcConfig;
   readonly webhooks?: readonly WebhookConfig[];
   /** The pause before each further try of a webhook. */
@@ -67,6 +69,10 @@ export function checkServerConfig(config: ServerConfig): void {
     },
     maxStreams: is.whole(1),
     heartbeat: is.duration,
+    mcpOrigins: is.listOf({
+      expects: 'a host in lower case, with no scheme or port, such as "chat.example.com"',
+      test: (value) => typeof value === "string" && /^([a-z\d.-]+|\[[\da-f:]+\])$/.test(value),
+    }),
     oidc: is.record({
       issuer: is.required(trustedUrl),
       audience: is.required(is.label),

@@ -1,7 +1,7 @@
-import { SendMessageRequest, StreamResponse, Task } from "@a2a-js/sdk";
+import { ListTasksRequest, ListTasksResponse, SendMessageRequest, StreamResponse, Task } from "@a2a-js/sdk";
 import { ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import * as errors from "@a2a-js/sdk/errors";
-import { agent, tool } from "convoke";
+import { agent, flow, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
 import { startDesk } from "../server/desk.js";
@@ -22,6 +22,8 @@ async function connect(base, key) {
   return {
     client,
     request,
+    list: async (filter = {}) =>
+      ListTasksResponse.toJSON(await client.listTasks(ListTasksRequest.fromJSON(filter))),
     send: async (...args) => Task.toJSON(await client.sendMessage(request(...args))),
   };
 }
@@ -140,4 +142,47 @@ it("counts a stream against the tenant's limit, and starts nothing for one that 
   await expect(send({ data: { cents: 6 } })).rejects.toThrow(/429/);
   await expect(rest(client.sendMessageStream(request({ data: { cents: 7 } })))).rejects.toThrow(/maxStreams/);
   expect(await app.runs({ tenant: "acme" })).toHaveLength(1);
+});
+
+it("lists a caller's own tasks of this agent in pages, the last changed first", async () => {
+  const { url, as, ann, app, send, list } = await setUp("pay");
+  const sent = [];
+  for (const cents of [1, 2, 3]) sent.push(await send({ data: { cents } }));
+  await ann.run("echo", "another agent's");
+  const bob = await connect(`${url}/a2a/pay/`, (await as("bob", "requester")).key);
+  await bob.send({ data: { cents: 4 } });
+  const [ask] = await app.asks({ tenant: "acme", run: sent[0].id });
+  await (await app.approve(ask.id, { by: "dana", tenant: "acme" })).outcome();
+  const ids = ({ tasks = [] }) => tasks.map(({ id }) => id);
+
+  const first = await list({ pageSize: 2 });
+  const second = await list({ pageSize: 2, pageToken: first.nextPageToken });
+  expect([...ids(first), ...ids(second)]).toEqual([sent[0].id, sent[2].id, sent[1].id]);
+  expect([first.totalSize, first.tasks[0].artifacts, second.nextPageToken || ""]).toEqual([3, undefined, ""]);
+  const done = await list({ status: "TASK_STATE_COMPLETED", includeArtifacts: true });
+  expect(done.tasks).toMatchObject([{ artifacts: [{ parts: [{ data: 1 }] }] }]);
+  expect(ids(await list({ statusTimestampAfter: first.tasks[0].status.timestamp }))).toEqual([sent[0].id]);
+  expect(ids(await list({ contextId: sent[1].contextId }))).toEqual([sent[1].id]);
+  expect(ids(await bob.list({ contextId: sent[1].contextId }))).toEqual([]);
+  const stranger = await as("ann", "requester viewer", { tenant: "other" });
+  expect(ids(await (await connect(`${url}/a2a/pay/`, stranger.key)).list())).toEqual([]);
+  for (const bad of [{ pageSize: 101 }, { pageToken: "nonsense" }, { statusTimestampAfter: "soon" }])
+    await expect(list(bad)).rejects.toThrow(Object.keys(bad)[0]);
+});
+
+it("lists a task that waits for a time as working, and one that waits for a signal as needing input", async () => {
+  const job = flow({ name: "job" })
+    .step("a", wait({ name: "pause", for: "1h" }), { when: "$input.timed" })
+    .step("b", wait({ name: "word", signal: "go" }), { needs: ["a"], input: "$input" })
+    .returns("b");
+  const { ann, list } = await setUp("job", { runs: [job] });
+  const [timed, signalled] = [await ann.run("job", { timed: true }), await ann.run("job", { timed: false })];
+  expect(await list({ status: "TASK_STATE_WORKING" })).toMatchObject({
+    tasks: [{ id: timed.id }],
+    totalSize: 1,
+  });
+  expect(await list({ status: "TASK_STATE_INPUT_REQUIRED" })).toMatchObject({
+    tasks: [{ id: signalled.id }],
+    totalSize: 1,
+  });
 });

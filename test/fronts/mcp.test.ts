@@ -101,3 +101,22 @@ it("refuses a batch, which would pass the rate limit as one request", async () =
   const { status, body } = await ann.post("/mcp", [{ jsonrpc: "2.0", id: 1, method: "ping" }]);
   expect([status, body.error.message]).toEqual([400, expect.stringContaining("one JSON-RPC message")]);
 });
+
+it("takes requests from pages only on loopback, the hub's own host and those listed", async () => {
+  const config = { hub: { url: "https://hub.example" }, server: { mcpOrigins: ["chat.example"] } };
+  const ann = await (await startDesk(config)).as("ann", "requester");
+  const accept = "application/json, text/event-stream";
+  const ping = async (origin) =>
+    (
+      await ann.post(
+        "/mcp",
+        { jsonrpc: "2.0", id: 1, method: "ping" },
+        { origin, accept, "content-type": "application/json" },
+      )
+    ).status;
+  const allowed = ["http://localhost:6274", "https://hub.example", "https://chat.example"];
+  expect(await Promise.all(allowed.map(ping))).toEqual([200, 200, 200]);
+  expect(await Promise.all(["https://other.example", "null"].map(ping))).toEqual([403, 403]);
+  expect((await ann.send("GET", "/mcp", undefined, { origin: "https://other.example" })).status).toBe(403);
+  expect((await ann.get("/mcp")).status).toBe(405);
+});

@@ -22,6 +22,7 @@ import { type Call, checked } from "../route.js";
 import { Label } from "../schemas.js";
 import { startFor } from "../start.js";
 import { cardOf } from "./a2a-card.js";
+import { listTasks } from "./a2a-list.js";
 import { eventsOf, taskOf } from "./a2a-task.js";
 import { answer, BLOCKING_WAIT_S, hasEnded, questionsFor, settled } from "./jobs.js";
 import { wordsFor } from "./words.js";
@@ -29,7 +30,6 @@ import { wordsFor } from "./words.js";
 /** `signal` ends its streams. */
 export function agentFor(call: Call, spec: NodeSpec, signal: AbortSignal): A2ARequestHandler {
   const noPush = () => Promise.reject(new PushNotificationNotSupportedError());
-  const unsupported = (why: string) => () => Promise.reject(new UnsupportedOperationError(why));
   return {
     getAgentCard: async () => cardOf(call, spec),
     async sendMessage(request) {
@@ -53,8 +53,9 @@ export function agentFor(call: Call, spec: NodeSpec, signal: AbortSignal): A2ARe
       await run.cancel({ by: call.caller.user });
       return taskOf(call, await runView(run));
     },
-    listTasks: unsupported("Tasks are runs here. GET /v1/runs lists them."),
-    getAuthenticatedExtendedAgentCard: unsupported("This agent has no extended card."),
+    listTasks: (request) => listTasks(call, spec.name, request),
+    getAuthenticatedExtendedAgentCard: () =>
+      Promise.reject(new UnsupportedOperationError("This agent has no extended card.")),
     createTaskPushNotificationConfig: noPush,
     getTaskPushNotificationConfig: noPush,
     listTaskPushNotificationConfigs: noPush,

@@ -61,6 +61,7 @@ async function dispatch({ body }: Rpc, agent: A2ARequestHandler, context: Server
     ...agent,
     sendMessage: (...args) => agent.sendMessage(...args).catch(note),
     getTask: (...args) => agent.getTask(...args).catch(note),
+    listTasks: (...args) => agent.listTasks(...args).catch(note),
     cancelTask: (...args) => agent.cancelTask(...args).catch(note),
   }).handle(body, context);
   if (thrown.length > 0) throw thrown[0];

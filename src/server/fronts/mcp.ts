@@ -2,14 +2,16 @@
 import {
   type CallToolResult,
   createMcpHandler,
+  localhostAllowedOrigins,
   McpServer,
   ProtocolError,
   ProtocolErrorCode,
   type ServerContext,
+  validateOriginHeader,
 } from "@modelcontextprotocol/server";
 import type { Update } from "../../views/types.js";
-import type { RunView } from "../api.js";
-import { refusalFor } from "../errors.js";
+import type { ApiError, RunView } from "../api.js";
+import { Refusal, refusalFor } from "../errors.js";
 import type { Call } from "../route.js";
 import { version } from "../version.js";
 import { hasEnded, questionsFor, settled } from "./jobs.js";
@@ -19,10 +21,32 @@ import { progressOf, urlOf, wordsFor } from "./words.js";
 /** The official clients give up on a call after 60 s. */
 const WAIT_S = 50;
 
-export function serveMcp(call: Call): Promise<Response> {
+const NO_STREAM: ApiError = {
+  error: { code: "bad-usage", message: "This MCP server keeps no sessions. POST each message." },
+};
+
+export async function serveMcp(call: Call): Promise<Response> {
+  checkOrigin(call);
+  if (call.http.req.method !== "POST")
+    return Response.json(NO_STREAM, { status: 405, headers: { allow: "POST" } });
   // The tools never change while the server runs, so there is nothing to subscribe to.
   const handler = createMcpHandler(() => serverFor(call), { maxSubscriptions: 0 });
   return handler.fetch(call.http.req.raw, { parsedBody: call.body });
+}
+
+/** The request's own Host proves nothing: a page whose name was rebound to this address sends both alike. */
+function checkOrigin({ hub, http }: Call): void {
+  const { url } = hub.services.config.hub ?? {};
+  const hosts = [
+    ...localhostAllowedOrigins(),
+    ...(url ? [new URL(url).hostname] : []),
+    ...(hub.config.mcpOrigins ?? []),
+  ];
+  if (validateOriginHeader(http.req.header("origin"), hosts).ok) return;
+  throw new Refusal(
+    "forbidden",
+    "Requests from this Origin are not allowed. Add its host to server.mcpOrigins.",
+  );
 }
 
 function serverFor(call: Call): McpServer {

@@ -1,6 +1,5 @@
 /** The routes that speak other people's protocols. An SDK is loaded by the first request that needs it. */
 import { z } from "@hono/zod-openapi";
-import type { ApiError } from "../api.js";
 import { READERS } from "../auth.js";
 import { type Route, route } from "../route.js";
 import { chatRoutes } from "./chat.js";
@@ -16,10 +15,6 @@ const rpc = {
 } as const;
 
 const card = { method: "get", roles: READERS, reply: z.unknown() } as const;
-
-const NO_STREAM: ApiError = {
-  error: { code: "bad-usage", message: "This MCP server keeps no sessions. POST each message." },
-};
 
 export const frontRoutes: readonly Route[] = [
   ...chatRoutes,
@@ -37,7 +32,7 @@ export const frontRoutes: readonly Route[] = [
     summary: "Answer 405, which is how MCP says that there is no standing stream.",
     roles: ["requester"],
     reply: z.unknown(),
-    handle: async () => Response.json(NO_STREAM, { status: 405, headers: { allow: "POST" } }),
+    handle: async (call) => (await import("./mcp.js")).serveMcp(call),
   }),
   route({
     ...rpc,
