@@ -1,12 +1,13 @@
 import { ArrowUp, Plus } from "lucide-react";
 import { type KeyboardEvent, useState } from "react";
 import { useTranslation } from "react-i18next";
+import { isObject } from "../api/json.js";
 import { useMe } from "../api/queries.js";
-import type { AgentView } from "../api/types.js";
+import type { AgentView, Json, JsonObject, JsonSchema } from "../api/types.js";
 import { textInputOf } from "../form/fields.js";
 import { SchemaForm } from "../form/schema-form.js";
 import { Mishap } from "../ui/states.js";
-import { Attach } from "./attach.js";
+import { Attach, type Picked } from "./attach.js";
 import { useStart } from "./use-start.js";
 
 interface Props {
@@ -21,7 +22,7 @@ export function Composer({ leads, preferred, thread }: Props) {
   const mayAsk = useMe().roles.includes("requester");
   const [name, setName] = useState(preferred);
   const [text, setText] = useState("");
-  const [files, setFiles] = useState<readonly File[]>([]);
+  const [files, setFiles] = useState<readonly Picked[]>([]);
   // In a conversation, a form would cover the answer that is being read.
   const [folded, setFolded] = useState(thread !== undefined);
   const start = useStart(thread, () => {
@@ -31,7 +32,8 @@ export function Composer({ leads, preferred, thread }: Props) {
   });
   const lead = leads.find((one) => one.name === name) ?? leads[0];
   if (!lead || !mayAsk) return null;
-  const asInput = textInputOf(lead.input);
+  const { schema, takesFiles, blank } = withoutFiles(lead.input);
+  const asInput = textInputOf(schema);
   if (folded && !asInput) {
     return (
       <button type="button" className="button" onClick={() => setFolded(false)}>
@@ -40,11 +42,14 @@ export function Composer({ leads, preferred, thread }: Props) {
     );
   }
 
-  const fields = lead.input?.properties;
-  const takesFiles = !fields || Object.hasOwn(Object(fields), "files");
+  const send = (input: Json): void =>
+    start.mutate({
+      name: lead.name,
+      input: blank && isObject(input) ? { ...input, ...blank } : input,
+      files: takesFiles ? files : [],
+    });
   const sendText = (): void => {
-    if (asInput && text.trim() && !start.isPending)
-      start.mutate({ name: lead.name, input: asInput(text), files });
+    if (asInput && text.trim() && !start.isPending) send(asInput(text));
   };
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -99,13 +104,24 @@ export function Composer({ leads, preferred, thread }: Props) {
             <ArrowUp />
           </button>
         </div>
+      ) : blank && Object.keys(Object(schema?.properties)).length === 0 ? (
+        <div className="actions">
+          <button
+            type="button"
+            className="button primary"
+            disabled={start.isPending || files.length === 0}
+            onClick={() => send({})}
+          >
+            {t("common.send")}
+          </button>
+        </div>
       ) : (
         <SchemaForm
           key={lead.name}
           focused={thread !== undefined}
           label={t("common.request")}
-          schema={lead.input ?? {}}
-          onSubmit={(input) => start.mutate({ name: lead.name, input, files })}
+          schema={schema ?? {}}
+          onSubmit={send}
         >
           <button type="submit" className="button primary" disabled={start.isPending}>
             {t("common.send")}
@@ -119,4 +135,12 @@ export function Composer({ leads, preferred, thread }: Props) {
       )}
     </div>
   );
+}
+
+/** The field `files` is filled by attaching, so nobody is asked to type it. `blank` is its value until then. */
+function withoutFiles(schema?: JsonSchema): { schema?: JsonSchema; takesFiles: boolean; blank?: JsonObject } {
+  if (!isObject(schema?.properties)) return { schema, takesFiles: true };
+  const { files, ...properties } = schema.properties;
+  if (files === undefined) return { schema, takesFiles: false };
+  return { schema: { ...schema, properties }, takesFiles: true, blank: { files: [] } };
 }

@@ -3,7 +3,7 @@ import { useRef } from "react";
 import { send } from "../api/client.js";
 import type { RunView, StartRun, Thread } from "../api/types.js";
 import { href, navigate } from "../shell/route.js";
-import { encoded } from "./attach.js";
+import { encoded, type Picked } from "./attach.js";
 
 /** Starts a run in this thread, or in a new one. */
 export function useStart(thread: string | undefined, onStarted: () => void) {
@@ -15,7 +15,7 @@ export function useStart(thread: string | undefined, onStarted: () => void) {
       name,
       input,
       files: picked,
-    }: Omit<StartRun, "files"> & { files: readonly File[] }): Promise<string> {
+    }: Omit<StartRun, "files"> & { files: readonly Picked[] }): Promise<string> {
       const files = await Promise.all(picked.map(encoded));
       created.current ??= thread ?? (await send<Thread>("POST", "threads")).id;
       // Sending the same request again after a lost reply finds the first run, and starts no second.

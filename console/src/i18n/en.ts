@@ -29,6 +29,8 @@ export const en = {
     scopes: "Scopes",
     send: "Send",
     attach: "Attach files",
+    encodingOf: "Encoding of {{name}}",
+    fileTooLarge: "{{name}} is over the limit of 50 MB for an attached file.",
     detach: "Remove {{name}}",
     started: "Started",
     status: "Status",

@@ -30,6 +30,8 @@ export const zh: Translation<typeof en> = {
     scopes: "权限范围",
     send: "发送",
     attach: "添加附件",
+    encodingOf: "{{name}} 的编码",
+    fileTooLarge: "{{name}} 超过了单个附件 50 MB 的上限。",
     detach: "移除 {{name}}",
     started: "开始时间",
     status: "状态",
