@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { App } from "../../src/runtime/app.js";
 import { assemble } from "../../src/runtime/open.js";
@@ -70,8 +71,13 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
   };
 
   boot();
-  expect(await timeline.play(timeline.now + 60_000), `the run ends after moment ${fatalMoment}`).toBe(true);
-  const result = await finish;
+  const deadline = timeline.now + 60_000;
+  let result: object | undefined;
+  // Reading an attached file takes real time, during which the timeline has nothing to play.
+  while (!result) {
+    expect(await timeline.play(deadline), `the run ends after moment ${fatalMoment}`).toBe(true);
+    result = await Promise.race([finish, setTimeout(1, undefined)]);
+  }
   await store.close();
   return { result, writes: new Set(writes), moments, unknowns };
 }
