@@ -25,7 +25,7 @@ export function assertPermitted({ catalog }: Services, task: Task, runnable: Run
   }
 }
 
-export function admitInput(runnable: Runnable, given: Json, context: RunContext): Promise<Json> {
+export async function admitInput(runnable: Runnable, given: Json, context: RunContext): Promise<Json> {
   const bind = runnable.spec.kind === "tool" ? runnable.spec.bind : undefined;
   if (!bind) return admitted(runnable, "input", given, context);
   const bound = Object.entries(bind).map(([field, source]) => {
