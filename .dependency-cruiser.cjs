@@ -6,7 +6,7 @@ const LAYERS = [
   ["runtime"],
   ["cluster", "remote", "connect"],
   ["define"],
-  ["store", "tools", "files"],
+  ["store", "tools", "files", "time"],
   ["prompts"],
   ["planning", "models", "routing", "views", "testing"],
   ["schemas"],
@@ -15,9 +15,6 @@ const LAYERS = [
 
 /** These decide and describe. They touch no file, socket or process. */
 const PURE = ["core", "planning", "prompts", "schemas", "views"];
-
-/** The few files that a folder may import from a layer above it. */
-const EXCEPTIONS = { remote: ["^src/runtime/(callback|clock|services)\\.ts$"] };
 
 const within = (folders) => `^src/(${folders.join("|")})/`;
 
@@ -28,7 +25,7 @@ const direction = LAYERS.flatMap((layer, index) =>
     from: { path: within([folder]) },
     to: {
       path: "^src/[^/]+/",
-      pathNot: [within([folder, ...LAYERS.slice(index + 1).flat()]), ...(EXCEPTIONS[folder] ?? [])],
+      pathNot: within([folder, ...LAYERS.slice(index + 1).flat()]),
     },
   })),
 );

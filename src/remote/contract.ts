@@ -84,7 +84,14 @@ export function entryOf(contract: Contract): Entry {
   }
   const { name, description, version, tags, declines, effect, retries, examples = [] } = contract;
   const spec: ToolSpec = {
-    ...{ kind: "tool", name, description, version, tags, declines, effect, retries },
+    kind: "tool",
+    name,
+    description,
+    version,
+    tags,
+    declines,
+    effect,
+    retries,
     input: contract.input && tamed(contract.input, 'The contract\'s "input"'),
     output: contract.output && tamed(contract.output, 'The contract\'s "output"'),
     scopes: [...new Set(contract.scopes)].sort(),

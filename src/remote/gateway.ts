@@ -100,8 +100,11 @@ export class RemoteGateway implements Remotes {
         attempt: attempt.number,
         key: attempt.key,
       },
-      ...{ token_hash: hashOfToken(token), agent: spec.name, replica: worker.replica?.id ?? null },
-      ...{ accepted: 0, expires_at: clock.now() + spec.timeoutMs + EXPIRY_MARGIN_MS },
+      token_hash: hashOfToken(token),
+      agent: spec.name,
+      replica: worker.replica?.id ?? null,
+      accepted: 0,
+      expires_at: clock.now() + spec.timeoutMs + EXPIRY_MARGIN_MS,
     });
     // A row that is left behind expires, and must not cost a result.
     const forget = (): Promise<void> => deleteAttempt(store.db, id).catch(() => {});

@@ -1,7 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import { isObject, MAX_JSON_BYTES, toJson } from "../core/json.js";
 import type { Endpoint } from "../define/remote.js";
-import type { Clock } from "../runtime/clock.js";
+import type { Clock } from "../time/clock.js";
 import { signedHeaders } from "./signature.js";
 import { type Transport, Undelivered } from "./transport.js";
 

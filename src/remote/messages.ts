@@ -2,11 +2,12 @@
 import { hash } from "node:crypto";
 import { digest } from "../core/digest.js";
 import type { Setback } from "../core/events.js";
+import { placeOf } from "../core/inputs.js";
 import { type Json, preview } from "../core/json.js";
+import { goalOf } from "../core/planned.js";
 import { lineage, type ToolTask } from "../core/state.js";
 import { endpointOf } from "../define/remote.js";
 import { isProse } from "../prompts/output.js";
-import { describeTask } from "../runtime/callback.js";
 import { iso } from "../views/asks.js";
 import { chainOf, spanIdOf } from "./chain.js";
 import type { Result, TaskMessage } from "./protocol.js";
@@ -34,7 +35,13 @@ export function taskMessage(
   const deadline = iso(now + (spec.remote?.deadlineMs ?? 0));
   const style = spec.output && !isProse(spec.output) ? "structured" : "prose";
   return {
-    ...{ protocol: 1, kind: "task", task_id, type: spec.name, input, tenant, requester },
+    protocol: 1,
+    kind: "task",
+    task_id,
+    type: spec.name,
+    input,
+    tenant,
+    requester,
     ...describeTask(task),
     output_schema: spec.output ?? {},
     callback: base ? { url: `${base}/result`, delegate_url: `${base}/runs`, token, deadline } : null,
@@ -46,6 +53,17 @@ export function taskMessage(
     depth: chain.depth,
     stale_ok: !task.redo && lineage(task).some((above) => above.spec.cache?.staleMs),
     format_style: endpointOf(catalog.find(spec.name))?.formatStyle ?? style,
+  };
+}
+
+/** What a remote agent is told besides its input. */
+function describeTask(task: ToolTask): { goal?: string; constraints: string[]; description?: string } {
+  const plans = lineage(task).filter((above) => above.kind === "plan");
+  const [nearest] = plans;
+  return {
+    goal: nearest && goalOf(nearest),
+    constraints: [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))],
+    description: placeOf(task)?.step.description,
   };
 }
 

@@ -46,8 +46,17 @@ export async function register(
     const lease_ms = MISSED_BEATS * heartbeat_ms;
     await rows.putAgent(tx, { tenant, name, owner, body, digest: digest(body) });
     await rows.putReplica(tx, {
-      ...{ tenant, agent: name, id, url, secret, lease_ms, expires_at: clock.now() + lease_ms },
-      ...{ terms: termsOf(entry.spec), shape: shapeOf(entry.spec), faults: 0, rests_until: 0 },
+      tenant,
+      agent: name,
+      id,
+      url,
+      secret,
+      lease_ms,
+      expires_at: clock.now() + lease_ms,
+      terms: termsOf(entry.spec),
+      shape: shapeOf(entry.spec),
+      faults: 0,
+      rests_until: 0,
     });
     return known?.draining ? "draining" : "healthy";
   });

@@ -1,7 +1,15 @@
-import type { Services } from "../runtime/services.js";
+import type { Catalog } from "../define/catalog.js";
+import type { Config } from "../define/config.js";
+import type { Store } from "../store/store.js";
+import type { Clock } from "../time/clock.js";
 import type { Remotes } from "./types.js";
 
-export type RemoteServices = Pick<Services, "store" | "config" | "catalog" | "clock">;
+export interface RemoteServices {
+  readonly store: Store;
+  readonly config: Config;
+  readonly catalog: Catalog;
+  readonly clock: Clock;
+}
 
 /** An app that has no remote agent never loads the code behind this. */
 export function createRemotes(services: RemoteServices): Remotes {

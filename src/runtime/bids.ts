@@ -4,7 +4,7 @@ import { NO_RECORD } from "../core/records.js";
 import type { NodeSpec } from "../core/spec.js";
 import { limitOf, type RouterTask, type TeamTask } from "../core/state.js";
 import { type Award, award, type Bid, type Bidder } from "../routing/auction.js";
-import { within } from "./clock.js";
+import { within } from "../time/clock.js";
 import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
 import { contextOf, invoke } from "./user-code.js";

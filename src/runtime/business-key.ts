@@ -2,9 +2,9 @@ import type { AskKind } from "../core/asks.js";
 import type { Setback } from "../core/events.js";
 import type { ToolTask } from "../core/state.js";
 import type { KeyState } from "../store/write-keys.js";
+import { sleep } from "../time/clock.js";
 import { keyedWrite } from "../views/index-rows.js";
 import type { Attempt, Result } from "./attempt.js";
-import { sleep } from "./clock.js";
 import type { Services } from "./services.js";
 
 const KEY_POLL_MS = 50;

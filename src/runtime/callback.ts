@@ -1,9 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import type { Event, Setback } from "../core/events.js";
-import { placeOf } from "../core/inputs.js";
 import { type Json, toJson } from "../core/json.js";
-import { goalOf } from "../core/planned.js";
-import { lineage, type RunState, type ToolTask } from "../core/state.js";
+import type { RunState, ToolTask } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { validate } from "../schemas/schema.js";
 import { amend, loadRun } from "./amend.js";
@@ -20,17 +18,6 @@ export interface RemoteResult {
   readonly output: Json;
   readonly summary?: string;
   readonly confidence?: number;
-}
-
-/** What a remote agent is told besides its input. */
-export function describeTask(task: ToolTask): { goal?: string; constraints: string[]; description?: string } {
-  const plans = lineage(task).filter((above) => above.kind === "plan");
-  const [nearest] = plans;
-  return {
-    goal: nearest && goalOf(nearest),
-    constraints: [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))],
-    description: placeOf(task)?.step.description,
-  };
 }
 
 /** The task, if that attempt at it is still awaited. */

@@ -2,9 +2,9 @@ import { costOf, outputRoom } from "../core/budget.js";
 import type { ModelTask } from "../core/state.js";
 import { type Config, tenantLimits } from "../define/config.js";
 import type { Spending } from "../store/ledger.js";
+import { sleep } from "../time/clock.js";
 import { refuse } from "../tools/failures.js";
 import { dayOf } from "../views/index-rows.js";
-import { sleep } from "./clock.js";
 import type { Services } from "./services.js";
 
 const HOLD_POLL_MS = 100;

@@ -1,8 +1,8 @@
 import { attemptOf, settleAttempt } from "../runtime/callback.js";
-import { Bell } from "../runtime/clock.js";
 import type { Services } from "../runtime/services.js";
 import { deleteSilent } from "../store/remote-agents.js";
 import { abandonAttempt, deleteExpiredAttempts, orphanedAttempts } from "../store/remote-attempts.js";
+import { Bell } from "../time/clock.js";
 import type { Hub } from "./hub.js";
 
 const EVERY_MS = 1000;

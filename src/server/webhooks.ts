@@ -5,8 +5,8 @@ import type { RunState } from "../core/state.js";
 import { millisecondsOf } from "../define/options.js";
 import type { WebhookConfig } from "../define/server-config.js";
 import { signedHeaders } from "../remote/signature.js";
-import { Bell } from "../runtime/clock.js";
 import { changeNotice, claimNotices, deleteNotice, type Notice } from "../store/server-notices.js";
+import { Bell } from "../time/clock.js";
 import type { Hub } from "./hub.js";
 
 const RETRIES = ["5s", "30s", "5m", "30m", "2h", "6h", "16h"];

@@ -2,7 +2,7 @@ import { ConvokeError } from "../core/errors.js";
 import { toJson } from "../core/json.js";
 import { millisecondsOf } from "../define/options.js";
 import type { Message, Reply, Result, TaskMessage } from "../remote/protocol.js";
-import { systemClock, within } from "../runtime/clock.js";
+import { systemClock, within } from "../time/clock.js";
 import { askHub, insist } from "./hub-client.js";
 import type { WorkerOptions } from "./options.js";
 import { type Bench, perform } from "./perform.js";

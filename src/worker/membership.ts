@@ -69,7 +69,13 @@ function contractOf(
   const { name, description, version, tags, input, output, scopes } = spec;
   const settings = modelSettingsOf(spec);
   return {
-    ...{ name, description, version, tags, input, output, scopes },
+    name,
+    description,
+    version,
+    tags,
+    input,
+    output,
+    scopes,
     declines: "declines" in spec ? spec.declines : undefined,
     examples: code.examples,
     effect: effectOf(runnable),
