@@ -1,11 +1,17 @@
 import { messageOf } from "../core/errors.js";
 import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from "../core/json.js";
-import { MAX_ATTACHED_BYTES, tooLargeTogether } from "../files/limits.js";
+import {
+  tooLarge as fileTooLarge,
+  MAX_ATTACHED_BYTES,
+  MAX_FILE_BYTES,
+  tooLargeTogether,
+} from "../files/limits.js";
 import { Refusal } from "./errors.js";
 import type { Quota } from "./limits.js";
 
 /** Four characters for three bytes, and a little for padding. */
-const MAX_BASE64_BYTES = (MAX_ATTACHED_BYTES * 4) / 3 + 1024;
+const inBase64 = (bytes: number): number => (bytes * 4) / 3 + 1024;
+const MAX_BASE64_BYTES = inBase64(MAX_ATTACHED_BYTES);
 
 /**
  * A request's JSON, or an empty object if it has no body. The limits apply as the bytes arrive, so
@@ -51,25 +57,31 @@ function filesTooLarge(): Refusal {
   return new Refusal("too-large", tooLargeTogether().message);
 }
 
-const [QUOTE, BACKSLASH, COLON, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = Buffer.from('"\\:[{]}');
+const [QUOTE, BACKSLASH, COLON, U, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] =
+  Buffer.from('"\\:u[{]}');
 /** The key of a file's bytes, and how deep it stands: `{ files: [{ base64 }] }`. */
 const FILE = { key: "base64", depth: 3 };
 
 /** In UTF-8 no byte of a longer character looks like ASCII, so brackets can be counted undecoded. */
 function limitChecker(takesFiles: boolean): (chunk: Uint8Array) => void {
-  let [depth, size, fileBytes] = [0, 0, 0];
+  let [depth, size, fileBytes, fileLength] = [0, 0, 0, 0];
   let [quoted, escaped, inFile] = [false, false, false];
   /** The start of the latest text, and then the colon that makes it a key. */
   let word = "";
   return (chunk) => {
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at] ?? 0;
-      if (inFile) fileBytes++;
+      if (inFile) {
+        fileBytes++;
+        // Some writers escape "/" or "+", and an escape is one character.
+        fileLength += escaped ? (byte === U ? -4 : 0) : 1;
+      }
       if (escaped) escaped = false;
       else if (byte === QUOTE) {
         quoted = !quoted;
         inFile = quoted && takesFiles && depth === FILE.depth && word === `${FILE.key}:`;
         if (quoted) word = "";
+        if (inFile) fileLength = 0;
       } else if (quoted) {
         escaped = byte === BACKSLASH;
         if (word.length <= FILE.key.length) word += String.fromCharCode(byte);
@@ -82,5 +94,6 @@ function limitChecker(takesFiles: boolean): (chunk: Uint8Array) => void {
     size += chunk.length;
     if (size - fileBytes > MAX_JSON_BYTES) throw tooLarge();
     if (fileBytes > MAX_BASE64_BYTES) throw filesTooLarge();
+    if (fileLength > inBase64(MAX_FILE_BYTES)) throw new Refusal("too-large", fileTooLarge("A file").message);
   };
 }

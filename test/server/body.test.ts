@@ -129,10 +129,14 @@ describe("attached files", () => {
     );
   });
 
-  it("are refused as they arrive, once they pass 100 MB together", async () => {
+  it.each([
+    ["one passes 50 MB", 0, "50 MB for an attached file", 68],
+    ["they pass 100 MB together", 2, "100 MB for one run", 135],
+  ])("are refused as they arrive, once %s", async (_, earlier, cause, most) => {
     const { hand } = await poster();
-    const { stream, taken } = endless('{"name":"echo","files":[{"name":"a.txt","base64": "', "A");
-    expect((await hand(stream)).body.error.message).toContain("100 MB for one run");
-    expect(taken.bytes).toBeLessThan(135 * MB);
+    const before = `{"name":"a.txt","base64":"${"A".repeat(60 * MB)}"},`.repeat(earlier);
+    const { stream, taken } = endless(`{"name":"echo","files":[${before}{"name":"z.txt","base64": "`, "A");
+    expect((await hand(stream)).body.error.message).toContain(cause);
+    expect(before.length + taken.bytes).toBeLessThan(most * MB);
   });
 });
