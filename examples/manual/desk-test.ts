@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { open } from "convoke";
 import { scriptedModel } from "convoke/testing";
-import { desk } from "./desk.js";
+import { desk } from "./convoke.config.js";
 
 const plan = { tasks: [{ task_id: "t1", assignee: "find_order", input: { orderId: "A-17" } }] };
 const smart = scriptedModel([{ json: plan }, "Your order came to $49."]);

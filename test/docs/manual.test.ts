@@ -38,7 +38,7 @@ describe("the tutorial", () => {
   it("shows these files as they are", () => {
     const shown = [...read("docs/tutorial.md").matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code);
     expect(shown).toEqual(
-      ["refunds.ts", "run.ts", "desk.ts", "desk-test.ts"].map((file) => read(`examples/manual/${file}`)),
+      ["refunds.ts", "run.ts", "convoke.config.ts", "desk-test.ts"].map((file) => read(`examples/manual/${file}`)),
     );
   });
 
