@@ -34,7 +34,10 @@ export function choicesOf({ kind, schema }: Ask): Choices {
 }
 
 /** The answer or what stands in its way as the result, and the rest as progress. With --json, all is progress. */
-export function reportOutcome(outcome: Outcome, flags: Flags): void {
+export function reportOutcome(
+  outcome: Omit<Outcome, "status"> & Pick<Outcome, "status">,
+  flags: Flags,
+): void {
   const { id, status, output, error, asks, waits, usage } = outcome;
   const result = flags.json ? say : print;
   const caveats = fields(caveatsOf(outcome));

@@ -20,7 +20,9 @@ import type { Link, Missing, Outcome, Trace, Waiting } from "./types.js";
 /** Nothing while the run is still moving. */
 export function outcomeOf(run: RunState): Outcome | undefined {
   const status = statusOf(run);
-  return status === "running" ? undefined : { id: run.start.id, status, ...standing(run) };
+  if (status === "running") return undefined;
+  const outcome = { id: run.start.id, status, ...standing(run) };
+  return status === "done" ? { ...outcome, status, output: outcome.output ?? null } : { ...outcome, status };
 }
 
 export function traceOf(run: RunState): Trace {

@@ -6,9 +6,14 @@ import type { Routing } from "../core/picks.js";
 import type { Plan } from "../core/plan.js";
 import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
 
-export interface Outcome<Output = Json> {
+export type Outcome<Output = Json> = Standing<Output> &
+  (
+    | { readonly status: "done"; readonly output: Output }
+    | { readonly status: Exclude<RunStatus, "running" | "done"> }
+  );
+
+interface Standing<Output> {
   readonly id: string;
-  readonly status: Exclude<RunStatus, "running">;
   readonly output?: Output;
   readonly error?: Failure;
   readonly asks: readonly Ask[];
