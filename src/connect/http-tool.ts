@@ -17,12 +17,13 @@ export interface HttpToolOptions<Given, Output>
   readonly effect?: Effect;
 }
 
-const RULES: is.Rules = {
+export const HTTP_TOOL_RULES: is.Rules = {
   ...TOOL_RULES,
-  run: { expects: 'nothing, since it has a "url"', test: () => false },
+  run: { expects: 'nothing, since it has a "url"', test: () => false, schema: { not: {} } },
   effect: is.oneOf("read", "idempotent", "once"),
   // The host is complete before the first argument, so none can change it.
   url: is.required({
+    ...is.text,
     expects: "an http or https URL, with arguments only after the host and its /",
     test: (value) =>
       typeof value === "string" && /^https?:\/\/[^/{}?#\\\s]+(?:\/|$)/.test(value) && URL.canParse(value),
@@ -31,6 +32,7 @@ const RULES: is.Rules = {
   headers: {
     expects: "an object of texts",
     test: (value) => isObject(value) && Object.values(value).every(is.text.test),
+    schema: { type: "object", additionalProperties: { type: "string" } },
   },
 };
 
@@ -38,7 +40,7 @@ const RULES: is.Rules = {
 export function httpTool<Given = unknown, Output = Json>(
   options: HttpToolOptions<Given, Output>,
 ): Runnable<Given, Output> {
-  const where = checked("tool", options, RULES);
+  const where = checked("tool", options, HTTP_TOOL_RULES);
   const { url, method = "GET", headers = {}, effect = method === "GET" ? "read" : "once" } = options;
   const run = async (input: Json, { key, signal, credential }: ToolContext): Promise<Json> => {
     const { target, body } = requestOf(url, method, input);

@@ -23,9 +23,9 @@ export interface McpServerConfig {
   >;
 }
 
-const byName: is.Rule = { expects: "an object, keyed by name", test: isObject };
+const byName: is.Rule = { expects: "an object, keyed by name", test: isObject, schema: { type: "object" } };
 
-const RULES: is.Rules = {
+export const MCP_SERVER_RULES: is.Rules = {
   ...{
     command: is.text,
     args: is.listOf(is.text),
@@ -35,6 +35,7 @@ const RULES: is.Rules = {
     tools: byName,
   },
   url: {
+    ...is.text,
     expects: "an http or https URL",
     test: (value) => typeof value === "string" && /^https?:/.test(value) && URL.canParse(value),
   },
@@ -53,7 +54,7 @@ export async function mcpTools(
   const lists = await Promise.all(
     Object.entries(servers).map(async ([server, config]) => {
       const where = `MCP server "${server}"`;
-      is.checkOptions(where, config, RULES);
+      is.checkOptions(where, config, MCP_SERVER_RULES);
       if (!config.command === !config.url) throw is.badOption(where, [], 'needs either "command" or "url".');
       const connection = new McpConnection(config);
       const listed = await connection.list().catch((error: unknown) => {

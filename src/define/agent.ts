@@ -36,7 +36,7 @@ export interface AgentOptions<Given, Input, Output>
   readonly limits?: AgentSpec["limits"];
 }
 
-const RULES: is.Rules = {
+export const AGENT_RULES: is.Rules = {
   ...MODEL_RULES,
   tools: is.listOf(is.runnable),
   requires: is.listOf(is.either(is.runnable, is.name)),
@@ -51,7 +51,7 @@ const RULES: is.Rules = {
 export function agent<Given = unknown, Input = Json, Output = string>(
   options: AgentOptions<Given, Input, Output>,
 ): Runnable<Given, Output> {
-  const where = checked("agent", options, RULES);
+  const where = checked("agent", options, AGENT_RULES);
   const { tools = [], questions, declines, account, limits } = options;
   const names = [...new Set(tools.map(({ name }) => name))];
   const requires = (options.requires ?? []).map((one) => (typeof one === "string" ? one : one.name));

@@ -3,7 +3,7 @@ import { isObject } from "../core/json.js";
 import type { Limits } from "../core/spec.js";
 import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
-import type { ModelConfig } from "../models/config.js";
+import { type ModelConfig, settingsOf } from "../models/config.js";
 import type { EmbeddingConfig } from "../models/embeddings.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
@@ -58,7 +58,7 @@ export interface Schedule {
   readonly missed?: "run" | "skip";
 }
 
-const SCHEDULE: is.Rules = {
+export const SCHEDULE_RULES: is.Rules = {
   run: is.required(is.either(is.runnable, is.name)),
   cron: is.required(is.text),
   timezone: is.required({ ...is.text, expects: 'a time zone, such as "Asia/Shanghai" or "UTC"' }),
@@ -74,6 +74,9 @@ export interface TenantLimits {
 export function tenantLimits({ tenants = {} }: Config, tenant: string): TenantLimits | undefined {
   return Object.hasOwn(tenants, tenant) ? tenants[tenant] : tenants["*"];
 }
+
+export const TENANT_RULES: is.Rules = { dailyTokens: is.whole(1), dailyUsd: is.money };
+export const ACCOUNT_RULES: is.Rules = { credential: is.required(is.func), grants: is.func };
 
 const byName: is.Rule = { expects: "an object, keyed by name", test: isObject };
 
@@ -93,6 +96,7 @@ export const CONFIG_RULES: is.Rules = {
   limits: is.limits,
   redis: { ...is.text, expects: "a redis:// or rediss:// URL" },
   store: {
+    ...is.text,
     expects: 'a file\'s path, ":memory:" or a postgres:// URL',
     test: (value) => typeof value === "string" && value !== "",
   },
@@ -106,13 +110,13 @@ export function defineConfig(config: Config): Config {
 export function checkConfig(config: Config, rules: is.Rules): void {
   is.checkOptions("The config", config, rules);
   for (const [name, schedule] of Object.entries(config.schedules ?? {}))
-    is.checkOptions(`schedule "${name}"`, schedule, SCHEDULE);
+    is.checkOptions(`schedule "${name}"`, schedule, SCHEDULE_RULES);
   if (config.server) checkServerConfig(config.server);
   for (const [name, limits] of Object.entries(config.tenants ?? {})) {
-    is.checkOptions(`tenant "${name}"`, limits, { dailyTokens: is.whole(1), dailyUsd: is.money });
+    is.checkOptions(`tenant "${name}"`, limits, TENANT_RULES);
   }
   for (const [name, account] of Object.entries(config.accounts ?? {})) {
-    is.checkOptions(`account "${name}"`, account, { credential: is.required(is.func), grants: is.func });
+    is.checkOptions(`account "${name}"`, account, ACCOUNT_RULES);
   }
 }
 
@@ -162,4 +166,26 @@ export async function checkPrices(
 function modelsOf(node: NodeSpec, cheapModel: string | undefined): string[] {
   const settings = modelSettingsOf(node);
   return settings ? [settings.model, settings.cheapModel ?? cheapModel ?? []].flat() : [];
+}
+
+/** The form of every model, used or not, and the key of each embedding model that a router names. */
+export async function checkModelForms(
+  { models = {}, embeddings = {} }: Config,
+  all: readonly Runnable[],
+): Promise<void> {
+  for (const [name, model] of Object.entries(models)) settingsOf(name, model);
+  for (const [name, model] of Object.entries(embeddings)) {
+    if (!isEmbeddingObject(model)) settingsOf(name, model);
+  }
+  for (const { spec } of all) {
+    const name = spec.kind === "router" ? spec.embeddings : undefined;
+    if (name !== undefined)
+      (await import("../models/embeddings.js")).createEmbedder(embeddings[name] ?? name, { name });
+  }
+}
+
+function isEmbeddingObject(
+  model: EmbeddingConfig,
+): model is Extract<EmbeddingConfig, { specificationVersion: string }> {
+  return isObject(model) && "specificationVersion" in model;
 }

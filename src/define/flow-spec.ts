@@ -24,11 +24,12 @@ export interface Draft {
 }
 
 const functionOrReference = is.either(is.func, {
+  ...is.text,
   expects: 'a reference such as "$order.parcels"',
   test: (value) => typeof value === "string" && parseReference(value) !== undefined,
 });
 
-const STEP_RULES: is.Rules = {
+export const STEP_RULES: is.Rules = {
   needs: is.listOf(is.text),
   input: is.anything,
   when: functionOrReference,
@@ -36,7 +37,7 @@ const STEP_RULES: is.Rules = {
   description: is.text,
 };
 
-const EACH_RULES: is.Rules = {
+export const EACH_RULES: is.Rules = {
   ...STEP_RULES,
   items: is.required(functionOrReference),
   concurrency: is.whole(1),

@@ -89,9 +89,11 @@ export class FlowBuilder<Given, Input, Results> {
   }
 }
 
+export const FLOW_RULES: is.Rules = { limits: is.limits };
+
 export function flow<Given = unknown, Input = Json>(
   options: FlowOptions<Given, Input>,
 ): FlowBuilder<Given, Input, Record<never, never>> {
-  checked("flow", options, { limits: is.limits });
+  checked("flow", options, FLOW_RULES);
   return new FlowBuilder(options);
 }

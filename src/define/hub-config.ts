@@ -20,8 +20,9 @@ export function isHttpUrl(value: unknown): value is string {
 }
 
 export const HUB_RULE: is.Rule = is.record({
-  url: { expects: "an http or https URL", test: isHttpUrl },
+  url: { ...is.text, expects: "an http or https URL", test: isHttpUrl },
   workers: is.listOf({
+    ...is.text,
     expects: 'an origin with no path, such as "https://*.agents.example.com" or "http://127.0.0.1:*"',
     test: (value) =>
       typeof value === "string" && /^https?:\/\/([\w.*-]+|\[[\da-f:]+\])(:(\d+|\*))?$/i.test(value),

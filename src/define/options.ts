@@ -1,6 +1,6 @@
 import ms, { type StringValue } from "ms";
 import { ConvokeError, suggest } from "../core/errors.js";
-import { isObject } from "../core/json.js";
+import { isObject, type JsonSchema } from "../core/json.js";
 import { NAME } from "../core/references.js";
 import type { Audience } from "../core/spec.js";
 import { type AskOptions, type Duration, isRunnable } from "./runnable.js";
@@ -12,6 +12,9 @@ export interface Rule {
   readonly required?: true;
   readonly fields?: Rules;
   readonly items?: Rule;
+  readonly choices?: readonly Rule[];
+  /** As much of `test` as convoke.schema.json can say, where `fields`, `items` and `choices` do not say it. */
+  readonly schema?: JsonSchema;
 }
 
 export type Rules = Readonly<Record<string, Rule>>;
@@ -75,6 +78,7 @@ export function either(...rules: readonly Rule[]): Rule {
     expects: rules.map(({ expects }) => expects).join(", or "),
     test: (value) => rules.some(({ test }) => test(value)),
     fields: rules.find(({ fields }) => fields)?.fields,
+    choices: rules,
   };
 }
 
@@ -82,6 +86,7 @@ export function oneOf(...choices: readonly string[]): Rule {
   return {
     expects: `one of ${choices.map((choice) => `"${choice}"`).join(", ")}`,
     test: (value) => choices.some((choice) => choice === value),
+    schema: { enum: choices },
   };
 }
 
@@ -89,6 +94,7 @@ export function whole(least: number): Rule {
   return {
     expects: `a whole number, ${least} or more`,
     test: (value) => Number.isSafeInteger(value) && Number(value) >= least,
+    schema: { type: "integer", minimum: least },
   };
 }
 
@@ -96,17 +102,27 @@ export function between(least: number, most: number): Rule {
   return {
     expects: `a number from ${least} to ${most}`,
     test: (value) => typeof value === "number" && value >= least && value <= most,
+    schema: { type: "number", minimum: least, maximum: most },
   };
 }
 
 export const money: Rule = {
   expects: "a number of US dollars, above 0",
   test: (value) => typeof value === "number" && value > 0 && Number.isFinite(value),
+  schema: { type: "number", exclusiveMinimum: 0 },
 };
 
-export const anything: Rule = { expects: "any value", test: () => true };
-export const text: Rule = { expects: "text", test: (value) => typeof value === "string" };
-export const flag: Rule = { expects: "true or false", test: (value) => typeof value === "boolean" };
+export const anything: Rule = { expects: "any value", test: () => true, schema: {} };
+export const text: Rule = {
+  expects: "text",
+  test: (value) => typeof value === "string",
+  schema: { type: "string" },
+};
+export const flag: Rule = {
+  expects: "true or false",
+  test: (value) => typeof value === "boolean",
+  schema: { type: "boolean" },
+};
 export const func: Rule = { expects: "a function", test: (value) => typeof value === "function" };
 export const runnable: Rule = {
   expects: "a runnable: a tool, agent, flow, team or the like",
@@ -116,12 +132,14 @@ export const runnable: Rule = {
 export const name: Rule = {
   expects: "a name of up to 64 letters, digits, _ and -, which begins with a letter or _",
   test: (value) => typeof value === "string" && value.length <= 64 && NAME.test(value),
+  schema: { type: "string", minLength: 1, maxLength: 64 },
 };
 
 /** An id that comes from outside: a run's, a tenant's, a person's. */
 export const label: Rule = {
   expects: "text of 1 to 200 characters, with no control characters",
   test: (value) => typeof value === "string" && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(value),
+  schema: { type: "string", minLength: 1, maxLength: 200 },
 };
 
 export const duration: Rule = {
@@ -130,6 +148,7 @@ export const duration: Rule = {
     const length = typeof value === "number" ? value : hasUnit(value) ? ms(value) : Number.NaN;
     return length > 0 && length <= ms("100y");
   },
+  schema: { type: ["string", "number"], pattern: "\\d\\s*[A-Za-z]+$", exclusiveMinimum: 0 },
 };
 
 /** "15" could be seconds or milliseconds, so text must say which. */

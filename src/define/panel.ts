@@ -23,7 +23,7 @@ export interface PanelOptions<Given, Input, Output> extends CommonOptions<Given,
 
 const MOST_ROUNDS = 5;
 
-const RULES: is.Rules = {
+export const PANEL_RULES: is.Rules = {
   members: is.required(is.listOf(is.runnable)),
   decide: is.oneOf("majority", "unanimous", "arbiter"),
   by: is.either(is.text, is.listOf(is.text)),
@@ -36,7 +36,7 @@ const RULES: is.Rules = {
 export function panel<Given = unknown, Input = Json, Output = Json>(
   options: PanelOptions<Given, Input, Output>,
 ): Runnable<Given, Output> {
-  const where = checked("panel", options, RULES);
+  const where = checked("panel", options, PANEL_RULES);
   const { members, arbiter, decide = "majority", negotiate = false, escalation = {}, limits } = options;
   if (members.length < 2 || new Set(members).size < members.length) {
     throw is.badOption(where, ["members"], "needs at least two members, each listed once.");

@@ -39,7 +39,7 @@ export interface RemoteOptions<Given, Input, Result, Output, Bound extends strin
 export const DEFAULT_DEADLINE_MS = 24 * 60 * 60 * 1000;
 
 const { run: _run, account: _account, ...SHARED_RULES } = TOOL_RULES;
-const RULES: is.Rules = {
+export const REMOTE_RULES: is.Rules = {
   ...SHARED_RULES,
   url: is.text,
   secret: is.text,
@@ -60,7 +60,7 @@ export function remote<
   Output = Result,
   Bound extends string = never,
 >(options: RemoteOptions<Given, Input, Result, Output, Bound>): Runnable<Unbound<Given, Bound>, Output> {
-  const where = checked("remote", options, RULES);
+  const where = checked("remote", options, REMOTE_RULES);
   const { formatStyle, declines, effect = "once", deadline = DEFAULT_DEADLINE_MS } = options;
   const place = a2aOf(where, options) ?? placeOf(where, options);
   const own = { remote: { deadlineMs: is.millisecondsOf(deadline) }, declines };

@@ -35,7 +35,7 @@ export interface RouterOptions<Given, Input, Output>
   readonly limits?: Limits;
 }
 
-const RULES: is.Rules = {
+export const ROUTER_RULES: is.Rules = {
   ...MODEL_RULES,
   model: is.text,
   members: is.listOf(is.runnable),
@@ -58,7 +58,7 @@ const RULES: is.Rules = {
 export function router<Given = unknown, Input = Json, Output = Json>(
   options: RouterOptions<Given, Input, Output>,
 ): Runnable<Given, Output> {
-  const where = checked("router", options, RULES);
+  const where = checked("router", options, ROUTER_RULES);
   const { admit, model, embeddings, limits, precision = 0.975, escalation = {} } = options;
   const members = [...new Set(options.members)];
   if (members.length === 0 && !admit) throw is.badOption(where, ["members"], 'needs "members", or "admit".');

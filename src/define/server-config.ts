@@ -1,3 +1,4 @@
+import { isObject } from "../core/json.js";
 import { isHttpUrl, SECRET } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Duration } from "./runnable.js";
@@ -48,6 +49,7 @@ function urlOf(value: unknown): URL | undefined {
 
 /** Whoever could change an issuer's keys on the way could sign in as anyone. */
 export const trustedUrl: is.Rule = {
+  ...is.text,
   expects: "an https URL, or an http one on loopback",
   test(value) {
     const url = urlOf(value);
@@ -58,38 +60,48 @@ export const trustedUrl: is.Rule = {
 
 const claim = is.label;
 
+const PER_MINUTE: is.Rule = {
+  expects: 'numbers by tenant, such as { "*": 6000 }',
+  test: isObject,
+  schema: { type: "object", additionalProperties: { type: "integer", minimum: 1 } },
+};
+
+export const SERVER_RULES: is.Rules = {
+  requestsPerMinute: PER_MINUTE,
+  maxStreams: is.whole(1),
+  heartbeat: is.duration,
+  mcpOrigins: is.listOf({
+    ...is.text,
+    expects: 'a host in lower case, with no scheme or port, such as "chat.example.com"',
+    test: (value) => typeof value === "string" && /^([a-z\d.-]+|\[[\da-f:]+\])$/.test(value),
+  }),
+  oidc: is.record({
+    issuer: is.required(trustedUrl),
+    audience: is.required(is.label),
+    jwks: trustedUrl,
+    tenant: is.label,
+    claims: is.record({ tenant: claim, user: claim, roles: claim, scopes: claim, groups: claim }),
+  }),
+  webhooks: is.listOf(
+    is.record({
+      url: is.required(is.text),
+      secret: is.required(is.text),
+      tenant: is.label,
+      events: is.listOf(is.oneOf("ask.opened", "run.ended")),
+    }),
+  ),
+  webhookRetries: is.listOf(is.duration),
+  log: is.oneOf("debug", "info", "warn", "error", "silent"),
+};
+
 /** Throws for the first setting that is wrong. No message repeats a webhook's secret or address. */
 export function checkServerConfig(config: ServerConfig): void {
   const where = 'The config\'s "server"';
   const tenants = Object.keys(config.requestsPerMinute ?? {});
+  const each = is.record(Object.fromEntries(tenants.map((tenant) => [tenant, is.whole(1)])));
   is.checkOptions(where, config, {
-    requestsPerMinute: {
-      ...is.record(Object.fromEntries(tenants.map((tenant) => [tenant, is.whole(1)]))),
-      expects: 'numbers by tenant, such as { "*": 6000 }',
-    },
-    maxStreams: is.whole(1),
-    heartbeat: is.duration,
-    mcpOrigins: is.listOf({
-      expects: 'a host in lower case, with no scheme or port, such as "chat.example.com"',
-      test: (value) => typeof value === "string" && /^([a-z\d.-]+|\[[\da-f:]+\])$/.test(value),
-    }),
-    oidc: is.record({
-      issuer: is.required(trustedUrl),
-      audience: is.required(is.label),
-      jwks: trustedUrl,
-      tenant: is.label,
-      claims: is.record({ tenant: claim, user: claim, roles: claim, scopes: claim, groups: claim }),
-    }),
-    webhooks: is.listOf(
-      is.record({
-        url: is.required(is.text),
-        secret: is.required(is.text),
-        tenant: is.label,
-        events: is.listOf(is.oneOf("ask.opened", "run.ended")),
-      }),
-    ),
-    webhookRetries: is.listOf(is.duration),
-    log: is.oneOf("debug", "info", "warn", "error", "silent"),
+    ...SERVER_RULES,
+    requestsPerMinute: { ...PER_MINUTE, fields: each.fields },
   });
   for (const [index, { url, secret }] of (config.webhooks ?? []).entries()) {
     const fault = (field: string, fix: string): Error =>

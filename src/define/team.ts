@@ -33,7 +33,7 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
   readonly limits?: Limits;
 }
 
-const RULES: is.Rules = {
+export const TEAM_RULES: is.Rules = {
   members: is.listOf(is.runnable),
   admit: ADMIT,
   lead: is.record(MODEL_RULES),
@@ -47,7 +47,7 @@ const RULES: is.Rules = {
 export function team<Given = unknown, Input = Json, Output = Json>(
   options: TeamOptions<Given, Input, Output>,
 ): Runnable<Given, Output> {
-  const where = checked("team", options, RULES);
+  const where = checked("team", options, TEAM_RULES);
   const { lead, admit, review, limits, escalation = {} } = options;
   const members = [...new Set(options.members)];
   if (admit && !lead)

@@ -30,15 +30,34 @@ export interface ToolContext extends RunContext {
 export type Approval = boolean | (AskOptions & { readonly reason?: string });
 export type Binding = "tenant" | "requester";
 
-export interface ToolOptions<Given, Input, Result, Output, Bound extends string>
+/**
+ * A type with its literals and tuples widened. TypeScript widens those in what a function returns before it
+ * has inferred the schema's type, so holding `run` to them would refuse right code.
+ */
+type Shape<Value> = unknown extends Value
+  ? unknown
+  : Value extends string
+    ? string
+    : Value extends number
+      ? number
+      : Value extends boolean
+        ? boolean
+        : Value extends readonly (infer Item)[]
+          ? readonly Shape<Item>[]
+          : { readonly [Key in keyof Value]: Shape<Value[Key]> };
+
+type ToolFunction<Input, Result> = (input: Input, context: ToolContext) => Awaitable<Result>;
+
+/** `Result` is what `run` gives, and `Accepted` what the output schema takes. As one type, each would widen the other. */
+export interface ToolOptions<Given, Input, Result, Output, Bound extends string, Accepted = unknown>
   extends CommonOptions<Given, Input, Output> {
-  readonly output?: SchemaOf<Result, Output>;
+  readonly output?: SchemaOf<Accepted, Output>;
   /**
    * `read` changes nothing. `idempotent` is safe to repeat under the same `key`. `once` is not: if
    * its outcome is ever in doubt, a person is asked.
    */
   readonly effect: Effect;
-  readonly run: (input: Input, context: ToolContext) => Awaitable<Result>;
+  readonly run: ToolFunction<Input, Result> & ToolFunction<Input, NoInfer<Shape<Accepted>>>;
   /** The write's business key. One key is written once, across all of a tenant's runs. */
   readonly dedupe?: (input: Input, context: RunContext) => Awaitable<string | number>;
   /** What it writes to. Writes to different resources need not wait for each other. */
@@ -69,6 +88,7 @@ export const TOOL_RULES: is.Rules = {
   bind: {
     expects: 'an object whose values are "tenant" or "requester"',
     test: (value) => isObject(value) && Object.values(value).every(is.oneOf("tenant", "requester").test),
+    schema: { type: "object", additionalProperties: { enum: ["tenant", "requester"] } },
   },
   account: is.name,
   timeout: is.duration,
@@ -83,7 +103,10 @@ export function tool<
   Result = Json,
   Output = Result,
   Bound extends string = never,
->(options: ToolOptions<Given, Input, Result, Output, Bound>): Runnable<Unbound<Given, Bound>, Output> {
+  Accepted = unknown,
+>(
+  options: ToolOptions<Given, Input, Result, Output, Bound, Accepted>,
+): Runnable<Unbound<Given, Bound>, Output> {
   return toolOf(checked("tool", options, TOOL_RULES), options, {}, { run: options.run });
 }
 

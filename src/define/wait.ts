@@ -16,7 +16,7 @@ export interface WaitOptions<Output> {
   readonly for?: Duration;
 }
 
-const RULES: is.Rules = {
+export const WAIT_RULES: is.Rules = {
   name: is.required(is.name),
   description: is.text,
   signal: is.name,
@@ -33,7 +33,7 @@ const UNTIL = {
 
 export function wait<Output = Json>(options: WaitOptions<Output>): Runnable<unknown, Output> {
   const where = `wait "${options?.name}"`;
-  is.checkOptions(where, options, RULES);
+  is.checkOptions(where, options, WAIT_RULES);
   const { signal } = options;
   const misplaced = (signal === undefined ? (["within", "output"] as const) : (["for"] as const)).find(
     (option) => options[option] !== undefined,

@@ -10,7 +10,7 @@ import { failureOf } from "./failures.js";
 import type { Connection, Dialect } from "./providers.js";
 import { resolveTarget, type Target } from "./target.js";
 
-const SETTINGS = ["model", "baseURL", "apiKey", "apiKeyEnv", "headers", "options"] as const;
+export const SETTINGS = ["model", "baseURL", "apiKey", "apiKeyEnv", "headers", "options"] as const;
 
 export interface EmbeddingSettings extends Pick<ModelSettings, Exclude<(typeof SETTINGS)[number], "model">> {
   readonly model: string;

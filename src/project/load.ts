@@ -32,6 +32,7 @@ export async function loadProject(path?: string): Promise<Project> {
 /** Where a project keeps its runs. A YAML project can say so without its module or its keys. */
 export async function storeOf(file: string): Promise<string> {
   if (!isYaml(file)) return (await loadProject(file)).config.store;
+  await loadEnv(join(dirname(file), ".env"));
   const { readYamlStore } = await import("./yaml/config.js");
   return storeBeside(file, await readYamlStore(file));
 }

@@ -1,7 +1,14 @@
 import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { Catalog } from "../define/catalog.js";
-import { CONFIG_RULES, type Config, checkConfig, checkPrices, checkRunnable } from "../define/config.js";
+import {
+  CONFIG_RULES,
+  type Config,
+  checkConfig,
+  checkModelForms,
+  checkPrices,
+  checkRunnable,
+} from "../define/config.js";
 import * as is from "../define/options.js";
 import { createModelGateway } from "../models/gateway.js";
 import { isPostgres } from "../store/postgres-address.js";
@@ -87,6 +94,7 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
     checkRunnable(runnable, models, config.cheapModel);
     await checkPrices(runnable, models, config.cheapModel, limited);
   }
+  await checkModelForms(config, catalog.all());
   await verifyGrants(catalog.all(), accounts);
   if (config.schedules) await (await import("./schedules.js")).checkSchedules({ config, catalog });
   return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=node_modules/convoke/convoke.schema.json
 module: ./functions.mjs # the functions that are named below
 
 models:

@@ -46,7 +46,10 @@ it("the packed package passes publint, and init gives projects that run and type
   expect(printed(await convoke("init"), "Next")).toBe("npx convoke run");
   expect(await convoke("run")).toContain("refunded");
   await convoke("init", "in-yaml", "--yaml");
+  const [, schema] = /\$schema=(.*)/.exec(readFileSync(join(dir, "in-yaml/convoke.yaml"), "utf8"));
+  expect(JSON.parse(readFileSync(join(dir, "in-yaml", schema), "utf8")).title).toBe("convoke.yaml");
   expect(await convoke("run", "--config", "in-yaml")).toContain("refunded");
+  cpSync(join(ROOT, "test/package/types.ts"), join(dir, "types.mts"));
   const strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
-  await succeed(dir, join(ROOT, "node_modules/.bin/tsc"), ...strict, "convoke.config.ts");
+  await succeed(dir, join(ROOT, "node_modules/.bin/tsc"), ...strict, "convoke.config.ts", "types.mts");
 }, 180_000);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { check } from "convoke";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { loadProject } from "../../src/project/load.js";
+import { loadProject, storeOf } from "../../src/project/load.js";
 import { openApp } from "../support/apps.js";
 import { project } from "../support/cli.js";
 
@@ -90,7 +90,7 @@ tools: { echo: { <<: *read } }`);
     expect(config.runs[1].spec).toMatchObject({ timeoutMs: 5000 });
   });
 
-  it("fills in variables in models' settings, and nowhere else", async () => {
+  it("fills in variables in models' settings, and not in what a model is shown", async () => {
     vi.stubEnv("CONVOKE_TEST_NAME", "qwen3");
     onTestFinished(() => void vi.unstubAllEnvs());
     const { config } =
@@ -98,6 +98,21 @@ tools: { echo: { <<: *read } }`);
 agents: { clerk: { model: a, instructions: "\${CONVOKE_TEST_NAME}" } }`);
     expect(config.models).toEqual({ a: "ollama/qwen3", b: { model: "ollama/b" } });
     expect(config.runs[0].spec).toMatchObject({ instructions: `\${CONVOKE_TEST_NAME}` });
+  });
+
+  it("fills in the variables of a store, a webhook and a remote's address, but not its description", async () => {
+    const secret = `whsec_${"A".repeat(32)}`;
+    const { dir } = project({
+      ".env": `CONVOKE_TEST_DB=postgres://db.example/runs\nCONVOKE_TEST_SECRET=${secret}`,
+      "convoke.yaml": `store: \${CONVOKE_TEST_DB}
+server: { webhooks: [{ url: "https://hooks.example", secret: "\${CONVOKE_TEST_SECRET}" }] }
+remotes:
+  far: { url: "https://far.example", secret: "\${CONVOKE_TEST_SECRET}", description: "\${CONVOKE_TEST_SECRET}" }`,
+    });
+    expect(await storeOf(join(dir, "convoke.yaml"))).toBe("postgres://db.example/runs");
+    const { config } = await loadProject(dir);
+    expect(config).toMatchObject({ store: "postgres://db.example/runs", server: { webhooks: [{ secret }] } });
+    expect(JSON.stringify(config.runs[0].spec)).not.toContain(secret);
   });
 
   it("keeps its store beside the file", async () => {

@@ -1,6 +1,6 @@
-import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { configIn } from "../../project/find.js";
 import { shortPath } from "../../project/text.js";
@@ -10,6 +10,7 @@ import { commandLine } from "../hints.js";
 import { printEither } from "../output.js";
 
 const TEMPLATES = join(createRequire(import.meta.url).resolve("convoke/package.json"), "../templates");
+const SCHEMA = "node_modules/convoke/convoke.schema.json";
 /** Not among the templates, since npm leaves this file out of a package. */
 const IGNORED = "node_modules/\n.convoke/\n.env\n";
 
@@ -27,7 +28,10 @@ export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promis
   const ignores = existsSync(join(folder, ".gitignore")) ? [] : [".gitignore"];
   try {
     mkdirSync(folder, { recursive: true });
-    for (const name of names) copyFileSync(join(template, name), join(folder, name), constants.COPYFILE_EXCL);
+    for (const name of names) {
+      const text = readFileSync(join(template, name), "utf8").replace(SCHEMA, () => schemaFrom(folder));
+      writeFileSync(join(folder, name), text, { flag: "wx" });
+    }
     for (const name of ignores) writeFileSync(join(folder, name), IGNORED, { flag: "wx" });
   } catch (cause) {
     throw new ConvokeError("bad-usage", `A project cannot be written to ${dir}: ${messageOf(cause)}`, {
@@ -39,4 +43,10 @@ export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promis
   const advice = ignores.length > 0 ? "" : "\nAdd .convoke/ and .env to your .gitignore.";
   printEither(flags, { files, next }, () => `Wrote ${files.join(", ")}.${advice}\nNext: ${next}`);
   return EXIT.done;
+}
+
+/** The package may be installed above the new project. If it is not, it has yet to be installed in it. */
+function schemaFrom(folder: string, above = folder): string {
+  if (existsSync(join(above, SCHEMA))) return relative(folder, join(above, SCHEMA)).replaceAll(sep, "/");
+  return dirname(above) === above ? SCHEMA : schemaFrom(folder, dirname(above));
 }

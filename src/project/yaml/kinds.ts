@@ -1,14 +1,15 @@
 import { httpTool } from "../../connect/http-tool.js";
 import { isObject } from "../../core/json.js";
-import { agent } from "../../define/agent.js";
-import { flow } from "../../define/flow.js";
+import { AGENT_RULES, agent } from "../../define/agent.js";
+import { COMMON_RULES } from "../../define/common.js";
+import { FLOW_RULES, flow } from "../../define/flow.js";
 import * as is from "../../define/options.js";
-import { panel } from "../../define/panel.js";
-import { remote } from "../../define/remote.js";
-import { router } from "../../define/router.js";
-import { team } from "../../define/team.js";
-import { tool } from "../../define/tool.js";
-import { wait } from "../../define/wait.js";
+import { PANEL_RULES, panel } from "../../define/panel.js";
+import { REMOTE_RULES, remote } from "../../define/remote.js";
+import { ROUTER_RULES, router } from "../../define/router.js";
+import { TEAM_RULES, team } from "../../define/team.js";
+import { TOOL_RULES, tool } from "../../define/tool.js";
+import { WAIT_RULES, wait } from "../../define/wait.js";
 
 /**
  * What text stands for under a key. `mapper` is a function or a template of references, `result` is a
@@ -24,6 +25,8 @@ export interface Kind {
   readonly name: string;
   /** The library's constructor. It checks the options itself, as it does for JavaScript. */
   readonly make: (options: never) => unknown;
+  /** What `make` checks, for the JSON Schema. */
+  readonly rules: is.Rules;
   readonly slots: Slots;
 }
 
@@ -49,13 +52,20 @@ export const KINDS: Readonly<Record<string, Kind>> = {
   tools: {
     name: "tool",
     make: (options: object) => call("url" in options ? httpTool : tool, [options]),
+    rules: { ...COMMON_RULES, ...TOOL_RULES },
     slots: { ...TOOL, run: "function" },
   },
-  remotes: { name: "remote", make: remote, slots: TOOL },
-  agents: { name: "agent", make: agent, slots: { ...COMMON, "tools.*": "runnable" } },
+  remotes: { name: "remote", make: remote, rules: { ...COMMON_RULES, ...REMOTE_RULES }, slots: TOOL },
+  agents: {
+    name: "agent",
+    make: agent,
+    rules: { ...COMMON_RULES, ...AGENT_RULES },
+    slots: { ...COMMON, "tools.*": "runnable" },
+  },
   flows: {
     name: "flow",
     make: flowOf,
+    rules: { ...COMMON_RULES, ...FLOW_RULES },
     slots: {
       ...COMMON,
       "steps.*.run": "runnable",
@@ -65,10 +75,25 @@ export const KINDS: Readonly<Record<string, Kind>> = {
       returns: "result",
     },
   },
-  teams: { name: "team", make: team, slots: { ...COMMON, "members.*": "runnable" } },
-  panels: { name: "panel", make: panel, slots: { ...COMMON, "members.*": "runnable", arbiter: "runnable" } },
-  routers: { name: "router", make: router, slots: { ...COMMON, "members.*": "runnable" } },
-  waits: { name: "wait", make: wait, slots: { output: "schema" } },
+  teams: {
+    name: "team",
+    make: team,
+    rules: { ...COMMON_RULES, ...TEAM_RULES },
+    slots: { ...COMMON, "members.*": "runnable" },
+  },
+  panels: {
+    name: "panel",
+    make: panel,
+    rules: { ...COMMON_RULES, ...PANEL_RULES },
+    slots: { ...COMMON, "members.*": "runnable", arbiter: "runnable" },
+  },
+  routers: {
+    name: "router",
+    make: router,
+    rules: { ...COMMON_RULES, ...ROUTER_RULES },
+    slots: { ...COMMON, "members.*": "runnable" },
+  },
+  waits: { name: "wait", make: wait, rules: WAIT_RULES, slots: { output: "schema" } },
 };
 
 export const CONFIG_SLOTS: Slots = {

@@ -1,0 +1,78 @@
+/** The JSON Schema of convoke.yaml: the library's rules, arranged as the YAML loader applies them. */
+import { HTTP_TOOL_RULES } from "../src/connect/http-tool.js";
+import { MCP_SERVER_RULES } from "../src/connect/mcp.js";
+import type { JsonSchema } from "../src/core/json.js";
+import { ACCOUNT_RULES, SCHEDULE_RULES, TENANT_RULES } from "../src/define/config.js";
+import { EACH_RULES, STEP_RULES } from "../src/define/flow-spec.js";
+import * as is from "../src/define/options.js";
+import { SERVER_RULES } from "../src/define/server-config.js";
+import { type ModelSettings, STRUCTURED } from "../src/models/config.js";
+import { SETTINGS as EMBEDDING_SETTINGS } from "../src/models/embeddings.js";
+import { FILE_RULES } from "../src/project/yaml/config.js";
+import { KINDS, type Kind } from "../src/project/yaml/kinds.js";
+import { byName, DEFINITIONS, mapping, schemaOf } from "./rules.js";
+
+const rate = is.between(0, Number.MAX_SAFE_INTEGER);
+const object: is.Rule = { ...is.anything, schema: { type: "object" } };
+
+/** A model's settings are checked by other means, whose messages never repeat a key. The type keeps these in step. */
+const MODEL: Record<keyof ModelSettings, is.Rule> = {
+  model: is.required(is.text),
+  ...{ baseURL: is.text, apiKey: is.text, apiKeyEnv: is.text, headers: object, options: object },
+  price: is.record({ input: is.required(rate), output: is.required(rate), cached: rate }),
+  ...{ structured: is.oneOf(...STRUCTURED), startsThinking: is.flag, fallbacks: is.listOf(is.text) },
+  ...{ concurrency: is.whole(1), requestsPerMinute: is.whole(1), tokensPerMinute: is.whole(1) },
+};
+
+function models(rules: is.Rules): JsonSchema {
+  return byName({ anyOf: [{ type: "string", description: "provider/model" }, mapping(rules)] });
+}
+
+function having(key: string, present: JsonSchema, absent: JsonSchema): JsonSchema {
+  // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
+  return { type: "object", if: { required: [key] }, then: present, else: absent };
+}
+
+/** Its name is its key, so it need not be said again. */
+function definition({ name, rules, slots }: Kind): JsonSchema {
+  const own = { ...rules, name: is.name };
+  if (name === "tool")
+    return having("url", mapping({ ...own, ...HTTP_TOOL_RULES }, {}, slots), mapping(own, {}, slots));
+  if (name !== "flow") return mapping(own, {}, slots);
+  const step = { name: is.required(is.name), run: is.required(is.runnable) };
+  const items = having("items", mapping({ ...step, ...EACH_RULES }), mapping({ ...step, ...STEP_RULES }));
+  const needed = is.required(is.anything);
+  return mapping({ ...own, steps: needed, returns: needed }, { steps: { type: "array", items } }, slots);
+}
+
+/** What `tools` under an MCP server may say of one. */
+function overrides(): JsonSchema {
+  const { run: _, ...rules } = KINDS.tools?.rules ?? {};
+  const optional = Object.entries(rules).map(([key, rule]) => [key, { ...rule, required: undefined }]);
+  return mapping(Object.fromEntries(optional));
+}
+
+export function projectSchema(): JsonSchema {
+  const sections: Record<string, JsonSchema> = {
+    ...Object.fromEntries(Object.entries(KINDS).map(([key, kind]) => [key, byName(definition(kind))])),
+    models: models(MODEL),
+    embeddings: models(Object.fromEntries(EMBEDDING_SETTINGS.map((key) => [key, MODEL[key]]))),
+    mcpServers: byName(mapping(MCP_SERVER_RULES, { tools: byName(overrides()) })),
+    accounts: byName(mapping(ACCOUNT_RULES)),
+    schedules: byName(mapping(SCHEDULE_RULES)),
+    tenants: byName(mapping(TENANT_RULES)),
+    server: mapping(SERVER_RULES),
+  };
+  // A key with nothing beneath it counts as absent.
+  const top = Object.entries(FILE_RULES).map(([key, rule]) => [
+    key,
+    { anyOf: [sections[key] ?? schemaOf(rule, key), { type: "null" }] },
+  ]);
+  return {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "convoke.yaml",
+    ...mapping({}, Object.fromEntries(top)),
+    patternProperties: { "^x-": {} },
+    definitions: DEFINITIONS,
+  };
+}
