@@ -1,6 +1,14 @@
 import { defineConfig } from "vite";
 
-const ENTRIES = ["index", "testing/index", "server/index", "eval/index", "worker/index", "cli/main"];
+const ENTRIES = [
+  "index",
+  "testing/index",
+  "server/index",
+  "eval/index",
+  "worker/index",
+  "cli/main",
+  "files/reader-process",
+];
 
 /** Node spends longer finding 450 small modules than running a first flow, so the package ships as a few. */
 export default defineConfig({

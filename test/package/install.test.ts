@@ -6,6 +6,9 @@ import { launch, printed, ROOT } from "../support/cli.js";
 
 const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
+const READER = `import { tool } from "convoke";
+export default { runs: [tool({ name: "reader", effect: "read", run: ({ files }, { file }) => file(files[0]).text })] };`;
+
 async function succeed(cwd: string, command: string, ...args: string[]) {
   const { code, stdout, stderr } = await launch(cwd, command, args).ended;
   expect(code, stdout + stderr).toBe(0);
@@ -50,6 +53,9 @@ it("the packed package passes publint, and init gives projects that run and type
   expect(JSON.parse(readFileSync(join(dir, "in-yaml", schema), "utf8")).title).toBe("convoke.yaml");
   expect(await convoke("run", "--config", "in-yaml")).toContain("refunded");
   cpSync(join(ROOT, "test/package/types.ts"), join(dir, "types.mts"));
+  const pdf = join(ROOT, "examples/supplier-quotes/quotes/样本金属.pdf");
+  writeFileSync(join(dir, "reader.mjs"), READER);
+  expect(await convoke("run", "--config", "reader.mjs", "--file", pdf)).toContain("钢支架单价");
   const strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
   await succeed(dir, join(ROOT, "node_modules/.bin/tsc"), ...strict, "convoke.config.ts", "types.mts");
 }, 180_000);
