@@ -1,5 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "../core/json.js";
-import { readsDescription } from "../core/spec.js";
+import { DEFAULT_LIMITS, readsDescription } from "../core/spec.js";
 import { choicesOf } from "../schemas/keywords.js";
 import {
   isUnknown,
@@ -12,8 +12,8 @@ import {
 } from "./types.js";
 
 /** Some providers bill the schema on every planning call. Past either size, inputs are left unconstrained. */
-const MAX_VARIANTS = 20;
-const MAX_VARIANT_CHARACTERS = 12_000;
+const MAX_VARIANTS = DEFAULT_LIMITS.shortList;
+const MAX_VARIANT_CHARACTERS = 16_000;
 /** Deeper inputs, and so recursive ones, are left unconstrained. */
 const MAX_DEPTH = 4;
 /** A grammar spells out each repetition, and llama.cpp refuses one with thousands. */

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { DEFAULT_LIMITS } from "../../src/core/spec.js";
 import { planSchema } from "../../src/planning/reply-schema.js";
 import { validate } from "../../src/schemas/schema.js";
 import { desk, member, task } from "./desk.js";
@@ -69,4 +70,15 @@ test("members that take the same input share a variant, which holds each of them
   expect(allows([task("t1", "c", { cents: 5 }), task("t2", "d", { id: "x" })], shared)).toBe(true);
   expect(allows([task("t1", "c", { id: "x" })], shared)).toBe(false);
   expect(allows([task("t1", "d", { cents: 5 })], shared)).toBe(false);
+});
+
+test("a whole short list of members is held to their inputs", () => {
+  const many = Array.from({ length: DEFAULT_LIMITS.shortList }, (_, n) =>
+    member(`m${n}`, { [`f${n}`]: z.int() }),
+  );
+  const within = planSchema(many, { maxTasks: 3 });
+  expect([{ f0: 1 }, { page: 1 }].map((input) => allows([task("t1", "m0", input)], within))).toEqual([
+    true,
+    false,
+  ]);
 });
