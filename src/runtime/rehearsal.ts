@@ -47,9 +47,28 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
       ),
     ];
   if (task.kind !== "tool" || task.spec.effect === "read") return undefined;
-  const made = written.find((one) => isSame(one) && one.output !== undefined);
+  const same = written.filter((one) => isSame(one) && one.output !== undefined);
+  const made = same.length > 0 ? same[timesAsked(task, input)] : undefined;
   if (made) return done(made.output, { replayOf: `${rehearsal.forkOf}` });
   return writes === "stub" ? done(null, { summary: "Not really called." }) : undefined;
+}
+
+/**
+ * Where the steps of a flow or a plan hold two equal payments and the first run made one, one is still due.
+ * An agent or a replan that asks again is only repeating itself, and does not count.
+ */
+function timesAsked(task: Task, input: Json): number {
+  const above = new Set(lineage(task));
+  const isAnotherStep = (other: Task): boolean =>
+    ["flow", "plan", "each"].includes(lineage(other).find((one) => above.has(one))?.kind ?? "");
+  return [...task.run.tasks.values()].filter(
+    (other) =>
+      other.kind === "tool" &&
+      other.spec.name === task.spec.name &&
+      other.end?.status === "done" &&
+      canonical(other.input ?? null) === canonical(input) &&
+      isAnotherStep(other),
+  ).length;
 }
 
 /** A recorded reply is given even to a changed prompt, so that a replay can go on and show what follows. */

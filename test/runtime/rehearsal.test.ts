@@ -1,4 +1,4 @@
-import { agent, flow, tool } from "convoke";
+import { agent, flow, refuse, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, vi } from "vitest";
 import { openApp, runOnce, tempStore } from "../support/apps.js";
@@ -74,6 +74,20 @@ describe("a fork", () => {
     );
     expect(models.other.calls[0].prompt).toContain('{"total":99}');
     expect([outcome.asks[0].input, pay.mock.calls]).toEqual(["99", []]);
+  });
+
+  it("does not pass off one payment of the first run as two", async () => {
+    const paid = vi.fn(() => "paid");
+    const pay = tool({ name: "pay", effect: "once", run: paid });
+    const gate = vi.fn().mockImplementationOnce(() => refuse("shut", "Not yet."));
+    const twice = flow({ name: "twice" })
+      .step("first", pay, { input: 30 })
+      .step("gate", tool({ name: "gate", effect: "read", run: gate }), { needs: ["first"] })
+      .step("second", pay, { needs: ["gate"], input: 30 })
+      .returns("second");
+    const { app, run } = await runOnce(twice, null);
+    const { asks } = await (await app.fork(run.id, { from: "gate" })).outcome();
+    expect([asks.map(({ path }) => path), paid.mock.calls.length]).toEqual([["twice/second"], 1]);
   });
 
   it("names the tasks that it could start from", async () => {
