@@ -11,6 +11,7 @@ import type { Remotes } from "../remote/types.js";
 import { askOf } from "../views/asks.js";
 import type { Ask, Cost, Outcome, Overview, RunSummary } from "../views/types.js";
 import { findRun, loadRun } from "./amend.js";
+import type { Unattached } from "./attach.js";
 import { cancelAbandoned } from "./callback.js";
 import { decideAsk, findAsk, type Ruling } from "./decisions.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -143,7 +144,7 @@ export class App {
   /** Resolves once the run is stored. If it throws, nothing has run. */
   start<Input, Output = Json>(
     runnable: Runnable<Input, Output> | string,
-    input?: NoInfer<Input>,
+    input?: NoInfer<Unattached<Input>>,
     options: StartOptions = {},
   ): Promise<Run<Output>> {
     return this.#start(runnable, input, options);
@@ -152,7 +153,7 @@ export class App {
   /** Has a team plan a request, and carries none of it out. The outcome's output is the plan. */
   async plan<Input>(
     team: Runnable<Input> | string,
-    input?: NoInfer<Input>,
+    input?: NoInfer<Unattached<Input>>,
     options: StartOptions = {},
   ): Promise<Outcome<Plan>> {
     return (await this.#start<Plan>(team, input, options, { planOnly: true })).outcome();

@@ -9,6 +9,10 @@ import { refuse } from "../tools/failures.js";
 
 const MOST_FILES = 100;
 
+/** An input as its sender gives it: attaching fills in its `files`. */
+export type Unattached<Input> =
+  Input | (Input extends { readonly files: unknown } ? Omit<Input, "files"> : never);
+
 /** One at a time, so that only one is ever unpacked in memory. */
 export async function readAttachments(files: readonly FileInput[] = []): Promise<Attachment[]> {
   if (files.length > MOST_FILES)

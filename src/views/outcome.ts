@@ -20,9 +20,8 @@ import type { Link, Missing, Outcome, Trace, Waiting } from "./types.js";
 /** Nothing while the run is still moving. */
 export function outcomeOf(run: RunState): Outcome | undefined {
   const status = statusOf(run);
-  if (status === "running") return undefined;
-  const outcome = { id: run.start.id, status, ...standing(run) };
-  return status === "done" ? { ...outcome, status, output: outcome.output ?? null } : { ...outcome, status };
+  // The root's end gives both the status and the output or failure, which the compiler cannot follow.
+  return status === "running" ? undefined : ({ id: run.start.id, status, ...standing(run) } as Outcome);
 }
 
 export function traceOf(run: RunState): Trace {

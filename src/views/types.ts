@@ -9,7 +9,8 @@ import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
 export type Outcome<Output = Json> = Standing<Output> &
   (
     | { readonly status: "done"; readonly output: Output }
-    | { readonly status: Exclude<RunStatus, "running" | "done"> }
+    | { readonly status: "failed"; readonly error: Failure }
+    | { readonly status: Exclude<RunStatus, "running" | "done" | "failed"> }
   );
 
 interface Standing<Output> {

@@ -49,3 +49,11 @@ const outcome = await (await app.start(job, { id: "A-17" })).outcome();
 if (outcome.status === "done") outcome.output.toFixed();
 // @ts-expect-error It may not be done.
 outcome.output.toFixed();
+if (outcome.status === "failed") outcome.error.code.trim();
+
+const claim = flow({ name: "claim", input: z.object({ id: z.string(), files: z.array(z.string()) }) })
+  .step("a", find)
+  .returns("a");
+await app.start(claim, { id: "A-17" }, { files: [{ name: "a.txt", data: new Uint8Array() }] });
+// @ts-expect-error Only the files can be left out.
+await app.start(claim, { files: [] });
