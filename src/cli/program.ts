@@ -60,7 +60,9 @@ export function createProgram(onExit: (code: number) => void): Command {
       ...paths,
       path,
     ]),
-    new Option("--encoding <name>", "of attached text that is not UTF-8, such as gbk"),
+    new Option("--encoding <name>", "of attached text that is not UTF-8: gbk, or FILE=gbk for one").argParser(
+      (name: string, names: string[] = []) => [...names, name],
+    ),
     new Option("--tokens <count>", "the token budget").argParser(count),
     new Option("--usd <amount>", "the budget in US dollars").argParser(amount),
     new Option("--requester <id>", "who is asking (default: nobody, with every scope)"),

@@ -10,7 +10,11 @@ export async function readPdf(data: Uint8Array): Promise<string> {
   const options = { cMapUrl: CMAPS, cMapPacked: true, isEvalSupported: false, verbosity: 0 };
   const pdf = await getDocumentProxy(new Uint8Array(data), options);
   try {
-    const pages = (await extractText(pdf)).text.map((page) => page.trim());
+    const pages: string[] = [];
+    for (const [index, text] of (await extractText(pdf)).text.entries()) {
+      const notes: Annotation[] = await (await pdf.getPage(index + 1)).getAnnotations();
+      pages.push([text.trim(), ...new Set(notes.flatMap(filledIn))].join("\n").trim());
+    }
     if (!pages.some(Boolean)) return "";
     return pages
       .map((page, index) => page || `[Page ${index + 1} has no text. It may be a scan.]`)
@@ -18,4 +22,19 @@ export async function readPdf(data: Uint8Array): Promise<string> {
   } finally {
     await pdf.destroy();
   }
+}
+
+/** As pdf.js gives one. */
+interface Annotation {
+  readonly subtype: string;
+  readonly fieldName?: string;
+  readonly fieldValue?: string | readonly string[] | null;
+  readonly contentsObj?: { readonly str: string };
+}
+
+/** What was entered in a form, or typed onto a page, is no part of the page's own text. */
+function filledIn({ subtype, fieldName, fieldValue, contentsObj }: Annotation): string[] {
+  if (subtype === "FreeText") return contentsObj?.str ? [`[${contentsObj.str}]`] : [];
+  const value = [fieldValue ?? []].flat().join(", ");
+  return subtype === "Widget" && value ? [`[${fieldName}: ${value}]`] : [];
 }

@@ -155,3 +155,14 @@ it("a large table gives what a small one does, and so do its refusals", async ()
     message: expect.stringContaining("a.csv:50001"),
   });
 });
+
+it("a PDF gives what was entered in its form, and typed onto it", async () => {
+  const pdf = `%PDF-1.4
+1 0 obj<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R]>>>>endobj
+2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
+3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Annots[4 0 R 5 0 R]>>endobj
+4 0 obj<</Subtype/Widget/FT/Tx/T(price)/V(4.30)/Rect[0 0 50 20]>>endobj
+5 0 obj<</Subtype/FreeText/Contents(Less 5%)/Rect[0 30 50 50]>>endobj
+trailer<</Root 1 0 R>>`;
+  expect((await read("a.pdf", pdf)).text.split("\n").sort()).toEqual(["[Less 5%]", "[price: 4.30]"]);
+});

@@ -29,7 +29,7 @@ interface StartFlags extends Flags {
   readonly requester?: string;
   readonly scopes?: string;
   readonly file?: readonly string[];
-  readonly encoding?: string;
+  readonly encoding?: readonly string[];
 }
 
 interface Request {
@@ -92,16 +92,30 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
 }
 
 /** One after another, so that reading stops at the limit. */
-async function filesAt(paths: readonly string[], encoding?: string): Promise<FileInput[]> {
+async function filesAt(paths: readonly string[], encodings: readonly string[] = []): Promise<FileInput[]> {
+  const encodingOf = encodingsFor(paths, encodings);
   const files: FileInput[] = [];
   let size = 0;
   for (const path of paths) {
     const data = await readAttachedBytes(path);
     size += data.length;
     if (size > MAX_ATTACHED_BYTES) throw tooLargeTogether();
-    files.push({ name: basename(path), data, encoding });
+    files.push({ name: basename(path), data, encoding: encodingOf(path) });
   }
   return files;
+}
+
+/** Each is `NAME` for every file, or `FILE=NAME` for one, by its path or its name. */
+function encodingsFor(
+  paths: readonly string[],
+  given: readonly string[],
+): (path: string) => string | undefined {
+  const byFile = new Map(given.map((one) => [one.replace(/=?[^=]*$/, ""), one.replace(/.*=/s, "")]));
+  const known = ["", ...paths, ...paths.map((path) => basename(path))];
+  const stray = [...byFile.keys()].find((file) => !known.includes(file));
+  if (stray !== undefined)
+    throw new ConvokeError("bad-usage", `--encoding names ${stray}, which no --file attaches.`);
+  return (path) => byFile.get(path) ?? byFile.get(basename(path)) ?? byFile.get("");
 }
 
 function runnableIn({ file, config: { runs = [] }, locate }: Project, name?: string): Runnable {
