@@ -12,7 +12,8 @@ export const shared = {
       { find: /^convoke\/testing$/, replacement: source("testing/index.ts") },
     ],
   },
-  test: { testTimeout: 60_000 },
+  // The tests mostly wait for processes and timers, so every core can take one.
+  test: { testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: "100%" },
 };
 
 const sqlite = { name: "sqlite", include: ["test/**/*.test.ts"], exclude: ["test/cluster/**"] };

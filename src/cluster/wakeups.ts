@@ -92,6 +92,8 @@ export class Wakeups<Subject extends Keyed> {
 
   async #handle(job: Job<Subject, void>, token: string): Promise<void> {
     if (await this.sleeper.wake(job.data)) await job.moveToCompleted(undefined, token, false);
+    // A job that only lost the race for the last place keeps its rank.
+    else if (!this.sleeper.hasRoom()) await job.moveToWait(token);
     else await job.moveToDelayed(Date.now() + PASS_ON_MS, token);
   }
 }

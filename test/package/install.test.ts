@@ -1,5 +1,5 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { tempDir } from "../support/apps.js";
 import { launch, printed, ROOT } from "../support/cli.js";
@@ -18,9 +18,8 @@ async function succeed(cwd: string, command: string, ...args: string[]) {
 /** Packs a copy with no scripts, since they would rebuild dist/ under the tests that are using it. */
 async function pack() {
   const copy = tempDir();
-  for (const name of readdirSync(ROOT).filter((one) => !["node_modules", ".git"].includes(one))) {
-    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-  }
+  const filter = (path: string) => !["node_modules", ".git"].includes(basename(path));
+  cpSync(ROOT, copy, { recursive: true, filter });
   writeFileSync(join(copy, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
   return join(copy, (await succeed(copy, "npm", "pack", "--silent")).trim());
 }
