@@ -29,11 +29,10 @@ export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Pro
     );
   }
   const { key, tenant, requester, plan, history } = state.start;
-  if (history?.length)
-    throw new ConvokeError(
-      "conflict",
-      `The run "${id}" saw earlier requests in its thread, which a case cannot hold.`,
-    );
+  const beyond = history?.length
+    ? "earlier requests in its thread"
+    : state.files.size > 0 && "attached files";
+  if (beyond) throw new ConvokeError("conflict", `The run "${id}" saw ${beyond}, which a case cannot hold.`);
   const rows = await feedbackRows(servicesOf(app).store.db, { tenant, run: key, limit: MOST_REMARKS });
   const feedback = rows.map(
     ({ rating, agent, body }): Remark => ({ rating, agent, comment: JSON.parse(body).comment }),

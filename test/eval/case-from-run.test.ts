@@ -26,3 +26,12 @@ it("refuses a run that has not ended", async () => {
   await run.outcome();
   await expect(caseFromRun(app, run.id)).rejects.toThrow("is waiting");
 });
+
+it("refuses a run whose files the case would lack", async () => {
+  const { app } = await startDesk();
+  const run = await app.start("writer", "Sum it up.", {
+    files: [{ name: "a.txt", data: Buffer.from("Hi.") }],
+  });
+  await run.outcome();
+  await expect(caseFromRun(app, run.id)).rejects.toThrow("attached files");
+});
