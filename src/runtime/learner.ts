@@ -127,7 +127,7 @@ async function train(
   );
   const examples = [
     ...given.filter(({ text }) => !corrected.has(text)),
-    ...corrections.filter(({ label }) => names.has(label)),
+    ...corrections.filter(({ label }) => names.has(label)).map((one) => ({ ...one, corrected: true })),
   ];
   const taught = new Set(examples.flatMap(({ label }) => label ?? []));
   if (taught.size < 2) return { taught: new Set() };
