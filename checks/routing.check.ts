@@ -8,12 +8,12 @@ const model = process.env.CONVOKE_EMBEDDINGS;
 
 /** What docs/routing-accuracy.md reports: accuracy, coverage and precision. */
 const REPORTED = [
-  { set: "clinc150", figures: [0.931, 0.846, 0.972] },
-  { set: "banking77", figures: [0.915, 0.801, 0.981] },
-  { set: "massive-zh", figures: [0.843, 0.578, 0.974] },
-  { set: "clinc150", embedded: true, figures: [0.96, 0.914, 0.974] },
-  { set: "banking77", embedded: true, figures: [0.936, 0.867, 0.981] },
-  { set: "massive-zh", embedded: true, figures: [0.84, 0.567, 0.976] },
+  { set: "clinc150", figures: [0.936, 0.83, 0.977] },
+  { set: "banking77", figures: [0.919, 0.802, 0.985] },
+  { set: "massive-zh", figures: [0.845, 0.611, 0.974] },
+  { set: "clinc150", embedded: true, figures: [0.959, 0.919, 0.976] },
+  { set: "banking77", embedded: true, figures: [0.942, 0.885, 0.982] },
+  { set: "massive-zh", embedded: true, figures: [0.843, 0.615, 0.974] },
 ];
 
 for (const { set, embedded, figures } of REPORTED) {

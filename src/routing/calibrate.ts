@@ -1,8 +1,9 @@
-import { type Ranker, type Sample, trainRanker } from "./ranker.js";
+import { type Examiner, type Sample, trainExaminer } from "./evidence.js";
+import { type Exam, rank, type Weights } from "./ranker.js";
 import { mapSteps, type Steps } from "./slices.js";
 import { tokenize } from "./tokens.js";
 
-/** How a ranker did on a request that it was not trained on. */
+/** How the classifier did on a request that it was not trained on. */
 export interface Trial {
   readonly confidence: number;
   readonly outcome: "right" | "wrong" | "stranger";
@@ -12,24 +13,36 @@ export interface Trial {
 const FOLDS = 5;
 /** No further fold is trained once there are this many typical trials. */
 const ENOUGH_TRIALS = 2000;
-/** People collect few examples of requests that fit nobody, so those stand for this share of traffic. */
-const STRANGER_SHARE = 0.15;
+/** People collect few examples of requests that fit nobody, so those stand for this share of traffic, as in CLINC150. */
+const STRANGER_SHARE = 0.18;
 /** Keeps one odd example from setting the threshold by itself. */
 const HEAVIEST_STRANGER = 10;
+/** Each stranger is spread over these shifts of its log odds, or the threshold would leap from one to the next. */
+const SPREAD = [-0.6, -0.3, 0, 0.3, 0.6];
 const ENOUGH_STRANGERS = 20;
 /** The lowest thresholds. Where trials cannot show what strangers score, only this keeps them out. */
-const FLOOR = { withStrangers: 0.75, without: 0.9 };
+const FLOOR = { withStrangers: 0.6, without: 0.85 };
+/** The normal quantile for a one-sided bound of 90%. */
+const BOUND_Z = 1.2816;
 
-export function trialsOf(ranker: Ranker, samples: readonly Sample[]): Steps<Trial[]> {
-  return mapSteps(samples, ({ text, label, vector, corrected }): Trial => {
-    const { ranking, confidence } = ranker(text, vector);
+export function examsOf(examine: Examiner, samples: readonly Sample[]): Steps<Exam[]> {
+  return mapSteps(samples, ({ text, label, vector, corrected }) => ({
+    candidates: examine(text, vector),
+    label,
+    corrected,
+  }));
+}
+
+export function trialsOf(exams: readonly Exam[], weights: Weights): Steps<Trial[]> {
+  return mapSteps(exams, ({ candidates, label, corrected }): Trial => {
+    const { ranking, confidence } = rank(candidates, weights);
     if (label === null) return { confidence, outcome: "stranger" };
     return { confidence, outcome: ranking[0]?.label === label ? "right" : "wrong", corrected };
   });
 }
 
 /** Each label is dealt evenly into folds. Copies of a text share a fold, and count as one trial. */
-export function* crossValidate(samples: readonly Sample[]): Steps<Trial[]> {
+export function* crossValidate(samples: readonly Sample[]): Steps<Exam[]> {
   const dealt = new Map<string | null, number>();
   const folds = new Map<string, number>();
   const placed = yield* mapSteps(samples, (sample) => {
@@ -41,18 +54,20 @@ export function* crossValidate(samples: readonly Sample[]): Steps<Trial[]> {
     folds.set(words, turn % FOLDS);
     return { sample, fold: turn % FOLDS, isCopy: false };
   });
-  let trials: Trial[] = [];
-  for (let held = 0; held < FOLDS && typical(trials).length < ENOUGH_TRIALS; held++) {
-    const ranker = yield* trainRanker(placed.filter(({ fold }) => fold !== held).map(({ sample }) => sample));
+  let exams: Exam[] = [];
+  for (let held = 0; held < FOLDS && typical(exams).length < ENOUGH_TRIALS; held++) {
+    const examine = yield* trainExaminer(
+      placed.filter(({ fold }) => fold !== held).map(({ sample }) => sample),
+    );
     const unseen = placed.filter(({ fold, isCopy }) => fold === held && !isCopy).map(({ sample }) => sample);
-    trials = trials.concat(yield* trialsOf(ranker, unseen));
+    exams = exams.concat(yield* examsOf(examine, unseen));
   }
-  return trials;
+  return exams;
 }
 
 /**
- * The lowest confidence at which the trials reach `precision` with a standard error to spare. Nothing
- * if there is none: at 97.5%, it takes 40 right trials to show that.
+ * The lowest confidence at which the trials show `precision`, by a one-sided 90% bound. Nothing
+ * if there is none: at 97.5%, it takes 53 right trials to show that.
  */
 export function thresholdFor(trials: readonly Trial[], precision: number): number | undefined {
   const safe = [typical(trials), trials].flatMap((some) => lowestSafe(some, precision) ?? []);
@@ -60,7 +75,7 @@ export function thresholdFor(trials: readonly Trial[], precision: number): numbe
 }
 
 /** Corrections are the hardest requests. Judged on those, it would settle less the more it was taught. */
-function typical(trials: readonly Trial[]): Trial[] {
+function typical<One extends Trial | Exam>(trials: readonly One[]): One[] {
   return trials.filter(({ corrected }) => !corrected);
 }
 
@@ -69,22 +84,41 @@ function lowestSafe(trials: readonly Trial[], precision: number): number | undef
   const expected = ((trials.length - strangers) * STRANGER_SHARE) / (1 - STRANGER_SHARE);
   const strangerWeight = Math.min(HEAVIEST_STRANGER, Math.max(1, expected / (strangers || 1)));
   const floor = strangers >= ENOUGH_STRANGERS ? FLOOR.withStrangers : FLOOR.without;
-  const ordered = trials.filter((one) => one.confidence >= floor).sort((a, b) => b.confidence - a.confidence);
+  const ordered = trials
+    .flatMap((trial) => (trial.outcome === "stranger" ? SPREAD.map((by) => shifted(trial, by)) : trial))
+    .filter((one) => one.confidence >= floor)
+    .sort((a, b) => b.confidence - a.confidence);
 
   let threshold: number | undefined;
   let settled = 0;
-  let errors = 0;
-  let variance = 1;
+  // Jeffreys' prior is half an error. Where strangers lower the floor, it is half a stranger.
+  let errors = strangers >= ENOUGH_STRANGERS ? strangerWeight / 2 : 0.5;
+  let variance = 2 * errors * errors;
   for (const [at, { confidence, outcome }] of ordered.entries()) {
     const weight = outcome === "stranger" ? strangerWeight : 1;
-    settled += weight;
+    const part = outcome === "stranger" ? weight / SPREAD.length : weight;
+    settled += part;
     if (outcome !== "right") {
-      errors += weight;
-      variance += weight * weight;
+      errors += part;
+      variance += part * weight;
     }
     const next = ordered[at + 1];
     if (next?.confidence === confidence) continue;
-    if (1 - (errors + Math.sqrt(variance)) / settled >= precision) threshold = next ? confidence : floor;
+    if (1 - mostErrors(errors, variance) / settled >= precision) threshold = next ? confidence : floor;
   }
   return threshold;
+}
+
+function shifted({ confidence, outcome }: Trial, by: number): Trial {
+  const raised = confidence * Math.exp(by);
+  return { confidence: raised / (raised + 1 - confidence), outcome };
+}
+
+/**
+ * The upper bound of a weighted count: a gamma quantile, by Wilson and Hilferty's approximation. A few
+ * errors are too skewed for the normal one, which would understate it.
+ */
+function mostErrors(errors: number, variance: number): number {
+  const spread = variance / (9 * errors * errors);
+  return errors * (1 - spread + BOUND_Z * Math.sqrt(spread)) ** 3;
 }

@@ -1,7 +1,8 @@
 import { ConvokeError } from "../core/errors.js";
 import { preview } from "../core/json.js";
-import { crossValidate, thresholdFor, trialsOf } from "./calibrate.js";
-import { type Guess, type Sample, trainRanker } from "./ranker.js";
+import { crossValidate, examsOf, thresholdFor, trialsOf } from "./calibrate.js";
+import { type Sample, trainExaminer } from "./evidence.js";
+import { type Guess, rank, weightsFor } from "./ranker.js";
 import { inSlices, mapSteps, type Steps } from "./slices.js";
 import { type Embed, embedChecked, embedExamples } from "./vectors.js";
 
@@ -52,11 +53,15 @@ export async function trainClassifier(
   const texts = [...examples, ...(valid ?? [])].map(({ text }) => startOf(text)).filter(Boolean);
   const vectors = embed && (await embedExamples(embed, texts, signal));
   const samples = await inSlices(samplesOf(examples, vectors), signal);
-  const ranker = await inSlices(trainRanker(samples), signal);
+  const examine = await inSlices(trainExaminer(samples), signal);
   const heldOut = valid?.length && (await inSlices(samplesOf(asKnown(valid, examples), vectors), signal));
-  const trials = await inSlices(heldOut ? trialsOf(ranker, heldOut) : crossValidate(samples), signal);
-  const threshold = thresholdFor(trials, precision);
+  const exams = await inSlices(heldOut ? examsOf(examine, heldOut) : crossValidate(samples), signal);
   const size = samples[0]?.vector.length;
+  const weights = await inSlices(weightsFor(exams, Boolean(size)), signal);
+  const trials = await inSlices(trialsOf(exams, weights), signal);
+  // With one label there is nothing to tell it from, and its scores mean little.
+  const hasRivals = samples.some(({ label }) => label !== samples[0]?.label);
+  const threshold = hasRivals ? thresholdFor(trials, precision) : undefined;
 
   return {
     threshold,
@@ -64,7 +69,8 @@ export async function trainClassifier(
       const text = startOf(whole);
       const [vector = NO_VECTOR] =
         embed && size && text ? await embedChecked(embed, [text], size, signal) : [];
-      const guess = ranker(text, vector, among);
+      const allowed = among && new Set(among);
+      const guess = rank(examine(text, vector, allowed), weights, allowed);
       const settles = threshold !== undefined && guess.confidence >= threshold;
       return settles ? { label: guess.ranking[0]?.label, ...guess } : guess;
     },

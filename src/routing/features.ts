@@ -1,5 +1,5 @@
 import { mapSteps, type Steps } from "./slices.js";
-import { isUnspaced, tokenize } from "./tokens.js";
+import { isUnspaced } from "./tokens.js";
 
 export interface Sparse {
   readonly ids: Int32Array;
@@ -8,8 +8,7 @@ export interface Sparse {
 
 export interface Vocabulary {
   readonly size: number;
-  /** `known` is the share of the text's weight that lies on features seen in training. */
-  read(text: string): Sparse & { readonly known: number };
+  read(tokens: readonly string[]): Sparse;
 }
 
 const WEIGHT = { word: 1, phrase: 0.7, pair: 0.35, piece: 1.1 };
@@ -19,9 +18,9 @@ const LONGEST_PIECE = 5;
 /** Below 1, since "how" and "not" are common and still tell intents apart. */
 const RARITY_POWER = 0.6;
 
-/** Turns texts into TF-IDF vectors of length 1, and keeps what is needed to read others the same way. */
+/** Turns tokenized texts into TF-IDF vectors of length 1, and keeps what is needed to read others the same way. */
 export function* learnVocabulary(
-  texts: readonly string[],
+  texts: readonly (readonly string[])[],
 ): Steps<{ vocabulary: Vocabulary; rows: Sparse[] }> {
   const idOf = new Map<string, number>();
   const holders: number[] = [];
@@ -31,7 +30,7 @@ export function* learnVocabulary(
     holders[id] = (holders[id] ?? 0) + 1;
     return id;
   };
-  const counted = yield* mapSteps(texts, (text) => sparseOf(featuresOf(text), enter));
+  const counted = yield* mapSteps(texts, (tokens) => sparseOf(featuresOf(tokens), enter));
 
   const total = texts.length;
   const byCount = Float32Array.from(
@@ -39,22 +38,21 @@ export function* learnVocabulary(
     (_, count) => (1 + Math.log((total + 1) / (count + 1))) ** RARITY_POWER,
   );
   // An unknown feature (id -1) counts towards the length, so a text that is mostly new scores low.
-  function weigh({ ids, values }: Sparse): Sparse & { known: number } {
+  function weigh({ ids, values }: Sparse): Sparse {
     let all = 0;
-    let known = 0;
     for (let at = 0; at < ids.length; at++) {
       const id = ids[at] ?? -1;
       const value = (values[at] ?? 0) * (byCount[id < 0 ? 0 : (holders[id] ?? 0)] ?? 0);
       values[at] = value;
       all += value * value;
-      if (id >= 0) known += value * value;
     }
     const length = Math.sqrt(all);
     for (let at = 0; at < values.length; at++) values[at] = (values[at] ?? 0) / length;
-    return { ids, values, known: known / (all || 1) };
+    return { ids, values };
   }
 
-  const read = (text: string) => weigh(sparseOf(featuresOf(text), (feature) => idOf.get(feature) ?? -1));
+  const read = (tokens: readonly string[]) =>
+    weigh(sparseOf(featuresOf(tokens), (feature) => idOf.get(feature) ?? -1));
   return { vocabulary: { size: idOf.size, read }, rows: yield* mapSteps(counted, weigh) };
 }
 
@@ -70,8 +68,7 @@ function sparseOf(features: ReadonlyMap<string, number>, idOf: (feature: string)
 }
 
 /** Words, two words in a row, two words near each other in any order, and pieces of words. */
-function featuresOf(text: string): Map<string, number> {
-  const tokens = tokenize(text);
+function featuresOf(tokens: readonly string[]): Map<string, number> {
   const features = new Map<string, number>();
   tokens.forEach((token, at) => {
     features.set(`=${token}`, WEIGHT.word);

@@ -1,20 +1,9 @@
-import { learnVocabulary, type Sparse } from "./features.js";
+import { type Candidate, type Evidence, SHORT_LIST } from "./evidence.js";
 import { mapSteps, type Steps } from "./slices.js";
-import { type Point, trainScorer } from "./svm.js";
-import { centring } from "./vectors.js";
-
-export interface Sample {
-  readonly text: string;
-  /** Null for a request that fits nobody. */
-  readonly label: string | null;
-  /** Empty where there is no embedding model. */
-  readonly vector: Float32Array;
-  readonly corrected?: boolean;
-}
 
 export interface Ranked {
   readonly label: string;
-  /** From 0, nothing like this label's examples, to 1. Scores do not add up to 1. */
+  /** Roughly the chance that it is right. What the scores leave of 1 is the chance that none is. */
   readonly score: number;
 }
 
@@ -25,66 +14,66 @@ export interface Guess {
   readonly confidence: number;
 }
 
-export type Ranker = (text: string, vector: Float32Array, among?: Iterable<string>) => Guess;
-
-const SHORT_LIST = 10;
-/** How much of the closest rival's score is held against the best. */
-const RIVALRY = 0.6;
-/** Spreads a lead over 0 to 1: one of 0.4 gives a confidence of 0.9. */
-const LEAD_SCALE = 0.264;
-
-/** "Nobody" is learned like any label. It is never ranked, and only ever a rival. */
-export function* trainRanker(samples: readonly Sample[]): Steps<Ranker> {
-  const labels = [...new Set(samples.map(({ label }) => label))];
-  const groups = new Map(labels.map((label, group) => [label, group]));
-  const { vocabulary, rows } = yield* learnVocabulary(samples.map(({ text }) => text));
-  const centre = yield* centring(samples.map(({ vector }) => vector));
-  const points = yield* mapSteps(rows.entries(), ([at, row]) => {
-    const { label = null, vector = new Float32Array() } = samples[at] ?? {};
-    return { ...pointOf(row, centre(vector)), group: groups.get(label) ?? 0 };
-  });
-  const scorer = yield* trainScorer(points, labels.length, vocabulary.size);
-
-  return (text, vector, among) => {
-    const features = vocabulary.read(text);
-    const scores = scorer(pointOf(features, centre(vector)));
-    const ranking = bestOf(labels, scores, among && new Set(among));
-    const [best] = ranking;
-    // With one label there is nothing to tell it from, and its scores mean little.
-    if (!best || labels.length < 2) return { ranking: ranking.map(clamped), confidence: 0 };
-    // A label outside `among` is still a rival: its requests must not fall to the next best.
-    const rival = scores.reduce(
-      (top, score, at) => (labels[at] === best.label ? top : Math.max(top, score)),
-      0,
-    );
-    const lead = rival >= best.score ? 0 : (best.score - RIVALRY * rival) * Math.sqrt(features.known);
-    return { ranking: ranking.map(clamped), confidence: 1 - Math.exp(-((lead / LEAD_SCALE) ** 2)) };
-  };
+/** The candidates for a request that was held out of training, and its right label. */
+export interface Exam {
+  readonly candidates: readonly Candidate[];
+  readonly label: string | null;
+  readonly corrected?: boolean;
 }
 
-/** Words and embedding weigh the same, and together have length 1. */
-function pointOf({ ids, values }: Sparse, dense: Float32Array): Point {
-  if (dense.length === 0) return { ids, values, dense };
-  const half = (value: number) => value * Math.SQRT1_2;
-  return { ids, values: values.map(half), dense: dense.map(half) };
+export type Weights = Evidence & { readonly base: number };
+
+/** `bench/routing-weights.ts` fits these. They are fixed, since most routers have too few examples to fit on. */
+const WORDS: Weights = { base: -7.16, score: 7.85, support: 1.48, wording: 0.5, nearness: 0, nobody: -10.73 };
+const EMBEDDED: Weights = {
+  base: -10.04,
+  score: 9.26,
+  support: 0.38,
+  wording: 0.26,
+  nearness: 6.6,
+  nobody: -7.71,
+};
+
+/** A softmax over the candidates and "none of them", whose log odds are 0. */
+export function rank(candidates: readonly Candidate[], weights: Weights, among?: ReadonlySet<string>): Guess {
+  const odds = candidates.map(({ evidence }) => Math.exp(logOdds(evidence, weights)));
+  // A label outside `among` is still a rival: its requests must not fall to the next best.
+  const total = odds.reduce((sum, one) => sum + one, 1);
+  const ranking = candidates
+    .map(({ label }, at) => ({ label, score: (odds[at] ?? 0) / total }))
+    .filter(({ label }) => among?.has(label) !== false)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, SHORT_LIST);
+  return { ranking, confidence: ranking[0]?.score ?? 0 };
 }
 
-function bestOf(
-  labels: readonly (string | null)[],
-  scores: Float64Array,
-  among?: ReadonlySet<string>,
-): Ranked[] {
-  const best: Ranked[] = [];
-  labels.forEach((label, group) => {
-    const score = scores[group] ?? 0;
-    if (label === null || among?.has(label) === false) return;
-    if (score <= (best[SHORT_LIST - 1]?.score ?? Number.NEGATIVE_INFINITY)) return;
-    best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { label, score });
-    best.length = Math.min(best.length, SHORT_LIST);
-  });
-  return best;
+/**
+ * Nearness misleads where the embedding model does not know the language. It is left out if held-out
+ * requests are ranked better without it, by two standard errors.
+ */
+export function* weightsFor(exams: readonly Exam[], embedded: boolean): Steps<Weights> {
+  if (!embedded) return WORDS;
+  const gains = yield* mapSteps(exams, (exam) => surprise(exam, EMBEDDED) - surprise(exam, WORDS));
+  const sum = gains.reduce((total, gain) => total + gain, 0);
+  const squares = gains.reduce((total, gain) => total + gain * gain, 0);
+  return sum > 2 * Math.sqrt(squares) ? WORDS : EMBEDDED;
 }
 
-function clamped({ label, score }: Ranked): Ranked {
-  return { label, score: Math.min(1, Math.max(0, score)) };
+/** The log loss of the right label among the candidates, or 0 if it is not one. */
+function surprise({ candidates, label }: Exam, weights: Weights): number {
+  const right = candidates.find((one) => one.label === label);
+  if (!right) return 0;
+  const total = candidates.reduce((sum, { evidence }) => sum + Math.exp(logOdds(evidence, weights)), 0);
+  return Math.log(total) - logOdds(right.evidence, weights);
+}
+
+function logOdds({ score, support, wording, nearness, nobody }: Evidence, weights: Weights): number {
+  return (
+    weights.base +
+    weights.score * score +
+    weights.support * support +
+    weights.wording * wording +
+    weights.nearness * nearness +
+    weights.nobody * nobody
+  );
 }

@@ -70,15 +70,19 @@ export async function embedChecked(
   });
 }
 
-/** Some models put all texts close together. Measured from the examples' mean, all spread alike. */
-export function* centring(vectors: readonly Float32Array[]): Steps<(vector: Float32Array) => Float32Array> {
+export function* meanOf(vectors: readonly Float32Array[]): Steps<Float32Array> {
   const mean = new Float32Array(vectors[0]?.length ?? 0);
   const count = vectors.length;
   for (const vector of vectors) {
     for (let at = 0; at < mean.length; at++) mean[at] = (mean[at] ?? 0) + (vector[at] ?? 0) / count;
     yield;
   }
-  return (vector) => unit(vector.map((value, at) => value - (mean[at] ?? 0)));
+  return mean;
+}
+
+/** Some models put all texts close together. Measured from the examples' mean, all spread alike. */
+export function centred(vector: Float32Array, mean: Float32Array): Float32Array {
+  return unit(vector.map((value, at) => value - (mean[at] ?? 0)));
 }
 
 function unit(vector: Float32Array): Float32Array {

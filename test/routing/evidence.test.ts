@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { learnNearness } from "../../src/routing/nearness.js";
+import { weightsFor } from "../../src/routing/ranker.js";
+import { inSlices } from "../../src/routing/slices.js";
+import { dot } from "../../src/routing/svm.js";
+import { centred, meanOf } from "../../src/routing/vectors.js";
+import { learnWording } from "../../src/routing/wording.js";
+
+test("wording counts a group's own words for it, and others' words and new ones against it", async () => {
+  const texts = ["pay my bill", "pay the bill", "track my parcel", "track the parcel"];
+  const wording = await inSlices(
+    learnWording(texts.map((text, at) => ({ tokens: text.split(" "), group: at >> 1 }))),
+  );
+  const of = (text) => wording(new Set(text.split(" ")), 0);
+  expect(of("pay bill")).toBeGreaterThan(0);
+  expect(of("pay zebra")).toBeLessThan(of("pay my"));
+  expect(of("track parcel")).toBeLessThan(0);
+  expect(wording(new Set(), 0)).toBe(0);
+});
+
+test("nearness is the cosine with the group's nearest example, both measured from the mean", async () => {
+  const vectors = [
+    [9, 1, 0],
+    [9, 0, 1],
+    [9, -1, 0],
+    [8, 0, -2],
+  ].map((numbers) => Float32Array.from(numbers));
+  const mean = await inSlices(meanOf(vectors));
+  const nearness = await inSlices(
+    learnNearness(
+      vectors.map((vector, at) => ({ vector, group: at >> 1 })),
+      mean,
+    ),
+  );
+  const asked = centred(Float32Array.of(9, 0.2, 1), mean);
+  expect(nearness(asked, 0)).toBeCloseTo(dot(asked, centred(vectors[1], mean)), 4);
+  expect(nearness(asked, 1)).toBeCloseTo(dot(asked, centred(vectors[2], mean)), 4);
+});
+
+test.each([
+  ["that points to the right label counts", 1, true],
+  ["that points to the wrong label is left out", -1, false],
+])("nearness %s", async (_, sign, counts) => {
+  const candidate = (label, nearness) => ({
+    label,
+    evidence: { score: 0.7, support: 1, wording: 0, nearness, nobody: 0 },
+  });
+  const exam = { label: "a", candidates: [candidate("a", 0.5 + sign * 0.2), candidate("b", 0.5)] };
+  expect((await inSlices(weightsFor(Array(20).fill(exam), true))).nearness > 0).toBe(counts);
+});
