@@ -1,5 +1,6 @@
 import { type Runnable, router, tool } from "convoke";
 import { z } from "zod";
+import { TERMS_REQUESTS } from "./requests.js";
 
 const TERMS = {
   en: "A delivered order can be returned or exchanged once. The refund goes to the method that paid, or to one of your gift cards.",
@@ -9,6 +10,7 @@ const TERMS = {
 const terms = tool({
   name: "return_terms",
   description: "States the shop's general terms for returns. It looks at no order.",
+  examples: TERMS_REQUESTS,
   effect: "read",
   input: z.string(),
   run: (question) => (/\p{sc=Han}/u.test(question) ? TERMS.zh : TERMS.en),
@@ -16,7 +18,8 @@ const terms = tool({
 
 /**
  * One door for every request. A return form fits only the `returns` team, and a bare question about the
- * terms matches a rule, so neither costs a model call. Other text goes to a small model's choice.
+ * terms matches a rule. The classifier settles text that is like a member's examples. None of these costs
+ * a model call, and the rest goes to a small model's choice.
  */
 export function frontDoor(returns: Runnable, tickets?: Runnable) {
   return router({

@@ -1,6 +1,7 @@
 import { agent, type Plan, type Runnable, team } from "convoke";
 import { z } from "zod";
 import { POLICY } from "./policy.js";
+import { TICKET_REQUESTS } from "./requests.js";
 import type { Tools } from "./tools.js";
 
 export interface ModelCaps {
@@ -95,6 +96,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }
   return team({
     name: "tickets",
     description: "Settles a customer's free-text ticket.",
+    examples: TICKET_REQUESTS,
     input: z.string().min(1),
     output: z.string(),
     lead: { ...model, instructions: LEAD },

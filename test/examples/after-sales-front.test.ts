@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import { customer } from "../../examples/after-sales/customer.js";
 import { createDesk } from "../../examples/after-sales/desk.js";
 import { frontDoor } from "../../examples/after-sales/front.js";
+import { TERMS_REQUESTS, TICKET_REQUESTS } from "../../examples/after-sales/requests.js";
 import { SAMPLES } from "../../examples/after-sales/samples.js";
 import { dataFile } from "../../examples/after-sales/settings.js";
 import { openShop, readRecords } from "../../examples/after-sales/sqlite-shop.js";
@@ -30,4 +31,21 @@ it.each([
   );
   expect([outcome.status, outcome.chain[0].member]).toEqual(["done", member]);
   desk.assertDone();
+});
+
+it.each([
+  ["Could you tell me your policy on refunds?", "classifier", "return_terms"],
+  ["请问你们的换货规则是什么", "classifier", "return_terms"],
+  ["Please cancel my order for the desk lamp", "classifier", "tickets"],
+  ["帮我查一下我的订单到哪了", "classifier", "tickets"],
+  ["Who won the football last night?", "model", "tickets"],
+  ["今天天气怎么样", "model", "tickets"],
+])("%s, which is no example, is settled by the %s", async (text, stage, choice) => {
+  expect([...TERMS_REQUESTS, ...TICKET_REQUESTS]).not.toContain(text);
+  const { returns, tickets } = createDesk(openShop(":memory:", readRecords(dataFile)));
+  // Only the routing matters here, so the team's lead gets no usable plan.
+  const desk = scriptedModel(() => ({ json: { choices: ["tickets"] } }));
+  const start = { requester: customer(from) };
+  const { run } = await runOnce(frontDoor(returns, tickets), text, { models: { desk } }, start);
+  expect((await run.trace()).tasks[0].routing).toMatchObject({ stage, choice });
 });
