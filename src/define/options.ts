@@ -51,7 +51,8 @@ function checkValue(where: string, at: Trail, value: unknown, rule: Rule): void 
       `has the unknown option "${unknown}".${suggest(unknown, known)}`,
     );
   }
-  for (const [key, field] of Object.entries(rule.fields)) checkValue(where, [...at, key], value[key], field);
+  for (const [key, field] of Object.entries(rule.fields))
+    if (value[key] !== undefined || field.required) checkValue(where, [...at, key], value[key], field);
 }
 
 function shown(value: unknown): string {

@@ -33,9 +33,8 @@ export class Codec {
     const blobs = new Map<number, string>();
     const texts = events.map((event: StoredEvent, index) => {
       if (event.value === undefined) return JSON.stringify(event);
-      const { value, ...rest } = event;
-      const field = this.#place(value, seq - events.length + index + 1, blobs);
-      return `${JSON.stringify(rest).slice(0, -1)},${field}}`;
+      const field = this.#place(event.value, seq - events.length + index + 1, blobs);
+      return `${JSON.stringify({ ...event, value: undefined }).slice(0, -1)},${field}}`;
     });
     return { seq, at, events: `[${texts.join(",")}]`, blobs };
   }

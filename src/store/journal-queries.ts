@@ -5,6 +5,15 @@ import type { RunRow } from "./schema.js";
 /** The statements of the hot path, each built once. */
 export function journalQueries(db: Db) {
   type From = { run: string; after: number };
+  type Advance = Pick<RunRow, "key" | "epoch" | "seq" | "usage"> & { after: number; at: number };
+  /** The guard that every guarantee rests on: the right epoch, and nothing appended unseen. */
+  const guarded = (v: Advance) =>
+    db
+      .updateTable("runs")
+      .set({ seq: v.seq, updated_at: v.at, usage: v.usage })
+      .where("key", "=", v.key)
+      .where("seq", "=", v.after)
+      .where("epoch", "=", v.epoch);
   return {
     insertRun: prepared((row: { [Column in keyof RunRow]: RunRow[Column] }) =>
       db
@@ -24,34 +33,14 @@ export function journalQueries(db: Db) {
     lockRun: prepared(({ key }: { key: string }) =>
       db.selectFrom("runs").select("seq").where("key", "=", key).modifyEnd(forUpdate(db, "wait")),
     ),
-    /** The guard that every guarantee rests on: the right epoch, and nothing appended unseen. */
-    advance: prepared(
-      (v: {
-        key: string;
-        after: number;
-        epoch: number;
-        seq: number;
-        at: number;
-        usage: string;
-        keep: number;
-      }) =>
-        db
-          .updateTable("runs")
-          .set((eb) => ({
-            seq: v.seq,
-            updated_at: v.at,
-            usage: v.usage,
-            strikes: eb("strikes", "*", v.keep),
-          }))
-          .where("key", "=", v.key)
-          .where("seq", "=", v.after)
-          .where("epoch", "=", v.epoch),
+    advance: prepared((v: Advance & { keep: number }) =>
+      guarded(v).set((eb) => ({ strikes: eb("strikes", "*", v.keep) })),
+    ),
+    advanceAndRelease: prepared((v: Advance & Pick<RunRow, "status" | "due_at">) =>
+      guarded(v).set({ status: v.status, owner: null, due_at: v.due_at, strikes: 0 }),
     ),
     setStatus: prepared(({ key, status }: Pick<RunRow, "key" | "status">) =>
       db.updateTable("runs").set({ status }).where("key", "=", key),
-    ),
-    release: prepared(({ key, dueAt }: { key: string; dueAt: number | null }) =>
-      db.updateTable("runs").set({ owner: null, due_at: dueAt, strikes: 0 }).where("key", "=", key),
     ),
     insertCommit: prepared(
       (row: { tenant: string; run: string; seq: number; epoch: number; at: number; events: string }) =>

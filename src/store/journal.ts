@@ -97,7 +97,7 @@ export class SqlJournal implements JournalStore {
     // New runs rank before all others, since inserting one may wait for whoever has locked its id.
     return this.#group.add(`new ${JSON.stringify([tenant, id])}`, true, async (batch) => {
       const [inserted, pinned] = await Promise.all([
-        this.#queries.insertRun(batch.tx, { ...row }),
+        this.#queries.insertRun(batch.tx, row),
         this.#queries.hasSpec(batch.tx, { tenant, hash }),
       ]);
       if (!inserted.numAffectedRows) return false;
@@ -119,11 +119,13 @@ export class SqlJournal implements JournalStore {
         seq: commit.seq,
         at: commit.at,
         usage: JSON.stringify(index.usage),
+        keep: index.progressed ? 0 : 1,
+        status: index.status,
+        due_at: release?.dueAt ?? null,
       };
-      const moved = await this.#queries.advance(tx, { ...values, keep: index.progressed ? 0 : 1 });
+      const moved = await (release ? this.#queries.advanceAndRelease : this.#queries.advance)(tx, values);
       if (!moved.numAffectedRows) return this.#refusal(tx, append);
-      if (index.statusChanged) await this.#queries.setStatus(own, { key, status: index.status });
-      if (release) await this.#queries.release(own, { key, dueAt: release.dueAt });
+      if (index.statusChanged && !release) await this.#queries.setStatus(own, values);
       await this.#insert(batch, append, epoch);
       return "ok";
     });

@@ -1,15 +1,13 @@
 import {
   CompiledQuery,
-  type DatabaseConnection,
-  type Driver,
   HandleEmptyInListsPlugin,
-  Kysely,
   PostgresAdapter,
   PostgresIntrospector,
   PostgresQueryCompiler,
   type QueryResult,
   replaceWithNoncontingentExpression,
 } from "kysely";
+import { kyselyOn, kyselyOver, type Language } from "./connection.js";
 import type { Database, Grouped } from "./database.js";
 import { lockQuery, SPECS_LOCK, tenantLock } from "./lock.js";
 import type { PostgresAddress } from "./postgres-address.js";
@@ -20,10 +18,25 @@ const BEGIN = CompiledQuery.raw("begin");
 const COMMIT = CompiledQuery.raw("commit");
 const ROLLBACK = CompiledQuery.raw("rollback");
 
+const POSTGRES: Language = {
+  dialect: {
+    createAdapter: () => new PostgresAdapter(),
+    createQueryCompiler: () => new PostgresQueryCompiler(),
+    createIntrospector: (db) => new PostgresIntrospector(db),
+  },
+  // SQLite takes `in ()`, and PostgreSQL does not.
+  plugins: [new HandleEmptyInListsPlugin({ strategy: replaceWithNoncontingentExpression })],
+};
+
 export function postgresDatabase(address: PostgresAddress): Database {
   const sessions = new Sessions(address);
-  const db = kyselyOn({
+  const db = kyselyOn(POSTGRES, {
+    init: async () => {},
     acquireConnection: () => sessions.open(),
+    beginTransaction: async (connection) => void (await connection.executeQuery(BEGIN)),
+    commitTransaction: async (connection) => void (await connection.executeQuery(COMMIT)),
+    // It fails only where the connection is lost, which rolls back too. The first error says why.
+    rollbackTransaction: async (connection) => void (await connection.executeQuery(ROLLBACK).catch(() => {})),
     releaseConnection: async (session: Session) => session.release(),
     destroy: () => sessions.close(),
   });
@@ -38,7 +51,7 @@ export function postgresDatabase(address: PostgresAddress): Database {
  */
 async function commit(sessions: Sessions, group: readonly Grouped[]): Promise<void> {
   const session = await sessions.open();
-  const tx = kyselyOver(session);
+  const tx = kyselyOver(POSTGRES, session);
   const own = recorder();
   const tenants = new Map<string, ReturnType<typeof recorder>>();
   const shared = (tenant: string): Db => {
@@ -87,36 +100,5 @@ function recorder(): { readonly db: Db; readonly queries: CompiledQuery[] } {
   async function* streamQuery<Row>(query: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
     yield await executeQuery(query);
   }
-  return { db: kyselyOver({ executeQuery, streamQuery }), queries };
-}
-
-/** Kysely's own transactions wait for each answer before they send the next statement. */
-function kyselyOver(connection: DatabaseConnection): Db {
-  const nothing = async (): Promise<void> => {};
-  return kyselyOn({
-    acquireConnection: async () => connection,
-    releaseConnection: nothing,
-    destroy: nothing,
-  });
-}
-
-function kyselyOn(source: Pick<Driver, "acquireConnection" | "releaseConnection" | "destroy">): Db {
-  const driver: Driver = {
-    ...source,
-    init: async () => {},
-    beginTransaction: async (connection) => void (await connection.executeQuery(BEGIN)),
-    commitTransaction: async (connection) => void (await connection.executeQuery(COMMIT)),
-    // It fails only where the connection is lost, which rolls back too. The first error says why.
-    rollbackTransaction: async (connection) => void (await connection.executeQuery(ROLLBACK).catch(() => {})),
-  };
-  return new Kysely({
-    dialect: {
-      createDriver: () => driver,
-      createAdapter: () => new PostgresAdapter(),
-      createQueryCompiler: () => new PostgresQueryCompiler(),
-      createIntrospector: (db) => new PostgresIntrospector(db),
-    },
-    // SQLite takes `in ()`, and PostgreSQL does not.
-    plugins: [new HandleEmptyInListsPlugin({ strategy: replaceWithNoncontingentExpression })],
-  });
+  return { db: kyselyOver(POSTGRES, { executeQuery, streamQuery }), queries };
 }

@@ -1,4 +1,5 @@
 import type { Compilable, CompiledQuery, Kysely, QueryResult } from "kysely";
+import { execute } from "./connection.js";
 import type { Tables } from "./schema.js";
 
 export type Db = Kysely<Tables>;
@@ -14,7 +15,7 @@ export function prepared<Values extends Record<string, unknown>, Row = unknown>(
   return (db, values) => {
     query ??= build(new Proxy(values, { get: (_, name) => new Placeholder(String(name)) })).compile();
     const parameters = query.parameters.map((one) => (one instanceof Placeholder ? values[one.name] : one));
-    return db.executeQuery({ ...query, parameters });
+    return execute<Row>(db, { ...query, parameters });
   };
 }
 

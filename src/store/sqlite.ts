@@ -4,40 +4,42 @@ import Sqlite from "better-sqlite3";
 import {
   type CompiledQuery,
   type DatabaseConnection,
-  type Dialect,
   type Driver,
-  Kysely,
   type QueryResult,
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from "kysely";
 import { ConvokeError, messageOf } from "../core/errors.js";
-import type { Database } from "./database.js";
-import type { Tables } from "./schema.js";
+import { kyselyOn, kyselyOver, type Language } from "./connection.js";
+import type { Database, Grouped } from "./database.js";
 
-export function sqliteDatabase(file: string): Database {
-  const db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
-  return {
-    db,
-    name: file,
-    commit: (group) =>
-      db.transaction().execute(async (tx) => {
-        const batch = { tx, own: tx, shared: () => tx };
-        for (const { write } of group) await write(batch);
-      }),
-    isBadValue: () => false,
-  };
-}
-
-/** Kysely's own driver prepares every statement anew and begins transactions without the write lock. */
-function sqliteDialect(file: string): Dialect {
-  return {
-    createDriver: () => new SqliteDriver(file),
+const SQLITE: Language = {
+  dialect: {
     createAdapter: () => new SqliteAdapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (db) => new SqliteIntrospector(db),
-  };
+  },
+};
+
+export function sqliteDatabase(file: string): Database {
+  const driver = new SqliteDriver(file);
+  const tx = kyselyOver(SQLITE, driver);
+  const batch = { tx, own: tx, shared: () => tx };
+  async function commit(group: readonly Grouped[]): Promise<void> {
+    await driver.acquireConnection();
+    try {
+      await driver.beginTransaction();
+      for (const { write } of group) await write(batch);
+      await driver.commitTransaction();
+    } catch (error) {
+      await driver.rollbackTransaction();
+      throw error;
+    } finally {
+      await driver.releaseConnection();
+    }
+  }
+  return { db: kyselyOn(SQLITE, driver), name: file, commit, isBadValue: () => false };
 }
 
 /**
@@ -49,6 +51,7 @@ let turn: Promise<void> = Promise.resolve();
 const BUSY_TIMEOUT_MS = 5000;
 const IS_FOREIGN = "select max(name = 'store_format') = 0 from sqlite_master where type = 'table'";
 
+/** Kysely's own driver prepares every statement anew and begins transactions without the write lock. */
 class SqliteDriver implements Driver, DatabaseConnection {
   readonly #statements = new Map<string, Sqlite.Statement>();
   #database?: Sqlite.Database;
