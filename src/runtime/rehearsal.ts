@@ -16,6 +16,9 @@ export interface ForkOptions {
   readonly id?: string;
 }
 
+/** The arguments of each task that got a first run's write. Steps side by side ask before any is journalled. */
+const served = new WeakMap<Task, string>();
+
 /** What takes the place of a leaf in a rehearsal. Nothing, if it is to be performed. */
 export function standIn(task: Task, input: Json): Event[] | undefined {
   const { path, run, spec } = task;
@@ -47,9 +50,14 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
       ),
     ];
   if (task.kind !== "tool" || task.spec.effect === "read") return undefined;
-  const same = written.filter((one) => isSame(one) && one.output !== undefined);
-  const made = same.length > 0 ? same[timesAsked(task, input)] : undefined;
-  if (made) return done(made.output, { replayOf: `${rehearsal.forkOf}` });
+  const isMade = (one?: Recorded): boolean => one?.output !== undefined && isSame(one);
+  const same = written.filter(isMade);
+  const kept = (): string[] => Object.keys(recording).filter((at) => isMade(recording[at]));
+  const made = same.length > 0 ? same[timesAsked(task, input, kept())] : undefined;
+  if (made) {
+    served.set(task, canonical(input));
+    return done(made.output, { replayOf: `${rehearsal.forkOf}` });
+  }
   return writes === "stub" ? done(null, { summary: "Not really called." }) : undefined;
 }
 
@@ -57,18 +65,22 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
  * Where the steps of a flow or a plan hold two equal payments and the first run made one, one is still due.
  * An agent or a replan that asks again is only repeating itself, and does not count.
  */
-function timesAsked(task: Task, input: Json): number {
+function timesAsked(task: Task, input: Json, kept: readonly string[]): number {
+  const { tasks } = task.run;
+  const asked = canonical(input);
   const above = new Set(lineage(task));
   const isAnotherStep = (other: Task): boolean =>
     ["flow", "plan", "each"].includes(lineage(other).find((one) => above.has(one))?.kind ?? "");
-  return [...task.run.tasks.values()].filter(
-    (other) =>
-      other.kind === "tool" &&
-      other.spec.name === task.spec.name &&
-      other.end?.status === "done" &&
-      canonical(other.input ?? null) === canonical(input) &&
-      isAnotherStep(other),
-  ).length;
+  const answeredFor = (other: Task): string | undefined =>
+    other.end?.status === "done" ? canonical(other.input ?? null) : served.get(other);
+  const answered = [...tasks.values()].filter(
+    (other) => other.kind === "tool" && other.spec.name === task.spec.name && answeredFor(other) === asked,
+  );
+  // A kept write stays its own step's, also where that step has yet to ask for it.
+  const nearest = (path: string): Task | undefined =>
+    tasks.get(path) ?? (path.includes("/") ? nearest(path.slice(0, path.lastIndexOf("/"))) : undefined);
+  const promised = kept.flatMap((path) => nearest(path) ?? []).filter(({ end }) => !end);
+  return [...answered, ...promised].filter(isAnotherStep).length;
 }
 
 /** A recorded reply is given even to a changed prompt, so that a replay can go on and show what follows. */

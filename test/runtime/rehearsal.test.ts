@@ -90,6 +90,29 @@ describe("a fork", () => {
     expect([asks.map(({ path }) => path), paid.mock.calls.length]).toEqual([["twice/second"], 1]);
   });
 
+  it("does not pass off one payment as two that are made side by side", async () => {
+    const paid = vi.fn(() => refuse("shut", "Not now.")).mockImplementationOnce(() => "paid");
+    const twice = flow({ name: "twice" })
+      .step("sums", tool({ name: "sums", effect: "read", run: () => [30, 30] }))
+      .each("paid", tool({ name: "pay", effect: "once", run: paid }), { needs: ["sums"], items: "$sums" })
+      .returns("paid");
+    const { app, run } = await runOnce(twice, null);
+    const { status, asks } = await (await app.fork(run.id, { from: "sums" })).outcome();
+    expect([status, asks.length, paid.mock.calls.length]).toEqual(["waiting", 1, 2]);
+  });
+
+  it("does not give a step the payment that a step beside it keeps", async () => {
+    const paid = vi.fn((_, { path }) => (path === "both/kept" ? "paid" : refuse("shut", "Not now.")));
+    const pay = tool({ name: "pay", effect: "once", run: paid });
+    const both = flow({ name: "both" })
+      .step("refused", pay, { input: 30 })
+      .step("kept", pay, { input: 30 })
+      .returns("refused");
+    const { app, run } = await runOnce(both, null);
+    const { asks } = await (await app.fork(run.id, { from: "refused" })).outcome();
+    expect([asks.map(({ path }) => path), paid.mock.calls.length]).toEqual([["both/refused"], 2]);
+  });
+
   it("names the tasks that it could start from", async () => {
     await expect(fork({ from: "steps/prise" }, "")).rejects.toThrow('Did you mean "steps/price"?');
   });
