@@ -90,3 +90,12 @@ it("has the lead plan a request afresh once its answer is rated bad", async () =
   await ann.run("desk", "Where is it?");
   expect(models.lead.calls).toHaveLength(2);
 });
+
+it("does the same when a good rating is changed to a bad one", async () => {
+  const { as, models } = await startDesk();
+  const ann = await as("ann", "requester");
+  const { id } = await ann.run("desk", "Where is it?");
+  for (const rating of ["good", "bad"]) await ann.post(`/v1/runs/${id}/feedback`, { rating });
+  await ann.run("desk", "Where is it?");
+  expect(models.lead.calls).toHaveLength(2);
+});

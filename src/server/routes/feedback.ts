@@ -112,7 +112,7 @@ async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.
   if (isFirst && member && employer && config.learning !== false) {
     await memberRecords(store.db).add(caller.tenant, employer, member.spec.name, rating);
   }
-  if (isFirst && rating === "bad") await doubtPlans(hub.services, state);
+  if (rating === "bad") await doubtPlans(hub.services, state);
   hub.metrics.countFeedback(caller.tenant, agent, rating);
   return feedback;
 }
