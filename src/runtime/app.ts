@@ -1,9 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import { type Json, toJson } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
-import type { RunStatus } from "../core/state.js";
-import { reachableFrom } from "../define/catalog.js";
-import { type Config, checkRunnable } from "../define/config.js";
+import type { Config } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
 import { createRemotes } from "../remote/remotes.js";
@@ -11,13 +9,14 @@ import type { Remotes } from "../remote/types.js";
 import { askOf } from "../views/asks.js";
 import type { Ask, Cost, Outcome, Overview, RunSummary } from "../views/types.js";
 import { findRun, loadRun } from "./amend.js";
+import { checkCall, type Decider, type Page, paging, type RunSearch, type Scoped } from "./app-options.js";
 import type { Unattached } from "./attach.js";
 import { cancelAbandoned } from "./callback.js";
 import { decideAsk, findAsk, type Ruling } from "./decisions.js";
 import { Dispatcher } from "./dispatcher.js";
-import { verifyGrants } from "./grants.js";
 import { Journal } from "./journal.js";
 import { Learning } from "./learning.js";
+import { type Ready, readier } from "./ready.js";
 import { type ForkOptions, forkOf } from "./rehearsal.js";
 import {
   type ContractView,
@@ -29,41 +28,17 @@ import {
 } from "./reports.js";
 import { Run } from "./run.js";
 import type { Host, Services } from "./services.js";
-import type { Internal } from "./start.js";
-import { DEFAULT_TENANT, START_RULES, type StartOptions, startRun } from "./start.js";
+import { DEFAULT_TENANT, type Internal, START_RULES, type StartOptions, startRun } from "./start.js";
 import { missingCode } from "./takeover.js";
 import type { Driven } from "./worker.js";
+
+export type { Scoped };
 
 /**
  * Which runs this process drives. "all": its own, and any that are due and nobody's, as after a crash.
  * "own": only those that it starts, decides on or waits for. "none": it only reads and records decisions.
  */
 export type Drive = "all" | "own" | "none";
-
-export interface Scoped {
-  readonly tenant?: string;
-}
-
-export interface Page extends Scoped {
-  /** 100 by default. */
-  readonly limit?: number;
-  /** The id of the last entry of the previous page. */
-  readonly after?: string;
-}
-
-export interface RunSearch {
-  readonly status?: RunStatus;
-  readonly name?: string;
-  readonly requester?: string;
-  readonly thread?: string;
-  /** Text in its id, or in the start of its request. */
-  readonly search?: string;
-}
-
-export interface Decider extends Scoped {
-  /** Who decided. It goes in the journal. */
-  readonly by: string;
-}
 
 /** A stored run that today's code could not continue. */
 export interface Stranded {
@@ -72,10 +47,6 @@ export interface Stranded {
   readonly name: string;
   readonly reason: string;
 }
-
-const PAGE: is.Rules = { tenant: is.label, limit: is.whole(1), after: is.label };
-const DECIDER: is.Rules = { tenant: is.label, by: is.required(is.label) };
-const STATUS = is.oneOf("running", "waiting", "blocked", "done", "failed", "cancelled");
 
 /** Parts that are loaded only where they are configured. */
 export interface Extras {
@@ -100,7 +71,7 @@ export class App {
   readonly #drive: Drive;
   readonly #dispatcher: Dispatcher;
   readonly #host: Host;
-  readonly #ready = new WeakSet<Runnable>();
+  readonly #ready: Ready;
   readonly #pending = new Set<Promise<unknown>>();
   readonly #stops: { schedules?: () => Promise<void>; telemetry?: () => Promise<void> };
   #closing?: Promise<void>;
@@ -128,6 +99,7 @@ export class App {
     internals.set(this, services);
     this.#drive = drive;
     this.#dispatcher = new Dispatcher(services, drive === "all");
+    this.#ready = readier(services, config, this.#dispatcher);
     this.#host = {
       services,
       attend: (key, changed) => this.#attend(key, changed),
@@ -162,13 +134,7 @@ export class App {
   /** A new run with today's code. It keeps what came before a task, and runs from that task again. */
   async fork(id: string, options: ForkOptions & Scoped): Promise<Run> {
     this.#assertOpen();
-    is.checkOptions("fork", options, {
-      from: is.required(is.text),
-      input: is.anything,
-      model: is.text,
-      id: is.label,
-      tenant: is.label,
-    });
+    checkCall("fork", options);
     const { tenant = DEFAULT_TENANT } = options;
     const { state } = await loadRun(this.#services, (await findRun(this.#services, { tenant, id })).key);
     const { requester, limits, plan } = state.start;
@@ -186,7 +152,7 @@ export class App {
 
   async run<Output = Json>(id: string, options: Scoped = {}): Promise<Run<Output>> {
     this.#assertOpen();
-    is.checkOptions("run", { id, ...options }, { id: is.required(is.label), tenant: is.label });
+    checkCall("run", { id, ...options });
     return new Run(
       this.#host,
       await findRun(this.#services, { tenant: options.tenant ?? DEFAULT_TENANT, id }),
@@ -196,51 +162,40 @@ export class App {
   /** Newest first. */
   async runs(filter: Page & RunSearch = {}): Promise<RunSummary[]> {
     this.#assertOpen();
-    is.checkOptions("runs", filter, {
-      ...PAGE,
-      status: STATUS,
-      name: is.name,
-      requester: is.label,
-      thread: is.label,
-      search: is.text,
-    });
+    checkCall("runs", filter);
     return this.#services.store.lists.runs({ ...filter, ...paging(filter) });
   }
 
   /** The inbox: open asks, those of the oldest runs first. */
   async asks(filter: Page & { run?: string; to?: string | readonly (string | null)[] } = {}): Promise<Ask[]> {
     this.#assertOpen();
-    is.checkOptions("asks", filter, {
-      ...PAGE,
-      run: is.label,
-      to: is.either(is.label, is.listOf(is.anything)),
-    });
+    checkCall("asks", filter);
     return this.#services.store.lists.asks({ ...filter, ...paging(filter) });
   }
 
   /** Throws unless the ask is open. */
   async ask(id: string, { tenant = DEFAULT_TENANT }: Scoped = {}): Promise<Ask> {
     this.#assertOpen();
-    is.checkOptions("ask", { id }, { id: is.required(is.label) });
+    checkCall("ask", { id });
     const { task, ask } = await findAsk(this.#services, tenant, id);
     return askOf(task, ask);
   }
 
   /** With `input`, approves those arguments, or that plan, in place of the ones asked about. */
   async approve(ask: string, options: Decider & { input?: unknown }): Promise<Run> {
-    is.checkOptions("approve", options, { ...DECIDER, input: is.anything });
+    checkCall("approve", options);
     const value = options.input === undefined ? undefined : toJson(options.input, "The edited input");
     return this.#decide(ask, options, { verdict: "approved", by: options.by, value });
   }
 
   async reject(ask: string, options: Decider & { reason: string }): Promise<Run> {
-    is.checkOptions("reject", options, { ...DECIDER, reason: is.required(is.text) });
+    checkCall("reject", options);
     return this.#decide(ask, options, { verdict: "rejected", by: options.by, reason: options.reason });
   }
 
   /** `value` must fit the ask's `schema`. */
   async answer(ask: string, options: Decider & { value: unknown }): Promise<Run> {
-    is.checkOptions("answer", options, { ...DECIDER, value: is.required(is.anything) });
+    checkCall("answer", options);
     const value = toJson(options.value, "The answer");
     return this.#decide(ask, options, { verdict: "answered", by: options.by, value });
   }
@@ -293,11 +248,7 @@ export class App {
   /** Deletes the runs that ended at least this long ago, and gives their number. Business keys stay. */
   async prune(options: { olderThan: Duration }): Promise<number> {
     this.#assertOpen();
-    const zero = {
-      expects: "0",
-      test: (value: unknown) => value === 0 || /^0\s*[a-z]*$/.test(String(value)),
-    };
-    is.checkOptions("prune", options, { olderThan: is.required(is.either(is.duration, zero)) });
+    checkCall("prune", options);
     return this.#services.store.prune(this.#services.clock.now() - is.millisecondsOf(options.olderThan));
   }
 
@@ -331,7 +282,7 @@ export class App {
       throw new ConvokeError("bad-usage", 'An app opened with drive: "none" starts no runs.');
     is.checkOptions("start", options, START_RULES);
     const start = async (): ReturnType<typeof startRun> => {
-      const runnable = await this.#prepare(target, options);
+      const runnable = await this.#ready(target, options);
       if (internal.planOnly && runnable.spec.kind !== "team") {
         throw new ConvokeError(
           "bad-usage",
@@ -348,31 +299,6 @@ export class App {
   #track<Result>(work: Promise<Result>): Promise<Result> {
     this.#pending.add(work);
     return work.finally(() => this.#pending.delete(work));
-  }
-
-  /** A runnable need not be in the config's `runs`, but then no other process can continue its runs. */
-  async #prepare(target: Runnable | string, { plan, rehearsal }: StartOptions): Promise<Runnable> {
-    const { catalog, models, accounts } = this.#services;
-    if (typeof target !== "string")
-      is.checkOptions("start", { runnable: target }, { runnable: is.required(is.runnable) });
-    const runnable = typeof target === "string" ? catalog.get(target) : target;
-    if (rehearsal?.model !== undefined) models.check(rehearsal.model);
-    if (this.#ready.has(runnable)) return runnable;
-    // These call none of the runnable's own models, so they need none of their keys.
-    const callsOwn = !rehearsal?.offline && rehearsal?.model === undefined;
-    checkRunnable(
-      runnable,
-      callsOwn ? models : { ...models, check() {} },
-      this.#config.cheapModel,
-      plan !== undefined,
-    );
-    if (catalog.find(runnable.name) !== runnable) {
-      await verifyGrants([...new Set([...catalog.all(), ...reachableFrom(runnable)])], accounts);
-      catalog.add(runnable);
-      this.#dispatcher.reconsider();
-    }
-    if (callsOwn && !runnable.code.faults) this.#ready.add(runnable);
-    return runnable;
   }
 
   async #decide(ask: string, { tenant = DEFAULT_TENANT }: Scoped, ruling: Ruling): Promise<Run> {
@@ -398,10 +324,6 @@ export class App {
   #assertOpen(): void {
     if (this.#closed) throw closed();
   }
-}
-
-function paging({ tenant = DEFAULT_TENANT, limit = 100 }: Page): { tenant: string; limit: number } {
-  return { tenant, limit };
 }
 
 function closed(): ConvokeError {

@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { runKeyOfAsk } from "../../core/asks.js";
 import { ConvokeError } from "../../core/errors.js";
-import type { Decider } from "../../runtime/app.js";
+import type { Decider } from "../../runtime/app-options.js";
 import type { Run as RunHandle } from "../../runtime/run.js";
 import { inbox } from "../../store/server-inbox.js";
 import { barrier, findReadable } from "../access.js";
