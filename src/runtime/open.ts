@@ -15,8 +15,7 @@ import { isPostgres } from "../store/postgres-address.js";
 import type { Store } from "../store/store.js";
 import { type Clock, systemClock } from "../time/clock.js";
 import { Accounts } from "../tools/accounts.js";
-import type { Extras } from "./app.js";
-import { App, type Drive } from "./app.js";
+import { App, type Drive, type Extras } from "./app.js";
 import { ClusterScheduler } from "./clustered.js";
 import { Feed } from "./feed.js";
 import { verifyGrants } from "./grants.js";
@@ -58,12 +57,11 @@ async function extrasFor(code: Pick<Services, "config" | "catalog">, drive: Driv
   const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, OTEL_SDK_DISABLED } = process.env;
   const traced =
     (OTEL_EXPORTER_OTLP_ENDPOINT || OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) && OTEL_SDK_DISABLED !== "true";
-  const schedules = code.config.schedules && drive === "all" ? await import("./schedules.js") : undefined;
-  await schedules?.checkSchedules(code);
-  return {
-    keepSchedules: schedules?.keepSchedules,
-    exportSpans: traced ? (await import("./telemetry.js")).exportSpans : undefined,
-  };
+  const exportSpans = traced ? (await import("./telemetry.js")).exportSpans : undefined;
+  if (!code.config.schedules || drive !== "all") return { exportSpans };
+  const { checkSchedules, keepSchedules } = await import("./schedules.js");
+  await checkSchedules(code);
+  return { exportSpans, keepSchedules };
 }
 
 /** What a process in a cluster has in place of its own scheduler and its own count of model calls. */
