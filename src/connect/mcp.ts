@@ -26,14 +26,12 @@ export interface McpServerConfig {
 const byName: is.Rule = { expects: "an object, keyed by name", test: isObject, schema: { type: "object" } };
 
 export const MCP_SERVER_RULES: is.Rules = {
-  ...{
-    command: is.text,
-    args: is.listOf(is.text),
-    env: byName,
-    cwd: is.text,
-    headers: byName,
-    tools: byName,
-  },
+  command: is.text,
+  args: is.listOf(is.text),
+  env: byName,
+  cwd: is.text,
+  headers: byName,
+  tools: byName,
   url: {
     ...is.text,
     expects: "an http or https URL",

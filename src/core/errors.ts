@@ -53,8 +53,17 @@ export function suggest(name: string, known: readonly string[]): string {
 }
 
 const BREAKDOWNS = new Set([
-  ...["bad-output", "bad-reply", "check-failed", "code-error", "context-too-long", "gave-up"],
-  ...["loop", "model-refused", "too-deep", "too-large", "too-many-turns"],
+  "bad-output",
+  "bad-reply",
+  "check-failed",
+  "code-error",
+  "context-too-long",
+  "gave-up",
+  "loop",
+  "model-refused",
+  "too-deep",
+  "too-large",
+  "too-many-turns",
 ]);
 
 /** Something did not work. A refusal, such as "not found", is an answer and lowers nothing. */

@@ -62,7 +62,10 @@ export const SCHEDULE_RULES: is.Rules = {
   run: is.required(is.either(is.runnable, is.name)),
   cron: is.required(is.text),
   timezone: is.required({ ...is.text, expects: 'a time zone, such as "Asia/Shanghai" or "UTC"' }),
-  ...{ input: is.anything, tenant: is.label, requester: is.anything, missed: is.oneOf("run", "skip") },
+  input: is.anything,
+  tenant: is.label,
+  requester: is.anything,
+  missed: is.oneOf("run", "skip"),
 };
 
 /** For each day, in UTC. */

@@ -26,8 +26,12 @@ const packed = (read: Format["read"]): Format => ({ read, harmless: 0 });
 
 /** By the ending of a file's name. */
 const FORMATS: Readonly<Record<string, Format>> = {
-  ...{ ".txt": plain, ".md": plain, ".markdown": plain, ".json": plain },
-  ...{ ".csv": delimited, ".tsv": delimited },
+  ".txt": plain,
+  ".md": plain,
+  ".markdown": plain,
+  ".json": plain,
+  ".csv": delimited,
+  ".tsv": delimited,
   ".xlsx": packed(async ({ name, data }) => (await import("./xlsx.js")).readXlsx(name, data)),
   ".docx": packed(async ({ name, data }) => ({
     text: await (await import("./docx.js")).readDocx(name, data),

@@ -92,14 +92,12 @@ export class RemoteGateway implements Remotes {
     const id = message.task_id;
     // Stored first, since the worker may use its token before its answer has been read.
     await putAttempt(store.db, {
-      ...{
-        tenant: run.start.tenant,
-        id,
-        run: run.start.key,
-        path,
-        attempt: attempt.number,
-        key: attempt.key,
-      },
+      tenant: run.start.tenant,
+      id,
+      run: run.start.key,
+      path,
+      attempt: attempt.number,
+      key: attempt.key,
       token_hash: hashOfToken(token),
       agent: spec.name,
       replica: worker.replica?.id ?? null,

@@ -75,12 +75,10 @@ function describe(task: Task, withContent: boolean): { name: string; attributes:
       "gen_ai.operation.name": operation,
       "gen_ai.conversation.id": thread,
       ...own,
-      ...{
-        "convoke.run.id": id,
-        "convoke.tenant": tenant,
-        "convoke.task.path": task.path,
-        "convoke.task.status": task.end?.status,
-      },
+      "convoke.run.id": id,
+      "convoke.tenant": tenant,
+      "convoke.task.path": task.path,
+      "convoke.task.status": task.end?.status,
     },
   });
   const { name } = task.spec;

@@ -123,13 +123,11 @@ function planLessons(team: TeamTask): Lesson[] {
     .map(({ usage }) => usage.inputTokens + usage.outputTokens);
   return [
     {
-      ...{
-        type: "plan",
-        team: team.spec.name,
-        ...scope,
-        request: textOf(team.input ?? null),
-        plan: graph.plan,
-      },
+      type: "plan",
+      team: team.spec.name,
+      ...scope,
+      request: textOf(team.input ?? null),
+      plan: graph.plan,
       choices: enums
         .flatMap((text) => text.replace(/^"\w+":\[?/, "").split(","))
         .map((one) => one.replaceAll('"', "")),

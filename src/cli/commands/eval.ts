@@ -42,7 +42,15 @@ export async function evalSuite(flags: EvalFlags, file: string): Promise<number>
     app,
     { ...suite, judge: flags.judge ?? suite.judge },
     {
-      ...{ only, half, limit, concurrency, repeats, model, replay, tolerance, baseline },
+      only,
+      half,
+      limit,
+      concurrency,
+      repeats,
+      model,
+      replay,
+      tolerance,
+      baseline,
       onTrial: (ended) => say(trialLine(ended)),
     },
   ).finally(() => app.close());

@@ -45,8 +45,13 @@ function statusOf(call: Call, view: RunView): TaskStatus {
 
 function saying(ids: Ids, state: TaskState, text: string): TaskStatus {
   const message = {
-    ...{ ...ids, messageId: digest(`${ids.taskId} ${text}`), role: Role.ROLE_AGENT, parts: [partOf(text)] },
-    ...{ metadata: undefined, extensions: [], referenceTaskIds: [] },
+    ...ids,
+    messageId: digest(`${ids.taskId} ${text}`),
+    role: Role.ROLE_AGENT,
+    parts: [partOf(text)],
+    metadata: undefined,
+    extensions: [],
+    referenceTaskIds: [],
   };
   return { state, message: text ? message : undefined, timestamp: undefined };
 }

@@ -95,7 +95,17 @@ async function registeredWith({ store, catalog, clock }: Services, tenant: strin
     const unwell = replicas.some(({ status }) => status === "healthy") ? undefined : "No replica is healthy.";
     const reason = catalog.find(name) ? "The config has taken its name." : unwell;
     return {
-      ...{ name, kind, description, input, output, scopes, effect, declines, tags, version, model },
+      name,
+      kind,
+      description,
+      input,
+      output,
+      scopes,
+      effect,
+      declines,
+      tags,
+      version,
+      model,
       exposed: false,
       uses: tools,
       health: { status: reason ? "unavailable" : "healthy", reason },
