@@ -6,7 +6,8 @@ import { describe, expect, it } from "vitest";
 import { tempStore } from "../support/apps.js";
 
 const read = (path) => readFileSync(path, "utf8");
-const pages = [".", "docs"].flatMap((dir) =>
+const examples = readdirSync("examples").map((name) => join("examples", name));
+const pages = [".", "docs", ...examples].flatMap((dir) =>
   readdirSync(dir)
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(dir, name)),
@@ -38,7 +39,9 @@ describe("the tutorial", () => {
   it("shows these files as they are", () => {
     const shown = [...read("docs/tutorial.md").matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code);
     expect(shown).toEqual(
-      ["refunds.ts", "run.ts", "convoke.config.ts", "desk-test.ts"].map((file) => read(`examples/manual/${file}`)),
+      ["refunds.ts", "run.ts", "convoke.config.ts", "desk-test.ts"].map((file) =>
+        read(`examples/manual/${file}`),
+      ),
     );
   });
 
