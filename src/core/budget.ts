@@ -15,7 +15,7 @@ const UNITS: readonly Unit[] = ["tokens", "usd"];
 export type Economy = 0 | 1 | 2;
 
 /** With less room than this for its reply, a call is not worth making. */
-const LEAST_OUTPUT = 256;
+export const LEAST_OUTPUT = 256;
 const FREE: Price = { input: 0, output: 0 };
 const BY_TOKEN: Price = { input: 1, output: 1 };
 /** The share of the run's tokens beyond which a member that is over its estimate raises an alert. */

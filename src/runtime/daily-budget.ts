@@ -1,4 +1,4 @@
-import { costOf, outputRoom } from "../core/budget.js";
+import { costOf, LEAST_OUTPUT, outputRoom } from "../core/budget.js";
 import type { ModelTask } from "../core/state.js";
 import { type Config, tenantLimits } from "../define/config.js";
 import type { Spending } from "../store/ledger.js";
@@ -8,7 +8,6 @@ import { dayOf } from "../views/index-rows.js";
 import type { Services } from "./services.js";
 
 const HOLD_POLL_MS = 100;
-const LEAST_OUTPUT = 256;
 
 /**
  * Reserves a call against its tenant's daily budget, which runs in many processes share, and gives

@@ -172,7 +172,7 @@ function isClouded({ kind, end, asked, children }: Task): boolean {
   return Boolean(lacking) || kind === "wait" || asked || children.some(isClouded);
 }
 
-const EXCHANGE_LENGTH = 4000;
+export const EXCHANGE_LENGTH = 4000;
 
 export function endOf(run: RunState, root: Task): RunEnd {
   let [replanned, intervened, repeated] = [false, false, false];

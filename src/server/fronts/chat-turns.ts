@@ -4,7 +4,7 @@ import { preview } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
 import type { Run } from "../../runtime/run.js";
 import { fromText } from "../../schemas/from-text.js";
-import type { Exchange } from "../../views/index-rows.js";
+import { EXCHANGE_LENGTH, type Exchange } from "../../views/index-rows.js";
 import { findReadable } from "../access.js";
 import type { RunView } from "../api.js";
 import { Refusal } from "../errors.js";
@@ -20,7 +20,6 @@ export const Messages = z.array(Message).min(1);
 type Message = z.infer<typeof Message>;
 
 const EXCHANGES_KEPT = 20;
-const EXCHANGE_LENGTH = 4000;
 
 const OPEN_RUN = /\(run ([\w-]{1,64})(?:, question ([\w-]{1,64}))?\)\s*$/;
 
