@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import { tempStore } from "../support/apps.js";
@@ -28,6 +28,22 @@ it.each(pages)("every link in %s leads somewhere", (page) => {
     );
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+it("imports only what the package exports", async () => {
+  const imports = [
+    ...pages
+      .map(read)
+      .join("\n")
+      .matchAll(/^import \{ (.*) \} from "convoke(\/\w+)?";/gm),
+  ];
+  expect(imports.length).toBeGreaterThan(0);
+  for (const [, names, entry = ""] of imports) {
+    const exported = Object.keys(await import(resolve(`src${entry}/index.ts`)));
+    expect(exported).toEqual(
+      expect.arrayContaining(names.split(", ").filter((name) => !name.startsWith("type "))),
+    );
+  }
 });
 
 describe("the tutorial", () => {
