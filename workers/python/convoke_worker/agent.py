@@ -1,6 +1,7 @@
 """What an agent's author writes and is handed."""
 
 import asyncio
+import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from typing import Any, Generic, Literal, TypeVar
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from .hub import insist, log
-from .protocol import Reply, TaskMessage
+from .protocol import MAX_BYTES, Reply, TaskMessage
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -36,6 +38,12 @@ class Answer(Generic[Out]):
     summary: str | None = None
     confidence: float | None = None
 
+    def __post_init__(self) -> None:
+        if self.confidence is not None and not 0 <= self.confidence <= 1:
+            raise ValueError(f"The confidence must be from 0 to 1, not {self.confidence}.")
+        if not isinstance(self.summary, str | None):
+            raise TypeError("The summary must be text.")
+
 
 @dataclass(frozen=True)
 class Bid:
@@ -54,8 +62,9 @@ class Task:
         if callback is None:
             raise RuntimeError('The hub cannot be asked for more work, since its config has no "hub.url".')
         url = f"{callback.delegate_url}?wait=30"
+        body = {"name": name, "input": to_jsonable_python(input, by_alias=True)}
         while True:
-            run = await insist(self._http, url, callback, {"name": name, "input": input})
+            run = await insist(self._http, url, callback, body)
             match run["status"]:
                 case "done":
                     return run.get("output")
@@ -111,13 +120,16 @@ def performer(agent: Agent[In, Out]) -> Callable[[Task], Awaitable[Reply]]:
     """Gives a function that does one task and says how it ended. Only a cancel gets out of it."""
     inputs, outputs = TypeAdapter(agent.input), TypeAdapter(agent.output)
 
+    def read(value: Any) -> In:
+        try:
+            # As JSON, or a strict model would refuse the dates and tuples that its own schema asks for.
+            return inputs.validate_json(json.dumps(value))
+        except ValidationError as error:
+            raise Refused("bad-input", faults_in(error)) from error
+
     async def perform(task: Task) -> Reply:
         try:
-            given = inputs.validate_python(task.message.input)
-        except ValidationError as error:
-            return {"status": "refused", "code": "bad-input", "message": faults_in(error)}
-        try:
-            returned = await agent.run(given, task)
+            returned = await agent.run(read(task.message.input), task)
             answer = returned if isinstance(returned, Answer) else Answer(returned)
             output = outputs.dump_python(answer.output, mode="json", by_alias=True)
         except Refused as refusal:
@@ -130,6 +142,19 @@ def performer(agent: Agent[In, Out]) -> Callable[[Task], Awaitable[Reply]]:
         return present(vars(answer)) | {"status": "done", "output": output}
 
     return perform
+
+
+def sendable(result: Reply) -> Reply:
+    """The result, or a failure that says why it cannot be sent. Otherwise the hub would wait for it."""
+    try:
+        size = len(json.dumps(result, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
+    except (TypeError, ValueError) as error:
+        why = f"is not JSON: {error}"
+    else:
+        if size <= MAX_BYTES:
+            return result
+        why = "is over the limit of 10 MB."
+    return {"task_id": result["task_id"], "status": "failed", "message": f"The result {why}"}
 
 
 def faults_in(error: ValidationError) -> str:

@@ -6,12 +6,14 @@ from typing import Any
 
 import httpx
 
-from .agent import Agent, Task, performer, present
-from .hub import HubError, insist, log
-from .protocol import BidMessage, CancelMessage, Message, Reply, TaskMessage
+from .agent import Agent, Task, performer, present, sendable
+from .hub import HubError, ask, insist, log
+from .protocol import BidMessage, Callback, CancelMessage, Message, Reply, TaskMessage
 
 # Longer than a signature is good for, so that a replayed request finds its first answer.
 REMEMBER_S = 11 * 60
+LAST_WORD_S = 3
+STOPPED: Reply = {"status": "failed", "message": "The task was stopped before it finished."}
 
 
 class Desk:
@@ -26,6 +28,8 @@ class Desk:
         self._answers: dict[str, asyncio.Future[Reply]] = {}
         # The jobs whose results have not been handed over yet.
         self._open: dict[str, asyncio.Task[None]] = {}
+        # Those of them that the hub has cancelled, and so expects nothing from.
+        self._unwanted: set[str] = set()
         self._draining = False
 
     async def answer(self, message: Message) -> Reply:
@@ -49,6 +53,7 @@ class Desk:
             return await self._bid(message)
         if isinstance(message, CancelMessage):
             if task_id in self._open:
+                self._unwanted.add(task_id)
                 self._open[task_id].cancel()
             elif task_id not in self._answers:
                 # A cancel can overtake its task, which must then not begin.
@@ -76,13 +81,25 @@ class Desk:
             asyncio.get_running_loop().call_later(
                 min(self._answer_within, left / 2), settle, answer, {"status": "accepted"}
             )
-        result = await self._perform(Task(message, self._http))
-        if not settle(answer, result) and message.callback:
-            try:
-                body = {"task_id": message.task_id} | result
-                await insist(self._http, message.callback.url, message.callback, body)
-            except HubError as error:
-                log.warning("The result of %s was not taken: %s", message.task_id, error)
+        named = {"task_id": message.task_id}
+        result = named | STOPPED
+        try:
+            result = sendable(named | await self._perform(Task(message, self._http)))
+            if not settle(answer, result) and message.callback:
+                await insist(self._http, message.callback.url, message.callback, result)
+        except HubError as error:
+            log.warning("The result of %s was not taken: %s", message.task_id, error)
+        except asyncio.CancelledError:
+            if not settle(answer, result) and message.callback and message.task_id not in self._unwanted:
+                await self._last_word(message.callback, result)
+            raise
+
+    async def _last_word(self, callback: Callback, result: Reply) -> None:
+        """The hub would otherwise wait for an accepted task until its deadline."""
+        try:
+            await ask(self._http, callback.url, callback.token, result, within=LAST_WORD_S)
+        except HubError as error:
+            log.warning("The result of %s was not taken: %s", result["task_id"], error)
 
     def _expect(self, task_id: str) -> asyncio.Future[Reply]:
         answer = self._answers[task_id] = asyncio.get_running_loop().create_future()
@@ -90,7 +107,8 @@ class Desk:
 
     def _finish(self, task_id: str) -> None:
         self._open.pop(task_id, None)
-        settle(self._answers[task_id], {"status": "failed", "message": "The task was cancelled."})
+        self._unwanted.discard(task_id)
+        settle(self._answers[task_id], STOPPED)
         asyncio.get_running_loop().call_later(REMEMBER_S, self._answers.pop, task_id)
 
 

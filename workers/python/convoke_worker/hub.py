@@ -30,11 +30,17 @@ async def ask(http: httpx.AsyncClient, url: str, token: str, body: Any, within: 
         response = await http.request(method, url, json=body, headers=headers, timeout=within)
     except httpx.HTTPError as error:
         raise HubError(0, f"The hub cannot be reached: {error!r}") from error
-    reply = response.json() if "json" in response.headers.get("content-type", "") else {}
+    # A proxy in between may answer in its own words.
+    try:
+        reply = response.json()
+    except ValueError:
+        reply = {}
     if response.is_success:
         return reply
-    status = response.status_code
-    raise HubError(status, reply.get("error", {}).get("message", f"The hub answered HTTP {status}."))
+    match reply:
+        case {"error": {"message": str(message)}}:
+            raise HubError(response.status_code, message)
+    raise HubError(response.status_code, f"The hub answered HTTP {response.status_code}.")
 
 
 async def insist(http: httpx.AsyncClient, url: str, callback: Callback, body: Any) -> Any:

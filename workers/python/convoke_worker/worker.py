@@ -3,8 +3,8 @@
 import asyncio
 import socket
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 import httpx
@@ -18,6 +18,18 @@ from .desk import Desk
 from .hub import Membership
 from .protocol import MAX_BYTES, MESSAGE
 from .signature import SECRET, is_signed, new_secret
+
+
+class DrainingServer(uvicorn.Server):
+    """Drains before it stops listening, so that a cancel still arrives and no request outlasts the grace."""
+
+    def __init__(self, app: FastAPI, drain: Callable[[], Awaitable[None]]) -> None:
+        super().__init__(uvicorn.Config(app, log_level="warning"))
+        self._drain = drain
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._drain()
+        await super().shutdown(sockets)
 
 
 class Worker:
@@ -51,6 +63,8 @@ class Worker:
         # Long waits for delegated work must not keep a heartbeat from a connection.
         self._http = httpx.AsyncClient(limits=httpx.Limits(max_connections=None))
         self._desk = Desk(agent, self._http, answer_within, capacity)
+        # What is left to do on the way out. Closing it a second time does nothing.
+        self._parting = AsyncExitStack()
         self.app = FastAPI(lifespan=self._lifespan, openapi_url=None)
         self.app.post("/")(self._receive)
 
@@ -58,7 +72,7 @@ class Worker:
         """Runs until SIGTERM or Ctrl-C, then drains. Port 0 takes a free one."""
         with socket.create_server((host, port)) as listener:
             self._url = self._url or f"http://{host}:{listener.getsockname()[1]}"
-            server = uvicorn.Server(uvicorn.Config(self.app, log_level="warning"))
+            server = DrainingServer(self.app, self._parting.aclose)
             server.run([listener])
         if not server.started:
             raise SystemExit(1)
@@ -79,23 +93,28 @@ class Worker:
 
     @asynccontextmanager
     async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
-        async with self._http:
-            if not (self._hub and self._key):
-                yield
-                await self._desk.drain(self._grace)
-                return
-            if not self._url:
-                raise ValueError('The worker needs "url": where the hub can reach it.')
-            registration = {
-                "url": self._url,
-                "secret": self._secret,
-                "heartbeat_ms": round(self._heartbeat * 1000),
-                "contract": self._agent.contract(),
-            }
-            membership = Membership(self._http, self._hub, self._key, registration)
-            await membership.join()
-            beating = asyncio.create_task(membership.keep_beating())
+        async with self._http, self._parting:
+            if self._hub and self._key:
+                await self._join(self._hub, self._key)
+            else:
+                self._parting.push_async_callback(self._desk.drain, self._grace)
             yield
+
+    async def _join(self, hub: str, key: str) -> None:
+        if not self._url:
+            raise ValueError('The worker needs "url": where the hub can reach it.')
+        registration = {
+            "url": self._url,
+            "secret": self._secret,
+            "heartbeat_ms": round(self._heartbeat * 1000),
+            "contract": self._agent.contract(),
+        }
+        membership = Membership(self._http, hub, key, registration)
+        await membership.join()
+        beating = asyncio.create_task(membership.keep_beating())
+
+        @self._parting.push_async_callback
+        async def leave() -> None:
             await asyncio.gather(membership.drain(), self._desk.drain(self._grace))
             beating.cancel()
             await membership.leave()
