@@ -7,6 +7,10 @@ const listeners = new Set<() => void>();
 /** A tab keeps its own key, so two tabs can be two people. A new tab starts with the latest. */
 let key = sessionStorage.getItem(SLOT) ?? localStorage.getItem(SLOT);
 
+/** On a shared computer, a forgotten tab must not stay signed in as someone who has signed out. */
+const signOuts = new BroadcastChannel(SLOT);
+signOuts.onmessage = ({ data }) => data === key && use(null);
+
 export function currentKey(): string | null {
   return key;
 }
@@ -17,6 +21,7 @@ export function signIn(next: string): void {
 }
 
 export function signOut(): void {
+  signOuts.postMessage(key);
   if (localStorage.getItem(SLOT) === key) localStorage.removeItem(SLOT);
   use(null);
 }
