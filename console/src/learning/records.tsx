@@ -10,7 +10,7 @@ export function Records({ records }: RecordList) {
   if (records.length === 0) return <p className="card lesson muted">{t("learning.noRecords")}</p>;
   return (
     <div className="card">
-      <table className="table">
+      <table className="table records">
         <thead>
           <tr>
             <th>{t("learning.member")}</th>
