@@ -20,7 +20,7 @@
  * POST   /v1/runs/:id/routing      approver who reads it  CorrectRouting -> RunView
  * GET    /v1/feedback              viewer                 FeedbackQuery -> FeedbackList
  * GET    /v1/asks                  reader                 AsksQuery -> AskList
- * GET    /v1/asks/:id              reader                 -> InboxAsk (409 once it is closed)
+ * GET    /v1/asks/:id              reader                 ?edit=true -> InboxAsk (409 once it is closed)
  * POST   /v1/asks/:id/approve      its addressee          WaitQuery, Approve -> Decided
  * POST   /v1/asks/:id/reject       its addressee          WaitQuery, Reject -> Decided
  * POST   /v1/asks/:id/answer       its addressee          WaitQuery, Answer -> Decided
@@ -216,6 +216,8 @@ export interface AsksQuery extends PageQuery {
 export interface InboxAsk extends Ask {
   /** Why the caller may not decide it. Absent if they may. */
   readonly barred?: "not-addressed" | "not-approver" | "own-request";
+  /** With `?edit=true`, for an approval that the caller may decide. An edit cannot change what is `bound`. */
+  readonly edit?: { readonly schema?: JsonSchema; readonly bound?: readonly string[] };
 }
 
 /** Oldest first. A viewer gets all the tenant's; others, those put to them and those of their own runs. */

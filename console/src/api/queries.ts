@@ -52,6 +52,10 @@ export const queries = {
   feedback: (id: string) => one<Api.FeedbackList>(path`runs/${id}/feedback`),
   asks: (filter: Query) => pages<Api.AskList>("asks", filter),
   ask: (id: string) => one<Api.InboxAsk>(path`asks/${id}`),
+  askToEdit: (id: string) => ({
+    ...one<Api.InboxAsk>(path`asks/${id}`, { edit: "true" }),
+    staleTime: Number.POSITIVE_INFINITY,
+  }),
   threads: () => pages<Api.ThreadList>("threads"),
   thread: (id: string) => one<Api.Thread>(path`threads/${id}`),
   templates: () => one<Api.TemplateList>("templates"),

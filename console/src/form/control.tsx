@@ -48,7 +48,8 @@ function Input({ field, draft, initial, onEdit, id, hintId }: Props & { id: stri
   const shared = {
     id,
     "aria-describedby": hintId,
-    required: field.required,
+    // To a schema, empty text is a value, and the browser must not hold up a form that began with it.
+    required: field.required && initial !== "",
     value: draft[field.id] ?? textOf(field, initial),
     onChange({ target }: ChangeEvent<Editable>): void {
       if (kind === "json") target.setCustomValidity(isJson(target.value) ? "" : t("form.badJson"));

@@ -1,16 +1,15 @@
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { send } from "../api/client.js";
-import { queries } from "../api/queries.js";
-import type { Answer, Approve, InboxAsk, JsonSchema, Reject } from "../api/types.js";
+import type { Answer, Approve, InboxAsk, Json, JsonSchema, Reject } from "../api/types.js";
 import { path } from "../api/urls.js";
-import { schemaLike } from "../form/fields.js";
 import { SchemaForm } from "../form/schema-form.js";
 import { refreshRun } from "../run/model/use-run.js";
 import { Mishap, Notice } from "../ui/states.js";
 import { type Move, movesOf } from "./choices.js";
+import { EditArguments } from "./edit-arguments.js";
 
 type Decision =
   | { readonly verb: "approve"; readonly body: Approve }
@@ -26,7 +25,6 @@ export function Decide({ ask, onDecided }: { ask: InboxAsk; onDecided?: (verb: V
   const client = useQueryClient();
   const moves = movesOf(ask);
   const [form, setForm] = useState<Exclude<Move, "approve">>();
-  const contracts = useQuery({ ...queries.agents(), enabled: ask.kind === "approval" }).data?.agents;
   const decide = useMutation({
     mutationFn: ({ verb, body }: Decision) => send("POST", path`asks/${ask.id}/${verb}`, body),
     onSuccess(_, { verb }) {
@@ -63,22 +61,20 @@ export function Decide({ ask, onDecided }: { ask: InboxAsk; onDecided?: (verb: V
       </button>
     </>
   );
-  const contract = contracts?.find(({ name }) => name === ask.subject)?.input;
-  const editSchema = ask.kind === "approval" ? (contract ?? schemaLike(ask.input ?? null)) : {};
+  const approveAs = (input: Json): void => decide.mutate({ verb: "approve", body: { input } });
   // Where anything is a valid answer, people write text.
   const answerSchema = Object.keys(ask.schema ?? {}).length > 0 ? ask.schema : undefined;
 
   return (
     <div className="stack decide" data-editing={form}>
       <Mishap error={decide.error} />
-      {form === "edit" && (
-        <SchemaForm
-          focused
-          label={t("inbox.edit")}
-          schema={editSchema}
-          initial={ask.input}
-          onSubmit={(input) => decide.mutate({ verb: "approve", body: { input } })}
-        >
+      {form === "edit" && ask.kind === "approval" && (
+        <EditArguments ask={ask} onSubmit={approveAs}>
+          {buttons(t("inbox.approveEdited"))}
+        </EditArguments>
+      )}
+      {form === "edit" && ask.kind !== "approval" && (
+        <SchemaForm focused label={t("inbox.edit")} schema={{}} initial={ask.input} onSubmit={approveAs}>
           {buttons(t("inbox.approveEdited"))}
         </SchemaForm>
       )}

@@ -2,6 +2,7 @@ import { z } from "@hono/zod-openapi";
 import { runKeyOfAsk } from "../../core/asks.js";
 import { ConvokeError } from "../../core/errors.js";
 import type { Decider } from "../../runtime/app-options.js";
+import { findAsk } from "../../runtime/decisions.js";
 import type { Run as RunHandle } from "../../runtime/run.js";
 import { inbox } from "../../store/server-inbox.js";
 import { barrier, findReadable } from "../access.js";
@@ -17,11 +18,21 @@ const InboxAsk = Ask.extend({
     .enum(["not-addressed", "not-approver", "own-request"])
     .optional()
     .describe("Why the caller may not decide it."),
+  edit: z
+    .object({
+      schema: z.unknown().optional().describe("The JSON Schema of edited arguments."),
+      bound: z.array(z.string()).optional().describe("The arguments that an edit cannot change."),
+    })
+    .optional(),
 }).openapi("InboxAsk");
 
 const AsksQuery = PageQuery.extend({
   run: Label.optional(),
   mine: Flag.optional().describe("Only those that the caller may decide."),
+});
+
+const AskQuery = z.strictObject({
+  edit: Flag.optional().describe("Adds what an approval's edited arguments must fit."),
 });
 
 const decision = {
@@ -48,8 +59,9 @@ export const askRoutes: readonly Route[] = [
     name: "getAsk",
     summary: "Read an open ask.",
     roles: READERS,
+    query: AskQuery,
     reply: InboxAsk,
-    handle: visibleAsk,
+    handle: getAsk,
   }),
   route({
     ...decision,
@@ -99,6 +111,15 @@ async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>)
   }
   const { items, next } = pageOf(shown, query.limit, ({ id }) => id);
   return { asks: items, next };
+}
+
+async function getAsk(call: Call<z.infer<typeof AskQuery>>): Promise<api.InboxAsk> {
+  const ask = await visibleAsk(call);
+  if (call.query.edit !== "true" || ask.kind !== "approval" || ask.barred) return ask;
+  // The edit is checked against the spec that the run pinned, which today's contract may not match.
+  const { task } = await findAsk(call.hub.services, call.caller.tenant, call.id);
+  const bound = Object.keys((task.kind === "tool" && task.spec.bind) || {});
+  return { ...ask, edit: { schema: task.spec.input, bound } };
 }
 
 async function visibleAsk(call: Call): Promise<api.InboxAsk> {
