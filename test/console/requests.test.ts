@@ -192,6 +192,59 @@ describe("the inbox", () => {
     expect(paid).toEqual([{ to: "Sample Ltd", cents: 450 }]);
   });
 
+  it("edits by the tool's own schema, and offers no argument whose edit would be ignored", async () => {
+    const refund = tool({
+      name: "refund",
+      input: z.object({
+        customer: z.string(),
+        memo: z.string(),
+        via: z.enum(["card", "voucher"]),
+        note: z.string().optional(),
+      }),
+      bind: { customer: "requester" },
+      effect: "once",
+      approval: true,
+      run: (input) => input,
+    });
+    const desk = await serve({
+      runs: [flow({ name: "job" }).step("a", refund, { input: "$input" }).returns("a")],
+    });
+    const ann = await desk.as("ann", "requester");
+    const { id, asks } = await ann.run("job", { memo: "", via: "card" });
+    expect((await ann.get(`/v1/asks/${asks[0].id}?edit=true`)).body).not.toHaveProperty("edit");
+    const page = await desk.open(await desk.as("dana", "approver"), `inbox/${asks[0].id}`);
+    await button(page, "Edit").click();
+    await page.getByLabel("via").selectOption("voucher");
+    await page.getByLabel("note").fill("Agreed by phone");
+    await reads(page.getByRole("article"), "not editable: customer");
+    expect(await page.getByLabel("customer").count()).toBe(0);
+    await button(page, "Approve as edited").click();
+    await reads(page.getByRole("main"), "You approved refund.");
+    expect((await ann.get(`/v1/runs/${id}?wait=30`)).body.output).toEqual({
+      customer: "ann",
+      memo: "",
+      via: "voucher",
+      note: "Agreed by phone",
+    });
+  });
+
+  it("words the engine's question and failure in Chinese, and keeps what others wrote", async () => {
+    const run = () => Promise.reject(new Error("The line went dead."));
+    const desk = await serve({ runs: [tool({ name: "wire", effect: "once", run })] });
+    const { id } = await (await desk.as("ann", "requester")).run("wire", null);
+    const page = await desk.open(await desk.as("dana", "admin", EVERYTHING), `runs/${id}`, {
+      ...PHONE,
+      locale: "zh-CN",
+    });
+    await reads(page.getByRole("article"), /无法确定“wire”是否已经生效。.*The line went dead\. 如已生效/);
+    const top = async (part) => (await part.boundingBox()).y;
+    expect(await top(page.getByRole("article"))).toBeLessThan(await top(page.getByRole("application")));
+    await button(page, "驳回").click();
+    await page.keyboard.type("Not now");
+    await button(page, "驳回").click();
+    await reads(page.getByRole("alert"), "dana 已驳回：Not now");
+  });
+
   it("rejects with a reason", async () => {
     const { page, paid, outcome } = await waitingPayment();
     await button(page, "Reject").click();
@@ -261,6 +314,25 @@ describe("signing in", () => {
     expect(page.url()).toBe(`${desk.home}#/`);
     await admin.send("DELETE", `/v1/keys/${user.id}`);
     await reads(page.getByRole("alert"), "That key is not valid");
+  });
+
+  it("ends in every tab with the same key on signing out, and in no other", async () => {
+    const desk = await serve({});
+    const [ann, eli] = [await desk.as("ann", "viewer"), await desk.as("eli", "viewer")];
+    const first = await desk.open(ann, "runs");
+    const [second, other] = [await first.context().newPage(), await first.context().newPage()];
+    for (const [page, { key }] of [
+      [second, ann],
+      [other, eli],
+    ]) {
+      await page.goto(`${desk.home}#key=${key}`);
+      await page.getByRole("navigation").waitFor();
+    }
+    await first.keyboard.press("?");
+    await button(first, "Sign out").click();
+    await second.getByLabel("Your key").waitFor();
+    await link(other, "Runs").click();
+    await reads(other.getByRole("main"), "No runs yet");
   });
 
   it("needs only the link that the example desk prints", async () => {

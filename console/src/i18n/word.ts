@@ -1,4 +1,5 @@
 import { useTranslation } from "react-i18next";
+import { reword } from "./engine.js";
 
 type Vocabulary = "kind" | "source" | "event" | "shown" | "how" | "stage" | "speaker";
 
@@ -9,4 +10,10 @@ export function useWord(): (vocabulary: Vocabulary, word: string) => string {
     const words: Record<string, string | undefined> = t(vocabulary, { returnObjects: true });
     return words[word.replace(".", "-")] ?? word;
   };
+}
+
+/** Translates a message that the engine or the server wrote. */
+export function useReword(): (message: string) => string {
+  const { language } = useTranslation().i18n;
+  return (message) => reword(message, language);
 }

@@ -2,6 +2,7 @@ import "./ask-card.css";
 import { useTranslation } from "react-i18next";
 import { gist } from "../api/json.js";
 import type { InboxAsk } from "../api/types.js";
+import { useReword } from "../i18n/word.js";
 import { href } from "../shell/route.js";
 import { Fact, Facts, Section } from "../ui/facts.js";
 import { When } from "../ui/time.js";
@@ -17,8 +18,11 @@ interface Props {
 
 export function AskCard({ ask, brief, onDecided }: Props) {
   const { t } = useTranslation();
+  const reword = useReword();
   const { kind, subject, message, input, context, to, escalateTo, expiresAt } = ask;
   const title = t(`asks.${kind}.title`);
+  // A question is all in an agent's words. An approval's opening only repeats the heading.
+  const said = kind === "question" ? message : reword(message.replace(`Allow "${subject}"?`, "").trim());
   // An escalation's input only repeats its message.
   const shown = kind === "escalation" || (brief && ask.barred) ? undefined : input;
   return (
@@ -28,7 +32,7 @@ export function AskCard({ ask, brief, onDecided }: Props) {
           {title}
         </span>
         <h2>{subject}</h2>
-        <Text text={message.replace(`Allow "${subject}"?`, "").trim()} />
+        <Text text={said} />
       </div>
       <ValueSection title={t(kind === "approval" ? "inbox.arguments" : "inbox.details")} value={shown} />
       {!brief && (

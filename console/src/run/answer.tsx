@@ -3,6 +3,7 @@ import { useTranslation } from "react-i18next";
 import { proseOf } from "../api/json.js";
 import type { Json } from "../api/types.js";
 import { useFormats } from "../i18n/format.js";
+import { useReword } from "../i18n/word.js";
 import { Prose } from "../ui/prose.js";
 import { Notice } from "../ui/states.js";
 import { Text, Value } from "../ui/value.js";
@@ -20,6 +21,7 @@ function Result({ value }: { value: Json }) {
 /** The answer as it is written, then as it stands, or why there is none. */
 export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
   const { t } = useTranslation();
+  const reword = useReword();
   const { dateTime } = useFormats();
   const { id, status, output, error, waits } = run;
   const call = answeringCall(tree, tree.root);
@@ -34,15 +36,17 @@ export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
       {status === "cancelled" && <p className="muted">{t("run.cancelled")}</p>}
       {error && status !== "cancelled" && (
         <Notice tone="bad">
-          <Text text={error.message} /> {error.path && <TaskLink path={error.path} />}
+          <Text text={reword(error.message)} /> {error.path && <TaskLink path={error.path} />}
         </Notice>
       )}
       {status === "waiting" &&
-        waits.slice(0, 5).map(({ path, signal, until }) => (
+        waits.slice(0, 5).map(({ path, signal, remote, until }) => (
           <Notice key={path} tone="info">
             {signal
               ? t("run.waitsForSignal", { signal })
-              : t("run.waitsUntil", { time: until && dateTime(until) })}
+              : remote
+                ? t("run.waitsForRemote", { remote })
+                : t("run.waitsUntil", { time: until && dateTime(until) })}
           </Notice>
         ))}
       <Caveats run={run} />
