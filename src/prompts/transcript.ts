@@ -29,7 +29,7 @@ export function pageTokens(room: number): number {
  * reference. That is worked out turn by turn, so each call repeats the last one's prefix until it is due.
  */
 export function transcript(sheet: Sheet, tasks: readonly ModelTask[], room: number): Message[] {
-  const turns = tasks.map((task) => turnOf(task, room * SHARE));
+  const turns = tasks.map((task) => rememberedTurn(task, room * SHARE));
   const standIn = Math.min(COMPACTED_TOKENS, room * (1 - SHARE));
   const cuts = [0];
   let used = 0;
@@ -73,6 +73,19 @@ function compacted(sheet: Sheet, turns: readonly Turn[], before: number, standIn
     gist: [...soFar, ...recordOf(turns.slice(before))],
     text: "",
   };
+}
+
+const remembered = new WeakMap<ModelTask, { readonly basis: readonly unknown[]; readonly turn: Turn }>();
+
+/** Counting every earlier turn's tokens again for each call would make a long loop quadratic. */
+function rememberedTurn(task: ModelTask, room: number): Turn {
+  const calls = task.reply?.reading.kind === "calls" ? task.reply.reading.calls : [];
+  const basis = [room, task.end, ...calls.map((_, index) => childOf(task.owner, callIdOf(task, index))?.end)];
+  const known = remembered.get(task);
+  if (known?.basis.every((part, at) => part === basis[at])) return known.turn;
+  const turn = turnOf(task, room);
+  remembered.set(task, { basis, turn });
+  return turn;
 }
 
 function turnOf(task: ModelTask, room: number): Turn {
