@@ -1,13 +1,13 @@
 import type { Config } from "convoke";
 import { returnsTeam } from "./returns-team.js";
 import type { Shop } from "./shop.js";
-import { type ModelCaps, ticketsTeam } from "./tickets-team.js";
+import { ticketsTeam } from "./tickets-team.js";
 import { shopTools } from "./tools.js";
 
 /** The desk's two teams, which share their tools. `tickets` needs a model under the alias "desk". */
-export function createDesk(shop: Shop, caps?: ModelCaps) {
+export function createDesk(shop: Shop) {
   const tools = shopTools(shop);
-  return { tools, returns: returnsTeam(shop, tools), tickets: ticketsTeam(tools, caps) };
+  return { tools, returns: returnsTeam(shop, tools), tickets: ticketsTeam(tools) };
 }
 
 /** The config's `models`, from CONVOKE_MODEL and CONVOKE_BASE_URL. Undefined if no model is named. */
