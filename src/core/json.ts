@@ -80,8 +80,18 @@ export function textOf(value: Json): string {
 
 /** The start of a value, with an ellipsis where it was cut. */
 export function preview(value: Json, length = 200): string {
-  const text = textOf(value);
+  const text = textOf(isList(value) ? firstItems(value, length) : value);
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Enough of a list to take more than `length` characters, if it can. */
+function firstItems(list: readonly Json[], length: number): readonly Json[] {
+  let taken = 0;
+  const last = list.findIndex((item) => {
+    taken += JSON.stringify(item).length;
+    return taken > length;
+  });
+  return last < 0 ? list : list.slice(0, last + 1);
 }
 
 /** Builds a schema that holds another, whose references to itself and its `$defs` must still work. */

@@ -141,6 +141,7 @@ export class App {
     const start = { id: options.id, tenant, requester, limits, plan, rehearsal: forkOf(state, options) };
     return this.#start(state.spec.root, state.root?.input, start, {
       forked: state.start,
+      planOnly: state.start.planOnly,
       attached: [...state.files.values()],
     });
   }

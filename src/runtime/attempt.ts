@@ -20,7 +20,8 @@ export interface Fact extends Result {
 
 export interface Attempt {
   readonly number: number;
-  readonly signal: AbortSignal;
+  /** Node makes it when it is first asked for, which costs more than a quick tool does. */
+  signal(): AbortSignal;
   /** Throws if the attempt has been aborted. */
   assertWanted(): void;
   /** Starts a tool's timeout, which time spent waiting for a turn does not count against. */
@@ -64,18 +65,10 @@ export function perform(
   const confirm = async (since: number): Promise<void> => {
     if (!(await stillOurs(since))) abort();
   };
-  const under: Attempt = {
-    number: attempt,
-    // Node makes a signal when it is first read, which costs more than most quick tools do.
-    get signal() {
-      return controller.signal;
-    },
-    assertWanted() {
-      if (givenUp) controller.signal.throwIfAborted();
-    },
-    begin,
-    confirm,
+  const assertWanted = (): void => {
+    if (givenUp) controller.signal.throwIfAborted();
   };
+  const under = { number: attempt, signal: () => controller.signal, assertWanted, begin, confirm };
   const work = task.kind === "tool" ? callTool(services, task, under) : callModel(services, task, under);
   const returned = work.then(({ event, late }) => {
     cancelTimeout();

@@ -13,9 +13,10 @@ const KEY_POLL_MS = 50;
 export async function claimKey(
   { store, clock }: Services,
   task: ToolTask,
-  { signal, confirm }: Attempt,
+  attempt: Attempt,
 ): Promise<Result | undefined> {
   const { path, spec, businessKey = "", decisions, uncertain } = task;
+  const signal = attempt.signal();
   const write = keyedWrite(task, businessKey, task.input ?? null);
   const allowedAt = (kind: AskKind): number =>
     decisions.findLast(({ ask, verdict }) => ask.kind === kind && verdict === "approved")?.ask.openedAt ?? 0;
@@ -30,7 +31,7 @@ export async function claimKey(
     await sleep(clock, KEY_POLL_MS);
     if ((await store.writeKeys.look(write)).state !== "pending") found = await claim();
   }
-  await confirm(began);
+  await attempt.confirm(began);
   // An earlier attempt that may have landed keeps the key in doubt.
   if (signal.aborted && found.state === "free" && !uncertain) await store.writeKeys.release(write);
   signal.throwIfAborted();

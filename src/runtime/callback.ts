@@ -94,11 +94,10 @@ export function cancelAbandoned(
   run: RunState,
   events: readonly Event[],
 ): Promise<void>[] {
-  return events.flatMap((event) => {
-    const givenUp =
-      event.type === "task.cancelled" ||
-      (event.type === "attempt.failed" && event.failure.code === "timeout");
-    const task = givenUp ? run.tasks.get(event.path) : undefined;
+  const givesUp = (event: Event): boolean =>
+    event.type === "task.cancelled" || (event.type === "attempt.failed" && event.failure.code === "timeout");
+  return events.filter(givesUp).flatMap((event) => {
+    const task = "path" in event ? run.tasks.get(event.path) : undefined;
     const last = task?.kind === "tool" ? task.lastAccepted : undefined;
     return task?.kind === "tool" && last?.attempt === task.attempts
       ? [services.remotes.cancel(task, last.attempt, last.at)]

@@ -26,11 +26,19 @@ const CHORE_TIMEOUT_MS = 60_000;
  * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
  */
 export function doChore(services: Services, task: Task): Promise<readonly Event[]> {
-  const work = choreOf(services, task).catch((error) => {
+  return choreOf(services, task).catch((error) => {
     const failure = failureFrom(error, "code-error");
     return [fail(task, { ...failure, message: services.accounts.redact(failure.message) })];
   });
-  return within(services.clock, CHORE_TIMEOUT_MS, work, () => [
+}
+
+/** For a chore that did not return at once. */
+export function inTime(
+  { clock }: Services,
+  task: Task,
+  chore: Promise<readonly Event[]>,
+): Promise<readonly Event[]> {
+  return within(clock, CHORE_TIMEOUT_MS, chore, () => [
     fail(task, { code: "timeout", message: "A mapper, schema or guard did not return within 60 s." }),
   ]);
 }

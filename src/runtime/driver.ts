@@ -7,7 +7,7 @@ import type { AppendResult, OwnerAppend } from "../store/journal.js";
 import { Bell } from "../time/clock.js";
 import { loadRun } from "./amend.js";
 import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
-import { doChore } from "./chores.js";
+import { doChore, inTime } from "./chores.js";
 import type { Journal } from "./journal.js";
 import type { Services } from "./services.js";
 import { MISSING_CODE } from "./takeover.js";
@@ -125,20 +125,36 @@ export class Driver {
       }
       journal.settle(now);
       if (state.blocked || state.agenda.chores.size === 0) return;
-      for (const task of state.agenda.chores) if (!this.#chores.has(task)) this.#beginChore(task);
+      const tasks = [...state.agenda.chores].filter((task) => !this.#chores.has(task));
       state.agenda.chores.clear();
-      await services.clock.tick();
+      await this.#doChores(tasks);
     }
   }
 
-  #beginChore(task: Task): void {
-    const chores = this.#chores.set(task, []);
-    void doChore(this.services, task).then((events) => {
+  /** Most return within the turn. Only the others are worth a timer, and waking up for. */
+  async #doChores(tasks: readonly Task[]): Promise<void> {
+    const { services } = this;
+    const chores = this.#chores;
+    const pending = new Map<Task, Promise<readonly Event[]>>();
+    const finish = (task: Task, events: readonly Event[]): void => {
       if (chores !== this.#chores) return;
       chores.set(task, events);
       this.#finishedChores.push(task);
-      this.#bell.ring();
-    });
+    };
+    for (const task of tasks) {
+      const chore = doChore(services, task);
+      chores.set(task, []);
+      pending.set(task, chore);
+      void chore.then((events) => pending.delete(task) && finish(task, events));
+    }
+    await services.clock.tick();
+    for (const [task, chore] of pending) {
+      void inTime(services, task, chore).then((events) => {
+        finish(task, events);
+        this.#bell.ring();
+      });
+    }
+    pending.clear();
   }
 
   /** Starts every attempt that may begin. If nothing is left to wait for, says how to let go of the run. */

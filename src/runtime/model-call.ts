@@ -49,7 +49,7 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
       };
     }
     const { model, system, messages, tools, schema } = conversation;
-    const { signal } = attempt;
+    const signal = attempt.signal();
     const maxOutputTokens = await holdFor(services, task, signal);
     const onText = (delta: string): void => {
       live.text += delta;

@@ -79,7 +79,7 @@ function send(
   if (file)
     refuse("bad-input", `${file.name} cannot be sent to a remote agent. Have a local member read it first.`);
   enter();
-  return remotes.call(task, { number, signal, key: keyOf(task) });
+  return remotes.call(task, { number, signal: signal(), key: keyOf(task) });
 }
 
 async function run(services: Services, task: ToolTask, attempt: Attempt, enter: () => void): Promise<Reply> {
@@ -94,7 +94,7 @@ async function run(services: Services, task: ToolTask, attempt: Attempt, enter: 
     const context: ToolContext = {
       key: keyOf(task),
       get signal() {
-        return attempt.signal;
+        return attempt.signal();
       },
       attempt: attempt.number,
       credential,

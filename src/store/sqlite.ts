@@ -124,6 +124,8 @@ function connect(file: string): Sqlite.Database {
     // Someone else's database is about to be refused, and must be left as it was.
     if (!database.prepare(IS_FOREIGN).pluck().get()) enterWal(database);
     database.pragma("synchronous = FULL");
+    // Syncing a log that is being overwritten takes a third less than one that grows, so it is kept short.
+    database.pragma("wal_autocheckpoint = 200");
     return database;
   } catch (error) {
     database.close();
