@@ -39,6 +39,14 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     reserved: NOTHING,
     basis: 1,
     confidence: 1,
+    // Set here so that tasks keep one shape in V8, whatever happens to them and in whatever order.
+    cacheKey: undefined,
+    weak: undefined,
+    rehearsed: undefined,
+    end: undefined,
+    endedAt: undefined,
+    ask: undefined,
+    verdict: undefined,
   };
   if (event.kind === undefined) return ofNode(base, nodeOf(run.spec, event.node));
   if (event.kind === "each") return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node) });

@@ -31,6 +31,7 @@ export interface Attempt {
 }
 
 export interface Performance {
+  readonly attempt: number;
   abort(): void;
   /** Resolves when the work has returned, which may be long after it was given up. */
   readonly returned: Promise<void>;
@@ -74,7 +75,7 @@ export function perform(
     cancelTimeout();
     if (late || !givenUp) report({ path, attempt, event: givenUp ? undefined : event, late });
   });
-  return { abort: () => abort(), returned };
+  return { attempt, abort: () => abort(), returned };
 }
 
 /** What a fact adds to the run as it now stands. */

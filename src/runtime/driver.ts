@@ -33,7 +33,7 @@ export interface Lease {
  */
 export class Driver {
   readonly #bell = new Bell();
-  readonly #performing = new Map<string, Performance & { readonly attempt: number }>();
+  readonly #performing = new Map<string, Performance>();
   /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
   #facts: Fact[] = [];
   #recorded = 0;
@@ -100,8 +100,8 @@ export class Driver {
     const release = this.#startOrRelease(clock.now());
     // After a poke, even an empty commit is sent: it is how a driver learns that it was fenced.
     if (!journal.hasUnsaved && !release && !poked) return "ok";
-    const { events, ...append } = journal.take();
-    const result = await lease.commit({ ...append, epoch: lease.epoch, release });
+    const { events, key, tenant, after, commit, index } = journal.take();
+    const result = await lease.commit({ key, tenant, after, commit, index, epoch: lease.epoch, release });
     if (result !== "ok") return result;
     this.#opened = true;
     this.#facts = this.#facts.slice(this.#recorded);
@@ -186,9 +186,8 @@ export class Driver {
     for (const event of events) {
       const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
       if (!task || !isAttempted(task)) continue;
-      const { path, attempts: attempt } = task;
       const performance = perform(this.services, task, (fact) => this.#report(fact), this.#stillOurs);
-      this.#performing.set(path, { ...performance, attempt });
+      this.#performing.set(task.path, performance);
     }
   }
 

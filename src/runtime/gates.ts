@@ -1,4 +1,4 @@
-import type { Event, TaskPrepared } from "../core/events.js";
+import type { Event } from "../core/events.js";
 import { canonical, copy, isObject, type Json } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Audience } from "../core/spec.js";
@@ -15,7 +15,10 @@ import { admitted, contextOf, invoke } from "./user-code.js";
 
 /** Of the pinned permissions and today's, the stricter applies. */
 export function assertPermitted({ catalog }: Services, task: Task, runnable: Runnable): void {
-  const scopes = [...new Set([...task.spec.scopes, ...runnable.spec.scopes])];
+  const scopes =
+    task.spec === runnable.spec
+      ? task.spec.scopes
+      : [...new Set([...task.spec.scopes, ...runnable.spec.scopes])];
   const lacking = lackingScopes({ scopes }, task.run.start.requester);
   if (lacking.length > 0)
     refuse("forbidden", `"${runnable.name}" needs ${lacking.join(", ")}, which the requester lacks.`);
@@ -52,8 +55,8 @@ export async function prepareTool(
 ): Promise<Event[]> {
   const { path } = task;
   const context = contextOf(task);
-  const keyFrom = async (name: string): Promise<string | undefined> => {
-    if (!tool.code.functions[name]) return undefined;
+  const { dedupe, resource } = tool.code.functions;
+  const keyFrom = async (name: string): Promise<string> => {
     const key = await invoke(tool, name, copy(value), context);
     if ((typeof key === "string" && key !== "") || Number.isFinite(key)) return String(key);
     refuse(
@@ -61,7 +64,7 @@ export async function prepareTool(
       `The "${name}" of "${tool.name}" gave ${JSON.stringify(key)}, not text or a number.`,
     );
   };
-  const businessKey = await keyFrom("dedupe");
+  const businessKey = dedupe && (await keyFrom("dedupe"));
   // Nobody is asked to approve what has already been done.
   const known = businessKey && (await services.store.writeKeys.look(keyedWrite(task, businessKey, value)));
   if (known && known.state === "done") {
@@ -70,14 +73,17 @@ export async function prepareTool(
       { type: "task.done", path, value: known.result, replayOf: known.origin },
     ];
   }
-  const prepared: TaskPrepared = {
-    type: "task.prepared",
-    value,
-    given,
-    businessKey,
-    resource: await keyFrom("resource"),
-  };
-  return [{ ...prepared, path, approval: await approvalOf(task, tool, value) }];
+  return [
+    {
+      type: "task.prepared",
+      path,
+      value,
+      given,
+      businessKey,
+      resource: resource && (await keyFrom("resource")),
+      approval: await approvalOf(task, tool, value),
+    },
+  ];
 }
 
 /** Nothing leaves it to the default. A pinned demand for approval outlives code that has dropped it. */

@@ -48,9 +48,10 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
     const value = await admitted(tool, "output", clean, contextOf(task));
     const summary = (await summaryOf(tool, task, value)) ?? reply.summary;
     const redo = !writes && !task.redo && isDoubtful(task, confidence);
-    const report = { path, value, summary, ...(confidence < 1 && { confidence, doubt }) };
+    const type = redo ? "task.redone" : "task.done";
     return {
-      event: { type: redo ? "task.redone" : "task.done", ...report },
+      event:
+        confidence < 1 ? { type, path, value, summary, confidence, doubt } : { type, path, value, summary },
       late: writes ? { type: "attempt.landed", path, value } : undefined,
     };
   } catch (error) {

@@ -43,7 +43,7 @@ export class Codec {
     const texts = events.map((event: StoredEvent, index) => {
       if (event.value === undefined) return JSON.stringify(event);
       const fields = this.#place(event.value, seq - events.length + index + 1, blobs);
-      return `${JSON.stringify({ ...event, value: undefined }).slice(0, -1)},${fields}}`;
+      return `${JSON.stringify(withoutValue(event)).slice(0, -1)},${fields}}`;
     });
     return { seq, at, events: `[${texts.join(",")}]`, blobs };
   }
@@ -93,4 +93,11 @@ export class Codec {
     if (shares.length === 0) return { rest: value, shares };
     return { rest: isList(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries), shares };
   }
+}
+
+/** A loop, because spreading objects of many shapes takes V8's slow path. */
+function withoutValue(event: Readonly<Record<string, unknown>>): object {
+  const rest: Record<string, unknown> = {};
+  for (const key in event) if (key !== "value") rest[key] = event[key];
+  return rest;
 }
