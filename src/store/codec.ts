@@ -96,8 +96,8 @@ export class Codec {
 }
 
 /** A loop, because spreading objects of many shapes takes V8's slow path. */
-function withoutValue(event: Readonly<Record<string, unknown>>): object {
-  const rest: Record<string, unknown> = {};
+function withoutValue<Fields>(event: Fields): object {
+  const rest: Partial<Fields> = {};
   for (const key in event) if (key !== "value") rest[key] = event[key];
   return rest;
 }
