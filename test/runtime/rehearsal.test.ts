@@ -1,4 +1,4 @@
-import { agent, flow, refuse, tool } from "convoke";
+import { agent, flow, refuse, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, vi } from "vitest";
 import { openApp, runOnce, tempStore } from "../support/apps.js";
@@ -116,4 +116,15 @@ describe("a fork", () => {
   it("names the tasks that it could start from", async () => {
     await expect(fork({ from: "steps/prise" }, "")).rejects.toThrow('Did you mean "steps/price"?');
   });
+});
+
+it("a fork of a run that only planned carries nothing out either", async () => {
+  const run = vi.fn();
+  const members = [tool({ name: "look", effect: "read", run })];
+  const desk = team({ name: "desk", lead: { model: "m" }, members });
+  const plan = { tasks: [{ task_id: "t1", assignee: "look", input: {} }], returns: "t1" };
+  const app = await openApp({ runs: [desk], models: { m: scriptedModel(() => ({ json: plan })) } });
+  const { id } = await app.plan(desk, "Look.");
+  expect((await (await app.fork(id, { from: "desk" })).outcome()).output).toMatchObject(plan);
+  expect(run).not.toHaveBeenCalled();
 });
