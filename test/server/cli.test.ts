@@ -62,8 +62,9 @@ it("makes, lists and revokes keys, before the first start and while it serves", 
 });
 
 it("refuses bad usage and bad settings with their cause", async () => {
-  const files = project({ "convoke.config.mjs": config({ maxStreams: 0 }) });
-  expectRefusal(await files.cli("serve", "--port", "0"), /convoke\.config\.mjs.*maxStreams/s);
+  const faulty = project({ "convoke.config.mjs": config({ maxStreams: 0 }) });
+  expectRefusal(await faulty.cli("serve", "--port", "0"), /convoke\.config\.mjs.*maxStreams/s);
+  const files = project({ "convoke.config.mjs": config({}) });
   expectRefusal(await files.cli("serve", "--port", "http"), "0 to 65535");
   expectRefusal(await files.cli("key", "create", "--user", "bo", "--role", "boss"), '"viewer"');
   expectRefusal(await files.cli("key", "revoke", "nothing"), "No key has that id");
