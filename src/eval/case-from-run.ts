@@ -41,7 +41,11 @@ export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Pro
   const wentWell = trace.status === "done" && complaints.length === 0;
   const made = toJson(
     {
-      ...{ id, run: trace.name, input: trace.input, requester, plan },
+      id,
+      run: trace.name,
+      input: trace.input,
+      requester,
+      plan,
       expect: wentWell ? sameAs(state, trace) : otherThan(trace, complaints),
       stubs: Object.fromEntries(writesOf(state, trace).map(({ name, output = null }) => [name, output])),
       data: feedback.length > 0 ? { feedback } : undefined,

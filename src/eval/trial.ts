@@ -52,8 +52,16 @@ export async function runTrial(bench: Bench, one: Case): Promise<Trial> {
 const NO_PLAN = { validPlan: 0, validAtOnce: 0 };
 
 const UNTRIED = {
-  ...{ passed: false, firstTry: false, replanned: false, intervened: false },
-  ...{ tokens: 0, usd: 0, ms: 0, scores: {}, prompts: [], calls: [] },
+  passed: false,
+  firstTry: false,
+  replanned: false,
+  intervened: false,
+  tokens: 0,
+  usd: 0,
+  ms: 0,
+  scores: {},
+  prompts: [],
+  calls: [],
 };
 
 /** Also refuses a mistyped tool, which would make `never` a check that cannot fail. */
