@@ -1,7 +1,8 @@
 import { ConvokeError } from "../core/errors.js";
 import { canonical, toJson } from "../core/json.js";
 import type { RunState } from "../core/state.js";
-import { type App, type Scoped, servicesOf } from "../runtime/app.js";
+import { type App, servicesOf } from "../runtime/app.js";
+import type { Scoped } from "../runtime/app-options.js";
 import { feedbackRows } from "../store/server-feedback.js";
 import { traceOf } from "../views/outcome.js";
 import type { Trace } from "../views/types.js";

@@ -32,8 +32,6 @@ import { DEFAULT_TENANT, type Internal, START_RULES, type StartOptions, startRun
 import { missingCode } from "./takeover.js";
 import type { Driven } from "./worker.js";
 
-export type { Scoped };
-
 /**
  * Which runs this process drives. "all": its own, and any that are due and nobody's, as after a crash.
  * "own": only those that it starts, decides on or waits for. "none": it only reads and records decisions.
