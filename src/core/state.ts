@@ -325,6 +325,11 @@ export function isAttempted(task: Task): task is Attempted {
   return task.kind === "tool" || task.kind === "model";
 }
 
+/** The arguments that come from the requester or tenant, which no model sees and no edit changes. */
+export function boundOf(task: Task): string[] {
+  return Object.keys((task.kind === "tool" && task.spec.bind) || {});
+}
+
 export function outputOf(task: Task | undefined): Json | undefined {
   return task?.end?.status === "done" ? task.end.output : undefined;
 }

@@ -1,7 +1,7 @@
 import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../core/asks.js";
 import { ConvokeError } from "../core/errors.js";
 import { isObject, type Json } from "../core/json.js";
-import type { RunState, Task } from "../core/state.js";
+import { boundOf, type RunState, type Task } from "../core/state.js";
 import { checkPlan } from "../planning/check.js";
 import { nextPlanContext } from "../planning/context.js";
 import { type Schema, validate } from "../schemas/schema.js";
@@ -105,7 +105,7 @@ function answerOf({ kind, input }: OpenAsk, value: Json): Json {
 
 /** The tool's own schema and guard see the edit again when it is prepared. This catches mistakes early. */
 async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, value: Json): Promise<Json> {
-  const bound = Object.keys((task.kind === "tool" && task.spec.bind) || {});
+  const bound = boundOf(task);
   const only = (input: Json | undefined, keep: boolean): Json =>
     isObject(input)
       ? Object.fromEntries(Object.entries(input).filter(([key]) => bound.includes(key) === keep))

@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { runKeyOfAsk } from "../../core/asks.js";
 import { ConvokeError } from "../../core/errors.js";
+import { boundOf } from "../../core/state.js";
 import type { Decider } from "../../runtime/app-options.js";
 import { findAsk } from "../../runtime/decisions.js";
 import type { Run as RunHandle } from "../../runtime/run.js";
@@ -118,8 +119,7 @@ async function getAsk(call: Call<z.infer<typeof AskQuery>>): Promise<api.InboxAs
   if (call.query.edit !== "true" || ask.kind !== "approval" || ask.barred) return ask;
   // The edit is checked against the spec that the run pinned, which today's contract may not match.
   const { task } = await findAsk(call.hub.services, call.caller.tenant, call.id);
-  const bound = Object.keys((task.kind === "tool" && task.spec.bind) || {});
-  return { ...ask, edit: { schema: task.spec.input, bound } };
+  return { ...ask, edit: { schema: task.spec.input, bound: boundOf(task) } };
 }
 
 async function visibleAsk(call: Call): Promise<api.InboxAsk> {
