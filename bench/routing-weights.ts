@@ -4,13 +4,14 @@ import { intents } from "../checks/routing-sets.js";
 import { createEmbedder } from "../src/models/embeddings.js";
 import type { Example } from "../src/routing/classifier.js";
 import { trainExaminer } from "../src/routing/evidence.js";
+import { type Choice, fitWeights } from "../src/routing/fit.js";
+import { TERMS, termsOf } from "../src/routing/ranker.js";
 import { shuffle } from "../src/routing/shuffle.js";
 import { inSlices } from "../src/routing/slices.js";
 import { embedExamples } from "../src/routing/vectors.js";
 
 // Fits the weights in src/routing/ranker.ts by maximum likelihood. It reads no test file.
 
-const TERMS = ["base", "score", "support", "wording", "nearness", "nobody"] as const;
 /** Requests that fit nobody are weighted to this share of each task that has any. */
 const STRANGER_SHARE = 1 / 6;
 
@@ -20,13 +21,6 @@ const embed = values.embeddings === undefined ? undefined : createEmbedder(value
 interface Task {
   readonly train: Example[];
   readonly asked: Example[];
-}
-
-/** One request: the terms of each candidate, and which is right, or -1. */
-interface Choice {
-  readonly rows: number[][];
-  readonly right: number;
-  readonly weight: number;
 }
 
 function fewOf(examples: Example[], each: number): Example[] {
@@ -85,54 +79,17 @@ async function choicesOf({ train, asked }: Task): Promise<Choice[]> {
   return asked.map(({ text, label }) => {
     const candidates = examine(text, vectorOf(text));
     return {
-      rows: candidates.map(({ evidence }) => TERMS.map((term) => (term === "base" ? 1 : evidence[term]))),
-      right: candidates.findIndex((one) => one.label === label),
+      // The first row is "none of them".
+      rows: [TERMS.map(() => 0), ...candidates.map(termsOf)],
+      right: candidates.findIndex((one) => one.label === label) + 1,
       weight: taught.has(label ?? "") ? (1 - STRANGER_SHARE) / own : STRANGER_SHARE / (asked.length - own),
     };
   });
 }
 
-const nth = (numbers: readonly number[] | undefined, at: number): number => numbers?.[at] ?? 0;
-const sum = (numbers: readonly number[]): number => numbers.reduce((total, one) => total + one, 0);
-
-/** One step of Newton's method. The small ridge leaves a term that never varies at 0. */
-function improve(weights: number[], choices: Choice[]): number[] {
-  const gradient = TERMS.map(() => 0);
-  const hessian = TERMS.map((_, i) => TERMS.map((_, j): number => (i === j ? 1e-9 : 0)));
-  for (const { rows, right, weight } of choices) {
-    const odds = rows.map((row) => Math.exp(sum(row.map((value, i) => value * nth(weights, i)))));
-    const total = 1 + sum(odds);
-    const expected = (of: (row: number[]) => number) =>
-      rows.reduce((all, row, at) => all + of(row) * nth(odds, at), 0) / total;
-    const means = TERMS.map((_, i) => expected((row) => nth(row, i)));
-    for (const [i, line] of hessian.entries()) {
-      gradient[i] = nth(gradient, i) + weight * (nth(rows[right], i) - nth(means, i));
-      for (const j of line.keys()) {
-        const covariance = expected((row) => nth(row, i) * nth(row, j)) - nth(means, i) * nth(means, j);
-        line[j] = nth(line, j) + weight * covariance;
-      }
-    }
-  }
-  const steps = solve(hessian, gradient);
-  // Far from the best weights, a whole step overshoots.
-  const damping = Math.max(1, ...steps.map(Math.abs));
-  return steps.map((step, i) => nth(weights, i) + step / damping);
-}
-
-/** Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting. */
-function solve(matrix: number[][], right: number[]): number[] {
-  let rows = matrix.map((row, i) => [...row, nth(right, i)]);
-  for (const i of matrix.keys()) {
-    const pivot = (rows[i] ?? []).map((value, _, row) => value / nth(row, i));
-    rows = rows.map((row, at) =>
-      at === i ? pivot : row.map((value, j) => value - nth(row, i) * nth(pivot, j)),
-    );
-  }
-  return rows.map((row) => nth(row, matrix.length));
-}
-
 let choices: Choice[] = [];
 for (const task of tasks()) choices = choices.concat(await choicesOf(task));
-let weights = TERMS.map(() => 0);
-for (let round = 0; round < 24; round++) weights = improve(weights, choices);
-console.log(Object.fromEntries(TERMS.map((term, i) => [term, Number(nth(weights, i).toFixed(2))])));
+// So wide a prior only leaves a term that never varies at 0.
+const priors = TERMS.map(() => ({ mean: 0, deviation: 30_000 }));
+const weights = await inSlices(fitWeights(choices, priors));
+console.log(Object.fromEntries(TERMS.map((term, at) => [term, Number(weights[at]?.toFixed(2))])));

@@ -135,8 +135,9 @@ export function reserve(task: ModelTask, sign: 1 | -1): void {
 }
 
 /** Without usage, as after a crash, the budget is charged for the prompt, which was surely sent. */
-export function charge(task: ModelTask, call: CallUsage | undefined): void {
-  const bound = costOf(task.price, call?.inputTokens ?? task.inputBound, call?.outputTokens ?? 0);
+export function charge(task: Task, call: CallUsage | undefined): void {
+  const { price, inputBound = 0 } = task.kind === "model" ? task : {};
+  const bound = costOf(price, call?.inputTokens ?? inputBound, call?.outputTokens ?? 0);
   for (const scope of lineage(task)) {
     scope.spent = add(scope.spent, { tokens: bound.tokens, usd: call?.usd ?? bound.usd });
     if (call) scope.usage = plus(scope.usage, call);

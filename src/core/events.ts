@@ -157,6 +157,8 @@ export interface TaskDone extends Report {
   type: "task.done";
   /** For a look-up of notes: the tasks that published them. */
   drawsOn?: readonly string[];
+  /** For a router's pick: what embedding the request cost. */
+  usage?: CallUsage;
   /** It came from a recording or a stub, and nothing was called. */
   rehearsed?: true;
   /** The earlier write whose result this is: a path in this run, or `run:path` in another. */

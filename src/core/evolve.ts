@@ -106,6 +106,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
     case "task.done": {
       const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn } = event;
       task.rehearsed = event.rehearsed;
+      if (event.usage) charge(task, event.usage);
       if (signal !== undefined) hear(task, signal, replayOf === undefined);
       if (task.kind === "builtin")
         task.drawsOn = drawsOn?.flatMap((path) => task.run.tasks.get(path) ?? []) ?? [];

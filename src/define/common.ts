@@ -81,7 +81,7 @@ export function assemble<Given, Output>(
   own: OwnSpec,
   parts: readonly Runnable[],
   ownFunctions: Readonly<Record<string, UserFunction | undefined>> = {},
-  { faults, notes = [] }: Pick<Code, "faults" | "notes"> = {},
+  { notes = [], ...ownCode }: Pick<Code, "faults" | "notes" | "outOfScope"> = {},
 ): Runnable<Given, Output> {
   const { checks = [], reworks = 2, guards, input, output, tags, version, examples, bid } = options;
   const where = `${own.kind} "${own.name}"`;
@@ -124,7 +124,7 @@ export function assemble<Given, Output>(
   const hints = alike.map(
     ({ name }) => `${where} is reviewed by "${name}" on the same model, which tends to repeat its mistakes.`,
   );
-  const code = { input, output, functions, examples, faults, notes: [...notes, ...hints] };
+  const code = { input, output, functions, examples, ...ownCode, notes: [...notes, ...hints] };
   return { name: spec.name, spec, parts: [...parts, ...reviewers], code };
 }
 

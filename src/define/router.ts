@@ -25,6 +25,8 @@ export interface RouterOptions<Given, Input, Output>
   /** Registered agents with any of these tags are members too, while they are healthy. */
   readonly admit?: { readonly tags: readonly string[] };
   readonly rules?: readonly (Omit<RoutingRule, "to"> & { readonly to: string | readonly string[] })[];
+  /** Requests that none of the members should get. The classifier learns to pass on those like them. */
+  readonly outOfScope?: readonly string[];
   /** The share of the classifier's decisions that should be right. 0.975 by default. */
   readonly precision?: number;
   /** An embedding model for the classifier to use as well, by its alias. */
@@ -48,6 +50,7 @@ export const ROUTER_RULES: is.Rules = {
       tags: is.listOf(is.label),
     }),
   ),
+  outOfScope: is.listOf(is.text),
   precision: is.between(0.5, 1),
   embeddings: is.text,
   bidTimeout: is.duration,
@@ -82,7 +85,7 @@ export function router<Given = unknown, Input = Json, Output = Json>(
     escalation: is.audienceOf(escalation),
     limits,
   };
-  return assemble(options, spec, members);
+  return assemble(options, spec, members, {}, { outOfScope: options.outOfScope });
 }
 
 /** `targets` is absent where members can still join, so that any name may come to be right. */

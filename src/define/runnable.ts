@@ -29,6 +29,8 @@ export interface Code {
   readonly close?: () => Promise<void>;
   /** Requests that a router learns to send to it. */
   readonly examples?: readonly string[];
+  /** Requests that a router's classifier learns to send to nobody. */
+  readonly outOfScope?: readonly string[];
 }
 
 export type UserFunction = (value: never, context: never) => unknown;

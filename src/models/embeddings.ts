@@ -2,15 +2,17 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import type { EmbeddingModelV3 } from "@ai-sdk/provider";
+import type { EmbeddingModelV3, EmbeddingModelV3Result } from "@ai-sdk/provider";
 import { messageOf } from "../core/errors.js";
+import type { CallUsage } from "../core/model.js";
 import { complaintOf } from "./complaint.js";
 import { badModel, type ModelSettings } from "./config.js";
 import { failureOf } from "./failures.js";
 import type { Connection, Dialect } from "./providers.js";
-import { resolveTarget, type Target } from "./target.js";
+import { resolveTarget, sellerOf, type Target } from "./target.js";
+import { embeddingUsageOf } from "./usage.js";
 
-export const SETTINGS = ["model", "baseURL", "apiKey", "apiKeyEnv", "headers", "options"] as const;
+export const SETTINGS = ["model", "baseURL", "apiKey", "apiKeyEnv", "headers", "options", "price"] as const;
 
 export interface EmbeddingSettings extends Pick<ModelSettings, Exclude<(typeof SETTINGS)[number], "model">> {
   readonly model: string;
@@ -19,8 +21,15 @@ export interface EmbeddingSettings extends Pick<ModelSettings, Exclude<(typeof S
 /** `"provider/model"`, `"local/"` and a Hugging Face id or a folder, settings, or an AI SDK 6 model object. */
 export type EmbeddingConfig = string | EmbeddingSettings | EmbeddingModelV3;
 
-/** One vector for each text, in order. A failure's message is fit to show, and holds no key. */
-export type Embedder = (texts: string[], signal?: AbortSignal) => Promise<(number[] | Float32Array)[]>;
+/**
+ * One vector for each text, in order. A failure's message is fit to show, and holds no key. `onUsage` hears
+ * of each call to a provider; a model in this process makes none.
+ */
+export type Embedder = (
+  texts: string[],
+  signal?: AbortSignal,
+  onUsage?: (usage: CallUsage) => void,
+) => Promise<(number[] | Float32Array)[]>;
 
 export interface EmbedderOptions {
   /** What messages call it: its alias. */
@@ -100,6 +109,7 @@ function objectEmbedder(name: string, model: EmbeddingModelV3): Embedder {
     name,
     id: model.modelId,
     settings: { model: model.modelId },
+    seller: sellerOf(model),
     keyPlace: "the key of the model object's provider",
     secrets: [],
     connect: () => Promise.reject(badModel(name, "is an embedding model, and cannot write.")),
@@ -112,11 +122,15 @@ function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): 
   const providerOptions = dialect &&
     settings.options && { [dialect]: JSON.parse(JSON.stringify(settings.options)) };
 
-  async function send(model: EmbeddingModelV3, values: string[], signal?: AbortSignal): Promise<number[][]> {
+  async function send(
+    model: EmbeddingModelV3,
+    values: string[],
+    signal?: AbortSignal,
+  ): Promise<EmbeddingModelV3Result> {
     for (let attempt = 0; ; attempt++) {
       const abortSignal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]);
       try {
-        return (await model.doEmbed({ values, abortSignal, providerOptions })).embeddings;
+        return await model.doEmbed({ values, abortSignal, providerOptions });
       } catch (error) {
         signal?.throwIfAborted();
         const { failure, retryAfterMs = 500 * 2 ** attempt } = failureOf(complaintOf(error), target);
@@ -127,12 +141,15 @@ function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): 
     }
   }
 
-  return async (texts, signal) => {
+  return async (texts, signal, onUsage) => {
     const model = await load();
     const size = (await model.maxEmbeddingsPerCall) || texts.length;
     const batches: number[][][] = [];
     for (let start = 0; start < texts.length; start += size) {
-      batches.push(await send(model, texts.slice(start, start + size), signal));
+      const values = texts.slice(start, start + size);
+      const { embeddings, usage } = await send(model, values, signal);
+      onUsage?.(await embeddingUsageOf(values, usage?.tokens, target));
+      batches.push(embeddings);
     }
     return batches.flat();
   };

@@ -42,8 +42,7 @@ export function resolveTarget(
   const settings = settingsOf(name, isAlias ? (models[name] ?? "") : name);
   const { model } = settings;
   if (typeof model === "string") return namedTarget(name, model, settings, env);
-  // Clients call themselves "deepseek.chat", "openai.responses" and so on.
-  const seller = String(model.provider).replace(/\..*/, "");
+  const seller = sellerOf(model);
   return {
     name,
     id: model.modelId,
@@ -54,6 +53,11 @@ export function resolveTarget(
     secrets: [],
     connect: async () => model,
   };
+}
+
+/** Clients call themselves "deepseek.chat", "openai.responses" and so on. */
+export function sellerOf(model: { readonly provider: string }): string {
+  return String(model.provider).replace(/\..*/, "");
 }
 
 function namedTarget(name: string, model: string, settings: ModelSettings, env: NodeJS.ProcessEnv): Target {

@@ -26,6 +26,20 @@ export async function usageOf(request: ModelRequest, draft: Draft, target: Targe
   return { ...tokens, usd: await costOf(tokens, input?.cacheWrite, target) };
 }
 
+export async function embeddingUsageOf(
+  texts: readonly string[],
+  reported: number | undefined,
+  target: Target,
+): Promise<CallUsage> {
+  const tokens: Tokens = {
+    model: target.id,
+    inputTokens: reported || (await estimator())(texts, 0),
+    outputTokens: 0,
+    ...(!reported && { estimated: true }),
+  };
+  return { ...tokens, usd: await costOf(tokens, undefined, target) };
+}
+
 export async function inputEstimator(): Promise<(request: ModelRequest) => number> {
   const estimate = await estimator();
   return (request) => estimate(textsOf(request), MESSAGE_OVERHEAD);

@@ -1,5 +1,5 @@
 import { type Examiner, type Sample, trainExaminer } from "./evidence.js";
-import { type Exam, rank, type Weights } from "./ranker.js";
+import { type Exam, type Ranker, rank } from "./ranker.js";
 import { mapSteps, type Steps } from "./slices.js";
 import { tokenize } from "./tokens.js";
 
@@ -33,12 +33,19 @@ export function examsOf(examine: Examiner, samples: readonly Sample[]): Steps<Ex
   }));
 }
 
-export function trialsOf(exams: readonly Exam[], weights: Weights): Steps<Trial[]> {
+export function trialsOf(exams: readonly Exam[], ranker: Ranker): Steps<Trial[]> {
   return mapSteps(exams, ({ candidates, label, corrected }): Trial => {
-    const { ranking, confidence } = rank(candidates, weights);
+    const { ranking, confidence } = rank(candidates, ranker);
     if (label === null) return { confidence, outcome: "stranger" };
     return { confidence, outcome: ranking[0]?.label === label ? "right" : "wrong", corrected };
   });
+}
+
+/** Whether `a` is right more often than `b` on the same requests, by two standard errors (McNemar's test). */
+export function isClearlyBetter(a: readonly Trial[], b: readonly Trial[]): boolean {
+  const differing = a.filter(({ outcome }, at) => outcome !== b[at]?.outcome);
+  const wins = differing.filter(({ outcome }) => outcome === "right").length;
+  return wins - (differing.length - wins) > 2 * Math.sqrt(differing.length);
 }
 
 /** Each label is dealt evenly into folds. Copies of a text share a fold, and count as one trial. */

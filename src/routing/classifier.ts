@@ -1,8 +1,8 @@
 import { ConvokeError } from "../core/errors.js";
 import { preview } from "../core/json.js";
-import { crossValidate, examsOf, thresholdFor, trialsOf } from "./calibrate.js";
-import { type Sample, trainExaminer } from "./evidence.js";
-import { type Guess, rank, weightsFor } from "./ranker.js";
+import { crossValidate, examsOf, isClearlyBetter, type Trial, thresholdFor, trialsOf } from "./calibrate.js";
+import { type Examiner, type Sample, trainExaminer } from "./evidence.js";
+import { BY_WORDS, byEmbeddings, type Guess, isBlind, type Ranker, rank } from "./ranker.js";
 import { inSlices, mapSteps, type Steps } from "./slices.js";
 import { type Embed, embedChecked, embedExamples } from "./vectors.js";
 
@@ -26,17 +26,37 @@ export interface TrainOptions {
   readonly signal?: AbortSignal;
 }
 
+export interface ClassifyOptions {
+  /** Narrows the choice and the ranking. */
+  readonly among?: Iterable<string>;
+  /** A way of its own to call the model that training used, such as one that counts the cost. */
+  readonly embed?: Embed;
+  readonly signal?: AbortSignal;
+}
+
 export interface Decision extends Guess {
   /** Absent where the classifier abstains. */
   readonly label?: string;
 }
 
 export interface Classifier {
+  /** The precision that its threshold aims for. */
+  readonly precision: number;
   /** The confidence that settles a request. Absent where the examples are too few or too alike for any. */
   readonly threshold?: number;
-  /** `among` narrows the choice and the ranking. Rejects only if `embed` does, or gives a bad vector. */
-  classify(text: string, among?: Iterable<string>, signal?: AbortSignal): Promise<Decision>;
+  /** Rejects only if `embed` does, or gives a bad vector. */
+  classify(text: string, options?: ClassifyOptions): Promise<Decision>;
 }
+
+interface Learned {
+  readonly examine: Examiner;
+  readonly ranker: Ranker;
+  readonly trials: readonly Trial[];
+  /** How many numbers are in an embedding, or 0 where none is used. */
+  readonly size: number;
+}
+
+type Vectors = ReadonlyMap<string, Float32Array>;
 
 /** Only the start of a longer text is read, so that its cost is bounded. */
 const LONGEST_TEXT = 1000;
@@ -52,25 +72,19 @@ export async function trainClassifier(
   }
   const texts = [...examples, ...(valid ?? [])].map(({ text }) => startOf(text)).filter(Boolean);
   const vectors = embed && (await embedExamples(embed, texts, signal));
-  const samples = await inSlices(samplesOf(examples, vectors), signal);
-  const examine = await inSlices(trainExaminer(samples), signal);
-  const heldOut = valid?.length && (await inSlices(samplesOf(asKnown(valid, examples), vectors), signal));
-  const exams = await inSlices(heldOut ? examsOf(examine, heldOut) : crossValidate(samples), signal);
-  const size = samples[0]?.vector.length;
-  const weights = await inSlices(weightsFor(exams, Boolean(size)), signal);
-  const trials = await inSlices(trialsOf(exams, weights), signal);
-  // With one label there is nothing to tell it from, and its scores mean little.
-  const hasRivals = samples.some(({ label }) => label !== samples[0]?.label);
-  const threshold = hasRivals ? thresholdFor(trials, precision) : undefined;
+  const held = valid?.length ? asKnown(valid, examples) : undefined;
+  const { examine, ranker, trials, size } = await inSlices(learnBest(examples, held, vectors), signal);
+  const threshold = thresholdFor(trials, precision);
 
   return {
+    precision,
     threshold,
-    async classify(whole, among, signal) {
+    async classify(whole, { among, embed: embedOne = embed, signal } = {}) {
       const text = startOf(whole);
       const [vector = NO_VECTOR] =
-        embed && size && text ? await embedChecked(embed, [text], size, signal) : [];
+        embedOne && size && text ? await embedChecked(embedOne, [text], size, signal) : [];
       const allowed = among && new Set(among);
-      const guess = rank(examine(text, vector, allowed), weights, allowed);
+      const guess = rank(examine(text, vector, allowed), ranker, allowed);
       const settles = threshold !== undefined && guess.confidence >= threshold;
       return settles ? { label: guess.ranking[0]?.label, ...guess } : guess;
     },
@@ -83,11 +97,31 @@ export function asKnown(requests: readonly Example[], examples: readonly Example
   return requests.map(({ text, label }) => ({ text, label: known.has(label) ? label : null }));
 }
 
-/** Blank examples are left out: they teach nothing, and providers refuse to embed them. */
-function* samplesOf(
+/** A model that cannot read the requests is left out: it would let strangers in, and cost a call for each. */
+function* learnBest(
   examples: readonly Example[],
-  vectors?: ReadonlyMap<string, Float32Array>,
-): Steps<Sample[]> {
+  valid?: readonly Example[],
+  vectors?: Vectors,
+): Steps<Learned> {
+  const learned = yield* learn(examples, valid, vectors);
+  if (learned.size === 0 || !isBlind(learned.ranker)) return learned;
+  const byWords = yield* learn(examples, valid);
+  return isClearlyBetter(learned.trials, byWords.trials) ? learned : byWords;
+}
+
+function* learn(examples: readonly Example[], valid?: readonly Example[], vectors?: Vectors): Steps<Learned> {
+  const samples = yield* samplesOf(examples, vectors);
+  const examine = yield* trainExaminer(samples);
+  const exams = yield* valid ? examsOf(examine, yield* samplesOf(valid, vectors)) : crossValidate(samples);
+  const size = samples[0]?.vector.length ?? 0;
+  const ranker = size > 0 ? yield* byEmbeddings(exams) : BY_WORDS;
+  // With one label there is nothing to tell it from, and its scores mean little.
+  const hasRivals = samples.some(({ label }) => label !== samples[0]?.label);
+  return { examine, ranker, size, trials: hasRivals ? yield* trialsOf(exams, ranker) : [] };
+}
+
+/** Blank examples are left out: they teach nothing, and providers refuse to embed them. */
+function* samplesOf(examples: readonly Example[], vectors?: Vectors): Steps<Sample[]> {
   const samples = yield* mapSteps(examples, ({ text: whole, label, corrected }) => {
     const text = startOf(whole);
     return { text, label, corrected, vector: vectors?.get(text) ?? NO_VECTOR };

@@ -9,6 +9,8 @@ export interface RoutingScores {
   readonly coverage: number;
   /** Of all that were settled, the share right. One out of scope is wrong. 1 if none was settled. */
   readonly precision: number;
+  /** The coverage of the best threshold for the target precision, chosen with hindsight on these requests. */
+  readonly bestCoverage: number;
   /** Of the requests in scope, the share whose label is among the first five ranked. */
   readonly topFive: number;
   /** Null where the classifier settles nothing. */
@@ -22,6 +24,14 @@ export interface RoutingScores {
 export interface RoutingSets extends TrainOptions {
   readonly train: readonly Example[];
   readonly test: readonly Example[];
+}
+
+interface Result {
+  readonly inScope: boolean;
+  readonly settled: boolean;
+  readonly confidence: number;
+  /** The right label's place in the ranking, from 1, or 0 if it is not there. */
+  readonly place: number;
 }
 
 export async function evaluateRouting({ train, test, ...options }: RoutingSets): Promise<RoutingScores> {
@@ -39,21 +49,22 @@ export async function scoreClassifier(
   requests: readonly Example[],
   signal?: AbortSignal,
 ): Promise<RoutingScores> {
-  const results: { inScope: boolean; settled: boolean; place: number }[] = [];
+  const results: Result[] = [];
   for (const { text, label } of requests) {
-    const decision = await classifier.classify(text, undefined, signal);
-    const place = decision.ranking.findIndex((ranked) => ranked.label === label) + 1;
-    results.push({ inScope: label !== null, settled: decision.label !== undefined, place });
+    const { ranking, confidence, label: chosen } = await classifier.classify(text, { signal });
+    const place = ranking.findIndex((ranked) => ranked.label === label) + 1;
+    results.push({ inScope: label !== null, settled: chosen !== undefined, confidence, place });
   }
   const inScope = results.filter((one) => one.inScope);
   const settled = results.filter((one) => one.settled);
   const covered = settled.filter((one) => one.inScope).length;
-  const within = (places: number, some: typeof results): number =>
+  const within = (places: number, some: readonly Result[]): number =>
     some.filter(({ place }) => place > 0 && place <= places).length / some.length;
   return {
     accuracy: within(1, inScope),
     coverage: covered / inScope.length,
     precision: settled.length > 0 ? within(1, settled) : 1,
+    bestCoverage: mostCovered(results, classifier.precision) / inScope.length,
     topFive: within(5, inScope),
     threshold: classifier.threshold ?? null,
     inScope: inScope.length,
@@ -61,4 +72,16 @@ export async function scoreClassifier(
     settled: settled.length,
     outOfScopeSettled: settled.length - covered,
   };
+}
+
+/** The most requests in scope that any one threshold settles at this precision. */
+function mostCovered(results: readonly Result[], precision: number): number {
+  const ordered = results.toSorted((a, b) => b.confidence - a.confidence);
+  let [most, covered, right] = [0, 0, 0];
+  for (const [at, { inScope, confidence, place }] of ordered.entries()) {
+    covered += Number(inScope);
+    right += Number(place === 1);
+    if (ordered[at + 1]?.confidence !== confidence && right / (at + 1) >= precision) most = covered;
+  }
+  return most;
 }

@@ -38,6 +38,10 @@ export type Examiner = (text: string, vector: Float32Array, among?: ReadonlySet<
 export const SHORT_LIST = 10;
 /** More words than this add no support. Few of the requests that the weights were fitted on have more. */
 const MOST_WORDS = 20;
+/** Embeddings of related labels are alike. Forcing their scores far apart leans on stray words instead. */
+const CEILING = { words: 0.1, embedded: 0.4 };
+/** Beside an embedding, a constant lets each label find its own level. By words alone, a score needs evidence. */
+const CONSTANT = 0.5;
 
 export function* trainExaminer(samples: readonly Sample[]): Steps<Examiner> {
   const labels = [...new Set(samples.map(({ label }) => label))];
@@ -53,7 +57,8 @@ export function* trainExaminer(samples: readonly Sample[]): Steps<Examiner> {
     const { group = 0, vector = new Float32Array() } = examples[at] ?? {};
     return { ...pointOf(row, centred(vector, mean)), group };
   });
-  const scorer = yield* trainScorer(points, labels.length, vocabulary.size);
+  const ceiling = mean.length === 0 ? CEILING.words : CEILING.embedded;
+  const scorer = yield* trainScorer(points, labels.length, vocabulary.size, ceiling);
   const wording = yield* learnWording(examples);
   const nearness = yield* learnNearness(examples, mean);
 
@@ -80,11 +85,13 @@ export function* trainExaminer(samples: readonly Sample[]): Steps<Examiner> {
   };
 }
 
-/** Words and embedding weigh the same, and together have length 1. */
+/** Words and embedding weigh the same. */
 function pointOf({ ids, values }: Sparse, dense: Float32Array): Point {
   if (dense.length === 0) return { ids, values, dense };
   const half = (value: number) => value * Math.SQRT1_2;
-  return { ids, values: values.map(half), dense: dense.map(half) };
+  const extended = new Float32Array(dense.length + 1).fill(CONSTANT);
+  extended.set(dense);
+  return { ids, values: values.map(half), dense: extended.map(half) };
 }
 
 function bestOf(

@@ -1,5 +1,6 @@
 import { type Candidate, type Evidence, SHORT_LIST } from "./evidence.js";
-import { mapSteps, type Steps } from "./slices.js";
+import { type Choice, fitWeights, softmax } from "./fit.js";
+import type { Steps } from "./slices.js";
 
 export interface Ranked {
   readonly label: string;
@@ -21,50 +22,73 @@ export interface Exam {
   readonly corrected?: boolean;
 }
 
-export type Weights = Evidence & { readonly base: number };
+export const TERMS = ["base", "score", "support", "wording", "nearness", "nobody"] as const;
 
-/** `bench/routing-weights.ts` fits these. They are fixed, since most routers have too few examples to fit on. */
+export type Weights = Readonly<Record<(typeof TERMS)[number], number>>;
+
+export interface Ranker {
+  /** Judges whether any candidate is right. Fixed, since most routers know of few requests that fit nobody. */
+  readonly whether: Weights;
+  /** Shares that chance among the candidates. */
+  readonly which: Weights;
+}
+
+/** `bench/routing-weights.ts` fits both. */
 const WORDS: Weights = { base: -7.16, score: 7.85, support: 1.48, wording: 0.5, nearness: 0, nobody: -10.73 };
 const EMBEDDED: Weights = {
-  base: -10.04,
-  score: 9.26,
-  support: 0.38,
-  wording: 0.26,
-  nearness: 6.6,
-  nobody: -7.71,
+  base: -16.28,
+  score: 15.6,
+  support: 0.36,
+  wording: 0.3,
+  nearness: 6.51,
+  nobody: -2.65,
 };
+/** How far one router's weights are expected to lie from those, as a share of each. */
+const LEEWAY = 0.4;
+/** A model that reads the requests gives nearness several times this weight. */
+const LEAST_NEARNESS = 1;
 
-/** A softmax over the candidates and "none of them", whose log odds are 0. */
-export function rank(candidates: readonly Candidate[], weights: Weights, among?: ReadonlySet<string>): Guess {
-  const odds = candidates.map(({ evidence }) => Math.exp(logOdds(evidence, weights)));
+export const BY_WORDS: Ranker = { whether: WORDS, which: WORDS };
+
+/** What an embedding is worth differs by model and by trade, so held-out requests adjust the weights. */
+export function* byEmbeddings(exams: readonly Exam[]): Steps<Ranker> {
+  const choices: Choice[] = [];
+  for (const { candidates, label } of exams) {
+    const right = candidates.findIndex((one) => one.label === label);
+    if (right >= 0) choices.push({ rows: candidates.map(termsOf), right, weight: 1 });
+    yield;
+  }
+  const priors = TERMS.map((term) => ({ mean: EMBEDDED[term], deviation: LEEWAY * EMBEDDED[term] }));
+  const which = { ...EMBEDDED };
+  for (const [at, weight] of (yield* fitWeights(choices, priors)).entries())
+    which[TERMS[at] ?? "base"] = weight;
+  return { whether: EMBEDDED, which };
+}
+
+/** Texts that the model puts close together are no likelier to share a label, as when it does not know the language. */
+export function isBlind({ which }: Ranker): boolean {
+  return which.nearness < LEAST_NEARNESS;
+}
+
+export function rank(
+  candidates: readonly Candidate[],
+  { whether, which }: Ranker,
+  among?: ReadonlySet<string>,
+): Guess {
   // A label outside `among` is still a rival: its requests must not fall to the next best.
-  const total = odds.reduce((sum, one) => sum + one, 1);
+  const [none = 1] = softmax([0, ...candidates.map(({ evidence }) => logOdds(evidence, whether))]);
+  const shares = softmax(candidates.map(({ evidence }) => logOdds(evidence, which)));
   const ranking = candidates
-    .map(({ label }, at) => ({ label, score: (odds[at] ?? 0) / total }))
+    .map(({ label }, at) => ({ label, score: (1 - none) * (shares[at] ?? 0) }))
     .filter(({ label }) => among?.has(label) !== false)
     .sort((a, b) => b.score - a.score)
     .slice(0, SHORT_LIST);
   return { ranking, confidence: ranking[0]?.score ?? 0 };
 }
 
-/**
- * Nearness misleads where the embedding model does not know the language. It is left out if held-out
- * requests are ranked better without it, by two standard errors.
- */
-export function* weightsFor(exams: readonly Exam[], embedded: boolean): Steps<Weights> {
-  if (!embedded) return WORDS;
-  const gains = yield* mapSteps(exams, (exam) => surprise(exam, EMBEDDED) - surprise(exam, WORDS));
-  const sum = gains.reduce((total, gain) => total + gain, 0);
-  const squares = gains.reduce((total, gain) => total + gain * gain, 0);
-  return sum > 2 * Math.sqrt(squares) ? WORDS : EMBEDDED;
-}
-
-/** The log loss of the right label among the candidates, or 0 if it is not one. */
-function surprise({ candidates, label }: Exam, weights: Weights): number {
-  const right = candidates.find((one) => one.label === label);
-  if (!right) return 0;
-  const total = candidates.reduce((sum, { evidence }) => sum + Math.exp(logOdds(evidence, weights)), 0);
-  return Math.log(total) - logOdds(right.evidence, weights);
+/** In the order of `TERMS`. */
+export function termsOf({ evidence }: Candidate): number[] {
+  return TERMS.map((term) => (term === "base" ? 1 : evidence[term]));
 }
 
 function logOdds({ score, support, wording, nearness, nobody }: Evidence, weights: Weights): number {

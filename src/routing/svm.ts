@@ -11,12 +11,14 @@ export interface Row extends Point {
   readonly group: number;
 }
 
-/** For each group, about 1 for a point like its own, and about 0 for a point like nothing. */
+/** For each group, about 1 for a point like its own, and under the ceiling for a point like another's. */
 export type Scorer = (point: Point) => Float64Array;
 
 interface Plane {
   readonly sparse: Float32Array;
   readonly dense: Float32Array;
+  /** The score that other groups' rows should stay under. */
+  readonly ceiling: number;
 }
 
 /** A row with its dual variable: how hard it pushes on the plane in training. */
@@ -25,9 +27,9 @@ interface Pusher extends Row {
   push: number;
 }
 
-/** The score that a row should reach in its own group, and stay under in the others; and 1 / 2C. */
-const OWN = { sign: 1, target: 1, softness: 1 / 6 };
-const OTHER = { sign: -1, target: 0.1, softness: 1 / 3 };
+/** A row should score 1 in its own group, and under the ceiling in the others. Softness is 1 / 2C. */
+const OWN = { sign: 1, softness: 1 / 6 };
+const OTHER = { sign: -1, softness: 1 / 3 };
 const ROUNDS = 2;
 const MOST_PASSES = 20;
 const TOLERANCE = 0.05;
@@ -39,14 +41,19 @@ const NEGLIGIBLE = 0.004;
 
 /**
  * One linear support vector machine for each group against the rest, with squared hinge loss, by dual
- * coordinate descent (Hsieh et al. 2008). There is no bias term: a score needs evidence.
+ * coordinate descent (Hsieh et al. 2008). It adds no bias term.
  */
-export function* trainScorer(rows: readonly Row[], groups: number, features: number): Steps<Scorer> {
+export function* trainScorer(
+  rows: readonly Row[],
+  groups: number,
+  features: number,
+  ceiling: number,
+): Steps<Scorer> {
   const pushers = yield* packed(shuffle([...rows], 1));
   const sparse = new Float32Array(features);
   const kept: Point[] = [];
   for (let group = 0; group < groups; group++) {
-    const plane = { sparse: sparse.fill(0), dense: new Float32Array(rows[0]?.dense.length ?? 0) };
+    const plane = { sparse: sparse.fill(0), dense: new Float32Array(rows[0]?.dense.length ?? 0), ceiling };
     yield* solve(plane, pushers, group);
     kept.push(prune(plane));
   }
@@ -98,14 +105,15 @@ function* pass(plane: Plane, rows: readonly Pusher[], group: number): Steps<numb
   return worst;
 }
 
-function adjust({ sparse, dense }: Plane, rows: readonly Pusher[], group: number): number {
+function adjust({ sparse, dense, ceiling }: Plane, rows: readonly Pusher[], group: number): number {
   let worst = 0;
   for (const row of rows) {
     const { ids, values } = row;
     let score = dot(dense, row.dense);
     for (let at = 0; at < ids.length; at++) score += (sparse[ids[at] ?? 0] ?? 0) * (values[at] ?? 0);
-    const { sign, target, softness } = row.group === group ? OWN : OTHER;
-    const gradient = sign * (score - target) + softness * row.push;
+    const isOwn = row.group === group;
+    const { sign, softness } = isOwn ? OWN : OTHER;
+    const gradient = sign * (score - (isOwn ? 1 : ceiling)) + softness * row.push;
     const change = Math.max(-row.push, -gradient / (row.square + softness));
     if (change === 0) continue;
     worst = Math.max(worst, Math.abs(gradient));

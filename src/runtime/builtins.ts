@@ -25,7 +25,7 @@ export async function doBuiltin(services: Services, task: BuiltinTask): Promise<
   if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
   if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
   const picked = await pick(services, parent);
-  return [...picked.pins, { type: "task.done", path, value: picked.pick }];
+  return [...picked.pins, { type: "task.done", path, value: picked.pick, usage: picked.usage }];
 }
 
 async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {

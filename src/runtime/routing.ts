@@ -1,5 +1,6 @@
 import type { Event } from "../core/events.js";
 import { isList, isObject, type Json, textOf } from "../core/json.js";
+import type { CallUsage } from "../core/model.js";
 import { type Pick, picksOf } from "../core/picks.js";
 import { isWeak, NO_RECORD } from "../core/records.js";
 import type { NodeSpec } from "../core/spec.js";
@@ -19,8 +20,13 @@ import type { Services } from "./services.js";
 /** The most that a model is left to choose from by category, or a person from a list. */
 const LONG_LIST = 200;
 
-/** The stages that cost no model call: permission and health, rules, and the classifier. */
-export async function pick(services: Services, router: RouterTask): Promise<{ pins: Event[]; pick: Pick }> {
+type Billed = Pick & { readonly usage?: CallUsage };
+
+/** The stages that call no language model: permission and health, rules, and the classifier. */
+export async function pick(
+  services: Services,
+  router: RouterTask,
+): Promise<{ pins: Event[]; pick: Pick; usage?: CallUsage }> {
   const { run, spec, input = null } = router;
   const roster = await rosterOf(services, router);
   const given = typeOfValue(input);
@@ -36,7 +42,7 @@ export async function pick(services: Services, router: RouterTask): Promise<{ pi
   const absent = roster.members.filter((one) => !eligible.includes(one.spec) && takes(one.spec));
   const ruled =
     (await corrected(services, router, eligible, text)) ?? byRules(router, eligible, absent, text);
-  const found =
+  const { usage, ...found }: Billed =
     ruled && ruled.shortlist.length === 1
       ? ruled
       : await byLearning(services, router, roster, eligible, ruled);
@@ -49,7 +55,7 @@ export async function pick(services: Services, router: RouterTask): Promise<{ pi
     listed.includes(one) ||
     (found.choice === undefined && nearest.includes(one));
   const choices = [...new Set([...listed, ...others.filter(known)])].map(({ name }) => name);
-  return { pins, pick: { ...(await unlessWeak(services, router, found, choices)), choices } };
+  return { pins, pick: { ...(await unlessWeak(services, router, found, choices)), choices }, usage };
 }
 
 /** A person's word on these very words comes before any rule. */
@@ -105,23 +111,24 @@ async function byLearning(
   roster: Roster,
   eligible: readonly NodeSpec[],
   ruled?: Pick,
-): Promise<Pick> {
+): Promise<Billed> {
   const text = requestText(router.input ?? null);
   const among = ruled ? eligible.filter(({ name }) => ruled.shortlist.includes(name)) : eligible;
   const names = among.map(({ name }) => name);
-  const { label, ranking, reason, taught } = await classify(services, router, roster, text, names);
+  const { label, ranking, reason, taught, usage } = await classify(services, router, roster, text, names);
   const scores = Object.fromEntries(
     ranking.slice(0, SHORT_LIST).map((one) => [one.label, Math.round(one.score * 1000) / 1000]),
   );
-  if (label !== undefined) return { stage: "classifier", choice: label, shortlist: [label], scores, reason };
-  if (ruled) return ruled;
+  if (label !== undefined)
+    return { stage: "classifier", choice: label, shortlist: [label], scores, reason, usage };
+  if (ruled) return { ...ruled, usage };
   // A member with no examples is unknown to the classifier, and is found by its description.
   const untaught = among.filter(({ name }) => !taught.has(name));
   const hasCategories = router.spec.chooser && untaught.some(({ tags }) => tags?.length);
   const described = shortListOf(roster, untaught, text, hasCategories ? LONG_LIST : SHORT_LIST).map(
     ({ name }) => name,
   );
-  return { stage: "classifier", shortlist: [...Object.keys(scores), ...described], scores, reason };
+  return { stage: "classifier", shortlist: [...Object.keys(scores), ...described], scores, reason, usage };
 }
 
 /** A member whose record is weak does not get work on a guess: it has to win it, or be chosen. */

@@ -115,10 +115,9 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     if (task.kind === "tool" && task.businessKey !== undefined && task.attempts > 0) keyed.add(task);
     if (event.type === "task.done" && task.cacheKey) cached.push(...cacheRowOf(task, task.cacheKey, at));
     if (!run.start.forgets) lessons.push(...lessonsOf(task, event));
-    if (task.kind !== "model") continue;
-    if (metered && event.type !== "attempt.started") lifted.push(path);
+    if (metered && task.kind === "model" && event.type !== "attempt.started") lifted.push(path);
     const usage = "usage" in event && !task.rehearsed ? event.usage : undefined;
-    const prompt = task.call?.promptVersion ?? "";
+    const prompt = (task.kind === "model" && task.call?.promptVersion) || "";
     if (usage) calls.push({ runId, seq, path, at, day: dayOf(at), agent: task.spec.name, prompt, usage });
   }
   const status = statusOf(run);

@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { trainClassifier } from "../../src/routing/classifier.js";
 import { requests } from "./requests.js";
 
 const desk = await trainClassifier(requests);
-const labelOf = async (text, among?) => (await desk.classify(text, among)).label;
+const labelOf = async (text, among?) => (await desk.classify(text, { among })).label;
 
 test.each([
   ["kindly track my parcel", "shipping"],
@@ -28,10 +29,13 @@ test("a request for two members is passed on, with both at the top", async () =>
 });
 
 test("a request whose member is ruled out does not fall to the next best", async () => {
-  const { label, ranking } = await desk.classify("please track my parcel", ["billing", "unknown"]);
+  const { label, ranking } = await desk.classify("please track my parcel", { among: ["billing", "unknown"] });
   expect([label, ranking.map((one) => one.label)]).toEqual([undefined, ["billing"]]);
   expect(await labelOf("please track my parcel", ["billing", "shipping"])).toBe("shipping");
-  expect(await desk.classify("please track my parcel", [])).toEqual({ ranking: [], confidence: 0 });
+  expect(await desk.classify("please track my parcel", { among: [] })).toEqual({
+    ranking: [],
+    confidence: 0,
+  });
 });
 
 test("examples for nobody keep out what would be settled without them", async () => {
@@ -106,6 +110,28 @@ describe("with embeddings", () => {
     const first = async (text) => (await classifier.classify(text)).ranking[0].label;
     expect([await first("my receipt"), await first("my package")]).toEqual(["billing", "shipping"]);
     expect((await classifier.classify(" ")).label).toBeUndefined();
+  });
+
+  describe("where near texts are no likelier to share a label", () => {
+    const words = fc.sample(fc.array(fc.nat(11), { minLength: 4, maxLength: 4 }), { seed: 1, numRuns: 1500 });
+    /** Made-up requests that words often get right. Their vectors are noise, drawn from their numbers. */
+    const examplesOf = (numberOf) =>
+      words.map((some, at) => ({
+        text: `${numberOf(at)} ${some.map((word) => `w${word + 2 * (at % 2)}`).join(" ")}`,
+        label: `label${at % 2}`,
+      }));
+    const noise = (text) => [...createHash("sha256").update(text.split(" ")[0]).digest()];
+
+    test.each([
+      ["the model is left out, and is not called again", (at) => at, 0],
+      ["it stays if it helps all the same, as when twins always differ", (at) => at >> 1, 1],
+    ])("%s", async (_, numberOf, calls) => {
+      const embed = vi.fn(async (texts) => texts.map(noise));
+      const classifier = await trainClassifier(examplesOf(numberOf), { embed });
+      embed.mockClear();
+      expect((await classifier.classify("9999 w0 w1")).ranking[0].label).toBe("label0");
+      expect(embed).toHaveBeenCalledTimes(calls);
+    });
   });
 
   test("training again embeds only what is new, also after a failure", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { evaluateRouting } from "../../src/routing/evaluate.js";
+import { evaluateRouting, scoreClassifier } from "../../src/routing/evaluate.js";
 import { requests } from "./requests.js";
 
 test("a label that training never saw is left out of accuracy and coverage, and is wrong if settled", async () => {
@@ -20,6 +20,23 @@ test("a label that training never saw is left out of accuracy and coverage, and 
     outOfScope: 2,
     outOfScopeSettled: 1,
   });
+});
+
+test("the best coverage is that of the lowest threshold which still reaches the precision", async () => {
+  const asked = [
+    [0.9, "a"],
+    [0.8, "a"],
+    [0.7, null],
+    [0.6, "a"],
+    [0.5, "a"],
+    [0.5, "b"],
+    [0.5, "b"],
+    [0.1, "b"],
+  ];
+  const classify = async (text) => ({ confidence: Number(text), ranking: [{ label: "a" }] });
+  const examples = asked.map(([confidence, label]) => ({ text: String(confidence), label }));
+  const best = async (precision) => (await scoreClassifier({ precision, classify }, examples)).bestCoverage;
+  expect([await best(1), await best(0.75), await best(0.5)]).toEqual([2 / 7, 3 / 7, 1]);
 });
 
 test("sets with no label in common are refused", async () => {

@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { learnNearness } from "../../src/routing/nearness.js";
-import { weightsFor } from "../../src/routing/ranker.js";
+import { byEmbeddings, isBlind, rank } from "../../src/routing/ranker.js";
 import { inSlices } from "../../src/routing/slices.js";
 import { dot } from "../../src/routing/svm.js";
 import { centred, meanOf } from "../../src/routing/vectors.js";
@@ -37,14 +37,26 @@ test("nearness is the cosine with the group's nearest example, both measured fro
   expect(nearness(asked, 1)).toBeCloseTo(dot(asked, centred(vectors[2], mean)), 4);
 });
 
-test.each([
-  ["that points to the right label counts", 1, true],
-  ["that points to the wrong label is left out", -1, false],
-])("nearness %s", async (_, sign, counts) => {
-  const candidate = (label, nearness) => ({
+describe("held-out requests adjust how much an embedding counts", () => {
+  const candidate = (label, score, nearness) => ({
     label,
-    evidence: { score: 0.7, support: 1, wording: 0, nearness, nobody: 0 },
+    evidence: { score, support: 1, wording: 0, nearness, nobody: 0 },
   });
-  const exam = { label: "a", candidates: [candidate("a", 0.5 + sign * 0.2), candidate("b", 0.5)] };
-  expect((await inSlices(weightsFor(Array(20).fill(exam), true))).nearness > 0).toBe(counts);
+  const candidates = [candidate("scored", 0.85, 0.4), candidate("near", 0.8, 0.6)];
+  const taught = (label, count) => inSlices(byEmbeddings(Array(count).fill({ label, candidates })));
+
+  test.each([
+    ["near", 0, "near", false],
+    ["near", 200, "near", false],
+    ["scored", 1, "near", false],
+    ["scored", 200, "scored", true],
+  ])("after %s was right %i times, %s is first", async (label, count, first, blind) => {
+    const ranker = await taught(label, count);
+    expect([rank(candidates, ranker).ranking[0].label, isBlind(ranker)]).toEqual([first, blind]);
+  });
+
+  test("but not the chance that a request fits nobody", async () => {
+    const total = (ranker) => rank(candidates, ranker).ranking.reduce((sum, { score }) => sum + score, 0);
+    expect(total(await taught("scored", 200))).toBeCloseTo(total(await taught("scored", 0)), 10);
+  });
 });

@@ -59,6 +59,7 @@ export const ENGINE_ZH: readonly (readonly [english: string, chinese: string])[]
   ["It is the only candidate.", "它是唯一的候选。"],
   ["A person sent these very words there.", "相同的请求曾由人工分派到这里。"],
   ["It has too few examples to learn from.", "可供学习的示例太少。"],
+  ["The classifier was not ready in time.", "分类器未能及时就绪。"],
   ["The classifier is {1}% sure|, which is not enough.", "分类器的把握为 {1}%，还不够。"],
   ["The classifier is {1}% sure|.", "分类器的把握为 {1}%。"],
   ['"{1}" fits best, but has lately failed more often than not.', "“{1}”最合适，但近期失败多于成功。"],

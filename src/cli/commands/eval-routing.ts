@@ -46,12 +46,14 @@ export async function evalRouting(flags: RoutingFlags): Promise<number> {
 }
 
 function report(scores: RoutingScores): string {
-  const { accuracy, coverage, precision, inScope, outOfScope, settled, outOfScopeSettled } = scores;
+  const { accuracy, coverage, precision, bestCoverage, inScope, outOfScope, settled, outOfScopeSettled } =
+    scores;
   return fields({
     accuracy: `${accuracy.toFixed(4)}  ranked right, of ${inScope} in scope`,
     coverage: `${coverage.toFixed(4)}  settled, of ${inScope} in scope`,
     precision: `${precision.toFixed(4)}  right, of ${settled} settled`,
     "out of scope": outOfScope > 0 && `${outOfScopeSettled} of ${outOfScope} settled, which count as wrong`,
+    "best coverage": `${bestCoverage.toFixed(4)}  at the target precision, with the threshold set in hindsight`,
   });
 }
 
