@@ -55,6 +55,6 @@ it("the packed package passes publint, and init gives projects that run and type
   const pdf = join(ROOT, "examples/supplier-quotes/quotes/样本金属.pdf");
   writeFileSync(join(dir, "reader.mjs"), READER);
   expect(await convoke("run", "--config", "reader.mjs", "--file", pdf)).toContain("钢支架单价");
-  const strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
+  const strict = ["--noEmit", "--strict", "--module", "nodenext", "--types", "node"];
   await succeed(dir, join(ROOT, "node_modules/.bin/tsc"), ...strict, "convoke.config.ts", "types.mts");
 }, 180_000);
