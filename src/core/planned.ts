@@ -43,6 +43,11 @@ export function sourceIn(graph: GraphTask, name: string): Json | undefined {
   return outputOf(stepTask(graph, name));
 }
 
+/** Of these plans, which are nearest first: the outermost's come first. */
+export function constraintsOf(plans: readonly PlanTask[]): string[] {
+  return [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
+}
+
 /** Where a plan states no goal, a request in words is one. A structured request travels only by its fields. */
 export function goalOf({ plan, parent }: PlanTask): string {
   return (

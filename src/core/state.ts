@@ -4,7 +4,7 @@ import type { Attachment } from "./attachments.js";
 import type { Amount, Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { CallPlan, Reading, Report, RunStarted, Setback } from "./events.js";
-import type { Json } from "./json.js";
+import { isObject, type Json } from "./json.js";
 import type { ModelReply, Price } from "./model.js";
 import type { Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
@@ -326,8 +326,15 @@ export function isAttempted(task: Task): task is Attempted {
 }
 
 /** The arguments that come from the requester or tenant, which no model sees and no edit changes. */
-export function boundOf(task: Task): string[] {
-  return Object.keys((task.kind === "tool" && task.spec.bind) || {});
+export function boundOf({ spec }: Task): string[] {
+  return Object.keys((spec.kind === "tool" && spec.bind) || {});
+}
+
+/** A task's input, or another for it, less those arguments. */
+export function unboundOf(task: Task, input: Json = task.input ?? null): Json {
+  const bound = boundOf(task);
+  if (bound.length === 0 || !isObject(input)) return input;
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !bound.includes(key)));
 }
 
 export function outputOf(task: Task | undefined): Json | undefined {

@@ -2,14 +2,13 @@ import { attachmentsIn, handleOf } from "../core/attachments.js";
 import { needsOf, type Place, placeOf } from "../core/inputs.js";
 import { type Json, preview, textOf } from "../core/json.js";
 import type { Shown } from "../core/model.js";
-import { goalOf } from "../core/planned.js";
+import { constraintsOf, goalOf } from "../core/planned.js";
 import { referencesIn } from "../core/references.js";
-import { failureOf, lineage, outputOf, type Task } from "../core/state.js";
+import { failureOf, lineage, outputOf, type Task, unboundOf } from "../core/state.js";
 import { checksOf, isReviewer, isTry, reasonsAgainst, triesOf } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
 import { isArbiter, listed, proposalsOf, roundsOf } from "../core/votes.js";
 import { writesUnder } from "../core/writes.js";
-import { shownInput } from "./calls.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { dataBlock, type Material, type Sheet, tokensIn } from "./sheet.js";
 
@@ -87,10 +86,9 @@ function goalFor(task: Task, handed: Json): Part[] {
   const [nearest] = plans;
   if (!nearest) return [];
   const goal = goalOf(nearest);
-  const constraints = [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
   const words = paragraphs(
     goal && goal !== handed && `Goal of the team: ${goal}`,
-    bullets("Constraints:", constraints),
+    bullets("Constraints:", constraintsOf(plans)),
   );
   return [{ kind: "goal", from: plans.map(({ path }) => path), words }];
 }
@@ -261,7 +259,7 @@ function feedbackFor(task: Task, place: Place | undefined): Part[] {
 export function writesBy(tasks: readonly Task[]): Part[] {
   const writes = tasks.flatMap(writesUnder);
   const value = writes.map((write) => {
-    const input = shownInput(write);
+    const input = unboundOf(write);
     return [write.spec.name, textOf(input).length > 500 ? preview(input, 500) : input];
   });
   return writes.length > 0

@@ -3,7 +3,7 @@ import type { CallReading } from "../core/events.js";
 import { around, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
 import type { ReplyPart, ToolOffer } from "../core/model.js";
 import { BUILTIN_TOOLS, type BuiltinTool, type Contract } from "../core/spec.js";
-import { type AgentTask, nodeOf, type Task } from "../core/state.js";
+import { type AgentTask, nodeOf } from "../core/state.js";
 import { BUILTIN_OFFERS } from "./builtins.js";
 
 /** A tool as a model sees it. Providers take only objects, so any other input goes in one field. */
@@ -62,11 +62,4 @@ export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[])
       offer.field && isObject(given) && Object.hasOwn(given, offer.field) ? given[offer.field] : given;
     return [{ id, name, input: input ?? null, builtin: BUILTIN_TOOLS.find((builtin) => builtin === name) }];
   });
-}
-
-/** What a call ran with, less its bound arguments, which no model sees. */
-export function shownInput({ spec, input = null }: Task): Json {
-  const bind = spec.kind === "tool" ? spec.bind : undefined;
-  if (!bind || !isObject(input)) return input;
-  return Object.fromEntries(Object.entries(input).filter(([key]) => !Object.hasOwn(bind, key)));
 }

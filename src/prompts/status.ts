@@ -7,10 +7,10 @@ import {
   type PlanTask,
   type Task,
   type TeamTask,
+  unboundOf,
 } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { material, type Part, writesBy } from "./brief.js";
-import { shownInput } from "./calls.js";
 import { bullets } from "./conversation.js";
 
 /** A result longer than this reaches the lead as its summary, unless the answer rests on it directly. */
@@ -57,7 +57,7 @@ function rowOf(task: Task, it: string, whole: boolean): Part {
   if (end?.status !== "done")
     return { kind: "result", from: [task.path], words: `${it}: stopped before it finished` };
   const edited = task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined);
-  const done = `${it}: done${edited ? `, with a person's arguments ${preview(shownInput(task), 500)}` : ""}${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
+  const done = `${it}: done${edited ? `, with a person's arguments ${preview(unboundOf(task), 500)}` : ""}${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
   if (whole || textOf(end.output).length <= SHORT_RESULT)
     return material("result", id, [task], end.output, done);
   return material(

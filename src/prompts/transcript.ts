@@ -1,9 +1,8 @@
 import { type Json, textOf } from "../core/json.js";
 import { callIdOf } from "../core/kinds/agent.js";
 import { type Message, textOfParts } from "../core/model.js";
-import { childOf, failureOf, type ModelTask, type Task } from "../core/state.js";
+import { childOf, failureOf, type ModelTask, type Task, unboundOf } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
-import { shownInput } from "./calls.js";
 import { correction } from "./conversation.js";
 import { type Fit, fitInto, type Material, outline, type Sheet, tokensIn } from "./sheet.js";
 
@@ -145,7 +144,7 @@ function resultOf(task: Task | undefined): Json {
   if (task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined)) {
     return {
       note: "A person changed the arguments, and it ran with these.",
-      arguments: shownInput(task),
+      arguments: unboundOf(task),
       result,
     };
   }

@@ -4,7 +4,7 @@ import { digest } from "../core/digest.js";
 import type { Setback } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
 import { type Json, preview } from "../core/json.js";
-import { goalOf } from "../core/planned.js";
+import { constraintsOf, goalOf } from "../core/planned.js";
 import { lineage, type ToolTask } from "../core/state.js";
 import { endpointOf } from "../define/remote.js";
 import { isProse } from "../prompts/output.js";
@@ -62,7 +62,7 @@ function describeTask(task: ToolTask): { goal?: string; constraints: string[]; d
   const [nearest] = plans;
   return {
     goal: nearest && goalOf(nearest),
-    constraints: [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))],
+    constraints: constraintsOf(plans),
     description: placeOf(task)?.step.description,
   };
 }

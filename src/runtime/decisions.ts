@@ -1,7 +1,7 @@
 import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../core/asks.js";
 import { ConvokeError } from "../core/errors.js";
 import { isObject, type Json } from "../core/json.js";
-import { boundOf, type RunState, type Task } from "../core/state.js";
+import { boundOf, type RunState, type Task, unboundOf } from "../core/state.js";
 import { checkPlan } from "../planning/check.js";
 import { nextPlanContext } from "../planning/context.js";
 import { type Schema, validate } from "../schemas/schema.js";
@@ -105,14 +105,11 @@ function answerOf({ kind, input }: OpenAsk, value: Json): Json {
 
 /** The tool's own schema and guard see the edit again when it is prepared. This catches mistakes early. */
 async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, value: Json): Promise<Json> {
-  const bound = boundOf(task);
-  const only = (input: Json | undefined, keep: boolean): Json =>
-    isObject(input)
-      ? Object.fromEntries(Object.entries(input).filter(([key]) => bound.includes(key) === keep))
-      : {};
-  const edited = bound.length > 0 ? only(value, false) : value;
+  const edited = unboundOf(task, value);
   await fitting(task.spec.input, edited, "The edited input");
-  const whole = bound.length > 0 ? Object.assign({}, edited, only(ask.input, true)) : edited;
+  const was = isObject(ask.input) ? ask.input : {};
+  const bound = Object.entries(was).filter(([key]) => boundOf(task).includes(key));
+  const whole = isObject(edited) ? { ...edited, ...Object.fromEntries(bound) } : edited;
   await fitting(catalog.find(task.spec.name)?.code.input, whole, "The edited input");
   return edited;
 }
