@@ -32,6 +32,6 @@ export function picksOf({ children }: RouterTask, before = children.length): Pic
   });
 }
 
-function isPick(value: Json | undefined): value is Pick {
+export function isPick(value: Json | undefined): value is Pick {
   return isObject(value) && "shortlist" in value;
 }

@@ -1,7 +1,8 @@
 import type { Failure } from "./errors.js";
-import type { Json } from "./json.js";
+import { canonical, type Json } from "./json.js";
 import type { Finish, ReplyPart } from "./model.js";
-import { failureOf, lineage, type RunState, type Task } from "./state.js";
+import { picksOf } from "./picks.js";
+import { failureOf, lineage, outputOf, type RouterTask, type RunState, type Task } from "./state.js";
 
 /** What a run's leaves gave, by path. It is plain JSON, to be kept with a test case. */
 export type Recording = { readonly [path: string]: Recorded };
@@ -63,10 +64,46 @@ export function recordingOf(
         ]
       : [],
   );
+  const routed = [...run.tasks.values()].flatMap((task) =>
+    task.kind === "router"
+      ? routingRecords(task, (child) => keep(child) || (!!from && lineage(from).includes(child)), keep)
+      : [],
+  );
   return Object.fromEntries([
     ...recalled,
+    ...routed,
     ...leaves.filter(keep).flatMap((task) => recordOf(task).map((one) => [task.path, one])),
   ]);
+}
+
+/** What a router was told by its classifier, by bidders and by people. A person's choice is kept if its work is reached. */
+function routingRecords(
+  router: RouterTask,
+  isReached: (task: Task) => boolean,
+  keep: (task: Task) => boolean,
+): [string, Recorded][] {
+  const asked = { name: router.spec.name, input: router.input ?? null };
+  return router.children.flatMap((child, at): [string, Recorded][] => {
+    if (child.kind === "builtin")
+      return keep(child) && outputOf(child) ? [[child.path, { ...asked, output: outputOf(child) }]] : [];
+    const isChosen = child.id !== "work" || picksOf(router, at).at(-1)?.choice === undefined;
+    return child.kind !== "model" && isChosen && isReached(child)
+      ? [[choiceKeyOf(child.path), { ...asked, output: child.spec.name }]]
+      : [];
+  });
+}
+
+/** Where a person's choice of the member at this path is recorded. No task's path has a space. */
+export function choiceKeyOf(path: string): string {
+  return `${path} chosen`;
+}
+
+/** What a rehearsal has on record at `key` for this router, if it was asked the same. */
+export function recordedFor({ run, spec, input = null }: RouterTask, key: string): Json | undefined {
+  const recorded = run.start.rehearsal?.recording?.[key];
+  return recorded?.name === spec.name && canonical(recorded.input) === canonical(input)
+    ? recorded.output
+    : undefined;
 }
 
 export function recordOf(task: Task): Recorded[] {

@@ -1,10 +1,10 @@
-import { ConvokeError } from "../core/errors.js";
+import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { Limits } from "../core/spec.js";
 import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
-import { type ModelConfig, settingsOf } from "../models/config.js";
-import type { EmbeddingConfig } from "../models/embeddings.js";
+import { badModel, type ModelConfig, settingsOf } from "../models/config.js";
+import type { Embedder, EmbeddingConfig } from "../models/embeddings.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
@@ -152,17 +152,19 @@ export function checkModels(node: NodeSpec, models: ModelGateway, cheapModel: st
 export async function checkPrices(
   root: Runnable,
   models: ModelGateway,
-  cheapModel: string | undefined,
+  config: Config,
   limited: boolean,
 ): Promise<void> {
   if (!limited && root.parts.length === 0 && !root.spec.limits) return;
   const scopes = limited ? [root] : reachableFrom(root).filter(({ spec }) => spec.limits?.usd !== undefined);
   for (const { spec } of new Set(scopes.flatMap(reachableFrom))) {
-    for (const model of modelsOf(spec, cheapModel)) {
-      if (await models.priceOf(model)) continue;
+    const refuse = (model: string): never => {
       const problem = `is under a limit in money, but its model "${model}" has no known price. Give the model a "price".`;
       throw is.badOption(`${spec.kind} "${spec.name}"`, [], problem);
-    }
+    };
+    for (const model of modelsOf(spec, config.cheapModel)) if (!(await models.priceOf(model))) refuse(model);
+    const name = spec.kind === "router" ? spec.embeddings : undefined;
+    if (name !== undefined && !(await (await embedderFor(config, name)).isPriced())) refuse(name);
   }
 }
 
@@ -172,19 +174,36 @@ function modelsOf(node: NodeSpec, cheapModel: string | undefined): string[] {
 }
 
 /** The form of every model, used or not, and the key of each embedding model that a router names. */
-export async function checkModelForms(
-  { models = {}, embeddings = {} }: Config,
-  all: readonly Runnable[],
-): Promise<void> {
+export async function checkModelForms(config: Config, all: readonly Runnable[]): Promise<void> {
+  const { models = {}, embeddings = {} } = config;
   for (const [name, model] of Object.entries(models)) settingsOf(name, model);
   for (const [name, model] of Object.entries(embeddings)) {
     if (!isEmbeddingObject(model)) settingsOf(name, model);
   }
   for (const { spec } of all) {
-    const name = spec.kind === "router" ? spec.embeddings : undefined;
-    if (name !== undefined)
-      (await import("../models/embeddings.js")).createEmbedder(embeddings[name] ?? name, { name });
+    if (spec.kind !== "router" || spec.embeddings === undefined) continue;
+    await embedderFor(config, spec.embeddings).catch((error) => {
+      throw error instanceof ConvokeError
+        ? new ConvokeError(error.code, `router "${spec.name}": ${error.message}`)
+        : error;
+    });
   }
+}
+
+const embedders = new WeakMap<Config, Map<string, Embedder>>();
+
+/** The same function each time, since examples' vectors are remembered by it across trainings. */
+export async function embedderFor(config: Config, name: string): Promise<Embedder> {
+  const { createEmbedder } = await import("../models/embeddings.js");
+  const aliases = new Map(Object.entries(config.embeddings ?? {}));
+  if (!aliases.has(name) && !name.includes("/")) {
+    const advice = suggest(name, [...aliases.keys()]) || ' Add it there, or write "provider/model".';
+    throw badModel(name, `is not among the config's embeddings.${advice}`);
+  }
+  const known = embedders.get(config) ?? new Map<string, Embedder>();
+  const embed = known.get(name) ?? createEmbedder(aliases.get(name) ?? name, { name });
+  embedders.set(config, known.set(name, embed));
+  return embed;
 }
 
 function isEmbeddingObject(

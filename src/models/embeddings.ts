@@ -8,6 +8,7 @@ import type { CallUsage } from "../core/model.js";
 import { complaintOf } from "./complaint.js";
 import { badModel, type ModelSettings } from "./config.js";
 import { failureOf } from "./failures.js";
+import { dearestOf } from "./prices.js";
 import type { Connection, Dialect } from "./providers.js";
 import { resolveTarget, sellerOf, type Target } from "./target.js";
 import { embeddingUsageOf } from "./usage.js";
@@ -25,11 +26,13 @@ export type EmbeddingConfig = string | EmbeddingSettings | EmbeddingModelV3;
  * One vector for each text, in order. A failure's message is fit to show, and holds no key. `onUsage` hears
  * of each call to a provider; a model in this process makes none.
  */
-export type Embedder = (
+type Call = (
   texts: string[],
   signal?: AbortSignal,
   onUsage?: (usage: CallUsage) => void,
 ) => Promise<(number[] | Float32Array)[]>;
+
+export type Embedder = Call & { isPriced(): Promise<boolean> };
 
 export interface EmbedderOptions {
   /** What messages call it: its alias. */
@@ -141,7 +144,7 @@ function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): 
     }
   }
 
-  return async (texts, signal, onUsage) => {
+  const call: Call = async (texts, signal, onUsage) => {
     const model = await load();
     const size = (await model.maxEmbeddingsPerCall) || texts.length;
     const batches: number[][][] = [];
@@ -153,6 +156,7 @@ function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): 
     }
     return batches.flat();
   };
+  return Object.assign(call, { isPriced: once(async () => (await dearestOf([target])) !== undefined) });
 }
 
 /** The part of the optional package that is used. Its own types are absent where it is. */
@@ -184,7 +188,7 @@ function localEmbedder(name: string, id: string): Embedder {
       throw badModel(name, `could not be loaded: ${messageOf(error)} Give ${wanted}.`);
     }
   });
-  return async (texts, signal) => {
+  const call: Call = async (texts, signal) => {
     const extract = await load();
     const vectors: Float32Array[] = [];
     // One at a time is as fast as a padded batch, and lets other work in between.
@@ -194,6 +198,7 @@ function localEmbedder(name: string, id: string): Embedder {
     }
     return vectors;
   };
+  return Object.assign(call, { isPriced: async () => true });
 }
 
 /** Loads on the first call, and again after a failure. */

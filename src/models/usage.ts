@@ -7,23 +7,31 @@ type Tokens = Omit<CallUsage, "usd">;
 
 /** The tokens that a chat template spends around each message. */
 const MESSAGE_OVERHEAD = 4;
+/** Far beyond any model's context, and within the ledger's integers. */
+const MOST_TOKENS = 2 ** 30;
 
 export async function usageOf(request: ModelRequest, draft: Draft, target: Target): Promise<CallUsage> {
-  const { inputTokens: input, outputTokens: output } = draft.usage ?? {};
+  const { inputTokens: sent, outputTokens: written } = draft.usage ?? {};
+  const [input, output] = [countOf(sent?.total), countOf(written?.total)];
+  const [cached, reasoning] = [countOf(sent?.cacheRead), countOf(written?.reasoning)];
   // Some servers report zeros when they do not count.
-  const lacksInput = !input?.total;
-  const lacksOutput = !output?.total && (lacksInput || draft.size > 0);
+  const lacksOutput = !output && (!input || draft.size > 0);
   const tokens: Tokens = {
     model: draft.model || target.id,
-    inputTokens: input?.total || (await inputEstimator())(request),
+    inputTokens: input || (await inputEstimator())(request),
     outputTokens: lacksOutput
       ? (await estimator())([draft.pending, ...draft.blocks.map(({ name, text }) => name + text)], 0)
-      : (output?.total ?? 0),
-    ...(input?.cacheRead ? { cachedTokens: input.cacheRead } : {}),
-    ...(output?.reasoning ? { reasoningTokens: output.reasoning } : {}),
-    ...((lacksInput || lacksOutput) && { estimated: true }),
+      : output,
+    ...(cached ? { cachedTokens: cached } : {}),
+    ...(reasoning ? { reasoningTokens: reasoning } : {}),
+    ...((!input || lacksOutput) && { estimated: true }),
   };
-  return { ...tokens, usd: await costOf(tokens, input?.cacheWrite, target) };
+  return { ...tokens, usd: await costOf(tokens, countOf(sent?.cacheWrite), target) };
+}
+
+/** A count that cannot be one is taken as not reported. A negative one would pay a budget back. */
+function countOf(reported = 0): number {
+  return reported > 0 && reported <= MOST_TOKENS ? Math.ceil(reported) : 0;
 }
 
 export async function embeddingUsageOf(
@@ -31,11 +39,12 @@ export async function embeddingUsageOf(
   reported: number | undefined,
   target: Target,
 ): Promise<CallUsage> {
+  const input = countOf(reported);
   const tokens: Tokens = {
     model: target.id,
-    inputTokens: reported || (await estimator())(texts, 0),
+    inputTokens: input || (await estimator())(texts, 0),
     outputTokens: 0,
-    ...(!reported && { estimated: true }),
+    ...(!input && { estimated: true }),
   };
   return { ...tokens, usd: await costOf(tokens, undefined, target) };
 }

@@ -41,11 +41,29 @@ export function trialsOf(exams: readonly Exam[], ranker: Ranker): Steps<Trial[]>
   });
 }
 
-/** Whether `a` is right more often than `b` on the same requests, by two standard errors (McNemar's test). */
-export function isClearlyBetter(a: readonly Trial[], b: readonly Trial[]): boolean {
-  const differing = a.filter(({ outcome }, at) => outcome !== b[at]?.outcome);
-  const wins = differing.filter(({ outcome }) => outcome === "right").length;
-  return wins - (differing.length - wins) > 2 * Math.sqrt(differing.length);
+/**
+ * Whether an embedding model earns its place beside `byWords`, on the same requests. It does not if its nearest
+ * examples are a worse guide than words, as when it does not know the language, and it adds nothing clear.
+ */
+export function isWorthEmbedding(
+  exams: readonly Exam[],
+  embedded: readonly Trial[],
+  byWords: readonly Trial[],
+): boolean {
+  const rights = (trials: readonly Trial[]): boolean[] => trials.map(({ outcome }) => outcome === "right");
+  const nearest = exams.map(({ candidates, label }) => {
+    const own = candidates.find((one) => one.label === label);
+    return !!own && candidates.every((one) => one === own || one.evidence.nearness < own.evidence.nearness);
+  });
+  // Doubt counts against the model: without a good one less is settled, but a bad one lets strangers in.
+  return leadOf(rights(byWords), nearest) <= 1 || leadOf(rights(embedded), rights(byWords)) > 2;
+}
+
+/** By how many standard errors `a` is right more often than `b`, on the same requests (McNemar's test). */
+function leadOf(a: readonly boolean[], b: readonly boolean[]): number {
+  const differing = a.filter((right, at) => right !== b[at]);
+  const wins = differing.filter(Boolean).length;
+  return (wins - (differing.length - wins)) / Math.sqrt(differing.length || 1);
 }
 
 /** Each label is dealt evenly into folds. Copies of a text share a fold, and count as one trial. */

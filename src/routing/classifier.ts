@@ -1,8 +1,8 @@
 import { ConvokeError } from "../core/errors.js";
 import { preview } from "../core/json.js";
-import { crossValidate, examsOf, isClearlyBetter, type Trial, thresholdFor, trialsOf } from "./calibrate.js";
+import { crossValidate, examsOf, isWorthEmbedding, type Trial, thresholdFor, trialsOf } from "./calibrate.js";
 import { type Examiner, type Sample, trainExaminer } from "./evidence.js";
-import { BY_WORDS, byEmbeddings, type Guess, isBlind, type Ranker, rank } from "./ranker.js";
+import { BY_WORDS, byEmbeddings, type Exam, type Guess, type Ranker, rank } from "./ranker.js";
 import { inSlices, mapSteps, type Steps } from "./slices.js";
 import { type Embed, embedChecked, embedExamples } from "./vectors.js";
 
@@ -51,6 +51,7 @@ export interface Classifier {
 interface Learned {
   readonly examine: Examiner;
   readonly ranker: Ranker;
+  readonly exams: readonly Exam[];
   readonly trials: readonly Trial[];
   /** How many numbers are in an embedding, or 0 where none is used. */
   readonly size: number;
@@ -104,9 +105,9 @@ function* learnBest(
   vectors?: Vectors,
 ): Steps<Learned> {
   const learned = yield* learn(examples, valid, vectors);
-  if (learned.size === 0 || !isBlind(learned.ranker)) return learned;
+  if (learned.size === 0) return learned;
   const byWords = yield* learn(examples, valid);
-  return isClearlyBetter(learned.trials, byWords.trials) ? learned : byWords;
+  return isWorthEmbedding(learned.exams, learned.trials, byWords.trials) ? learned : byWords;
 }
 
 function* learn(examples: readonly Example[], valid?: readonly Example[], vectors?: Vectors): Steps<Learned> {
@@ -117,7 +118,7 @@ function* learn(examples: readonly Example[], valid?: readonly Example[], vector
   const ranker = size > 0 ? yield* byEmbeddings(exams) : BY_WORDS;
   // With one label there is nothing to tell it from, and its scores mean little.
   const hasRivals = samples.some(({ label }) => label !== samples[0]?.label);
-  return { examine, ranker, size, trials: hasRivals ? yield* trialsOf(exams, ranker) : [] };
+  return { examine, ranker, size, exams, trials: hasRivals ? yield* trialsOf(exams, ranker) : [] };
 }
 
 /** Blank examples are left out: they teach nothing, and providers refuse to embed them. */

@@ -13,6 +13,8 @@ export interface RoutingScores {
   readonly bestCoverage: number;
   /** Of the requests in scope, the share whose label is among the first five ranked. */
   readonly topFive: number;
+  /** The median time for one decision, with its embedding. */
+  readonly decisionMs: number;
   /** Null where the classifier settles nothing. */
   readonly threshold: number | null;
   readonly inScope: number;
@@ -30,6 +32,7 @@ interface Result {
   readonly inScope: boolean;
   readonly settled: boolean;
   readonly confidence: number;
+  readonly ms: number;
   /** The right label's place in the ranking, from 1, or 0 if it is not there. */
   readonly place: number;
 }
@@ -51,9 +54,11 @@ export async function scoreClassifier(
 ): Promise<RoutingScores> {
   const results: Result[] = [];
   for (const { text, label } of requests) {
+    const began = performance.now();
     const { ranking, confidence, label: chosen } = await classifier.classify(text, { signal });
+    const ms = performance.now() - began;
     const place = ranking.findIndex((ranked) => ranked.label === label) + 1;
-    results.push({ inScope: label !== null, settled: chosen !== undefined, confidence, place });
+    results.push({ inScope: label !== null, settled: chosen !== undefined, confidence, ms, place });
   }
   const inScope = results.filter((one) => one.inScope);
   const settled = results.filter((one) => one.settled);
@@ -66,6 +71,7 @@ export async function scoreClassifier(
     precision: settled.length > 0 ? within(1, settled) : 1,
     bestCoverage: mostCovered(results, classifier.precision) / inScope.length,
     topFive: within(5, inScope),
+    decisionMs: results.map(({ ms }) => ms).sort((a, b) => a - b)[results.length >> 1] ?? 0,
     threshold: classifier.threshold ?? null,
     inScope: inScope.length,
     outOfScope: results.length - inScope.length,

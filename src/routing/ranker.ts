@@ -45,8 +45,6 @@ const EMBEDDED: Weights = {
 };
 /** How far one router's weights are expected to lie from those, as a share of each. */
 const LEEWAY = 0.4;
-/** A model that reads the requests gives nearness several times this weight. */
-const LEAST_NEARNESS = 1;
 
 export const BY_WORDS: Ranker = { whether: WORDS, which: WORDS };
 
@@ -63,11 +61,6 @@ export function* byEmbeddings(exams: readonly Exam[]): Steps<Ranker> {
   for (const [at, weight] of (yield* fitWeights(choices, priors)).entries())
     which[TERMS[at] ?? "base"] = weight;
   return { whether: EMBEDDED, which };
-}
-
-/** Texts that the model puts close together are no likelier to share a label, as when it does not know the language. */
-export function isBlind({ which }: Ranker): boolean {
-  return which.nearness < LEAST_NEARNESS;
 }
 
 export function rank(

@@ -24,8 +24,7 @@ export async function doBuiltin(services: Services, task: BuiltinTask): Promise<
   if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(task, builtin)];
   if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
   if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
-  const picked = await pick(services, parent);
-  return [...picked.pins, { type: "task.done", path, value: picked.pick, usage: picked.usage }];
+  return pick(services, parent);
 }
 
 async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {

@@ -90,7 +90,7 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
     config.limits?.usd !== undefined || Object.values(config.tenants ?? {}).some(({ dailyUsd }) => dailyUsd);
   for (const runnable of config.runs ?? []) {
     checkRunnable(runnable, models, config.cheapModel);
-    await checkPrices(runnable, models, config.cheapModel, limited);
+    await checkPrices(runnable, models, config, limited);
   }
   await checkModelForms(config, catalog.all());
   await verifyGrants(catalog.all(), accounts);

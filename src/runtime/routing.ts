@@ -1,10 +1,11 @@
 import type { Event } from "../core/events.js";
 import { isList, isObject, type Json, textOf } from "../core/json.js";
 import type { CallUsage } from "../core/model.js";
-import { type Pick, picksOf } from "../core/picks.js";
+import { isPick, type Pick, picksOf } from "../core/picks.js";
+import { recordedFor } from "../core/recording.js";
 import { isWeak, NO_RECORD } from "../core/records.js";
 import type { NodeSpec } from "../core/spec.js";
-import { nodeOf, type RouterTask } from "../core/state.js";
+import { nodeOf, type RouterTask, type RunState } from "../core/state.js";
 import { fits } from "../planning/fit.js";
 import { typeOfSchema, typeOfValue } from "../planning/types.js";
 import { SHORT_LIST } from "../prompts/route.js";
@@ -20,13 +21,12 @@ import type { Services } from "./services.js";
 /** The most that a model is left to choose from by category, or a person from a list. */
 const LONG_LIST = 200;
 
-type Billed = Pick & { readonly usage?: CallUsage };
+const TAUGHT = "A person sent these very words there.";
+
+type Found = Pick & { readonly usage?: CallUsage; readonly trouble?: string };
 
 /** The stages that call no language model: permission and health, rules, and the classifier. */
-export async function pick(
-  services: Services,
-  router: RouterTask,
-): Promise<{ pins: Event[]; pick: Pick; usage?: CallUsage }> {
+export async function pick(services: Services, router: RouterTask): Promise<Event[]> {
   const { run, spec, input = null } = router;
   const roster = await rosterOf(services, router);
   const given = typeOfValue(input);
@@ -40,12 +40,33 @@ export async function pick(
   }
   const text = requestText(input);
   const absent = roster.members.filter((one) => !eligible.includes(one.spec) && takes(one.spec));
-  const ruled =
-    (await corrected(services, router, eligible, text)) ?? byRules(router, eligible, absent, text);
-  const { usage, ...found }: Billed =
-    ruled && ruled.shortlist.length === 1
-      ? ruled
-      : await byLearning(services, router, roster, eligible, ruled);
+  const path = `${router.path}/pick`;
+  // In a rehearsal the rules are today's, and what the router had learned is the recording's.
+  const recorded = recordedPick(router, path, eligible);
+  const taught = recorded?.reason === TAUGHT ? recorded : await corrected(services, router, eligible, text);
+  const ruled = taught ?? byRules(router, eligible, absent, text);
+  const { usage, trouble, ...found }: Found =
+    withoutClassifier(ruled, recorded) ?? (await byLearning(services, router, roster, eligible, ruled));
+  const { pins, choices } = offer(run, roster, eligible, found, text);
+  const value = { ...(recorded ? found : await unlessWeak(services, router, found, choices)), choices };
+  const done: Event = { type: "task.done", path, value, usage };
+  if (trouble === undefined) return [...pins, done];
+  return [...pins, { type: "alert.raised", path, code: "no-embeddings", message: trouble }, done];
+}
+
+function withoutClassifier(ruled?: Pick, recorded?: Pick): Pick | undefined {
+  if (ruled?.shortlist.length === 1 || recorded?.stage === "rules") return ruled;
+  return recorded?.shortlist.every((name) => ruled?.shortlist.includes(name) ?? true) ? recorded : undefined;
+}
+
+/** Whom a person could choose, and the contracts that the run must pin for that. */
+function offer(
+  run: RunState,
+  roster: Roster,
+  eligible: readonly NodeSpec[],
+  found: Pick,
+  text: string,
+): { pins: Event[]; choices: string[] } {
   const listed = eligible.filter(({ name }) => found.shortlist.includes(name));
   const others = shortListOf(roster, eligible, text, LONG_LIST);
   const nearest = shortListOf(roster, eligible, text, SHORT_LIST * 2);
@@ -54,8 +75,13 @@ export async function pick(
     Object.hasOwn(run.spec.nodes, one.name) ||
     listed.includes(one) ||
     (found.choice === undefined && nearest.includes(one));
-  const choices = [...new Set([...listed, ...others.filter(known)])].map(({ name }) => name);
-  return { pins, pick: { ...(await unlessWeak(services, router, found, choices)), choices }, usage };
+  return { pins, choices: [...new Set([...listed, ...others.filter(known)])].map(({ name }) => name) };
+}
+
+function recordedPick(router: RouterTask, path: string, among: readonly NodeSpec[]): Pick | undefined {
+  const recorded = recordedFor(router, path);
+  const isThere = (member: string): boolean => among.some(({ name }) => name === member);
+  return isPick(recorded) && recorded.shortlist.every(isThere) ? recorded : undefined;
 }
 
 /** A person's word on these very words comes before any rule. */
@@ -65,10 +91,11 @@ async function corrected(
   eligible: readonly NodeSpec[],
   text: string,
 ): Promise<Pick | undefined> {
-  const { exact } = run.start.forgets ? {} : await store.examples.standing(run.start.tenant, spec.name, text);
+  const exact = run.start.forgets
+    ? undefined
+    : await store.examples.labelOf(run.start.tenant, spec.name, text);
   if (exact === undefined || !eligible.some(({ name }) => name === exact)) return undefined;
-  const reason = "A person sent these very words there.";
-  return { stage: "classifier", choice: exact, shortlist: [exact], scores: { [exact]: 1 }, reason };
+  return { stage: "classifier", choice: exact, shortlist: [exact], scores: { [exact]: 1 }, reason: TAUGHT };
 }
 
 function byRules(
@@ -111,24 +138,24 @@ async function byLearning(
   roster: Roster,
   eligible: readonly NodeSpec[],
   ruled?: Pick,
-): Promise<Billed> {
+): Promise<Found> {
   const text = requestText(router.input ?? null);
   const among = ruled ? eligible.filter(({ name }) => ruled.shortlist.includes(name)) : eligible;
   const names = among.map(({ name }) => name);
-  const { label, ranking, reason, taught, usage } = await classify(services, router, roster, text, names);
+  const { label, ranking, reason, taught, ...more } = await classify(services, router, roster, text, names);
   const scores = Object.fromEntries(
     ranking.slice(0, SHORT_LIST).map((one) => [one.label, Math.round(one.score * 1000) / 1000]),
   );
   if (label !== undefined)
-    return { stage: "classifier", choice: label, shortlist: [label], scores, reason, usage };
-  if (ruled) return { ...ruled, usage };
+    return { stage: "classifier", choice: label, shortlist: [label], scores, reason, ...more };
+  if (ruled) return { ...ruled, ...more };
   // A member with no examples is unknown to the classifier, and is found by its description.
   const untaught = among.filter(({ name }) => !taught.has(name));
   const hasCategories = router.spec.chooser && untaught.some(({ tags }) => tags?.length);
   const described = shortListOf(roster, untaught, text, hasCategories ? LONG_LIST : SHORT_LIST).map(
     ({ name }) => name,
   );
-  return { stage: "classifier", shortlist: [...Object.keys(scores), ...described], scores, reason, usage };
+  return { stage: "classifier", shortlist: [...Object.keys(scores), ...described], scores, reason, ...more };
 }
 
 /** A member whose record is weak does not get work on a guess: it has to win it, or be chosen. */
@@ -155,6 +182,8 @@ export async function auction(services: Services, router: RouterTask): Promise<J
   const picks = picksOf(router);
   const { shortlist = [], ruled, stage } = picks.at(-1) ?? {};
   const candidates = shortlist.map((name) => nodeOf(router.run.spec, name));
+  const recorded = recordedPick(router, `${router.path}/auction`, candidates);
+  if (recorded?.shortlist.length === candidates.length) return recorded;
   const presumedFit = ruled === true || (stage === "model" && !picks.at(-1)?.narrowed);
   const { winner, scores, reason } = await holdAuction(
     services,

@@ -111,12 +111,7 @@ export async function startRun(
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
-  await checkPrices(
-    runnable,
-    models,
-    config.cheapModel,
-    limits?.usd !== undefined || daily?.dailyUsd !== undefined,
-  );
+  await checkPrices(runnable, models, config, limits?.usd !== undefined || daily?.dailyUsd !== undefined);
   const start: RunStarted = {
     type: "run.started",
     key,

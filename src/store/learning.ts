@@ -20,8 +20,17 @@ export interface Records {
 /** What people have taught each router. */
 export interface Examples {
   list(tenant: string, router: string): Promise<{ text: string; label: string }[]>;
-  /** `version` changes with every lesson, and is empty before the first. `exact` is the label of this text. */
-  standing(tenant: string, router: string, text: string): Promise<{ version: string; exact?: string }>;
+  /** Nothing before the first lesson. */
+  standing(tenant: string, router: string): Promise<Taught | undefined>;
+  /** The label that was given to these very words. */
+  labelOf(tenant: string, router: string, text: string): Promise<string | undefined>;
+}
+
+export interface Taught {
+  /** It changes with every lesson. */
+  readonly version: string;
+  readonly firstAt: number;
+  readonly lastAt: number;
 }
 
 const keyOf = (text: string): string => digest(JSON.stringify(text));
@@ -58,17 +67,17 @@ export function taughtExamples(db: Db): Examples {
       const rows = await taught(tenant, router).select(["body", "label"]).orderBy("tick").execute();
       return rows.map(({ body, label }) => ({ text: JSON.parse(body), label }));
     },
-    async standing(tenant, router, text) {
-      const last = await taught(tenant, router)
-        .select(["tick", "at"])
-        .orderBy("tick", "desc")
-        .limit(1)
-        .executeTakeFirst();
-      const exact =
-        last &&
-        (await taught(tenant, router).select("label").where("key", "=", keyOf(text)).executeTakeFirst());
-      return { version: last ? `${last.tick} ${last.at}` : "", exact: exact?.label };
+    async standing(tenant, router) {
+      const end = (order: "asc" | "desc") =>
+        taught(tenant, router).select(["tick", "at"]).orderBy("tick", order).limit(1).executeTakeFirst();
+      const last = await end("desc");
+      const first = last && (await end("asc"));
+      return (
+        first && { version: `${last.tick} ${last.at}`, firstAt: Number(first.at), lastAt: Number(last.at) }
+      );
     },
+    labelOf: async (tenant, router, text) =>
+      (await taught(tenant, router).select("label").where("key", "=", keyOf(text)).executeTakeFirst())?.label,
   };
 }
 

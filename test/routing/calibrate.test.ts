@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { thresholdFor } from "../../src/routing/calibrate.js";
+import { isWorthEmbedding, thresholdFor } from "../../src/routing/calibrate.js";
 
 const trials = (count, outcome, confidence) => Array(count).fill({ outcome, confidence });
 
@@ -48,4 +48,18 @@ test.each([100, 400, 2000])(
 
 test("a couple of strangers that score low take nothing away", () => {
   expect(thresholdFor([...trials(100, "right", 0.99), ...trials(2, "stranger", 0.1)], 0.975)).toBe(0.85);
+});
+
+test.each([
+  ["is about as good as words, and adds nothing", 89, 90, true],
+  ["is a little worse than words, and adds nothing", 86, 90, false],
+  ["is far worse than words, and adds little", 60, 92, false],
+  ["is far worse than words, and still adds much", 60, 98, true],
+])("whether to keep a model whose nearness %s", (_, near, embedded, kept) => {
+  const rightOf100 = (count) => [...trials(count, "right"), ...trials(100 - count, "wrong")];
+  const exams = rightOf100(near).map(({ outcome }) => ({
+    label: outcome,
+    candidates: ["right", "wrong"].map((label, at) => ({ label, evidence: { nearness: -at } })),
+  }));
+  expect(isWorthEmbedding(exams, rightOf100(embedded), rightOf100(90))).toBe(kept);
 });

@@ -112,26 +112,15 @@ describe("with embeddings", () => {
     expect((await classifier.classify(" ")).label).toBeUndefined();
   });
 
-  describe("where near texts are no likelier to share a label", () => {
-    const words = fc.sample(fc.array(fc.nat(11), { minLength: 4, maxLength: 4 }), { seed: 1, numRuns: 1500 });
-    /** Made-up requests that words often get right. Their vectors are noise, drawn from their numbers. */
-    const examplesOf = (numberOf) =>
-      words.map((some, at) => ({
-        text: `${numberOf(at)} ${some.map((word) => `w${word + 2 * (at % 2)}`).join(" ")}`,
-        label: `label${at % 2}`,
-      }));
-    const noise = (text) => [...createHash("sha256").update(text.split(" ")[0]).digest()];
-
-    test.each([
-      ["the model is left out, and is not called again", (at) => at, 0],
-      ["it stays if it helps all the same, as when twins always differ", (at) => at >> 1, 1],
-    ])("%s", async (_, numberOf, calls) => {
-      const embed = vi.fn(async (texts) => texts.map(noise));
-      const classifier = await trainClassifier(examplesOf(numberOf), { embed });
-      embed.mockClear();
-      expect((await classifier.classify("9999 w0 w1")).ranking[0].label).toBe("label0");
-      expect(embed).toHaveBeenCalledTimes(calls);
-    });
+  test.each([
+    ["noise", (text) => [...createHash("sha256").update(text).digest()]],
+    ["one vector for all", () => [1, 2, 3]],
+  ])("a model that gives %s is left out, and is not called again", async (_, give) => {
+    const embed = vi.fn(async (texts) => texts.map(give));
+    const classifier = await trainClassifier(requests, { embed });
+    embed.mockClear();
+    expect(await classifier.classify("track my parcel")).toEqual(await desk.classify("track my parcel"));
+    expect(embed).not.toHaveBeenCalled();
   });
 
   test("training again embeds only what is new, also after a failure", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { learnNearness } from "../../src/routing/nearness.js";
-import { byEmbeddings, isBlind, rank } from "../../src/routing/ranker.js";
+import { byEmbeddings, rank } from "../../src/routing/ranker.js";
 import { inSlices } from "../../src/routing/slices.js";
 import { dot } from "../../src/routing/svm.js";
 import { centred, meanOf } from "../../src/routing/vectors.js";
@@ -46,13 +46,13 @@ describe("held-out requests adjust how much an embedding counts", () => {
   const taught = (label, count) => inSlices(byEmbeddings(Array(count).fill({ label, candidates })));
 
   test.each([
-    ["near", 0, "near", false],
-    ["near", 200, "near", false],
-    ["scored", 1, "near", false],
-    ["scored", 200, "scored", true],
-  ])("after %s was right %i times, %s is first", async (label, count, first, blind) => {
+    ["near", 0, "near"],
+    ["near", 200, "near"],
+    ["scored", 1, "near"],
+    ["scored", 200, "scored"],
+  ])("after %s was right %i times, %s is first", async (label, count, first) => {
     const ranker = await taught(label, count);
-    expect([rank(candidates, ranker).ranking[0].label, isBlind(ranker)]).toEqual([first, blind]);
+    expect(rank(candidates, ranker).ranking[0].label).toBe(first);
   });
 
   test("but not the chance that a request fits nobody", async () => {

@@ -1,4 +1,4 @@
-import { router, tool } from "convoke";
+import { check, router, tool } from "convoke";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { trainClassifier } from "../../src/routing/classifier.js";
 import { systemClock } from "../../src/time/clock.js";
@@ -33,7 +33,7 @@ function watchPatience() {
   const after = vi.spyOn(systemClock, "after");
   onTestFinished(() => after.mockRestore());
   return async () =>
-    (await vi.waitUntil(() => after.mock.calls.findLast(([ms]) => ms === 50_000), 30_000))[1]();
+    (await vi.waitUntil(() => after.mock.calls.findLast(([ms]) => ms === 45_000), 30_000))[1]();
 }
 
 test("a router marks people's corrections as such, so that they cannot raise its threshold", async () => {
@@ -66,6 +66,26 @@ test("a tenant's first correction does not make its next request wait for traini
   expect((await routed(app, "kindly track my parcel")).output).toBe("shipping");
   held.open();
 });
+
+test.each([{}, { admit: { tags: ["any"] } }])(
+  "corrections that were reset stay forgotten, with %j",
+  async (more) => {
+    const app = await openApp({ runs: [front(more)] });
+    const teach = async (text) => {
+      const run = await app.start("front", text);
+      await run.outcome();
+      await run.correct("billing", { by: "p" });
+    };
+    const zebra = async () => (await routed(app, "zebra giraffe tickets")).output;
+    for (const opening of ["please", "can you", "help me", "let me"])
+      await teach(`${opening} zebra giraffe tickets`);
+    await vi.waitFor(async () => expect(await zebra()).toBe("billing"), { timeout: 30_000, interval: 100 });
+    await app.learning().reset("corrections");
+    expect(await zebra()).toBeUndefined();
+    await teach("claim customs duty");
+    expect(await zebra()).toBeUndefined();
+  },
+);
 
 test("a request goes on to the later stages when the first training takes long, and the training goes on", async () => {
   const [held, losePatience] = [holdTraining(), watchPatience()];
@@ -117,16 +137,76 @@ describe("with a provider's embedding model", () => {
     await expect(routed(app, "kindly track my parcel")).rejects.toMatchObject({ code: "over-budget" });
   });
 
-  test("one that hangs leaves the request to the later stages", async () => {
+  const expectByWords = (outcome, cause) =>
+    expect(outcome).toMatchObject({
+      output: "shipping",
+      alerts: [{ code: "no-embeddings", message: expect.stringContaining(cause) }],
+    });
+
+  test("one that hangs leaves the request to words alone", async () => {
     const [asked, losePatience] = [gate(), watchPatience()];
     const app = await open((request) => {
       if (request.body.input.length > 1) return embedded(request);
       asked.open();
       return new Promise(() => {});
     });
-    const run = await app.start("front", "kindly track my parcel");
+    const outcome = routed(app, "kindly track my parcel");
     await asked.passed;
     await losePatience();
-    expect((await run.outcome()).asks).toMatchObject([{ kind: "routing" }]);
+    expectByWords(await outcome, "not ready in time");
+  });
+
+  test.each([
+    ["refused the key", { status: 401, body: { error: { message: "No entry." } } }],
+    ["0 vectors for", { status: 200, body: { data: [] } }],
+  ])("so does one that fails with %j, in training or after it, until it recovers", async (cause, fault) => {
+    let works = false;
+    const app = await open((request) => (works ? embedded(request) : fault));
+    expectByWords(await routed(app, "kindly track my parcel"), cause);
+    works = true;
+    expect(await routed(app, "kindly track my parcel")).toMatchObject({
+      alerts: [],
+      usage: { modelCalls: 1 },
+    });
+    works = false;
+    expectByWords(await routed(app, "kindly track my parcel"), cause);
+  });
+
+  test.each([-5, 1e30])("a count of %d tokens is not believed", async (count) => {
+    const app = await open((request) => embedded(request, { prompt_tokens: count }));
+    const { usage } = await routed(app, "kindly track my parcel");
+    expect([usage.estimated, usage.inputTokens > 0 && usage.inputTokens < 22]).toEqual([true, true]);
+  });
+
+  test("under a limit in money it needs a price", async () => {
+    const limits = { usd: 1 };
+    const [unpriced, priced] = [
+      await open((request) => embedded(request)),
+      await open((request) => embedded(request), { price: { input: 1, output: 0 } }),
+    ];
+    await expect(unpriced.start("front", "hello", { limits })).rejects.toThrow('"small" has no known price');
+    await expect(priced.start("front", "hello", { limits })).resolves.toBeDefined();
+  });
+
+  test("a mistyped alias is caught by check", async () => {
+    const config = { runs: [front({ embeddings: "smal" })], embeddings: { small: "ollama/tiny" } };
+    await expect(check(config)).rejects.toThrow(/router "front": .* Did you mean "small"/);
+  });
+
+  test("a replay and a fork do not call it again", async () => {
+    const reply = vi.fn((request) => embedded(request));
+    const app = await open(reply);
+    const run = await app.start("front", "kindly track my parcel");
+    await run.outcome();
+    reply.mockClear();
+    const again = [
+      await app.start("front", "kindly track my parcel", {
+        rehearsal: { recording: await run.recording(), offline: true },
+      }),
+      await app.fork(run.id, { from: "work" }),
+    ];
+    for (const one of again) expect(await one.outcome()).toMatchObject({ output: "shipping", alerts: [] });
+    await (await app.start("front", "pay my invoice", { rehearsal: { offline: true } })).outcome();
+    expect(reply).not.toHaveBeenCalled();
   });
 });

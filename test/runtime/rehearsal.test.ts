@@ -1,4 +1,4 @@
-import { agent, flow, refuse, team, tool } from "convoke";
+import { agent, flow, refuse, router, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, vi } from "vitest";
 import { openApp, runOnce, tempStore } from "../support/apps.js";
@@ -127,4 +127,44 @@ it("a fork of a run that only planned carries nothing out either", async () => {
   const { id } = await app.plan(desk, "Look.");
   expect((await (await app.fork(id, { from: "desk" })).outcome()).output).toMatchObject(plan);
   expect(run).not.toHaveBeenCalled();
+});
+
+describe("a router's decision", () => {
+  const member = (name, more = {}) => tool({ name, effect: "read", run: () => name, ...more });
+  const replay = async (run, today) =>
+    (await runOnce(today, "job", {}, { rehearsal: { recording: await run.recording(), offline: true } }))
+      .outcome;
+  const fork = async (app, run, from) => (await app.fork(run.id, { from })).outcome();
+
+  it("is kept where a person made it, or taught it", async () => {
+    const front = router({ name: "front", members: [member("a"), member("b")] });
+    const { app, run: chosen, outcome } = await runOnce(front, "job");
+    await (await app.answer(outcome.asks[0].id, { by: "p", value: "b" })).outcome();
+    const taught = await app.start(front, "job");
+    await taught.outcome();
+    for (const run of [chosen, taught]) {
+      expect(await replay(run, front)).toMatchObject({ output: "b", alerts: [] });
+      expect((await fork(app, run, "work")).output).toBe("b");
+    }
+    expect((await fork(app, chosen, "front")).asks).toMatchObject([{ kind: "routing" }]);
+  });
+
+  it("is kept where a member declined and a person chose another", async () => {
+    const members = [agent({ name: "a", model: "m", instructions: "Do jobs." }), member("b")];
+    const models = { m: scriptedModel([{ json: { status: "declined", summary: "Not mine." } }]) };
+    const front = router({ name: "front", members, rules: [{ keywords: ["job"], to: "a" }] });
+    const { app, run, outcome } = await runOnce(front, "job", { models });
+    await (await app.answer(outcome.asks[0].id, { by: "p", value: "b" })).outcome();
+    expect(await replay(run, front)).toMatchObject({ output: "b", alerts: [] });
+  });
+
+  it("is kept where an auction made it, and diverges where a new rule says otherwise", async () => {
+    const bid = vi.fn(() => ({ confidence: 0.9 }));
+    const options = { name: "front", members: [member("a"), member("b", { bid })] };
+    const { run } = await runOnce(router(options), "job");
+    expect(await replay(run, router(options))).toMatchObject({ output: "b", alerts: [] });
+    expect(bid).toHaveBeenCalledTimes(1);
+    const today = router({ ...options, rules: [{ keywords: ["job"], to: "a" }] });
+    expect((await replay(run, today)).alerts).toMatchObject([{ code: "diverged", path: "front/work" }]);
+  });
 });

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { ConvokeError, messageOf, suggest } from "../../core/errors.js";
+import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type Json, preview } from "../../core/json.js";
-import { createEmbedder, type EmbeddingConfig } from "../../models/embeddings.js";
+import type { Config } from "../../define/config.js";
 import { shortPath } from "../../project/text.js";
 import type { Embed, Example } from "../../routing/classifier.js";
 import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
@@ -30,7 +30,7 @@ export async function evalRouting(flags: RoutingFlags): Promise<number> {
   const train = await examplesIn(flags.train, flags.nobody, spellings);
   const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody, spellings));
   const test = await examplesIn(flags.test, flags.nobody, spellings);
-  const embed = flags.embeddings === undefined ? undefined : await embedderFor(flags.embeddings, flags);
+  const embed = flags.embeddings === undefined ? undefined : await embedderOf(flags.embeddings, flags);
   const known = new Set(train.map(({ label }) => label));
   const unseen = [...(valid ?? []), ...test].flatMap(({ label }) =>
     label === null || known.has(label) ? [] : label,
@@ -54,6 +54,7 @@ function report(scores: RoutingScores): string {
     precision: `${precision.toFixed(4)}  right, of ${settled} settled`,
     "out of scope": outOfScope > 0 && `${outOfScopeSettled} of ${outOfScope} settled, which count as wrong`,
     "best coverage": `${bestCoverage.toFixed(4)}  at the target precision, with the threshold set in hindsight`,
+    time: `${scores.decisionMs.toFixed(3)} ms for one decision, the median`,
   });
 }
 
@@ -92,21 +93,18 @@ function exampleOf(value: Json, place: string, spellings: Spellings): Example {
   throw new ConvokeError("bad-input", `${place}  ${problem}`);
 }
 
-async function embedderFor(name: string, flags: Flags): Promise<Embed> {
-  const embed = createEmbedder(name.includes("/") ? name : await aliased(name, flags), { name });
+async function embedderOf(name: string, flags: Flags): Promise<Embed> {
+  const { embedderFor } = await import("../../define/config.js");
+  const embed = await embedderFor(name.includes("/") ? {} : await configOf(flags), name);
   return (texts, signal) =>
     embed(texts, signal).catch((error) => {
       throw error instanceof ConvokeError ? error : new Stop("model-unavailable", messageOf(error));
     });
 }
 
-async function aliased(name: string, flags: Flags): Promise<EmbeddingConfig> {
+async function configOf(flags: Flags): Promise<Config> {
   const { findConfig } = await import("../../project/find.js");
   const { loadProject } = await import("../../project/load.js");
   const file = findConfig(flags.config);
-  const models = new Map(Object.entries((file && (await loadProject(file)).config.embeddings) || {}));
-  const config = models.get(name);
-  if (config !== undefined) return config;
-  const advice = suggest(name, [...models.keys()]) || ' Add it there, or write "provider/model".';
-  throw new ConvokeError("bad-usage", `"${name}" is not among the config's embeddings.${advice}`);
+  return file ? (await loadProject(file)).config : {};
 }

@@ -3,6 +3,7 @@ import { conclude, fail, failLike, isForTheLead } from "../endings.js";
 import type { Event } from "../events.js";
 import { preview } from "../json.js";
 import { type Pick, picksOf } from "../picks.js";
+import { choiceKeyOf, recordedFor } from "../recording.js";
 import { failureOf, type Instant, type RouterTask } from "../state.js";
 import { callModel, hasTriesLeft } from "./model.js";
 
@@ -19,6 +20,9 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
   if (!last) return builtin("pick");
   if (!pick) return [failLike(task, last)];
   const ask = (why: string): Event[] => {
+    const recorded = recordedFor(task, choiceKeyOf(nextWork(task)));
+    const chosen = picks[0]?.choices?.find((name) => name === recorded);
+    if (chosen) return handTo(task, chosen, { ...pick, stage: "person", reason: "Chosen by the recording." });
     const message = `Who should take this request? ${why} ${preview(task.input ?? null, 500)}`;
     const schema = { type: "string", enum: picks[0]?.choices ?? [] };
     return [openAsk(task, { kind: "routing", message, value: pick.scores, schema }, spec.escalation, now)];
@@ -47,11 +51,14 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
   return spec.chooser && (last.id === "pick" || again) ? [callModel(task, "route")] : builtin("auction");
 }
 
+function nextWork({ path, children }: RouterTask): string {
+  const earlier = children.filter(({ id }) => id.startsWith("work")).length;
+  return `${path}/work${earlier > 0 ? `-${earlier + 1}` : ""}`;
+}
+
 function handTo(task: RouterTask, node: string, { stage, scores, reason, ruled }: Pick): Event[] {
-  const earlier = task.children.filter(({ id }) => id.startsWith("work")).length;
-  const path = `${task.path}/work${earlier > 0 ? `-${earlier + 1}` : ""}`;
   return [
     { type: "route.chosen", path: task.path, routing: { stage, choice: node, scores, reason, ruled } },
-    { type: "task.created", path, node, value: task.input },
+    { type: "task.created", path: nextWork(task), node, value: task.input },
   ];
 }

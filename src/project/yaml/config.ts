@@ -94,6 +94,7 @@ function trailOf(message: string, { data }: YamlFile, definitions: Definitions):
   if (section && model !== undefined) return [section, model];
   if (kind === "account" || kind === "tenant" || kind === "schedule") return [`${kind}s`, name];
   const at = definitions.trailOf(name) ?? [];
+  if (message.includes("config's embeddings")) return [...at, "embeddings"];
   if (model !== undefined) return kind === "team" ? [...at, "lead", "model"] : [...at, "model"];
   return message.includes("runs under the account") ? [...at, "account"] : at;
 }
