@@ -80,10 +80,11 @@ export function expectedOutput(task: Task): JsonSchema | undefined {
   return isReviewer(seat) ? VERDICT : seat.parent?.kind === "panel" ? seat.parent.spec.output : undefined;
 }
 
-/** The members of teams and panels report a status and a confidence with their data. */
+/** Members of teams and panels, and a router's that may decline, report a status and a confidence with their data. */
 function reports(agent: AgentTask): boolean {
   const seat = seatOf(agent);
   if (isReviewer(seat) || isArbiter(seat)) return false;
+  if (seat.parent?.kind === "router") return agent.spec.declines !== undefined;
   return seat.parent?.kind === "panel" || placeOf(agent)?.graph.kind === "plan";
 }
 

@@ -150,7 +150,10 @@ describe("a router's decision", () => {
   });
 
   it("is kept where a member declined and a person chose another", async () => {
-    const members = [agent({ name: "a", model: "m", instructions: "Do jobs." }), member("b")];
+    const members = [
+      agent({ name: "a", model: "m", instructions: "Do jobs.", declines: "Odd ones." }),
+      member("b"),
+    ];
     const models = { m: scriptedModel([{ json: { status: "declined", summary: "Not mine." } }]) };
     const front = router({ name: "front", members, rules: [{ keywords: ["job"], to: "a" }] });
     const { app, run, outcome } = await runOnce(front, "job", { models });

@@ -92,6 +92,21 @@ describe("the classifier", () => {
   });
 });
 
+it.each([
+  [
+    "hands it to a person by declining",
+    { json: { status: "declined", summary: "Not a bill." } },
+    { asks: [{ kind: "routing", message: expect.stringContaining('"clerk" declined it: Not a bill.') }] },
+  ],
+  ["otherwise answers in plain text", "Paid.", { output: "Paid." }],
+])("a chosen agent that may decline %s", async (_, reply, expected) => {
+  const model = scriptedModel([reply]);
+  const clerk = agent({ name: "clerk", model: "m", instructions: "Pay bills.", declines: "All else." });
+  const options = { members: [clerk, shipping], rules: [{ keywords: ["pay"], to: "clerk" }] };
+  expect((await route(options, "pay", { models: { m: model } })).outcome).toMatchObject(expected);
+  expect(model.calls[0].system).toContain('"declined"');
+});
+
 describe("a model", () => {
   it("chooses among the short list only, by category first where there are many", async () => {
     const members = Array.from({ length: 30 }, (_, n) =>
