@@ -19,6 +19,8 @@ export type Pick = Routing & {
   /** From the first stage: all whom a person may choose. */
   readonly choices?: readonly string[];
 
+  /** Set where a person had said who should get these very words. */
+  readonly taught?: true;
   /** Set where a model has chosen only a category. */
   readonly narrowed?: true;
 };

@@ -1,4 +1,6 @@
+import { fail } from "./endings.js";
 import type { Failure } from "./errors.js";
+import type { Event } from "./events.js";
 import { canonical, type Json } from "./json.js";
 import type { Finish, ReplyPart } from "./model.js";
 import { picksOf } from "./picks.js";
@@ -21,6 +23,8 @@ export type Recorded = {
   readonly reply?: { readonly parts: readonly ReplyPart[]; readonly finish: Finish };
 };
 
+type Edit = { readonly path: string; readonly input: Json };
+
 /** How a run stands in for the world: for a test, a replay or a fork. Nothing is learned from such a run. */
 export interface Rehearsal {
   /** Leaves that give what they gave before, if they are asked the same. */
@@ -35,7 +39,9 @@ export interface Rehearsal {
   readonly written?: readonly Recorded[];
   /** Takes the place of every agent's and lead's model. */
   readonly model?: string;
-  readonly edit?: { readonly path: string; readonly input: Json };
+  readonly edit?: Edit;
+  /** Those of the forks that this one descends from, oldest first. */
+  readonly edits?: readonly Edit[];
   /** The id of the run that this is a fork of. */
   readonly forkOf?: string;
 }
@@ -136,4 +142,14 @@ export function keptBeside(from: Task): Set<Task> {
       return parent.children.filter(({ id }) => !after.has(id));
     }),
   );
+}
+
+export function divergence({ run, path }: Task, message: string): Event[] {
+  return run.alerts.some(({ code }) => code === "diverged")
+    ? []
+    : [{ type: "alert.raised", path, code: "diverged", message }];
+}
+
+export function stopAt(task: Task, message: string): Event[] {
+  return [...divergence(task, message), fail(task, { code: "diverged", message })];
 }

@@ -4,7 +4,7 @@ import type { Limits } from "../core/spec.js";
 import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { badModel, type ModelConfig, settingsOf } from "../models/config.js";
-import type { Embedder, EmbeddingConfig } from "../models/embeddings.js";
+import type { Embedder, EmbeddingConfig, EmbeddingSettings } from "../models/embeddings.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
@@ -178,7 +178,7 @@ export async function checkModelForms(config: Config, all: readonly Runnable[]):
   const { models = {}, embeddings = {} } = config;
   for (const [name, model] of Object.entries(models)) settingsOf(name, model);
   for (const [name, model] of Object.entries(embeddings)) {
-    if (!isEmbeddingObject(model)) settingsOf(name, model);
+    if (isNamed(model)) settingsOf(name, model);
   }
   for (const { spec } of all) {
     if (spec.kind !== "router" || spec.embeddings === undefined) continue;
@@ -206,8 +206,7 @@ export async function embedderFor(config: Config, name: string): Promise<Embedde
   return embed;
 }
 
-function isEmbeddingObject(
-  model: EmbeddingConfig,
-): model is Extract<EmbeddingConfig, { specificationVersion: string }> {
-  return isObject(model) && "specificationVersion" in model;
+function isNamed(config: EmbeddingConfig): config is string | EmbeddingSettings {
+  const model = isObject(config) && "model" in config ? config.model : config;
+  return !(isObject(model) && "specificationVersion" in model);
 }

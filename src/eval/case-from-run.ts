@@ -65,7 +65,7 @@ function writesOf(state: RunState, trace: Trace): Trace["tasks"] {
 }
 
 function sameAs(state: RunState, trace: Trace): Expected {
-  const { output, plans, usage } = trace;
+  const { output, plans, tasks } = trace;
   const writes = writesOf(state, trace);
   const calls = toolCalls(trace)
     .filter(({ status }) => status === "done")
@@ -78,7 +78,7 @@ function sameAs(state: RunState, trace: Trace): Expected {
   );
   return {
     // A model does not write the same prose twice.
-    output: typeof output === "string" && usage.modelCalls > 0 ? undefined : output,
+    output: typeof output === "string" && tasks.some(({ kind }) => kind === "model") ? undefined : output,
     plan: plans[0] && shapeOf(plans[0].plan),
     calls: [...new Map(calls.map((call) => [canonical(call), call])).values()],
     never: unused.map(({ name }) => name),

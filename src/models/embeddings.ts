@@ -6,7 +6,7 @@ import type { EmbeddingModelV3, EmbeddingModelV3Result } from "@ai-sdk/provider"
 import { messageOf } from "../core/errors.js";
 import type { CallUsage } from "../core/model.js";
 import { complaintOf } from "./complaint.js";
-import { badModel, type ModelSettings } from "./config.js";
+import { badModel, type ModelSettings, settingsOf } from "./config.js";
 import { failureOf } from "./failures.js";
 import { dearestOf } from "./prices.js";
 import type { Connection, Dialect } from "./providers.js";
@@ -20,7 +20,11 @@ export interface EmbeddingSettings extends Pick<ModelSettings, Exclude<(typeof S
 }
 
 /** `"provider/model"`, `"local/"` and a Hugging Face id or a folder, settings, or an AI SDK 6 model object. */
-export type EmbeddingConfig = string | EmbeddingSettings | EmbeddingModelV3;
+export type EmbeddingConfig =
+  | string
+  | EmbeddingSettings
+  | EmbeddingModelV3
+  | { readonly model: EmbeddingModelV3; readonly price?: ModelSettings["price"] };
 
 /**
  * One vector for each text, in order. A failure's message is fit to show, and holds no key. `onUsage` hears
@@ -71,13 +75,21 @@ export function createEmbedder(config: EmbeddingConfig, options: EmbedderOptions
     throw badModel(options.name ?? "embeddings", 'must be a name such as "openai/text-embedding-3-small".');
   }
   if (isModelObject(settings)) return objectEmbedder(options.name ?? settings.modelId, settings);
+  if (holdsModelObject(settings)) {
+    const { model, price, ...rest } = settings;
+    const { name = model.modelId } = options;
+    const [stray] = Object.keys(rest);
+    if (stray !== undefined)
+      throw badModel(name, `is a model object, which takes a "price" and not "${stray}".`);
+    return objectEmbedder(name, model, price);
+  }
   const { name = String(settings.model), env = process.env } = options;
   const unknown = Object.keys(settings).find((key) => !SETTINGS.some((known) => known === key));
   if (unknown !== undefined) {
     throw badModel(name, `has the setting "${unknown}". An embedding model takes: ${SETTINGS.join(", ")}.`);
   }
   if (typeof settings.model !== "string") {
-    throw badModel(name, 'needs "model" to be a name. Give a model object by itself, without settings.');
+    throw badModel(name, 'needs "model" to be a name or a model object.');
   }
   const isLocal = settings.model.startsWith(LOCAL) && settings.baseURL === undefined;
   return isLocal
@@ -87,6 +99,10 @@ export function createEmbedder(config: EmbeddingConfig, options: EmbedderOptions
 
 function isModelObject(config: object): config is EmbeddingModelV3 {
   return "specificationVersion" in config;
+}
+
+function holdsModelObject(config: { readonly model: unknown }): config is { model: EmbeddingModelV3 } {
+  return typeof config.model === "object" && config.model !== null && isModelObject(config.model);
 }
 
 function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.ProcessEnv): Embedder {
@@ -103,7 +119,7 @@ function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.Pr
   return remoteEmbedder(target, load);
 }
 
-function objectEmbedder(name: string, model: EmbeddingModelV3): Embedder {
+function objectEmbedder(name: string, model: EmbeddingModelV3, price?: ModelSettings["price"]): Embedder {
   if (model.specificationVersion !== "v3" || typeof model.doEmbed !== "function") {
     const fix = 'Use the provider\'s embeddingModel(), or name it as "provider/model".';
     throw badModel(name, `is not an embedding model of AI SDK 6 (specification "v3"). ${fix}`);
@@ -111,7 +127,7 @@ function objectEmbedder(name: string, model: EmbeddingModelV3): Embedder {
   const target: Target = {
     name,
     id: model.modelId,
-    settings: { model: model.modelId },
+    settings: settingsOf(name, { model: model.modelId, price }),
     seller: sellerOf(model),
     keyPlace: "the key of the model object's provider",
     secrets: [],

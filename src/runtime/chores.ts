@@ -75,8 +75,9 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
     return [{ type: "task.prepared", path, value: await itemsAt(services, place, context) }];
   const runnable = codeFor(services, task.spec);
   assertPermitted(services, task, runnable);
-  const { edit } = task.run.start.rehearsal ?? {};
-  const edited = edit?.path === path && task.decisions.length === 0 ? edit.input : undefined;
+  const { edit, edits = [] } = task.run.start.rehearsal ?? {};
+  const edited =
+    task.decisions.length === 0 ? [...edits, edit].findLast((one) => one?.path === path)?.input : undefined;
   const given =
     edited !== undefined
       ? edited

@@ -30,18 +30,29 @@ interface Slot {
   training: boolean;
 }
 
+interface Shelf {
+  readonly all: Map<string, Slot>;
+  /** A tenant whose first correction is older than this may have had a classifier that is no longer here. */
+  completeSince: number;
+}
+
 const SLOTS_KEPT = 200;
-const slots = new WeakMap<Services, Map<string, Slot>>();
+const shelves = new WeakMap<Services, Shelf>();
 
 /** The latest classifier. If it is out of date, the next begins to train. Only a first one is waited for. */
 export function classifierFor(services: Services, router: RouterTask, source: Source): Promise<Trained> {
-  const all = slots.get(services) ?? new Map<string, Slot>();
-  slots.set(services, all);
+  const now = services.clock.now();
+  const shelf = shelves.get(services) ?? { all: new Map<string, Slot>(), completeSince: now };
+  shelves.set(services, shelf);
+  const { all } = shelf;
   const { name, admits } = router.spec;
   const keyOf = (tenant?: string): string => JSON.stringify([name, source.embeddings, tenant]);
   // Tenants that have taught a router nothing share its classifier, unless their own agents can join.
   const key = keyOf(source.corrections || admits ? router.run.start.tenant : undefined);
-  const [own, shared] = [all.get(key), all.get(keyOf())];
+  const own = all.get(key);
+  // The shared one goes on serving a tenant only until its first corrections are learned.
+  const isNewlyTaught = (source.corrections?.firstAt ?? 0) >= shelf.completeSince;
+  const shared = isNewlyTaught ? all.get(keyOf()) : undefined;
   const begin = (): Promise<Trained> => train(services, router, source);
   const slot =
     own && !wasReset(own.source, source)
@@ -52,7 +63,10 @@ export function classifierFor(services: Services, router: RouterTask, source: So
   all.delete(key);
   all.set(key, slot);
   const [oldest] = all.keys();
-  if (oldest !== undefined && all.size > SLOTS_KEPT) all.delete(oldest);
+  if (oldest !== undefined && all.size > SLOTS_KEPT) {
+    all.delete(oldest);
+    shelf.completeSince = now;
+  }
   if (!slot.training && !isSame(slot.source, source)) {
     slot.training = true;
     begin()

@@ -38,8 +38,10 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   const template = call + message * messages.length + (tools.length > 0 ? forTools : 0);
   const sent = JSON.stringify([system, messages, tools, schema]);
   const promptBytes = template + Buffer.byteLength(sent);
-  const priced = hasMoneyLimit(task);
-  const price = priced || task.run.start.metered ? await models.priceOf(model) : undefined;
+  // A replay pays for nothing, and looking a price up needs the model's key.
+  const isPaid = !task.run.start.rehearsal?.offline;
+  const priced = isPaid && hasMoneyLimit(task);
+  const price = priced || (isPaid && task.run.start.metered) ? await models.priceOf(model) : undefined;
   if (priced && !price)
     refuse("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
   const plan: CallPlan = {

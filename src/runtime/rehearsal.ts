@@ -3,7 +3,15 @@ import { ConvokeError, suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { canonical, type Json, preview, toJson } from "../core/json.js";
 import type { ModelReply } from "../core/model.js";
-import { keptBeside, type Recorded, type Rehearsal, recordingOf, recordOf } from "../core/recording.js";
+import {
+  divergence,
+  keptBeside,
+  type Recorded,
+  type Rehearsal,
+  recordingOf,
+  recordOf,
+  stopAt,
+} from "../core/recording.js";
 import { lineage, type ModelTask, type RunState, type Task } from "../core/state.js";
 
 export interface ForkOptions {
@@ -105,16 +113,6 @@ export function recordedReply({ run, path }: ModelTask): ModelReply | undefined 
   );
 }
 
-function divergence({ run, path }: Task, message: string): Event[] {
-  return run.alerts.some(({ code }) => code === "diverged")
-    ? []
-    : [{ type: "alert.raised", path, code: "diverged", message }];
-}
-
-function stopAt(task: Task, message: string): Event[] {
-  return [...divergence(task, message), fail(task, { code: "diverged", message })];
-}
-
 /** A write that the first run did not make needs approval, and one that it did make is not made again. */
 export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
   const matches = [...run.tasks.values()].filter(({ path }) => `/${path}`.endsWith(`/${options.from}`));
@@ -134,13 +132,17 @@ export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
     );
   }
   const kept = keptBeside(from);
+  const { edit, edits = [] } = run.start.rehearsal ?? {};
+  const isKept = (task: Task): boolean => lineage(task).some((branch) => kept.has(branch));
+  const stands = (task?: Task): boolean => !!task && (isKept(task) || lineage(from).includes(task));
   const writes = [...run.tasks.values()].filter((task) => task.kind === "tool" && task.wrote);
   return {
     forkOf: run.start.id,
-    recording: recordingOf(run, (task) => lineage(task).some((branch) => kept.has(branch)), from),
+    recording: recordingOf(run, isKept, from),
     written: [...(run.start.rehearsal?.written ?? []), ...writes.flatMap(recordOf)],
     writes: "ask",
     model: options.model,
+    edits: [...edits, ...(edit ? [edit] : [])].filter(({ path }) => stands(run.tasks.get(path))),
     edit:
       options.input === undefined
         ? undefined

@@ -21,8 +21,6 @@ import type { Services } from "./services.js";
 /** The most that a model is left to choose from by category, or a person from a list. */
 const LONG_LIST = 200;
 
-const TAUGHT = "A person sent these very words there.";
-
 type Found = Pick & { readonly usage?: CallUsage; readonly trouble?: string };
 
 /** The stages that call no language model: permission and health, rules, and the classifier. */
@@ -43,11 +41,11 @@ export async function pick(services: Services, router: RouterTask): Promise<Even
   const path = `${router.path}/pick`;
   // In a rehearsal the rules are today's, and what the router had learned is the recording's.
   const recorded = recordedPick(router, path, eligible);
-  const taught = recorded?.reason === TAUGHT ? recorded : await corrected(services, router, eligible, text);
+  const taught = recorded?.taught ? recorded : await corrected(services, router, eligible, text);
   const ruled = taught ?? byRules(router, eligible, absent, text);
   const { usage, trouble, ...found }: Found =
     withoutClassifier(ruled, recorded) ?? (await byLearning(services, router, roster, eligible, ruled));
-  const { pins, choices } = offer(run, roster, eligible, found, text);
+  const { pins, choices } = offer(run, roster, eligible, { choices: recorded?.choices, ...found }, text);
   const value = { ...(recorded ? found : await unlessWeak(services, router, found, choices)), choices };
   const done: Event = { type: "task.done", path, value, usage };
   if (trouble === undefined) return [...pins, done];
@@ -67,7 +65,9 @@ function offer(
   found: Pick,
   text: string,
 ): { pins: Event[]; choices: string[] } {
-  const listed = eligible.filter(({ name }) => found.shortlist.includes(name));
+  const listed = eligible.filter(
+    ({ name }) => found.shortlist.includes(name) || found.choices?.includes(name),
+  );
   const others = shortListOf(roster, eligible, text, LONG_LIST);
   const nearest = shortListOf(roster, eligible, text, SHORT_LIST * 2);
   const pins = pin(run, found.choice === undefined ? [...new Set([...listed, ...nearest])] : listed);
@@ -95,7 +95,15 @@ async function corrected(
     ? undefined
     : await store.examples.labelOf(run.start.tenant, spec.name, text);
   if (exact === undefined || !eligible.some(({ name }) => name === exact)) return undefined;
-  return { stage: "classifier", choice: exact, shortlist: [exact], scores: { [exact]: 1 }, reason: TAUGHT };
+  const reason = "A person sent these very words there.";
+  return {
+    stage: "classifier",
+    choice: exact,
+    shortlist: [exact],
+    scores: { [exact]: 1 },
+    reason,
+    taught: true,
+  };
 }
 
 function byRules(
@@ -173,6 +181,7 @@ async function unlessWeak(
   return {
     stage: found.stage,
     scores: found.scores,
+    ...(found.taught && { taught: true }),
     reason,
     shortlist: choices.filter((name) => name in found.scores),
   };
@@ -182,16 +191,13 @@ export async function auction(services: Services, router: RouterTask): Promise<J
   const picks = picksOf(router);
   const { shortlist = [], ruled, stage } = picks.at(-1) ?? {};
   const candidates = shortlist.map((name) => nodeOf(router.run.spec, name));
+  // `ruled` waives approvals, so it comes from today's rules and never from a recording.
   const recorded = recordedPick(router, `${router.path}/auction`, candidates);
-  if (recorded?.shortlist.length === candidates.length) return recorded;
   const presumedFit = ruled === true || (stage === "model" && !picks.at(-1)?.narrowed);
-  const { winner, scores, reason } = await holdAuction(
-    services,
-    router,
-    candidates,
-    router.input ?? null,
-    presumedFit,
-  );
+  const { winner, scores, reason } =
+    recorded?.shortlist.length === candidates.length
+      ? { ...recorded, winner: recorded.choice }
+      : await holdAuction(services, router, candidates, router.input ?? null, presumedFit);
   const result: Pick = {
     stage: "auction",
     shortlist,

@@ -75,6 +75,7 @@ export const START_RULES: is.Rules = {
     stubs: is.anything,
     written: is.anything,
     edit: is.anything,
+    edits: is.listOf(is.anything),
     offline: is.flag,
     writes: is.oneOf("stub", "ask", "real"),
     model: is.text,
@@ -111,7 +112,8 @@ export async function startRun(
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
-  await checkPrices(runnable, models, config, limits?.usd !== undefined || daily?.dailyUsd !== undefined);
+  if (!options.rehearsal?.offline)
+    await checkPrices(runnable, models, config, limits?.usd !== undefined || daily?.dailyUsd !== undefined);
   const start: RunStarted = {
     type: "run.started",
     key,

@@ -1,8 +1,10 @@
+import { createOpenAI } from "@ai-sdk/openai";
 import { check, router, tool } from "convoke";
+import { caseFromRun } from "convoke/eval";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { trainClassifier } from "../../src/routing/classifier.js";
 import { systemClock } from "../../src/time/clock.js";
-import { gate, openApp, runOnce } from "../support/apps.js";
+import { gate, openApp, runOnce, tempStore } from "../support/apps.js";
 import { startModelServer } from "../support/model-server.js";
 import { requests } from "./requests.js";
 
@@ -87,6 +89,20 @@ test.each([{}, { admit: { tags: ["any"] } }])(
   },
 );
 
+test("after a restart, a tenant that has made corrections is not served by the shared classifier", async () => {
+  const options = { runs: [front()], store: tempStore() };
+  const before = await openApp(options);
+  for (const opening of ["please", "can you", "help me", "let me"]) {
+    const run = await before.start("front", `${opening} zebra giraffe tickets`);
+    await run.outcome();
+    await run.correct("billing", { by: "p" });
+  }
+  await before.close();
+  const app = await openApp(options);
+  await (await app.start("front", "hello", { tenant: "other" })).outcome();
+  expect((await routed(app, "zebra giraffe tickets")).output).toBe("billing");
+});
+
 test("a request goes on to the later stages when the first training takes long, and the training goes on", async () => {
   const [held, losePatience] = [holdTraining(), watchPatience()];
   const app = await openApp({ runs: [front()] });
@@ -154,6 +170,7 @@ describe("with a provider's embedding model", () => {
     await asked.passed;
     await losePatience();
     expectByWords(await outcome, "not ready in time");
+    expectByWords(await routed(app, "kindly track my parcel"), "not ready in time");
   });
 
   test.each([
@@ -186,6 +203,26 @@ describe("with a provider's embedding model", () => {
     ];
     await expect(unpriced.start("front", "hello", { limits })).rejects.toThrow('"small" has no known price');
     await expect(priced.start("front", "hello", { limits })).resolves.toBeDefined();
+  });
+
+  test("a model object takes a price too", async () => {
+    const { baseURL, close } = await startModelServer((request) => embedded(request, { prompt_tokens: 5 }));
+    onTestFinished(close);
+    const model = createOpenAI({ baseURL, apiKey: "k" }).embeddingModel("tiny");
+    const embeddings = { small: { model, price: { input: 2, output: 0 } } };
+    const config = { runs: [front({ embeddings: "small" })], embeddings, limits: { usd: 1 } };
+    await check(config);
+    expect((await routed(await openApp(config), "kindly track my parcel")).usage.usd).toBe(1e-5);
+  });
+
+  test("a run's case still expects its output, and replays under a limit in money with no key", async () => {
+    const app = await open((request) => embedded(request));
+    const { id } = await routed(app, "kindly track my parcel");
+    const { input, recording, expect: expected } = await caseFromRun(app, id);
+    expect(expected.output).toBe("shipping");
+    const keyless = await open(() => {}, { apiKeyEnv: "NO_SUCH_KEY" }, { limits: { usd: 1 } });
+    const replay = await keyless.start("front", input, { rehearsal: { recording, offline: true } });
+    expect(await replay.outcome()).toMatchObject({ output: "shipping", alerts: [] });
   });
 
   test("a mistyped alias is caught by check", async () => {

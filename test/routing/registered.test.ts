@@ -1,4 +1,4 @@
-import { team } from "convoke";
+import { router, team } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, test } from "vitest";
 import { ending, registration, scriptedWorker, startHub } from "../remote/support.js";
@@ -28,4 +28,22 @@ test("with 500 registered agents, the lead sees the right one in a prompt under 
   const few = await promptWith(20);
   const many = await promptWith(500);
   expect(many).toBeLessThan(2 * few);
+});
+
+test("a fork keeps a person's choice of an agent that closer ones have since pushed off the list", async () => {
+  const front = router({ name: "front", admit: { tags: ["helper"] } });
+  const { app, builder } = await startHub({ runs: [front] });
+  const { url } = await scriptedWorker(() => ({ status: "done", output: "Done." }));
+  const join = (name, description) =>
+    builder.post("/v1/agents", registration(name, { description, effect: "read" }, { url }));
+  for (let at = 0; at < 30; at++) await join(`m${at}`, `Handles topic${at}x.`);
+  const run = await app.start(front, "job", { tenant: "acme" });
+  const [ask] = (await run.outcome()).asks;
+  const chosen = ask.schema.enum.at(-1);
+  await app.answer(ask.id, { by: "p", value: chosen, tenant: "acme" });
+  await ending(run);
+  for (let at = 0; at < 4; at++) await join(`j${at}`, "Handles a job.");
+  const fork = await app.fork(run.id, { from: "work", tenant: "acme" });
+  await fork.outcome();
+  expect((await fork.trace()).tasks[0].routing.choice).toBe(chosen);
 });

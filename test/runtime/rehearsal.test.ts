@@ -27,6 +27,13 @@ describe("a replay", () => {
     expect([look.mock.calls, pay.mock.calls, await app.cost()]).toEqual([[], [], []]);
   });
 
+  it("needs no key or price under a limit in money", async () => {
+    const { run } = await runOnce(shop().steps, "A", { models: { m: scriptedModel(["30"]) } });
+    const models = { m: { model: "openai/unlisted", apiKeyEnv: "NO_SUCH_KEY" } };
+    const start = { limits: { usd: 1 }, rehearsal: { recording: await run.recording(), offline: true } };
+    expect((await runOnce(shop().steps, "A", { models }, start)).outcome.output).toBe("paid 30");
+  });
+
   it("says where it first diverges", async () => {
     expect((await replay("Guess.")).outcome.alerts).toMatchObject([
       { code: "diverged", path: "steps/price/turn-1" },
@@ -170,4 +177,66 @@ describe("a router's decision", () => {
     const today = router({ ...options, rules: [{ keywords: ["job"], to: "a" }] });
     expect((await replay(run, today)).alerts).toMatchObject([{ code: "diverged", path: "front/work" }]);
   });
+
+  it("diverges where a person would now be asked", async () => {
+    const options = { name: "front", members: [member("a"), member("b")] };
+    const { run } = await runOnce(router({ ...options, rules: [{ keywords: ["job"], to: "a" }] }), "job");
+    expect(await replay(run, router(options))).toMatchObject({
+      status: "failed",
+      alerts: [{ code: "diverged", path: "front" }],
+    });
+  });
+
+  it("is kept where a person taught it, and confirmed it despite a weak record", async () => {
+    const work = vi.fn(() => Promise.reject(new Error("Down.")));
+    const rules = [
+      { keywords: ["job"], to: "a" },
+      { keywords: ["bee"], to: "b" },
+    ];
+    const front = router({
+      name: "front",
+      members: [member("a"), member("b", { retries: 0, run: work })],
+      rules,
+    });
+    const { app, run: first } = await runOnce(front, "job");
+    await first.correct("b", { by: "p" });
+    for (let count = 0; count < 4; count++) await (await app.start(front, "bee")).outcome();
+    work.mockResolvedValue("b");
+    const run = await app.start(front, "job");
+    await (await app.answer((await run.outcome()).asks[0].id, { by: "p", value: "b" })).outcome();
+    expect((await fork(app, run, "work")).output).toBe("b");
+  });
+
+  it("does not waive an approval by a rule that is gone", async () => {
+    const payer = (name, confidence) => member(name, { effect: "once", bid: { confidence } });
+    const options = { name: "front", members: [payer("a", 0.1), payer("b", 0.9)] };
+    const { run } = await runOnce(
+      router({ ...options, rules: [{ keywords: ["job"], to: ["a", "b"] }] }),
+      "job",
+    );
+    const { "front/work": _, ...recording } = await run.recording();
+    const { outcome } = await runOnce(
+      router(options),
+      "job",
+      {},
+      { rehearsal: { recording, writes: "real" } },
+    );
+    expect(outcome.asks).toMatchObject([{ kind: "approval" }]);
+  });
+});
+
+it("a fork of a fork keeps the first one's edit, unless it starts before it", async () => {
+  const echo = (name) => tool({ name, effect: "read", run: (input) => `${input}${name}` });
+  const steps = flow({ name: "steps" })
+    .step("x", echo("x"))
+    .step("y", echo("y"), { needs: ["x"] })
+    .step("z", echo("z"), { needs: ["y"] })
+    .returns("z");
+  const { app, run } = await runOnce(steps, "-");
+  const outputOf = async (id, options) => (await (await app.fork(id, options)).outcome()).output;
+  expect(await outputOf(run.id, { from: "y", input: "!", id: "edited" })).toBe("!yz");
+  expect(await outputOf("edited", { from: "z", id: "again" })).toBe("!yz");
+  expect(await outputOf("again", { from: "y" })).toBe("!yz");
+  expect(await outputOf("again", { from: "y", input: "?" })).toBe("?yz");
+  expect(await outputOf("again", { from: "x" })).toBe("-xyz");
 });

@@ -3,7 +3,7 @@ import { conclude, fail, failLike, isForTheLead } from "../endings.js";
 import type { Event } from "../events.js";
 import { preview } from "../json.js";
 import { type Pick, picksOf } from "../picks.js";
-import { choiceKeyOf, recordedFor } from "../recording.js";
+import { choiceKeyOf, recordedFor, stopAt } from "../recording.js";
 import { failureOf, type Instant, type RouterTask } from "../state.js";
 import { callModel, hasTriesLeft } from "./model.js";
 
@@ -23,6 +23,8 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
     const recorded = recordedFor(task, choiceKeyOf(nextWork(task)));
     const chosen = picks[0]?.choices?.find((name) => name === recorded);
     if (chosen) return handTo(task, chosen, { ...pick, stage: "person", reason: "Chosen by the recording." });
+    if (task.run.start.rehearsal?.offline)
+      return stopAt(task, `"${spec.name}" asks a person, which was not recorded.`);
     const message = `Who should take this request? ${why} ${preview(task.input ?? null, 500)}`;
     const schema = { type: "string", enum: picks[0]?.choices ?? [] };
     return [openAsk(task, { kind: "routing", message, value: pick.scores, schema }, spec.escalation, now)];
