@@ -107,9 +107,16 @@ export function choiceKeyOf(path: string): string {
 /** What a rehearsal has on record at `key` for this router, if it was asked the same. */
 export function recordedFor({ run, spec, input = null }: RouterTask, key: string): Json | undefined {
   const recorded = run.start.rehearsal?.recording?.[key];
-  return recorded?.name === spec.name && canonical(recorded.input) === canonical(input)
-    ? recorded.output
-    : undefined;
+  return wasAsked(recorded, spec.name, input) ? recorded?.output : undefined;
+}
+
+export function wasAsked(recorded: Recorded | undefined, name: string, input: Json): boolean {
+  return recorded?.name === name && canonical(recorded.input) === canonical(input);
+}
+
+/** A fork's own edit and those that it inherits, oldest first. */
+export function editsOf({ edits = [], edit }: Rehearsal): readonly Edit[] {
+  return edit ? [...edits, edit] : edits;
 }
 
 export function recordOf(task: Task): Recorded[] {

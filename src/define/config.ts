@@ -1,13 +1,14 @@
-import { ConvokeError, suggest } from "../core/errors.js";
+import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { Limits } from "../core/spec.js";
 import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
-import { badModel, type ModelConfig, settingsOf } from "../models/config.js";
-import type { Embedder, EmbeddingConfig, EmbeddingSettings } from "../models/embeddings.js";
+import { type ModelConfig, settingsOf } from "../models/config.js";
+import type { EmbeddingConfig, EmbeddingSettings } from "../models/embeddings.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
+import { embedderFor } from "./embedders.js";
 import { HUB_RULE, type HubConfig } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Runnable } from "./runnable.js";
@@ -143,9 +144,14 @@ export function checkModels(node: NodeSpec, models: ModelGateway, cheapModel: st
   try {
     for (const model of modelsOf(node, cheapModel)) models.check(model);
   } catch (error) {
-    if (!(error instanceof ConvokeError)) throw error;
-    throw new ConvokeError(error.code, `${node.kind} "${node.name}": ${error.message}`);
+    blame(node, error);
   }
+}
+
+function blame({ kind, name }: NodeSpec, error: unknown): never {
+  throw error instanceof ConvokeError
+    ? new ConvokeError(error.code, `${kind} "${name}": ${error.message}`)
+    : error;
 }
 
 /** Money cannot be kept to where a price is unknown. `limited` says that a limit lies above `root`. */
@@ -182,28 +188,8 @@ export async function checkModelForms(config: Config, all: readonly Runnable[]):
   }
   for (const { spec } of all) {
     if (spec.kind !== "router" || spec.embeddings === undefined) continue;
-    await embedderFor(config, spec.embeddings).catch((error) => {
-      throw error instanceof ConvokeError
-        ? new ConvokeError(error.code, `router "${spec.name}": ${error.message}`)
-        : error;
-    });
+    await embedderFor(config, spec.embeddings).catch((error) => blame(spec, error));
   }
-}
-
-const embedders = new WeakMap<Config, Map<string, Embedder>>();
-
-/** The same function each time, since examples' vectors are remembered by it across trainings. */
-export async function embedderFor(config: Config, name: string): Promise<Embedder> {
-  const { createEmbedder } = await import("../models/embeddings.js");
-  const aliases = new Map(Object.entries(config.embeddings ?? {}));
-  if (!aliases.has(name) && !name.includes("/")) {
-    const advice = suggest(name, [...aliases.keys()]) || ' Add it there, or write "provider/model".';
-    throw badModel(name, `is not among the config's embeddings.${advice}`);
-  }
-  const known = embedders.get(config) ?? new Map<string, Embedder>();
-  const embed = known.get(name) ?? createEmbedder(aliases.get(name) ?? name, { name });
-  embedders.set(config, known.set(name, embed));
-  return embed;
 }
 
 function isNamed(config: EmbeddingConfig): config is string | EmbeddingSettings {

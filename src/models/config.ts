@@ -79,6 +79,13 @@ export function badModel(name: string, fault: string): ConvokeError {
   return new ConvokeError("bad-config", `Model "${name}" ${fault}`);
 }
 
+/** Throws for a name that is neither an alias in that section of the config, nor "provider/model". */
+export function assertKnown(name: string, aliases: object, section: "models" | "embeddings"): void {
+  if (Object.hasOwn(aliases, name) || name.includes("/")) return;
+  const advice = suggest(name, Object.keys(aliases)) || ' Add it there, or write "provider/model".';
+  throw badModel(name, `is not among the config's ${section}.${advice}`);
+}
+
 /** The long form of a config, checked: it may come from YAML or untyped code. */
 export function settingsOf(name: string, config: ModelConfig): ModelSettings {
   const settings = typeof config === "string" || isModelObject(config) ? { model: config } : config;

@@ -1,6 +1,7 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { suggest } from "../core/errors.js";
 import {
+  assertKnown,
   badModel,
   fitsHeader,
   isBaseURL,
@@ -34,12 +35,8 @@ export function resolveTarget(
   models: Readonly<Record<string, ModelConfig>>,
   env: NodeJS.ProcessEnv,
 ): Target {
-  const isAlias = Object.hasOwn(models, name);
-  if (!isAlias && !name.includes("/")) {
-    const advice = suggest(name, Object.keys(models)) || ' Add it there, or write "provider/model".';
-    throw badModel(name, `is not among the config's models.${advice}`);
-  }
-  const settings = settingsOf(name, isAlias ? (models[name] ?? "") : name);
+  assertKnown(name, models, "models");
+  const settings = settingsOf(name, Object.hasOwn(models, name) ? (models[name] ?? "") : name);
   const { model } = settings;
   if (typeof model === "string") return namedTarget(name, model, settings, env);
   const seller = sellerOf(model);

@@ -14,7 +14,7 @@ import { admitInput, assertPermitted, prepareTool, untransformed } from "./gates
 import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
 import { recall } from "./recall.js";
-import { standIn } from "./rehearsal.js";
+import { editOf, standIn } from "./rehearsal.js";
 import type { Services } from "./services.js";
 import { holds, inputAt, itemsAt, returnedBy } from "./step-inputs.js";
 import { admitted, contextOf, failureFrom } from "./user-code.js";
@@ -75,9 +75,7 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
     return [{ type: "task.prepared", path, value: await itemsAt(services, place, context) }];
   const runnable = codeFor(services, task.spec);
   assertPermitted(services, task, runnable);
-  const { edit, edits = [] } = task.run.start.rehearsal ?? {};
-  const edited =
-    task.decisions.length === 0 ? [...edits, edit].findLast((one) => one?.path === path)?.input : undefined;
+  const edited = editOf(task);
   const given =
     edited !== undefined
       ? edited

@@ -1,6 +1,6 @@
 /** Trains routers' classifiers, and keeps them in memory. */
 import type { RouterTask } from "../core/state.js";
-import { embedderFor } from "../define/config.js";
+import { embedderFor } from "../define/embedders.js";
 import type { Embedder } from "../models/embeddings.js";
 import type { Classifier, Example } from "../routing/classifier.js";
 import type { Taught } from "../store/learning.js";

@@ -108,8 +108,9 @@ async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, valu
   const edited = unboundOf(task, value);
   await fitting(task.spec.input, edited, "The edited input");
   const was = isObject(ask.input) ? ask.input : {};
-  const bound = Object.entries(was).filter(([key]) => boundOf(task).includes(key));
-  const whole = isObject(edited) ? { ...edited, ...Object.fromEntries(bound) } : edited;
+  const bound = boundOf(task);
+  const kept = Object.entries(was).filter(([key]) => bound.includes(key));
+  const whole = isObject(edited) ? { ...edited, ...Object.fromEntries(kept) } : edited;
   await fitting(catalog.find(task.spec.name)?.code.input, whole, "The edited input");
   return edited;
 }

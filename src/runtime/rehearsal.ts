@@ -5,12 +5,14 @@ import { canonical, type Json, preview, toJson } from "../core/json.js";
 import type { ModelReply } from "../core/model.js";
 import {
   divergence,
+  editsOf,
   keptBeside,
   type Recorded,
   type Rehearsal,
   recordingOf,
   recordOf,
   stopAt,
+  wasAsked,
 } from "../core/recording.js";
 import { lineage, type ModelTask, type RunState, type Task } from "../core/state.js";
 
@@ -27,14 +29,20 @@ export interface ForkOptions {
 /** The arguments of each task that got a first run's write. Steps side by side ask before any is journalled. */
 const served = new WeakMap<Task, string>();
 
+/** The input that a fork gives this task. A person's later edit stands over it. */
+export function editOf({ run, path, decisions }: Task): Json | undefined {
+  const { rehearsal } = run.start;
+  if (!rehearsal || decisions.length > 0) return undefined;
+  return editsOf(rehearsal).findLast((one) => one.path === path)?.input;
+}
+
 /** What takes the place of a leaf in a rehearsal. Nothing, if it is to be performed. */
 export function standIn(task: Task, input: Json): Event[] | undefined {
   const { path, run, spec } = task;
   const { rehearsal } = run.start;
   if (!rehearsal || !["tool", "question", "wait"].includes(task.kind)) return undefined;
   const { recording = {}, offline, stubs = {}, written = [], writes = "stub" } = rehearsal;
-  const isSame = ({ name, input: then }: Recorded): boolean =>
-    name === spec.name && canonical(then) === canonical(input);
+  const isSame = (one: Recorded): boolean => wasAsked(one, spec.name, input);
   const prepared: Event = { type: "task.prepared", path, value: input };
   const done = (value: Json = null, more = {}): Event[] => [
     prepared,
@@ -132,7 +140,6 @@ export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
     );
   }
   const kept = keptBeside(from);
-  const { edit, edits = [] } = run.start.rehearsal ?? {};
   const isKept = (task: Task): boolean => lineage(task).some((branch) => kept.has(branch));
   const stands = (task?: Task): boolean => !!task && (isKept(task) || lineage(from).includes(task));
   const writes = [...run.tasks.values()].filter((task) => task.kind === "tool" && task.wrote);
@@ -142,7 +149,7 @@ export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
     written: [...(run.start.rehearsal?.written ?? []), ...writes.flatMap(recordOf)],
     writes: "ask",
     model: options.model,
-    edits: [...edits, ...(edit ? [edit] : [])].filter(({ path }) => stands(run.tasks.get(path))),
+    edits: editsOf(run.start.rehearsal ?? {}).filter(({ path }) => stands(run.tasks.get(path))),
     edit:
       options.input === undefined
         ? undefined

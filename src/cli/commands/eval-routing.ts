@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type Json, preview } from "../../core/json.js";
 import type { Config } from "../../define/config.js";
+import { embedderFor } from "../../define/embedders.js";
 import { shortPath } from "../../project/text.js";
 import type { Embed, Example } from "../../routing/classifier.js";
 import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
@@ -94,7 +95,6 @@ function exampleOf(value: Json, place: string, spellings: Spellings): Example {
 }
 
 async function embedderOf(name: string, flags: Flags): Promise<Embed> {
-  const { embedderFor } = await import("../../define/config.js");
   const embed = await embedderFor(name.includes("/") ? {} : await configOf(flags), name);
   return (texts, signal) =>
     embed(texts, signal).catch((error) => {
