@@ -39,6 +39,14 @@ function task(path, from, to, more = {}) {
 }
 
 describe("a live run", () => {
+  it("counts a router's embedding in its cost, once", () => {
+    const usage = { modelCalls: 1, inputTokens: 5, outputTokens: 0, usd: 0.25 };
+    const front = { path: "front", kind: "router", status: "running", usage };
+    const pick = { path: "front/pick", parent: "front", kind: "builtin", status: "done", usage };
+    const run = { status: "running", tasks: [front], texts: new Map() };
+    expect(absorb(run, [{ type: "task", task: pick }]).usage).toEqual(usage);
+  });
+
   it("comes to the same tasks and answer from any earlier trace and the updates after it", async () => {
     const app = await openApp(parcelDesk());
     const run = await app.start("parcels", "Where is A-17?");

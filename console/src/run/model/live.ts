@@ -51,8 +51,9 @@ function wakeAbove(task: TaskView, tasks: Map<string, TaskView>): void {
   wakeAbove(parent, tasks);
 }
 
+/** Only the tasks that make calls: a branch's usage repeats theirs. A router's pick is a builtin. */
 function spentBy(tasks: readonly TaskView[]): Usage {
-  const calls = tasks.flatMap(({ kind, usage }) => (kind === "model" ? usage : []));
+  const calls = tasks.flatMap(({ kind, usage }) => (kind === "model" || kind === "builtin" ? usage : []));
   const sum = (part: (usage: Usage) => number): number => calls.reduce((total, one) => total + part(one), 0);
   return {
     modelCalls: sum((one) => one.modelCalls),
