@@ -22,8 +22,8 @@ export interface Classified extends Verdict {
   readonly trouble?: string;
 }
 
-/** How long a request waits for a first training or an embedding, and then for words alone. A chore has 60 s. */
-const PATIENCE_MS = { first: 45_000, byWords: 10_000 };
+/** How long a request waits for a first training or an embedding, and how long in all. A chore has 60 s. */
+const PATIENCE_MS = { first: 45_000, inAll: 55_000 };
 /** After one request has waited in vain for an embedding model, others go without it for this long. */
 const PAUSE_MS = 30_000;
 const pauses = new WeakMap<Services, Map<string, number>>();
@@ -58,12 +58,14 @@ export async function classify(
   if (embeddings === undefined) return (await consult(PATIENCE_MS.first)) ?? NOT_READY;
   const paused = pauses.get(services) ?? new Map<string, number>();
   pauses.set(services, paused);
-  const isPaused = clock.now() < (paused.get(name) ?? 0);
+  const began = clock.now();
+  const isPaused = began < (paused.get(name) ?? 0);
   const first = isPaused ? undefined : await consult(PATIENCE_MS.first, embeddings).catch(messageOf);
   if (first === undefined && !isPaused) paused.set(name, clock.now() + PAUSE_MS);
   if (typeof first === "object") return { ...first, usage: billed[0] };
   const trouble = `"${name}" went without its embedding model. ${first ?? "It was not ready in time."}`;
-  return { ...((await consult(PATIENCE_MS.byWords)) ?? NOT_READY), usage: billed[0], trouble };
+  const byWords = await consult(began + PATIENCE_MS.inAll - clock.now());
+  return { ...(byWords ?? NOT_READY), usage: billed[0], trouble };
 }
 
 const NOT_READY: Verdict = {

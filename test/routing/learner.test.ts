@@ -189,6 +189,16 @@ describe("with a provider's embedding model", () => {
     expectByWords(await routed(app, "kindly track my parcel"), cause);
   });
 
+  test("one that fails at once leaves its time to the training by words", async () => {
+    const after = vi.spyOn(systemClock, "after");
+    onTestFinished(() => after.mockRestore());
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const app = await open(() => ({ status: 401, body: { error: { message: "No entry." } } }));
+    expectByWords(await routed(app, "kindly track my parcel"), "refused the key");
+    expect(after.mock.calls.map(([ms]) => ms)).toEqual(expect.arrayContaining([45_000, 55_000]));
+  });
+
   test.each([-5, 1e30])("a count of %d tokens is not believed", async (count) => {
     const app = await open((request) => embedded(request, { prompt_tokens: count }));
     const { usage } = await routed(app, "kindly track my parcel");
