@@ -115,7 +115,7 @@ describe("usage", () => {
     expect((await listed.call()).reply.usage.usd).toBeGreaterThan(0);
   });
 
-  test.each([null, { prompt_tokens: 0, completion_tokens: 0 }])(
+  test.each([null, { prompt_tokens: 0, completion_tokens: 0 }, { prompt_tokens: -5, completion_tokens: -5 }])(
     "that a stream reports as %j is estimated and marked so, never zero",
     async (reported) => {
       const { call } = await serve({ text: "这个订单已经发货了".repeat(10), usage: reported });
