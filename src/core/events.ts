@@ -50,8 +50,8 @@ export type TaskEvent = { path: string } & (
   | { type: "task.economised" }
   /** The short list of members that a lead's call is shown. */
   | { type: "members.offered"; members: readonly string[] }
-  /** A template fits the request, so the lead is not asked for a first plan. */
-  | { type: "plan.recalled"; plan: Plan; template: string }
+  /** The lead is not asked for a first plan: a template fits, or else the classifier has named a member. */
+  | { type: "plan.recalled"; plan: Plan; template?: string }
   /** Chains of members that have lately held, and that have often needed a new plan. */
   | { type: "lead.advised"; reliable: readonly string[]; fragile: readonly string[] }
   | { type: "route.chosen"; routing: Routing }
@@ -151,6 +151,10 @@ export interface Report {
   /** Why it is not certain. */
   doubt?: string;
   cached?: "fresh" | "stale";
+  /** Work that an agent was asked for and left undone, and why. */
+  undone?: { readonly code: "not-allowed" | "not-possible"; readonly message: string };
+  /** What an agent says that the request also asks for, and is not its job. Empty if it says that there is nothing. */
+  rest?: string;
 }
 
 export interface TaskDone extends Report {

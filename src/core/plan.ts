@@ -5,8 +5,10 @@ export type Plan = {
   readonly goal?: string;
   readonly constraints?: readonly string[];
   readonly tasks: readonly PlanTask[];
-  /** The task whose output is the answer, or the answer's fields as references. */
-  readonly returns?: string | { readonly [field: string]: Json };
+  /** The task whose output is the answer, the tasks whose replies are joined into it, or its fields as references. */
+  readonly returns?: string | readonly string[] | { readonly [field: string]: Json };
+  /** When these tasks are done, the lead sees their results and plans again. */
+  readonly more?: boolean;
 };
 
 export type PlanTask = {
@@ -21,6 +23,10 @@ export type PlanTask = {
   readonly estimated_steps?: number;
   /** A reference to a list. The member runs once for each item, which `input` reads as `$item`. */
   readonly each?: string;
+  /** A condition: the task is skipped unless it holds. */
+  readonly when?: string;
+  /** A condition on each item: only those for which it holds are worked on. */
+  readonly where?: string;
 };
 
 /** Tells a plan that was checked before it was journalled from the other values that may stand there. */

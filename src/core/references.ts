@@ -6,6 +6,11 @@ export interface Reference {
   readonly fields: readonly string[];
 }
 
+/** As a field of a list: every item. `$t2.*.amount` is the list of their amounts. */
+export const EVERY = "*";
+/** As a field of a list, in a task with `each`: what it holds for the current item. */
+export const CURRENT = "@";
+
 /** What a task id, a step name and the head of a reference look like. */
 export const NAME = /^[\p{L}_][\p{L}\p{N}_-]*$/u;
 
@@ -15,6 +20,11 @@ const REFERENCE = /^\$([\p{L}_][\p{L}\p{N}_-]*)((?:\.[^.[\]]*[^.[\]\s]|\[\d+\])*
 export function parseReference(text: string): Reference | undefined {
   const [, source, trail] = REFERENCE.exec(text) ?? [];
   return source ? { source, fields: trail?.match(/[^.[\]]+/g) ?? [] } : undefined;
+}
+
+/** A condition is a reference, which holds if its value is truthy, or with "!" in front, if it is falsy. */
+export function withoutNot(condition: string): string {
+  return condition.replace(/^!/, "");
 }
 
 /** Every reference in a template, each with the keys that lead to it. */

@@ -32,6 +32,8 @@ interface Common extends Contract {
   readonly cache?: Caching;
   readonly tags?: readonly string[];
   readonly version?: string;
+  /** For an agent or a team: the runnables that code runs before its first model call, by the name of their result. */
+  readonly lookUps?: Readonly<Record<string, string>>;
 }
 
 export interface Checks {
@@ -139,6 +141,8 @@ export interface TeamSpec extends Common {
   /** What becomes of an answer that is still doubtful after its redo. */
   readonly onDoubt: "degrade" | "ask";
   readonly planCache: boolean;
+  /** The share of requests that skip the lead which should reach the right member. */
+  readonly precision?: number;
 }
 
 export interface PanelSpec extends Common {
@@ -204,6 +208,8 @@ export interface Limits {
   /** Tool and model calls in flight at once. */
   readonly concurrency?: number;
   readonly replans?: number;
+  /** Plans that a lead may write by choice. Those that follow a failure are replans. */
+  readonly rounds?: number;
   /** How many agents and teams may stand above a piece of delegated work. */
   readonly depth?: number;
   /** Tasks in one plan that a model writes. */
@@ -218,6 +224,7 @@ export const DEFAULT_LIMITS: Required<Limits> = {
   confidence: 0.7,
   concurrency: 64,
   replans: 2,
+  rounds: 6,
   depth: 3,
   planTasks: 200,
   shortList: 24,
@@ -263,4 +270,9 @@ export function modelSettingsOf(node: NodeSpec): ModelSettings | undefined {
 /** Whether the member is a model, which is told its task's description, or code, which sees only the input. */
 export function readsDescription(member: { readonly kind: string; readonly remote?: unknown }): boolean {
   return ["agent", "team", "panel", "router"].includes(member.kind) || member.remote !== undefined;
+}
+
+/** Whether the member is an agent that can be handed a request in the requester's own words. */
+export function readsRequests(member: Contract & { readonly kind: string }): boolean {
+  return member.kind === "agent" && (member.input === undefined || member.input.type === "string");
 }

@@ -29,7 +29,7 @@ import type { Progress } from "./steps.js";
 export type Instant = number;
 
 export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
-export type PlanSource = "lead" | "cache" | "contracts" | "caller";
+export type PlanSource = "lead" | "classifier" | "cache" | "contracts" | "caller";
 export type ModelRole = "turn" | "plan" | "answer" | "summary" | "route";
 
 export interface Requester {
@@ -225,7 +225,7 @@ export interface AgentTask extends TaskBase {
 export interface TeamTask extends TaskBase {
   readonly kind: "team";
   readonly spec: TeamSpec;
-  recalled?: { readonly plan: Plan; readonly template: string };
+  recalled?: { readonly plan: Plan; readonly template?: string };
   advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
 }
 

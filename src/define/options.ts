@@ -182,6 +182,7 @@ export const limits: Rule = record({
   confidence: between(0, 1),
   concurrency: whole(1),
   replans: whole(0),
+  rounds: whole(1),
   depth: whole(1),
   planTasks: whole(1),
   shortList: whole(1),

@@ -28,8 +28,10 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
   readonly escalation?: AskOptions;
   /** An answer that stays doubtful is given with its doubts marked ("degrade"), or put to a person. */
   readonly onDoubt?: TeamSpec["onDoubt"];
-  /** False has the lead plan every request afresh. Set it where plans turn on the day, or on what a value means. */
+  /** False has the lead plan every request: none goes straight to a member, and no plan is reused. */
   readonly planCache?: boolean;
+  /** The share of requests that skip the lead which should reach the right member. 0.9 by default. */
+  readonly precision?: number;
   readonly limits?: Limits;
 }
 
@@ -41,6 +43,7 @@ export const TEAM_RULES: is.Rules = {
   escalation: is.askOptions,
   onDoubt: is.oneOf("degrade", "ask"),
   planCache: is.flag,
+  precision: is.between(0.5, 1),
   limits: is.limits,
 };
 
@@ -80,6 +83,7 @@ export function team<Given = unknown, Input = Json, Output = Json>(
     escalation: is.audienceOf(escalation),
     onDoubt: options.onDoubt ?? "degrade",
     planCache: options.planCache ?? true,
+    precision: options.precision,
     limits,
   };
   const faults = derived?.ok === false ? derived.faults : undefined;

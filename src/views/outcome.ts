@@ -16,6 +16,7 @@ import { compact, iso, openAsks } from "./asks.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
 import { dissentOf, doubtOf, groundsOf } from "./trust.js";
 import type { Link, Missing, Outcome, Trace, Waiting } from "./types.js";
+import { writesOf } from "./writes.js";
 
 /** Nothing while the run is still moving. */
 export function outcomeOf(run: RunState): Outcome | undefined {
@@ -55,6 +56,7 @@ function standing(run: RunState): Omit<Outcome, "id" | "status"> {
     asks: openAsks(run),
     waits: tasks.flatMap(waitingOf),
     missing: [...unreadFiles(run), ...tasks.flatMap(missingOf).filter(({ code }) => code !== "unread")],
+    writes: writesOf(run),
     chain: links.map(linkOf),
     confidence: root && confidenceOf(root),
     sources: links.filter((link) => grounds.has(link) && link.end?.status === "done").map(({ path }) => path),

@@ -20,8 +20,10 @@ interface Standing<Output> {
   readonly asks: readonly Ask[];
   /** Signals and times that the run is waiting for. */
   readonly waits: readonly Waiting[];
-  /** Optional work that failed, and that the answer therefore lacks. */
+  /** Work that was asked for and left undone, and optional work that failed. */
   readonly missing: readonly Missing[];
+  /** The writes that were made, in the order in which they ended. */
+  readonly writes: readonly Write[];
   /** Who did what: the tasks of every plan and of the outermost flow, in the order they began. */
   readonly chain: readonly Link[];
   /** Of the output. It is never higher than that of anything it rests on. */
@@ -87,6 +89,16 @@ export interface Missing {
   readonly member: string;
   readonly code: string;
   readonly message: string;
+}
+
+export interface Write {
+  readonly path: string;
+  readonly tool: string;
+  /** What it really ran with, less its bound arguments. Like `summary`, it is withheld beneath an output guard. */
+  readonly input?: Json;
+  readonly summary?: string;
+  /** An earlier run had made it, under the same business key. */
+  readonly replayed?: true;
 }
 
 export interface Link {

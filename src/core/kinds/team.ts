@@ -51,7 +51,7 @@ function nextOf(task: TeamTask, now: Instant): Event {
   if (last?.kind === "model") return afterLead(task, last, now);
   const given = isTopmost(task) ? task.run.start.plan : undefined;
   if (given) return adopt(task, given, "caller");
-  if (task.recalled) return adopt(task, task.recalled.plan, "cache");
+  if (task.recalled) return adopt(task, task.recalled.plan, task.recalled.template ? "cache" : "classifier");
   return task.spec.plan ? adopt(task, task.spec.plan, "contracts") : callModel(task, "plan");
 }
 
