@@ -10,6 +10,8 @@ import { dataPath, readJsonLines } from "./data.js";
 export interface Ticket {
   readonly id: string;
   readonly text: string;
+  /** The text in the first person, which is the one to give a real model. */
+  readonly message: string;
   /** The right tool calls. Some are look-ups that fail. */
   readonly actions: readonly { readonly name: string; readonly arguments: JsonObject }[];
   /** The records that must differ afterwards, as they must end up. */

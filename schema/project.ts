@@ -3,7 +3,7 @@ import { HTTP_TOOL_RULES } from "../src/connect/http-tool.js";
 import { MCP_SERVER_RULES } from "../src/connect/mcp.js";
 import type { JsonSchema } from "../src/core/json.js";
 import { ACCOUNT_RULES, SCHEDULE_RULES, TENANT_RULES } from "../src/define/config.js";
-import { EACH_RULES, STEP_RULES } from "../src/define/flow-spec.js";
+import { CHAIN_RULES, EACH_RULES, STEP_RULES } from "../src/define/flow-spec.js";
 import * as is from "../src/define/options.js";
 import { SERVER_RULES } from "../src/define/server-config.js";
 import { type ModelSettings, STRUCTURED } from "../src/models/config.js";
@@ -40,7 +40,8 @@ function definition({ name, rules, slots }: Kind): JsonSchema {
     return having("url", mapping({ ...own, ...HTTP_TOOL_RULES }, {}, slots), mapping(own, {}, slots));
   if (name !== "flow") return mapping(own, {}, slots);
   const step = { name: is.required(is.name), run: is.required(is.runnable) };
-  const items = having("items", mapping({ ...step, ...EACH_RULES }), mapping({ ...step, ...STEP_RULES }));
+  const alone = having("items", mapping({ ...step, ...EACH_RULES }), mapping({ ...step, ...STEP_RULES }));
+  const items = having("follows", mapping({ ...step, ...CHAIN_RULES }), alone);
   const needed = is.required(is.anything);
   return mapping({ ...own, steps: needed, returns: needed }, { steps: { type: "array", items } }, slots);
 }

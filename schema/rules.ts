@@ -55,10 +55,11 @@ export function schemaOf(rule: is.Rule, key: string): JsonSchema {
   return shared ? { $ref: `#/definitions/${shared}` } : (NAMED.get(rule.test) ?? spelledOut(rule, key));
 }
 
-function spelledOut({ choices, fields, items, schema, expects }: is.Rule, key: string): JsonSchema {
+function spelledOut({ choices, fields, items, values, schema, expects }: is.Rule, key: string): JsonSchema {
   if (choices) return { anyOf: choices.map((choice) => schemaOf(choice, key)) };
   if (fields) return mapping(fields);
   if (items) return { type: "array", items: schemaOf(items, key) };
+  if (values) return { type: "object", additionalProperties: schemaOf(values, key) };
   if (!schema) throw new Error(`The rule for "${key}" has no "schema".`);
   const isPlain = schema.enum || [is.text, is.flag, is.anything].some((one) => one.expects === expects);
   return isPlain ? schema : { ...schema, description: `Takes ${expects}.` };

@@ -1,5 +1,6 @@
 import { fireTimers, setTimer } from "./agenda.js";
 import { afterExpiry } from "./asks.js";
+import { beforeItem } from "./chains.js";
 import { fail } from "./endings.js";
 import type { Event } from "./events.js";
 import { decideAgent } from "./kinds/agent.js";
@@ -80,8 +81,8 @@ function decideKind(task: Task, now: Instant): readonly Event[] {
 
 function beforeUserCode(task: Task): readonly Event[] {
   if (task.openChildren > 0) return [];
-  const shared = task.kind === "model" ? sharedSummary(task) : undefined;
-  if (shared) return shared;
+  const instead = task.kind === "model" ? sharedSummary(task) : beforeItem(task);
+  if (instead) return instead;
   const delegates = ({ kind }: Task): boolean => kind === "agent" || kind === "team";
   if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth")) {
     const message = `Work was delegated more than ${limitOf(task, "depth")} levels deep (limits.depth).`;

@@ -1,9 +1,9 @@
 import type { AskKind, Verdict } from "./asks.js";
 import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
-import type { Json, JsonSchema } from "./json.js";
+import type { Json, JsonObject, JsonSchema } from "./json.js";
 import type { CallUsage, ModelReply, Price, Shown } from "./model.js";
-import type { Pick, Routing } from "./picks.js";
+import type { Pick as RouterPick, Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
 import type { Rehearsal } from "./recording.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
@@ -48,6 +48,8 @@ export type TaskEvent = { path: string } & (
   | ({ type: "task.covered" } & Report)
   /** A model call does not fit its budget, and is prepared again more thriftily. */
   | { type: "task.economised" }
+  /** What tools' `view`s made of the results that a model call is about to be shown, by their tasks' paths. */
+  | { type: "views.taken"; value: JsonObject }
   /** The short list of members that a lead's call is shown. */
   | { type: "members.offered"; members: readonly string[] }
   /** The lead is not asked for a first plan: a template fits, or else the classifier has named a member. */
@@ -98,7 +100,7 @@ export interface RunStarted {
 }
 
 export type TaskCreated = { type: "task.created"; value?: Json; given?: Json } & (
-  | { kind?: undefined; node: string }
+  | { kind?: undefined; node: string; lookUp?: string }
   | { kind: "each"; node: string }
   | { kind: "model"; role: ModelRole }
   | { kind: "question" }
@@ -132,6 +134,8 @@ export interface TaskPrepared {
 export interface CallPlan {
   model: string;
   economy: Economy;
+  /** The model is not trusted with native tool calls, and writes its turn as JSON under a schema. */
+  constrained?: true;
   /** No fewer tokens than its prompt will take. */
   inputBound: number;
   promptBytes: number;
@@ -152,7 +156,7 @@ export interface Report {
   doubt?: string;
   cached?: "fresh" | "stale";
   /** Work that an agent was asked for and left undone, and why. */
-  undone?: { readonly code: "not-allowed" | "not-possible"; readonly message: string };
+  undone?: Undone;
   /** What an agent says that the request also asks for, and is not its job. Empty if it says that there is nothing. */
   rest?: string;
 }
@@ -191,19 +195,31 @@ export interface Setback {
   retryAfterMs?: number;
 }
 
-export type MemberStatus = "done" | "declined" | "false-premise" | "failed";
+export type Undone = "not-allowed" | "not-possible";
+
+/** "unfinished" is a lead's, which finds as it comes to answer that its members have more to do. */
+export type MemberStatus = "done" | "declined" | "false-premise" | "failed" | "unfinished";
+
+/** What a model says of its own work. */
+export interface Claim extends Pick<Report, "summary" | "confidence" | "undone" | "rest"> {
+  status: MemberStatus;
+  /** The id of a task whose result looks wrong. */
+  doubts?: string;
+}
 
 /** What the runtime made of a model's reply. A result's data is the event's `value`. */
 export type Reading =
   | { kind: "calls"; calls: readonly CallReading[] }
-  | { kind: "result"; status: MemberStatus; summary?: string; confidence?: number; doubts?: string }
+  | ({ kind: "result" } & Claim)
   | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true }
-  | { kind: "pick"; pick: Pick }
-  | { kind: "faults"; faults: readonly string[] };
+  | { kind: "pick"; pick: RouterPick }
+  /** `uncalled` where the model wrote text in place of a tool call. */
+  | { kind: "faults"; faults: readonly string[]; uncalled?: true };
 
 export type CallReading = { id: string; name: string } & (
-  | { input: Json; builtin?: BuiltinTool; fault?: undefined }
-  | { fault: string }
+  | { input: Json; builtin?: BuiltinTool | "reply"; fault?: undefined }
+  /** `madeUp` where it holds an identifier that the model was not shown. */
+  | { fault: string; madeUp?: true }
 );
 
 /** Events that were appended together. `seq` numbers the last of them, counting from 1. */

@@ -2,10 +2,11 @@ import { notify, signalSubject } from "./agenda.js";
 import { askId } from "./asks.js";
 import { charge, reserve } from "./budget.js";
 import type { Event, TaskEvent } from "./events.js";
+import { isList } from "./json.js";
 import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
-import { type Attempted, type Ending, type Instant, isAttempted, type RunState, type Task } from "./state.js";
-import { passStep } from "./steps.js";
+import { type Attempted, childOf, type Ending, type Instant, isAttempted, type ModelTask, type RunState, type Task } from "./state.js";
+import { beginStep, passStep } from "./steps.js";
 import { basisOf, leastOf, madeFrom } from "./trust.js";
 import { noteWrite } from "./writes.js";
 
@@ -64,7 +65,14 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
         Object.assign(task, { call: event.call, economy, inputBound, price });
       }
       if (task.kind === "tool") noteWrite(task, event);
-      notify(task.run.agenda, task.path);
+      begin(task);
+      return;
+    case "views.taken":
+      for (const [path, view] of Object.entries(event.value)) {
+        const viewed = task.run.tasks.get(path);
+        // Calls side by side may each take a view. The first stands, so that no prompt changes once it is sent.
+        if (viewed && viewed.view === undefined) viewed.view = view;
+      }
       return;
     case "task.concluded":
       if (isAttempted(task)) setInFlight(task, false);
@@ -104,13 +112,13 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       task.run.alerts.push({ path: task.path, code: event.code, message: event.message });
       return;
     case "task.done": {
-      const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn } = event;
+      const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn, undone, rest } = event;
       task.rehearsed = event.rehearsed;
       if (event.usage) charge(task, event.usage);
       if (signal !== undefined) hear(task, signal, replayOf === undefined);
       if (task.kind === "builtin")
         task.drawsOn = drawsOn?.flatMap((path) => task.run.tasks.get(path) ?? []) ?? [];
-      end(task, { status: "done", output, summary, confidence, doubt, cached, replayOf }, at);
+      end(task, { status: "done", output, summary, confidence, doubt, cached, replayOf, undone, rest }, at);
       task.confidence = Math.min(task.basis, confidence ?? 1, leastOf(madeFrom(task)));
       return;
     }
@@ -241,10 +249,37 @@ function adopt(task: Task): void {
   task.basis = basisOf(task);
   if (task.kind === "model" && task.role === "summary" && !run.summaries.has(task.id))
     run.summaries.set(task.id, task);
+  if (task.kind === "model" && task.role === "batch") share(task);
   parent.openChildren += 1;
   if (parent.phase === "finishing") parent.phase = "active";
   parent.verdict = undefined;
   if (task.step && "progress" in parent) parent.progress.startable.delete(task.step);
+}
+
+/** A batch's input lists the items that it answers for. */
+function share(call: ModelTask): void {
+  const each = call.owner.parent;
+  for (const id of isList(call.input) ? call.input : []) {
+    const item = each && childOf(each, String(id));
+    if (item?.kind === "agent") item.batch = call;
+  }
+}
+
+/** The task has its input, which others may have been waiting to see. */
+function begin(task: Task): void {
+  const { parent, run } = task;
+  notify(run.agenda, task.path);
+  // Once an agent's write names its resource, other agents' writes may pass it.
+  if (parent?.kind === "agent") notify(run.agenda, parent.path);
+  if (parent?.kind === "each" && task.decisions.length === 0) {
+    parent.begun.push(task);
+    // An item of a chain is created before the results that it rests on.
+    if (task.step?.follows) task.basis = basisOf(task);
+  }
+  if (task.kind === "each" && parent && "progress" in parent) {
+    beginStep(parent.progress, task.id);
+    run.agenda.dirty.add(parent);
+  }
 }
 
 function end(task: Task, ending: Ending, at: Instant): void {
@@ -252,6 +287,7 @@ function end(task: Task, ending: Ending, at: Instant): void {
   if (isAttempted(task)) setInFlight(task, false);
   task.end = ending;
   task.endedAt = at;
+  task.endedSeq = run.seq;
   task.ask = undefined;
   run.agenda.dirty.delete(task);
   notify(run.agenda, task.path);
@@ -260,7 +296,10 @@ function end(task: Task, ending: Ending, at: Instant): void {
   run.agenda.dirty.add(parent);
   if (parent.kind !== "flow" && parent.kind !== "plan" && parent.kind !== "each") return;
   if (ending.status === "failed") parent.culprit ??= task;
-  else if (ending.status !== "cancelled" && parent.kind !== "each") passStep(parent.progress, task.id);
+  else if (ending.status !== "cancelled" && parent.kind !== "each") {
+    if (task.kind === "each" && task.phase === "preparing") beginStep(parent.progress, task.id);
+    passStep(parent.progress, task.id);
+  }
 }
 
 function stop(task: Task, how: "drain" | "abort"): void {
@@ -273,7 +312,7 @@ function stop(task: Task, how: "drain" | "abort"): void {
 function reopen(task: Task, at: Instant): void {
   task.openedAt = at;
   task.halted = false;
-  task.end = task.endedAt = task.stopping = task.verdict = undefined;
+  task.end = task.endedAt = task.endedSeq = task.stopping = task.verdict = undefined;
   task.since = task.children.length;
   if (task.parent)
     Object.assign(task.parent, { openChildren: task.parent.openChildren + 1, verdict: undefined });

@@ -1,9 +1,10 @@
 import { isList, type Json } from "./json.js";
-import { sourceIn, stepTask } from "./planned.js";
-import { type Resolved, resolve } from "./references.js";
+import { sourceIn, sourceTask, stepTask } from "./planned.js";
+import { follow, type Position, type Reference, type Resolved, resolve, withoutNot } from "./references.js";
 import type { Step } from "./spec.js";
 import { readsDescription } from "./spec.js";
-import type { GraphTask, Task } from "./state.js";
+import { type EachTask, type GraphTask, outputOf, type Task } from "./state.js";
+import { isOfCurrentItem } from "./steps.js";
 
 /** Where a task stands in a flow or a plan. */
 export interface Place {
@@ -11,6 +12,7 @@ export interface Place {
   readonly step: Step;
   /** Present for an item of an `each`. */
   readonly item?: Json;
+  readonly position?: Position;
 }
 
 /** The children of a review, a panel or a router stand where it does. */
@@ -19,22 +21,53 @@ export function placeOf({ parent, step, index }: Task): Place | undefined {
     return placeOf(parent);
   const graph = parent?.kind === "each" ? parent.parent : parent;
   if (!step || (graph?.kind !== "flow" && graph?.kind !== "plan")) return undefined;
-  const item = parent?.kind === "each" && isList(parent.input) ? parent.input[index] : undefined;
-  return { graph, step, item };
+  if (parent?.kind !== "each" || !isList(parent.input)) return { graph, step };
+  return { graph, step, item: parent.input[index], position: { index, total: parent.input.length } };
 }
 
-/** What a name stands for at a place, be it the head of a reference or a field that a mapper reads. */
+/** The `each` steps whose items this step's items follow. */
+export function followedAt({ graph, step }: Place): EachTask[] {
+  return step.follows?.flatMap((id) => stepTask(graph, id) ?? []).filter((task) => task.kind === "each") ?? [];
+}
+
+/** The task that did this item in an earlier step of its chain. */
+function sameItemIn(place: Place, id: string): Task | undefined {
+  return place.position && followedAt(place).find((each) => each.id === id)?.children[place.position.index];
+}
+
+/** What a name stands for in a step's function. In a chain, a step's name gives its result for this item. */
 export function sourceAt(place: Place, name: string): Json | undefined {
-  return name === "item" ? place.item : sourceIn(place.graph, name);
+  if (name === "item") return place.item;
+  const same = sameItemIn(place, name);
+  return same ? outputOf(same) : sourceIn(place.graph, name);
+}
+
+/** The task whose result a reference reads, if any, and the fields that it reads of that result. */
+export function originAt(place: Place, reference: Reference): { task?: Task; fields: readonly string[] } {
+  const { source, fields } = reference;
+  const same = isOfCurrentItem(reference) ? sameItemIn(place, source) : undefined;
+  return same ? { task: same, fields: fields.slice(1) } : { task: sourceTask(place.graph, source), fields };
+}
+
+export function readAt(place: Place, reference: Reference): Json | undefined {
+  const { task, fields } = originAt(place, reference);
+  return follow(task ? outputOf(task) : sourceAt(place, reference.source), fields, place.position);
 }
 
 export function resolveAt(place: Place, template: Json): Resolved {
-  return resolve(template, (name) => sourceAt(place, name));
+  return resolve(template, (reference) => readAt(place, reference));
 }
 
-/** The tasks whose results a task may see. */
-export function needsOf({ graph, step }: Place): Task[] {
-  return step.needs.flatMap((need) => stepTask(graph, need) ?? []);
+/** A value that is absent proves nothing, so no condition on it holds, with or without "!". */
+export function holdsAt(place: Place, condition: string): boolean {
+  const reference = withoutNot(condition);
+  const { value } = resolveAt(place, reference);
+  return value !== undefined && Boolean(value) === (reference === condition);
+}
+
+/** The tasks whose results a task may see. Of an earlier step in its chain, an item sees only itself. */
+export function needsOf(place: Place): Task[] {
+  return place.step.needs.flatMap((need) => sameItemIn(place, need) ?? stepTask(place.graph, need) ?? []);
 }
 
 /** The template that a step's input comes from where no function gives it. */

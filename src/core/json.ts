@@ -102,3 +102,8 @@ export function around(inner: JsonSchema, build: (inner: JsonSchema) => JsonSche
   const defs = { ...(isObject($defs) && $defs), ...(moved !== text && { inner: body }) };
   return Object.keys(defs).length > 0 ? { ...build(body), $defs: defs } : build(body);
 }
+
+/** Whether an answer of this type is prose, and not JSON. */
+export function isProse(output: JsonSchema | undefined): boolean {
+  return output === undefined || (output.type === "string" && output.enum === undefined);
+}

@@ -32,6 +32,8 @@ export interface ToolOffer {
   readonly description: string;
   /** Always of type "object". */
   readonly input: JsonSchema;
+  /** The model can answer without it, so it is left out for a server that takes no tools. */
+  readonly optional?: boolean;
 }
 
 export interface ModelRequest {

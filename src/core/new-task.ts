@@ -21,7 +21,9 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     parent,
     index: parent?.children.length ?? 0,
     step: stepOf(parent, id),
+    lookUp: event.kind === undefined ? event.lookUp : undefined,
     createdAt: at,
+    createdSeq: run.seq,
     openedAt: at,
     children: [],
     openChildren: 0,
@@ -45,11 +47,12 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     rehearsed: undefined,
     end: undefined,
     endedAt: undefined,
+    endedSeq: undefined,
     ask: undefined,
     verdict: undefined,
   };
   if (event.kind === undefined) return ofNode(base, nodeOf(run.spec, event.node));
-  if (event.kind === "each") return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node) });
+  if (event.kind === "each") return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node), begun: [] });
   if (event.kind === "builtin" && parent) {
     return extend(base, { kind: "builtin", spec: parent.spec, builtin: event.builtin, drawsOn: [] });
   }

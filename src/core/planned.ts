@@ -1,5 +1,6 @@
 import type { Json } from "./json.js";
 import { preview } from "./json.js";
+import { lookUpId } from "./look-ups.js";
 import type { Plan } from "./plan.js";
 import { childOf, type GraphTask, outputOf, type PlanTask, type Task, type TeamTask } from "./state.js";
 
@@ -37,10 +38,16 @@ export function stepTask(graph: GraphTask, id: string): Task | undefined {
     .findLast((task) => task?.end?.status === "done");
 }
 
+/** The task behind a reference's head: a step, or one of the team's look-ups. */
+export function sourceTask(graph: GraphTask, name: string): Task | undefined {
+  const isGiven = graph.kind === "plan" && Object.hasOwn(graph.spec.lookUps ?? {}, name);
+  return isGiven ? childOf(graph.parent, lookUpId(name)) : stepTask(graph, name);
+}
+
 /** What a reference's head stands for within a graph. */
 export function sourceIn(graph: GraphTask, name: string): Json | undefined {
   if (name === "input") return graph.kind === "plan" ? graph.parent.input : graph.input;
-  return outputOf(stepTask(graph, name));
+  return outputOf(sourceTask(graph, name));
 }
 
 /** Of these plans, which are nearest first: the outermost's come first. */

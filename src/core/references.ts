@@ -50,13 +50,13 @@ export interface Resolved {
  * Fills a template. A field whose reference leads nowhere is left out; a list with such an item is
  * left out whole, since a shorter list would pass for a complete one.
  */
-export function resolve(template: Json, lookUp: (source: string) => Json | undefined): Resolved {
+export function resolve(template: Json, read: (reference: Reference) => Json | undefined): Resolved {
   const absent: string[] = [];
   const fill = (part: Json): Json | undefined => {
     if (typeof part === "string") {
       const reference = parseReference(part);
       if (!reference) return part.startsWith("$$") ? part.slice(1) : part;
-      const value = reference.fields.reduce(fieldOf, lookUp(reference.source));
+      const value = read(reference);
       if (value === undefined) absent.push(part);
       return value;
     }
@@ -75,7 +75,20 @@ export function resolve(template: Json, lookUp: (source: string) => Json | undef
   return { value: fill(template), absent };
 }
 
-function fieldOf(value: Json | undefined, field: string): Json | undefined {
-  if (isList(value)) return /^\d+$/.test(field) ? value[Number(field)] : undefined;
-  return isObject(value) && Object.hasOwn(value, field) ? value[field] : undefined;
+/** Which item of an `each` is being worked on, and how many there are. */
+export interface Position {
+  readonly index: number;
+  readonly total: number;
+}
+
+/** What these fields lead to within a value. */
+export function follow(value: Json | undefined, fields: readonly string[], position?: Position): Json | undefined {
+  const [field, ...rest] = fields;
+  if (field === undefined || value === undefined) return value;
+  if (!isList(value)) return isObject(value) && Object.hasOwn(value, field) ? follow(value[field], rest, position) : undefined;
+  // An item that lacks the field leaves null, since a shorter list would pass for a complete one.
+  if (field === EVERY) return value.map((item) => follow(item, rest, position) ?? null);
+  // In a list of another length, the same place is not the same item.
+  if (field === CURRENT) return value.length === position?.total ? follow(value[position.index], rest, position) : undefined;
+  return /^\d+$/.test(field) ? follow(value[Number(field)], rest, position) : undefined;
 }

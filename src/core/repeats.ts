@@ -1,4 +1,5 @@
-import { lineage, type Task } from "./state.js";
+import { failureOf, lineage, type Task } from "./state.js";
+import { isTry } from "./tries.js";
 
 /** Whether its later children may do the work of its earlier ones over again. */
 export function isRepeater({ kind }: Task): boolean {
@@ -28,4 +29,18 @@ export function supersedes(task: Task, earlier: Task): boolean {
   const plan = branchOf(task, earlier);
   const isRedone = plan?.kind === "plan" && plan.redoes && planned && plan.planned.has(planned.id);
   return Boolean(isRedone) || planned?.end?.status !== "done";
+}
+
+/** Whether a task belongs to a try that has since been done again. What it said then no longer stands. */
+export function isWithdrawn(said: Task): boolean {
+  return lineage(said).some((task) => {
+    const { parent, index, id } = task;
+    if (parent?.kind === "agent") return index < (parent.redo?.from ?? 0);
+    if (parent?.kind === "review") return parent.children.slice(index + 1).some(isTry);
+    if (parent?.kind !== "plan") return false;
+    const replanned = parent.parent.children
+      .slice(parent.index + 1)
+      .some((plan) => plan.kind === "plan" && plan.planned.has(id));
+    return replanned && !failureOf(task);
+  });
 }

@@ -1,5 +1,6 @@
 import { SHORT_PAUSE_MS, setTimer } from "./agenda.js";
 import type { Event, Setback } from "./events.js";
+import { hasFailed, lookUpsOf } from "./look-ups.js";
 import type { Attempted, Instant, Task } from "./state.js";
 
 const FIRST_DELAY_MS = 200;
@@ -41,6 +42,8 @@ function unfinishedChildren(task: Task): Task[] {
   if (task.kind === "flow" || task.kind === "plan" || task.kind === "each" || task.kind === "panel")
     return task.children;
   if (task.kind === "review") return task.children;
+  const lookUps = lookUpsOf(task).filter((one) => hasFailed(one) || one.end?.status === "cancelled");
+  if (lookUps.length > 0) return lookUps;
   // A call that failed is part of the agent's conversation, and the model has been or will be told.
   if (task.kind === "agent") {
     return task.children.filter((child) => child.kind === "model" || child.end?.status === "cancelled");

@@ -76,6 +76,8 @@ export interface ToolSpec extends Common, Attempts {
   readonly declines?: string;
   /** Arguments that Convoke fills in. They are not in `input`, so no model is shown them. */
   readonly bind?: Readonly<Record<string, "tenant" | "requester">>;
+  /** Arguments that a model may only copy from what it was shown, each with the pattern that finds them there. */
+  readonly identifiers?: Readonly<Record<string, string>>;
 }
 
 export interface ModelSettings extends Attempts {
@@ -99,6 +101,8 @@ export interface AgentSpec extends Common, ModelSettings {
   /** Present where it may put questions to the requester. */
   readonly questions?: Audience;
   readonly notes?: "read" | "publish" | "both";
+  /** How many items of an `each` it may be given in one model call. */
+  readonly batch?: number;
 }
 
 export interface FlowSpec extends Common {
@@ -119,10 +123,14 @@ export interface Step {
   readonly input?: Json;
   /** Set where the step runs once for each item: a reference to the list, or true if a function gives it. */
   readonly each?: string | true;
-  /** A reference: the step runs if it leads to a truthy value. */
+  /** A condition: the step is skipped unless it holds. */
   readonly when?: string;
-  /** Which of `input` and `when` are functions. */
-  readonly functions?: readonly ("input" | "when")[];
+  /** A condition on each item. */
+  readonly where?: string;
+  /** The needs that it reads item by item. Where one is itself an `each`, the two form a chain. */
+  readonly follows?: readonly string[];
+  /** Which of its options are functions. */
+  readonly functions?: readonly ("input" | "when" | "where")[];
   readonly concurrency?: number;
   readonly estimatedSteps?: number;
 }
@@ -133,6 +141,8 @@ export interface TeamSpec extends Common {
   /** Registered agents with any of these tags are members too. */
   readonly admits?: readonly string[];
   readonly lead?: ModelSettings;
+  /** What the lead is told, besides its instructions, only when it plans. */
+  readonly planning?: string;
   /** Where there is no lead: the plan that the members' contracts imply, if they imply one. */
   readonly plan?: Plan;
   /** Present where a person reviews each plan that the lead writes. */
@@ -236,11 +246,11 @@ export const MAX_ITEMS = 10_000;
 /** Tools that Convoke itself gives an agent. No tool of the user's may take one of these names. */
 export const BUILTIN_TOOLS = ["ask_requester", "publish_note", "find_notes", "read_more"] as const;
 export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
-export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "rules" | "pick" | "auction";
+export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "reply" | "rules" | "pick" | "auction";
 
 /** The runnables that a node names. */
 export function partsOf(node: NodeSpec): readonly string[] {
-  return [...ownPartsOf(node), ...(node.checks?.reviewers ?? [])];
+  return [...ownPartsOf(node), ...Object.values(node.lookUps ?? {}), ...(node.checks?.reviewers ?? [])];
 }
 
 function ownPartsOf(node: NodeSpec): readonly string[] {

@@ -30,7 +30,7 @@ export type Instant = number;
 
 export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
 export type PlanSource = "lead" | "classifier" | "cache" | "contracts" | "caller";
-export type ModelRole = "turn" | "plan" | "answer" | "summary" | "route";
+export type ModelRole = "turn" | "batch" | "plan" | "answer" | "summary" | "route";
 
 export interface Requester {
   readonly id: string;
@@ -92,7 +92,12 @@ export interface TaskBase {
   readonly index: number;
   /** The step or planned task that it carries out. The items of an `each` share theirs. */
   readonly step?: Step;
+  /** Present where it is one of its parent's `given` look-ups: the name of its result. */
+  readonly lookUp?: string;
   readonly createdAt: Instant;
+  /** The numbers of the events that created and ended it. Unlike times, they say which came first. */
+  readonly createdSeq: number;
+  endedSeq?: number;
   /** When it was created, or last reopened. */
   openedAt: Instant;
   readonly children: Task[];
@@ -110,6 +115,8 @@ export interface TaskBase {
   standby?: Report;
   /** Present once it has been redone. Its children before `from` belong to the first try. */
   redo?: { readonly from: number; readonly first: Report };
+  /** What a model is shown of its result, where its tool has a `view` and a prompt has needed it. */
+  view?: Json;
   cacheKey?: string;
   alerted?: true;
   weak?: true;
@@ -220,6 +227,8 @@ export interface WaitTask extends TaskBase {
 export interface AgentTask extends TaskBase {
   readonly kind: "agent";
   readonly spec: AgentSpec;
+  /** The model call that it shares with other items of its `each`. */
+  batch?: ModelTask;
 }
 
 export interface TeamTask extends TaskBase {
@@ -255,6 +264,8 @@ export interface PlanTask extends TaskBase {
 export interface EachTask extends TaskBase {
   readonly kind: "each";
   readonly spec: NodeSpec;
+  /** Its items in the order in which they got their inputs. In a chain, that is not the order of the list. */
+  readonly begun: Task[];
   culprit?: Task;
 }
 

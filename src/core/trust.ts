@@ -1,6 +1,8 @@
 import { isBreakdown } from "./errors.js";
-import { placeOf } from "./inputs.js";
-import { canonical } from "./json.js";
+import { lookUpsOf } from "./look-ups.js";
+import { earlierReplies, hasAnswer, repliesIn } from "./replies.js";
+import { followedAt, needsOf, placeOf } from "./inputs.js";
+import { canonical, isList } from "./json.js";
 import { finishedTasks, standingTasks, stepTask } from "./planned.js";
 import { referencesIn } from "./references.js";
 import { type AgentTask, failureOf, type GraphTask, limitOf, lineage, type Task } from "./state.js";
@@ -27,12 +29,17 @@ export function leastOf(tasks: readonly Task[]): number {
 export function givenTo(task: Task): Task[] {
   const { parent, step } = task;
   // A lead that replans has seen the results so far, and may have copied from them.
-  if (task.kind === "plan" && task.source === "lead" && !task.redoes) {
-    return finishedTasks(task.parent, task.index).filter(({ confidence }) => confidence < 1);
+  if (task.kind === "plan") {
+    const seen = task.source === "lead" && !task.redoes ? finishedTasks(task.parent, task.index) : [];
+    return [...lookUpsOf(task.parent), ...seen.filter(({ confidence }) => confidence < 1)];
   }
   if (parent?.kind === "agent") return callsOfTry(parent).filter(({ index }) => index < turnOf(task));
-  const graph = step && parent?.kind !== "each" ? placeOf(task)?.graph : undefined;
-  return graph && step ? step.needs.flatMap((need) => stepTask(graph, need) ?? []) : [];
+  const place = step && placeOf(task);
+  if (!place) return [];
+  // An `each` rests on what all its items need, and an item of a chain on its own earlier steps.
+  if (parent?.kind === "each") return followedAt(place).flatMap(({ children }) => children[task.index] ?? []);
+  const chained = place.graph.progress.layout.chained.get(place.step) ?? [];
+  return needsOf(place).filter(({ id }) => !chained.includes(id));
 }
 
 function turnOf({ parent, index }: Task): number {
@@ -66,7 +73,7 @@ export function madeFrom(task: Task): Task[] {
       return returnedTasks(task);
     case "team": {
       const last = task.children.at(-1);
-      return last?.kind === "plan" && last.plan.returns !== undefined ? [last] : standingTasks(task);
+      return last?.kind === "plan" && hasAnswer(last) ? [...earlierReplies(last), last] : [...lookUpsOf(task), ...standingTasks(task)];
     }
     case "review":
       return task.children.filter(({ id }) => id.startsWith("try-")).slice(-1);
@@ -86,14 +93,15 @@ export function madeFrom(task: Task): Task[] {
 function returnedTasks(graph: GraphTask): Task[] {
   const returns = graph.kind === "plan" ? graph.plan.returns : graph.spec.returns;
   if (returns === undefined) return graph.children;
+  if (graph.kind === "plan" && isList(returns)) return repliesIn(graph);
   const named = typeof returns === "string" && stepTask(graph, returns);
   if (named) return [named];
   return [...referencesIn(returns)].flatMap(({ reference }) => stepTask(graph, reference.source) ?? []);
 }
 
-/** The calls of an agent's present try. A redo starts from a summary, so it rests on none before it. */
+/** The calls of an agent's present try. A redo starts from a summary, so it rests on none before it but its look-ups. */
 export function callsOfTry({ children, redo }: AgentTask): Task[] {
-  return children.slice(redo?.from ?? 0).filter(({ kind }) => kind !== "model");
+  return children.filter(({ kind, lookUp, index }) => kind !== "model" && (lookUp || index >= (redo?.from ?? 0)));
 }
 
 /** A call that broke down, and was not made good by a later one with the same input. */

@@ -1,7 +1,8 @@
 import type { TaskPrepared } from "./events.js";
 import { canonical } from "./json.js";
 import { branchOf, isRepeater, mayRepeat, supersedes } from "./repeats.js";
-import { childOf, failureOf, lineage, type Task, type ToolTask } from "./state.js";
+import { type AgentTask, failureOf, lineage, type Task, type ToolTask } from "./state.js";
+import { isWriteCall } from "./write-order.js";
 
 export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   task.businessKey = prepared.businessKey;
@@ -57,7 +58,7 @@ export function revises(task: ToolTask): boolean {
   });
   const differs = ({ spec, signature }: ToolTask): boolean =>
     spec === task.spec && signature !== task.signature;
-  return redone.flatMap(writesUnder).some(differs) && !originalOf(task);
+  return redone.flatMap(writesUnder).some((write) => write.wrote && differs(write)) && !originalOf(task);
 }
 
 /** Whether a later write by the same tool may have undone an idempotent one, so that its result no longer holds. */
@@ -76,11 +77,20 @@ export function isOverwritten(original: ToolTask): boolean {
     );
 }
 
-/** The writes that have been made at or beneath a task. */
+/** The writes at or beneath a task that have taken effect, also those that were given a recorded result. */
 export function writesUnder(task: Task): ToolTask[] {
-  if (!task.wrote) return [];
+  if (!task.spec.writes) return [];
   if (task.kind !== "tool") return task.children.flatMap(writesUnder);
-  return task.end?.status === "done" ? [task] : [];
+  const tookEffect = task.end?.status === "done" || task.landed !== undefined;
+  return tookEffect ? [task] : task.children.flatMap(writesUnder);
+}
+
+/** The same, with each write once however often this run has asked for it. */
+export function distinctWrites(tasks: readonly Task[]): ToolTask[] {
+  return tasks.flatMap(writesUnder).filter(({ end, run }) => {
+    const original = end?.status === "done" ? end.replayOf : undefined;
+    return original === undefined || !(run.tasks.has(original) || original.startsWith(`${run.start.id}:`));
+  });
 }
 
 /** Whether it happened, may have, may yet, or was forbidden by a person. */
@@ -90,39 +100,17 @@ function standsAsOriginal(task: ToolTask): boolean {
   return task.uncertain || (failureOf(task)?.code === "rejected" && task.decisions.length > 0);
 }
 
-/**
- * The path of a write that must end before this one begins. Writes that a model asked for keep the
- * order in which it listed them, unless both name their resource and the two differ.
- */
-export function writeAhead(task: ToolTask): string | undefined {
-  for (const branch of lineage(task)) {
-    for (const { path, other } of writersBefore(branch)) {
-      const resource = other?.kind === "tool" ? other.resource : undefined;
-      const apart = resource !== undefined && task.resource !== undefined && resource !== task.resource;
-      if (!other?.end && !apart) return path;
-      // That one named no resource, so it waited for all before it.
-      if (other?.end && other.wrote && other.kind === "tool" && resource === undefined) break;
-    }
+/** An agent's writes that failed, unless it went on to make one with the same tool in a later turn. */
+export function failedWrites(agent: AgentTask): Task[] {
+  const failed: Task[] = [];
+  const madeLater = new Set<string>();
+  let madeInTurn: string[] = [];
+  for (const child of agent.children.toReversed()) {
+    if (child.kind === "model") {
+      for (const name of madeInTurn) madeLater.add(name);
+      madeInTurn = [];
+    } else if (isWriteCall(child) && child.end?.status === "done") madeInTurn.push(child.spec.name);
+    else if (isWriteCall(child) && failureOf(child) && !madeLater.has(child.spec.name)) failed.unshift(child);
   }
-  return undefined;
-}
-
-/** The siblings listed before it that can write, nearest first. A planned one may not exist yet. */
-function* writersBefore(task: Task): Generator<{ path: string; other?: Task }> {
-  const { parent } = task;
-  if (parent?.kind === "plan") {
-    const { order, rank } = parent.progress.layout;
-    for (let at = (rank.get(task.id) ?? 0) - 1; at >= 0; at--) {
-      const step = order[at];
-      if (!step || !task.run.spec.nodes[step.node]?.writes) continue;
-      yield { path: `${parent.path}/${step.id}`, other: childOf(parent, step.id) };
-    }
-  } else if (parent?.kind === "agent" || (parent?.kind === "each" && parent.parent?.kind === "plan")) {
-    for (let at = task.index - 1; at >= 0; at--) {
-      const other = parent.children[at];
-      if (!other || other.kind === "model") return;
-      if (other.kind !== "question" && other.kind !== "builtin" && other.spec.writes)
-        yield { path: other.path, other };
-    }
-  }
+  return failed;
 }

@@ -5,6 +5,9 @@ import {
   assemble,
   checked,
   contractOf,
+  GIVEN,
+  type LookUps,
+  lookUpsOf,
   MODEL_RULES,
   type ModelOptions,
   type OwnSpec,
@@ -21,6 +24,9 @@ export interface AgentOptions<Given, Input, Output>
   readonly output?: SchemaOf<unknown, Output>;
   /** All that it can call. */
   readonly tools?: readonly Runnable[];
+  readonly given?: LookUps;
+  /** Lets up to this many items of an `each` share one model call. Only for an agent that has no tools. */
+  readonly batch?: number;
   /** Those of its tools that must have succeeded before its result counts. */
   readonly requires?: readonly (Runnable | string)[];
   /** The work that it must hand back to the lead. */
@@ -39,6 +45,8 @@ export interface AgentOptions<Given, Input, Output>
 export const AGENT_RULES: is.Rules = {
   ...MODEL_RULES,
   tools: is.listOf(is.runnable),
+  given: GIVEN,
+  batch: is.whole(1),
   requires: is.listOf(is.either(is.runnable, is.name)),
   declines: is.text,
   questions: is.either(is.flag, is.askOptions),
@@ -62,7 +70,12 @@ export function agent<Given = unknown, Input = Json, Output = string>(
   }
   const taken = BUILTIN_TOOLS.find((name) => names.includes(name));
   if (taken) throw is.badOption(where, ["tools"], `has a tool "${taken}", a name that Convoke uses itself.`);
-  const reach = reachOf(options, tools);
+  const { given, batch, guards, notes, checks } = options;
+  const perItem = { tools: tools.length, given, questions, notes, checks: checks?.length, "guards.output": guards?.output };
+  const [unshared] = Object.entries(batch === undefined ? {} : perItem).find(([, option]) => option) ?? [];
+  if (unshared) throw is.badOption(where, ["batch"], `has "${unshared}", which each item needs for itself. Remove that, or "batch".`);
+  const parts = [...new Set([...tools, ...Object.values(given ?? {})])];
+  const reach = reachOf(options, parts);
   const spec: OwnSpec = {
     kind: "agent",
     ...contractOf(where, options),
@@ -74,9 +87,11 @@ export function agent<Given = unknown, Input = Json, Output = string>(
     declines,
     questions: questions ? is.audienceOf(questions) : undefined,
     maxTurns: options.maxTurns ?? 20,
-    notes: options.notes,
+    notes,
+    batch,
+    lookUps: lookUpsOf(where, given),
     account,
     limits,
   };
-  return assemble(options, spec, tools);
+  return assemble(options, spec, parts);
 }

@@ -12,6 +12,8 @@ export interface Rule {
   readonly required?: true;
   readonly fields?: Rules;
   readonly items?: Rule;
+  /** For an object whose keys the user chooses. */
+  readonly values?: Rule;
   readonly choices?: readonly Rule[];
   /** As much of `test` as convoke.schema.json can say, where `fields`, `items` and `choices` do not say it. */
   readonly schema?: JsonSchema;
@@ -40,6 +42,9 @@ function checkValue(where: string, at: Trail, value: unknown, rule: Rule): void 
   if (rule.items && Array.isArray(value)) {
     for (const [index, item] of value.entries())
       checkValue(where, [...at, index], item, required(rule.items));
+  }
+  if (rule.values && isObject(value)) {
+    for (const [key, item] of Object.entries(value)) checkValue(where, [...at, key], item, required(rule.values));
   }
   if (!rule.fields || !isObject(value)) return;
   const known = Object.keys(rule.fields);
@@ -72,6 +77,10 @@ export function record(fields: Rules): Rule {
 
 export function listOf(items: Rule): Rule {
   return { expects: `a list, each item ${items.expects}`, test: Array.isArray, items };
+}
+
+export function mapOf(values: Rule): Rule {
+  return { expects: `an object, each value ${values.expects}`, test: isObject, values };
 }
 
 export function either(...rules: readonly Rule[]): Rule {

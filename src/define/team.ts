@@ -6,6 +6,9 @@ import {
   assemble,
   checked,
   contractOf,
+  GIVEN,
+  type LookUps,
+  lookUpsOf,
   MODEL_RULES,
   type ModelOptions,
   type OwnSpec,
@@ -21,7 +24,12 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
   /** Registered agents with any of these tags are members too, while they are healthy. */
   readonly admit?: { readonly tags: readonly string[] };
   /** Without a lead, the plan is derived from the members' contracts. */
-  readonly lead?: ModelOptions;
+  readonly lead?: ModelOptions & {
+    /** Further instructions that it gets only when it plans, and not when it writes the answer. */
+    readonly planning?: string;
+  };
+  /** Looked up once, for the lead and every member. */
+  readonly given?: LookUps;
   /** Has a person review, and perhaps edit, each plan that the lead writes. */
   readonly review?: boolean | AskOptions;
   /** Who is asked when the team is stuck. */
@@ -38,7 +46,8 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
 export const TEAM_RULES: is.Rules = {
   members: is.listOf(is.runnable),
   admit: ADMIT,
-  lead: is.record(MODEL_RULES),
+  lead: is.record({ ...MODEL_RULES, planning: is.text }),
+  given: GIVEN,
   review: is.either(is.flag, is.askOptions),
   escalation: is.askOptions,
   onDoubt: is.oneOf("degrade", "ask"),
@@ -68,16 +77,19 @@ export function team<Given = unknown, Input = Json, Output = Json>(
   const needed = members.filter(({ name }) =>
     plan?.tasks.some(({ assignee, optional }) => assignee === name && !optional),
   );
-
+  const lookUps = Object.values(options.given ?? {});
+  const parts = [...new Set([...members, ...lookUps])];
   const spec: OwnSpec = {
     kind: "team",
     ...contract,
-    ...reachOf(options, members, needed),
+    ...reachOf(options, parts, [...needed, ...lookUps]),
     ...(admit && { writes: true }),
     waits: true,
     admits: admit?.tags,
     members: members.map(({ name }) => name),
     lead: lead && settingsOf({ ...lead, temperature: lead.temperature ?? 0.2 }),
+    planning: lead?.planning,
+    lookUps: lookUpsOf(where, options.given),
     plan,
     review: review ? is.audienceOf(review) : undefined,
     escalation: is.audienceOf(escalation),
@@ -88,5 +100,5 @@ export function team<Given = unknown, Input = Json, Output = Json>(
   };
   const faults = derived?.ok === false ? derived.faults : undefined;
   const notes = derived?.ok ? derived.unused.map((name) => `${where} has no use for "${name}".`) : undefined;
-  return assemble(options, spec, members, {}, { faults, notes });
+  return assemble(options, spec, parts, {}, { faults, notes });
 }

@@ -1,6 +1,7 @@
-import { suggest } from "../core/errors.js";
+import { messageOf, suggest } from "../core/errors.js";
 import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
 import type { Effect, ToolSpec } from "../core/spec.js";
+import { compilePattern } from "../routing/rules.js";
 import { assemble, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type {
@@ -66,6 +67,10 @@ export interface ToolOptions<Given, Input, Result, Output, Bound extends string,
   readonly approval?: Approval | ((input: Input, context: RunContext) => Awaitable<Approval>);
   /** One line on a result, for the chain and for a lead that is replanning. */
   readonly summary?: (output: NoInfer<Output>, context: RunContext) => Awaitable<string>;
+  /** What a model is shown of a result. Text is shown as it is. Code and references get the whole result. */
+  readonly view?: (output: NoInfer<Output>, context: RunContext) => unknown;
+  /** Arguments that an agent may only copy from what it was shown, each with the RE2 pattern that finds them there. */
+  readonly identifiers?: Readonly<Record<string, string>>;
   /** Tried in order, with the same input, when its retries are spent. */
   readonly fallbacks?: readonly Runnable[];
   /** Arguments that are always the run's tenant or its requester's id. No model sees or sets them. */
@@ -84,6 +89,8 @@ export const TOOL_RULES: is.Rules = {
   resource: is.func,
   approval: is.either(APPROVAL, is.func),
   summary: is.func,
+  view: is.func,
+  identifiers: is.mapOf(is.label),
   fallbacks: is.listOf(is.runnable),
   bind: {
     expects: 'an object whose values are "tenant" or "requester"',
@@ -117,7 +124,7 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
   own: Pick<ToolSpec, "remote" | "declines">,
   functions: Readonly<Record<string, UserFunction>>,
 ): Runnable<Unbound<Given, Bound>, Output> {
-  const { effect, dedupe, resource, approval, summary, bind, account, fallbacks = [] } = options;
+  const { effect, dedupe, resource, approval, summary, view, identifiers, bind, account, fallbacks = [] } = options;
   if (dedupe && effect === "read") {
     throw is.badOption(where, ["dedupe"], 'has "dedupe", but only reads. Remove it, or correct "effect".');
   }
@@ -128,6 +135,7 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
   const decides = typeof approval === "function";
 
   const contract = contractOf(where, options);
+  for (const [field, pattern] of Object.entries(identifiers ?? {})) checkIdentifier(where, contract.input, field, pattern);
   const spec: OwnSpec = {
     kind: "tool",
     ...contract,
@@ -139,6 +147,7 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
     approval: decides ? undefined : approval && is.audienceOf(approval),
     fallbacks: fallbacks.map(({ name }) => name),
     bind,
+    identifiers,
     account,
     timeoutMs: is.millisecondsOf(options.timeout ?? "60s"),
     retries: options.retries ?? 2,
@@ -149,8 +158,21 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
     dedupe,
     resource,
     summary,
+    view,
     approval: decides ? approval : undefined,
   });
+}
+
+function checkIdentifier(where: string, input: JsonSchema | undefined, field: string, pattern: string): void {
+  const at = ["identifiers", field];
+  const fields = Object.keys(isObject(input?.properties) ? input.properties : {});
+  if (!fields.includes(field))
+    throw is.badOption(where, at, `has the identifier "${field}", which is not in its input.${suggest(field, fields)}`);
+  try {
+    compilePattern(pattern);
+  } catch (error) {
+    throw is.badOption(where, at, `has a pattern that RE2 does not take: ${messageOf(error)}.`);
+  }
 }
 
 function without(where: string, schema: JsonSchema, fields: readonly string[]): JsonSchema {

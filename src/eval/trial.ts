@@ -161,7 +161,7 @@ async function assess(bench: Bench, one: Case, fixture: Fixture, state: RunState
 function validityOf({ root, start }: RunState, plan?: Plan): Record<string, number> {
   if (root?.kind !== "team" || start.plan || !(root.spec.lead || start.planOnly)) return {};
   if (!plan) return NO_PLAN;
-  const [first] = root.children;
-  const wasFaulty = first?.kind === "model" && first.reply?.reading.kind !== "plan";
+  const first = root.children.find((child) => child.kind === "model");
+  const wasFaulty = first !== undefined && first.reply?.reading.kind !== "plan";
   return { validPlan: 1, validAtOnce: Number(!wasFaulty) };
 }

@@ -19,6 +19,10 @@ export interface ModelSettings extends ModelLimits {
   readonly options?: JsonObject;
   /** The strictest way of asking for JSON that is tried. */
   readonly structured?: Structured;
+  /** How it calls tools. By default natively, until it shows that it cannot be trusted to. */
+  readonly calls?: "native" | "constrained";
+  /** False leaves Anthropic's prompt cache unused. Other providers cache by themselves. */
+  readonly promptCache?: boolean;
   /** Set where the server's template opens `<think>` itself, so that streamed text waits for `</think>`. */
   readonly startsThinking?: boolean;
   /** Models to try, in order, when this one is down, out of quota or paused for long. */
@@ -65,6 +69,8 @@ const RULES: Record<keyof ModelSettings, readonly [(value: unknown) => boolean, 
   price: [isPrice, "{ input, output, cached? }, in US dollars for a million tokens"],
   options: [isObject, "an object of provider options"],
   structured: [(value) => STRUCTURED.some((mode) => mode === value), '"schema", "json" or "prompt"'],
+  calls: [(value) => value === "native" || value === "constrained", '"native" or "constrained"'],
+  promptCache: [(value) => typeof value === "boolean", "true or false"],
   startsThinking: [(value) => typeof value === "boolean", "true or false"],
   concurrency: LIMIT,
   requestsPerMinute: LIMIT,

@@ -1,6 +1,7 @@
 import { ConvokeError, messageOf } from "../core/errors.js";
 import type { ModelRequest } from "../core/model.js";
 import type { CallOptions, ModelResult } from "./caller.js";
+import { type Calling, createCalling } from "./calling.js";
 import { chainOf, sharingOf } from "./chain.js";
 import type { ModelConfig } from "./config.js";
 import { type Client, callChain, type Link } from "./fallback.js";
@@ -23,6 +24,7 @@ export interface ModelGateway {
    * no known price. Rejects where `check` throws.
    */
   priceOf(model: string): Promise<TokenPrice | undefined>;
+  readonly calling: Calling;
 }
 
 export type { ModelResult };
@@ -50,6 +52,7 @@ export function createModelGateway(
   }
 
   return {
+    calling: createCalling(models),
     check(model) {
       chainOf(model, models, env);
     },

@@ -19,7 +19,7 @@ export async function costOf(
   const { inputTokens, outputTokens, cachedTokens = 0 } = tokens;
   const { price } = target.settings;
   if (price) {
-    const fresh = Math.max(0, inputTokens - cachedTokens);
+    const fresh = Math.max(0, inputTokens - cachedTokens) + (cacheWrites ?? 0) * (writeFactorOf(target) - 1);
     return (
       (fresh * price.input + cachedTokens * (price.cached ?? price.input) + outputTokens * price.output) / 1e6
     );
@@ -31,6 +31,11 @@ export async function costOf(
     cache_write_tokens: cacheWrites ?? 0,
   };
   return (await listed(target, tokens.model, counts))?.total_price ?? null;
+}
+
+/** Anthropic bills input that it writes to its five-minute cache at this multiple of the usual price. */
+function writeFactorOf({ dialect, settings }: Target): number {
+  return dialect === "anthropic" && settings.promptCache !== false ? 1.25 : 1;
 }
 
 /** The most that a token of any of these models can cost. Undefined if one of them has no known price. */
@@ -45,7 +50,7 @@ export async function dearestOf(targets: readonly Target[]): Promise<TokenPrice 
 /** Every set of rates that could apply to a call from now on. */
 async function ratesOf(target: Target): Promise<ModelPrice[]> {
   const { price } = target.settings;
-  if (price) return [{ input_mtok: price.input, cache_read_mtok: price.cached, output_mtok: price.output }];
+  if (price) return [{ input_mtok: price.input * writeFactorOf(target), cache_read_mtok: price.cached, output_mtok: price.output }];
   const found = await listed(target, target.id, {});
   if (!found) return [];
   const { prices } = found.model;

@@ -37,15 +37,32 @@ export function callOptionsOf(
   // JSON mode is refused unless the prompt has the word.
   const needsWord = terms.format === "json" && !/json/i.test(request.system);
   const system = needsWord ? `${request.system}\n\nReply in JSON.`.trimStart() : request.system;
+  const prompt = promptOf(system, request.messages, terms);
+  // A user who has set the client's own option has chosen where the cache ends, and for how long it holds.
+  if (dialect === "anthropic" && settings.promptCache !== false && !options.anthropic?.cacheControl)
+    markForCache(prompt, request);
+  const tools = request.tools.filter(({ optional }) => !(optional && terms.noTools));
   return {
-    prompt: promptOf(system, request.messages, terms),
-    tools: request.tools.length > 0 ? request.tools.map((tool) => toolOf(tool, target)) : undefined,
+    prompt,
+    tools: tools.length > 0 ? tools.map((tool) => toolOf(tool, target)) : undefined,
     responseFormat: terms.format === "prompt" ? undefined : { type: "json", schema: wire?.schema },
     maxOutputTokens: terms.renamedCap ? undefined : terms.cap,
     temperature: terms.noTemperature ? undefined : request.temperature,
     providerOptions: options,
     abortSignal,
   };
+}
+
+/**
+ * Anthropic caches only up to a mark. The tools and the system prompt are the same in every run. A conversation is
+ * marked only where another turn is likely to follow, since writing to the cache costs a quarter more than plain input.
+ */
+function markForCache(prompt: readonly LanguageModelV3Message[], { tools, messages }: ModelRequest): void {
+  const goesOn = messages.length > 1 || tools.some(({ optional }) => !optional);
+  for (const message of prompt) {
+    if (message.role === "system" || (goesOn && message === prompt.at(-1)))
+      message.providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
+  }
 }
 
 /** A copy that a client may change. */

@@ -10,6 +10,7 @@ interface Limits {
   readonly largestCap: number;
   readonly noTemperature?: boolean;
   readonly noReasoning?: boolean;
+  readonly noTools?: boolean;
   /** The cap goes by the name `max_completion_tokens`. */
   readonly renamedCap?: boolean;
 }
@@ -84,6 +85,7 @@ export function createQuirks(target: Target): Quirks {
         largestCap: Math.min(limits.largestCap, terms.largestCap),
         noTemperature: limits.noTemperature || terms.noTemperature,
         noReasoning: limits.noReasoning || terms.noReasoning,
+        noTools: limits.noTools || terms.noTools,
         renamedCap: limits.renamedCap || terms.renamedCap,
       };
       if (!isEased(request, terms)) return;
@@ -107,7 +109,8 @@ function easeFields(request: ModelRequest, terms: Terms, said: string): Terms | 
   if (!terms.noReasoning && /reasoning_content/.test(said) && UNWANTED.test(said)) {
     return { ...terms, noReasoning: true };
   }
-  return undefined;
+  const canDoWithout = request.tools.length > 0 && request.tools.every(({ optional }) => optional);
+  return !terms.noTools && canDoWithout && /tool/i.test(said) ? { ...terms, noTools: true } : undefined;
 }
 
 function easeCap(terms: Terms, said: string): Terms | undefined {

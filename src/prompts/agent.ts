@@ -1,74 +1,117 @@
 import { placeOf } from "../core/inputs.js";
-import type { JsonSchema } from "../core/json.js";
-import { callsOf } from "../core/kinds/model.js";
-import type { AgentTask, ModelTask, Task } from "../core/state.js";
+import { isObject, isProse, type JsonSchema } from "../core/json.js";
+import { turnsOf } from "../core/kinds/agent.js";
+import { answersRequest } from "../core/replies.js";
+import { type AgentTask, type ModelTask, nodeOf, type Task } from "../core/state.js";
 import { isReviewer, isTry, VERDICT } from "../core/tries.js";
 import { isArbiter } from "../core/votes.js";
-import { partsOfBrief, writeBrief } from "./brief.js";
-import { offersOf, readCalls } from "./calls.js";
-import { type Conversation, DATA_RULE, faulty, paragraphs, roomAfter } from "./conversation.js";
-import { CUT_OFF, isProse, outputRule, readOutput } from "./output.js";
-import { readReport, reportRule, reportSchema } from "./report.js";
+import { isWriteCall } from "../core/write-order.js";
+import { partsOfBrief } from "./brief.js";
+import { offersOf } from "./calls.js";
+import { toolsRule } from "./constrained.js";
+import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "./conversation.js";
+import { type Duty, replyOffer, replyToolName, reportRule } from "./duty.js";
+import { writeBrief } from "./parts.js";
+import type { Report } from "./report.js";
 import { fitInto, type Sheet, tokensIn } from "./sheet.js";
+import { toolTurn } from "./tool-turn.js";
 import { pageTokens, transcript } from "./transcript.js";
 
 /** An agent that will make calls keeps the rest of its context for their results. */
 const BRIEF_SHARE = 0.6;
 
-export function agentTurn(agent: AgentTask, turn: ModelTask, sheet: Sheet): Conversation {
-  const { instructions, declines } = agent.spec;
-  const output = expectedOutput(agent);
-  const place = placeOf(agent);
-  const isMember = reports(agent);
+export function agentTurn(agent: AgentTask, turn: ModelTask, sheet: Sheet, distrusted: boolean): Conversation {
   const from = agent.redo && turn.index >= agent.redo.from ? agent.redo.from : 0;
-  const earlier = callsOf(agent).filter(({ index }) => index >= from && index < turn.index);
+  const earlier = turnsOf(agent).filter(({ index }) => index >= from && index < turn.index);
   const own = offersOf(agent, false);
+  const duty = dutyOf(agent, distrusted);
+  const constrained = distrusted && duty.tool !== undefined;
+  const reply = replyOffer(duty);
+  const every = [...offersOf(agent, true), ...reply];
   const system = paragraphs(
-    instructions,
-    declines && `Decline this kind of work: ${declines}`,
-    DATA_RULE,
-    isMember ? reportRule(output, place?.graph.kind === "plan") : outputRule(output),
+    instructionsOf(agent),
+    constrained && toolsRule([...own, ...reply]),
+    reportRule(duty, constrained),
   );
-  const room = roomAfter(sheet, sheet.note("instructions", [], system), offersOf(agent, true));
+  const room = roomAfter(sheet, sheet.note("instructions", [], system), constrained ? [] : every);
   // The first try's prompts are rebuilt for people to read, and knew nothing of the redo.
   const parts = partsOfBrief(agent).filter((part) => from > 0 || !("id" in part && part.id === "first-try"));
-  const fitsWhole =
-    own.length === 0 &&
-    fitInto(
-      parts.filter((part) => "value" in part),
-      room * 0.9,
-    ).referenced.size === 0;
+  const materials = parts.filter((part) => "value" in part);
+  const fitsWhole = own.length === 0 && fitInto(materials, room * 0.9).referenced.size === 0;
   const brief = writeBrief(sheet, parts, fitsWhole ? room : room * BRIEF_SHARE);
   const left = room - tokensIn(brief);
   const messages = [
     { role: "user", text: brief || "Follow your instructions." } as const,
     ...transcript(sheet, earlier, left),
   ];
-  const tools = offersOf(agent, sheet.references.size > 0);
-  // Some servers let a schema win over the tools, so an agent that has any is held to it by its prompt.
-  const schema = isProse(output) || tools.length > 0 ? undefined : output;
-  return {
+  // Tools come first in a provider's prompt, so one that joined later would void all that it had cached.
+  const mayReadMore = sheet.references.size > 0 || (own.length > 0 && !constrained);
+  const offers = mayReadMore ? every : [...own, ...reply];
+  const calls = agent.children.slice(0, turn.index).filter(isWriteCall);
+  const conversation = toolTurn({
+    id: turn.id,
     system,
     messages,
-    tools,
-    schema: schema && isMember ? reportSchema(schema) : schema,
-    streams: isProse(output),
-    pageTokens: pageTokens(left),
-    async read(reply, checkOutput) {
-      const calls = readCalls(tools, reply.parts);
-      if (calls.length > 0)
-        return reply.finish === "length" ? faulty(CUT_OFF) : { reading: { kind: "calls", calls } };
-      const read = await (isMember ? readReport : readOutput)(reply, output, checkOutput);
-      const claimsDone = read.reading.kind === "result" && read.reading.status === "done";
-      const unmet = claimsDone ? unmetRequirements(agent) : [];
-      return unmet.length === 0
-        ? read
-        : faulty(`It does not count until you have called ${unmet.join(" and ")}, with success.`);
-    },
+    offers,
+    duty,
+    constrained,
+    callable: offers.map(({ name }) => name),
+    objection: (report) => objectionTo(report, agent, duty, calls, earlier),
+  });
+  // Until it has tried a write, its prose is no answer, and may claim one that it never made.
+  const streams = conversation.streams && !(duty.writes && calls.length === 0);
+  return { ...conversation, streams, pageTokens: pageTokens(left) };
+}
+
+export function instructionsOf({ spec: { instructions, declines } }: AgentTask): string {
+  return paragraphs(instructions, declines && `Decline this kind of work: ${declines}`, DATA_RULE);
+}
+
+export function dutyOf(agent: AgentTask, distrusted = false): Duty {
+  const { spec, run } = agent;
+  const output = expectedOutput(agent);
+  const place = placeOf(agent);
+  const isMember = reports(agent);
+  const hasTools = offersOf(agent, false).length > 0;
+  const hasTool = spec.writes || (isMember && (hasTools || isProse(output))) || (distrusted && hasTools);
+  // A guard has to see an answer before it is stored, and a reply that waits for its receipts is stored first.
+  const mayReplyEarly = spec.writes && isProse(output) && !distrusted && !spec.functions.includes("guards.output");
+  const fields = spec.tools.flatMap((name) => {
+    const { writes, functions, output } = nodeOf(run.spec, name);
+    return writes && !functions.includes("view") && isObject(output?.properties) ? Object.keys(output.properties) : [];
+  });
+  return {
+    output,
+    isMember,
+    tool: hasTool ? replyToolName(spec.tools) : undefined,
+    writes: spec.writes,
+    mustReport: spec.writes,
+    handsBack: answersRequest(agent),
+    mayDoubt: isMember && place?.graph.kind === "plan" && place.step.needs.length > 0,
+    receipts: mayReplyEarly ? [...new Set(fields)] : undefined,
   };
 }
 
-/** Where it stands in for the runnable that has checks, that one's seat. */
+/** The evidence is the journal, never the agent's own word. `writes` are the ones that it has asked for. */
+function objectionTo(
+  { claim, said }: Report,
+  agent: AgentTask,
+  { tool }: Duty,
+  writes: readonly Task[],
+  earlier: readonly ModelTask[],
+): Read | undefined {
+  if (claim.status !== "done") return undefined;
+  const unmet = unmetRequirement(agent);
+  if (unmet) return faulty(unmet);
+  if (!agent.spec.writes || writes.some(({ end }) => end?.status === "done")) return undefined;
+  // After a write that failed, the journal itself says why the work is undone.
+  if (said === undefined ? writes.length > 0 : said !== "done") return undefined;
+  const fault = `You have changed nothing. If a change was asked for and is allowed, call its tool now. Otherwise call ${tool} with the status nothing-asked, not-allowed or not-possible.`;
+  const isAgain = said === undefined && earlier.at(-1)?.reply?.reading.kind === "faults";
+  return { reading: { kind: "faults", faults: [fault], ...(isAgain && { uncalled: true }) } };
+}
+
+/** A try under `checks` takes its role from the checked task. */
 function seatOf(task: Task): Task {
   return task.parent && isTry(task) ? task.parent : task;
 }
@@ -88,8 +131,8 @@ function reports(agent: AgentTask): boolean {
   return seat.parent?.kind === "panel" || placeOf(agent)?.graph.kind === "plan";
 }
 
-/** The evidence is the journal, never the agent's own word. */
-function unmetRequirements({ spec, children }: AgentTask): string[] {
+export function unmetRequirement({ spec, children }: AgentTask): string | undefined {
   const succeeded = children.filter(({ kind, end }) => kind !== "model" && end?.status === "done");
-  return spec.requires.filter((name) => !succeeded.some((call) => call.spec.name === name));
+  const unmet = spec.requires.filter((name) => !succeeded.some((call) => call.spec.name === name));
+  return unmet.length > 0 ? `It does not count until you have called ${unmet.join(" and ")}, with success.` : undefined;
 }

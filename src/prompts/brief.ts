@@ -1,27 +1,18 @@
 import { attachmentsIn, handleOf } from "../core/attachments.js";
+import { isLeftOut } from "../core/chains.js";
 import { needsOf, type Place, placeOf } from "../core/inputs.js";
-import { type Json, preview, textOf } from "../core/json.js";
-import type { Shown } from "../core/model.js";
-import { constraintsOf, goalOf } from "../core/planned.js";
-import { referencesIn } from "../core/references.js";
-import { failureOf, lineage, outputOf, type Task, unboundOf } from "../core/state.js";
-import { checksOf, isReviewer, isTry, reasonsAgainst, triesOf } from "../core/tries.js";
+import { type Json, textOf } from "../core/json.js";
+import { constraintsOf, goalOf, plansOf } from "../core/planned.js";
+import { answersRequest, earlierReplies, plannedTaskOf, returnedIds } from "../core/replies.js";
+import { nodeOf, failureOf, lineage, type Task } from "../core/state.js";
+import { readBy } from "../core/steps.js";
+import { isReviewer, isTry } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
 import { isArbiter, listed, proposalsOf, roundsOf } from "../core/votes.js";
-import { writesUnder } from "../core/writes.js";
 import { bullets, paragraphs } from "./conversation.js";
-import { dataBlock, type Material, type Sheet, tokensIn } from "./sheet.js";
-
-/** Words that are always shown whole, or material that may go by reference. */
-export type Part = Words | Material;
-type Words = {
-  readonly kind: Shown["kind"];
-  readonly from: readonly string[];
-  readonly words: string | false;
-};
-
-/** A redo is told this much of its first result. */
-const SUMMARY_LENGTH = 300;
+import { feedbackFor } from "./feedback.js";
+import { material, type Part } from "./parts.js";
+import { lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
 
 /**
  * All that an agent or a lead is told of its work: the goal and constraints of the plans above it,
@@ -30,36 +21,47 @@ const SUMMARY_LENGTH = 300;
 export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part[] {
   const place = placeOf(task);
   const own = taskFor(task, place);
-  const framing = [...historyFor(task), ...goalFor(task, own.length > 0 ? input : null), ...own];
+  const framing = [...historyFor(task), ...goalFor(task, input), ...own];
   const rest = [...(place ? resultsFor(place) : []), ...proposalsFor(task), ...feedbackFor(task, place)];
+  const given = [...lookedUp(task), ...teamWritesFor(task)];
   return [
+    ...given,
     ...framing,
-    ...inputFor(task, place, input, framing.length === 0),
+    ...inputFor(task, place, input, framing.length + given.length === 0),
     ...filesFor(task, input),
     ...rest,
+    ...othersFor(task),
   ];
 }
 
-export function writeBrief(sheet: Sheet, parts: readonly Part[], room: number): string {
-  const words = parts
-    .filter((part) => "words" in part)
-    .map(({ kind, from, words }) => sheet.note(kind, from, words));
-  const materials = parts.filter((part) => "value" in part);
-  const shown = sheet.showAll(materials, room - tokensIn(paragraphs(...words)));
-  // Materials that were referred to together have left gaps, so only then is their order given up.
-  if (shown.length !== materials.length) return paragraphs(...words, ...shown);
-  return paragraphs(...parts.map((part) => ("words" in part ? part.words : shown[materials.indexOf(part)])));
+/** A member that words the answer must know what the team has done. So must one whose look-ups are older than that. */
+function teamWritesFor(task: Task): Part[] {
+  const planned = plannedTaskOf(task);
+  if (!planned) return [];
+  const { plan, parent: team } = planned.parent;
+  const answers = returnedIds(plan).includes(planned.id);
+  const writes = answers || team.spec.lookUps ? writesBy(plansOf(team), planned.createdSeq) : [];
+  // One with nothing to go on but others' results could take them for a sign that something was done.
+  const mayAssume = answers && team.spec.writes && planned.step?.needs.length;
+  return writes.length === 0 && mayAssume ? [{ kind: "result", from: [team.path], words: NO_WRITES }] : writes;
 }
 
-export function material(
-  kind: Shown["kind"],
-  id: string,
-  from: readonly Task[],
-  value: Json,
-  heading?: string,
-): Material {
-  const text = [heading, dataBlock(id, value)].filter(Boolean).join("\n");
-  return { id, kind, from: from.map(({ path }) => path), value, text, label: heading?.replace(/:$/, "") };
+export const NO_WRITES = "No write has been made so far.";
+
+/** Who else has the request, so that a member hands back only what nobody has. */
+function othersFor(task: Task): Part[] {
+  const planned = answersRequest(task) ? plannedTaskOf(task) : undefined;
+  if (!planned) return [];
+  const graph = planned.parent;
+  const beside = graph.plan.tasks
+    .filter(({ task_id, assignee }) => {
+      const { kind, writes } = nodeOf(task.run.spec, assignee);
+      return task_id !== planned.id && (writes || kind === "agent");
+    })
+    .map(({ assignee, description }) => (description ? `${assignee} (${description})` : assignee));
+  const others = [...earlierReplies(graph).map(({ spec }) => `${spec.name} (done)`), ...beside];
+  const words = others.length > 0 && `Others see to their own parts of the request: ${others.join(", ")}.`;
+  return words ? [{ kind: "task", from: [graph.path], words }] : [];
 }
 
 /** Only those who hear the request first hand hear what came before it. */
@@ -80,14 +82,14 @@ function historyFor(task: Task): Part[] {
   );
 }
 
-/** A plan with no goal has the request for one. A member that is handed the request need not read it twice. */
+/** A plan with no goal has the request for one. A member that is handed the request's own words needs no other. */
 function goalFor(task: Task, handed: Json): Part[] {
   const plans = lineage(task).filter((above) => above.kind === "plan");
   const [nearest] = plans;
   if (!nearest) return [];
   const goal = goalOf(nearest);
   const words = paragraphs(
-    goal && goal !== handed && `Goal of the team: ${goal}`,
+    goal && !(typeof handed === "string" && handed === nearest.parent.input) && `Goal of the team: ${goal}`,
     bullets("Constraints:", constraintsOf(plans)),
   );
   return [{ kind: "goal", from: plans.map(({ path }) => path), words }];
@@ -112,13 +114,13 @@ function inputFor(task: Task, place: Place | undefined, input: Json, standsAlone
     "input",
     "input",
     from,
-    input,
+    viewOfInput(task, input),
     from.some(isDoubted) ? "This input is doubtful:" : undefined,
   );
   const fromTasks =
     isReviewer(task) ||
     isArbiter(task) ||
-    (place && (place.step.needs.length > 0 || typeof input !== "string"));
+    (place && ((place.step.needs.length > 0 && place.step.input !== "$input") || place.item !== undefined || typeof input !== "string"));
   if (fromTasks) return [whole];
   return [{ ...whole, text: standsAlone && typeof input === "string" ? input : `Request: ${textOf(input)}` }];
 }
@@ -141,14 +143,17 @@ function sourcesOfInput(task: Task, place: Place | undefined): Task[] {
   const proposals = parent?.kind === "panel" && isArbiter(task) ? proposalsOf(parent) : [];
   if (!place) return [parent ?? task, ...own, ...proposals];
   const named = namedBy(place);
-  const needs = needsOf(place).filter(({ id }) => place.graph.kind === "flow" || named.has(id));
+  const needs = needsOf(place).filter((need) => place.graph.kind === "flow" || named.has(nameOf(need)));
   return [place.graph, ...needs, ...own, ...proposals];
 }
 
 function namedBy({ step }: Place): Set<string> {
-  return new Set(
-    [...referencesIn([step.input ?? null, step.each ?? null])].map(({ reference }) => reference.source),
-  );
+  return new Set(readBy(step).map(({ source }) => source));
+}
+
+/** An item of an `each` goes by its step's name. */
+function nameOf({ step, id }: Task): string {
+  return step?.id ?? id;
 }
 
 function isDoubted(task: Task): boolean {
@@ -159,9 +164,8 @@ function isDoubted(task: Task): boolean {
 function resultsFor(place: Place): Part[] {
   const named = namedBy(place);
   return needsOf(place).flatMap((need): Part[] => {
-    const output = outputOf(need);
     const failure = failureOf(need);
-    const it = `${need.id} (${need.spec.name})`;
+    const it = `${nameOf(need)} (${need.spec.name})`;
     if (failure)
       return [
         {
@@ -170,15 +174,15 @@ function resultsFor(place: Place): Part[] {
           words: `The result of ${it} is missing: it failed as "${failure.code}".`,
         },
       ];
-    if (need.end?.status === "skipped")
+    if (isLeftOut(need))
       return [{ kind: "result", from: [need.path], words: `${it} was skipped, and has no result.` }];
-    if (output === undefined || place.graph.kind === "flow" || named.has(need.id)) return [];
+    if (need.end?.status !== "done" || place.graph.kind === "flow" || named.has(nameOf(need))) return [];
     return [
       material(
         "result",
-        need.id,
+        nameOf(need),
         [need],
-        output,
+        withItems(need),
         `Result of ${it}${isDoubted(need) ? ", which is doubtful" : ""}:`,
       ),
     ];
@@ -199,70 +203,3 @@ function proposalsFor(task: Task): Part[] {
     : [];
 }
 
-/** Why the work is being done again. Only a summary of the first result travels, unless a check has to be met. */
-function feedbackFor(task: Task, place: Place | undefined): Part[] {
-  const parts: Part[] = [];
-  const attempt = lineage(task).find(isTry);
-  const review = attempt?.parent;
-  const previous =
-    review?.kind === "review" && attempt
-      ? triesOf(review).findLast(({ index }) => index < attempt.index)
-      : undefined;
-  if (
-    previous &&
-    !lineage(task)
-      .slice(1, lineage(task).findIndex(isTry) + 1)
-      .some(({ kind }) => kind === "agent" || kind === "team")
-  ) {
-    const value = { result: outputOf(previous) ?? null, reasons: reasonsAgainst(previous) };
-    parts.push(
-      material(
-        "feedback",
-        "rejected",
-        [previous, ...checksOf(previous)],
-        value,
-        "An earlier result failed its checks. Do the work again, and meet them.",
-      ),
-    );
-    parts.push(...writesBy([previous]));
-  }
-  const { redo } = task;
-  if (redo) {
-    const { summary, value, doubt = "" } = redo.first;
-    const first = { summary: summary ?? preview(value, SUMMARY_LENGTH), doubt };
-    parts.push(
-      material(
-        "feedback",
-        "first-try",
-        [task],
-        first,
-        "Your first try was doubtful. Do the task again, with care.",
-      ),
-    );
-    parts.push(...writesBy(task.children.slice(0, redo.from)));
-  }
-  const doubted = place?.graph.kind === "plan" ? place.graph.redoes : undefined;
-  if (place && doubted?.task === place.step.id) {
-    parts.push(
-      material(
-        "feedback",
-        "doubt",
-        [place.graph],
-        doubted.reason,
-        "A later task doubted your first result. Do the task again, with care.",
-      ),
-    );
-  }
-  return parts;
-}
-
-export function writesBy(tasks: readonly Task[]): Part[] {
-  const writes = tasks.flatMap(writesUnder);
-  const value = writes.map((write) => {
-    const input = unboundOf(write);
-    return [write.spec.name, textOf(input).length > 500 ? preview(input, 500) : input];
-  });
-  return writes.length > 0
-    ? [material("result", "writes", writes, value, "Writes already made, which must not be made again:")]
-    : [];
-}

@@ -23,8 +23,7 @@ export const BUILTIN_OFFERS: Readonly<Record<BuiltinTool, Omit<ToolOffer, "name"
     input: { type: "object", properties: { tag: TEXT, text: TEXT } },
   },
   read_more: {
-    description:
-      "Read something that you were shown only in part: a page from `offset`, or the passages that hold `find`.",
+    description: "Reads more of what was shown only in part.",
     input: {
       type: "object",
       properties: { id: TEXT, offset: { type: "integer", minimum: 0 }, find: TEXT },

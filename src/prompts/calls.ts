@@ -2,21 +2,25 @@ import { messageOf, suggest } from "../core/errors.js";
 import type { CallReading } from "../core/events.js";
 import { around, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
 import type { ReplyPart, ToolOffer } from "../core/model.js";
-import { BUILTIN_TOOLS, type BuiltinTool, type Contract } from "../core/spec.js";
+import { BUILTIN_TOOLS, type BuiltinTool, type Contract, type ToolSpec } from "../core/spec.js";
 import { type AgentTask, nodeOf } from "../core/state.js";
 import { BUILTIN_OFFERS } from "./builtins.js";
+import { madeUp, type ShownIds } from "./identifiers.js";
 
 /** A tool as a model sees it. Providers take only objects, so any other input goes in one field. */
-interface Offer extends ToolOffer {
+export interface Offer extends ToolOffer {
   readonly field?: string;
+  readonly builtin?: BuiltinTool | "reply";
+  readonly identifiers?: ToolSpec["identifiers"];
 }
 
 const TEXT: JsonSchema = { type: "string" };
 
 export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offer[] {
-  const offers = spec.tools.map((name) => {
+  const offers = spec.tools.map((name): Offer => {
     const node = nodeOf(run.spec, name);
-    if (node.input?.type === "object") return { name, description: node.description, input: node.input };
+    const identifiers = node.kind === "tool" ? node.identifiers : undefined;
+    if (node.input?.type === "object") return { name, description: node.description, input: node.input, identifiers };
     if (node.input) return inField(node, "input", node.input);
     if (node.kind === "agent" || node.kind === "team") return inField(node, "request", TEXT);
     return { name, description: node.description, input: { type: "object", additionalProperties: true } };
@@ -30,6 +34,7 @@ export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offe
   const builtins = BUILTIN_TOOLS.filter((name) => offered[name]).map((name) => ({
     name,
     ...BUILTIN_OFFERS[name],
+    builtin: name,
     field: name === "ask_requester" ? "question" : undefined,
   }));
   return [...offers, ...builtins];
@@ -44,8 +49,8 @@ function inField({ name, description }: Contract, field: string, schema: JsonSch
   return { name, description, input, field };
 }
 
-/** Only what the provider marked as a call is one. Text that looks like a call is text. */
-export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[]): CallReading[] {
+/** Only what the provider marked as a call is one. Text that looks like a call is never run. */
+export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[], shown: ShownIds): CallReading[] {
   return parts.flatMap((part): CallReading[] => {
     if (part.type !== "call") return [];
     const { id, name } = part;
@@ -60,6 +65,7 @@ export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[])
     }
     const input =
       offer.field && isObject(given) && Object.hasOwn(given, offer.field) ? given[offer.field] : given;
-    return [{ id, name, input: input ?? null, builtin: BUILTIN_TOOLS.find((builtin) => builtin === name) }];
+    const fault = madeUp(offer, given, shown);
+    return [fault ? { id, name, fault, madeUp: true } : { id, name, input: input ?? null, builtin: offer.builtin }];
   });
 }

@@ -69,8 +69,9 @@ export function correction({ reply, path }: ModelTask, sheet?: Sheet): Message[]
   return [...(echoed ? [{ role: "assistant", parts: said } as const] : []), { role: "user", text }];
 }
 
-/** The corrections that a lead's call follows on from: the faulty replies just before it. */
+/** The corrections that a lead's call follows on from: the faulty replies just before it, oldest first. */
 export function correctionsBefore(call: ModelTask, sheet?: Sheet): Message[] {
   const previous = call.owner.children[call.index - 1];
-  return previous?.kind === "model" && previous.role === call.role ? correction(previous, sheet) : [];
+  const isFaulty = previous?.kind === "model" && previous.role === call.role && previous.reply?.reading.kind === "faults";
+  return isFaulty ? [...correctionsBefore(previous, sheet), ...correction(previous, sheet)] : [];
 }

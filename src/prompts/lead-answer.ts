@@ -1,49 +1,56 @@
-import { finishedTasks } from "../core/planned.js";
+import { isProse } from "../core/json.js";
+import { plansLeft } from "../core/rounds.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
-import { partsOfBrief, writeBrief } from "./brief.js";
-import {
-  bullets,
-  type Conversation,
-  correctionsBefore,
-  DATA_RULE,
-  paragraphs,
-  roomAfter,
-} from "./conversation.js";
-import { isProse, outputRule, readOutput } from "./output.js";
+import { partsOfBrief } from "./brief.js";
+import { toolsRule } from "./constrained.js";
+import { bullets, type Conversation, correctionsBefore, DATA_RULE, paragraphs, roomAfter } from "./conversation.js";
+import { type Duty, replyOffer, reportRule } from "./duty.js";
+import { writeBrief } from "./parts.js";
 import { type Sheet, tokensIn } from "./sheet.js";
 import { guidanceFor, plansBefore, statusTable } from "./status.js";
+import { toolTurn } from "./tool-turn.js";
 
 const ANSWER =
   "You lead a team that has worked on a request. Write the one answer, in the request's language, from its results alone. Say plainly what is missing, doubtful or was not done.";
 
-export function leadAnswers(team: TeamTask, call: ModelTask, sheet: Sheet): Conversation {
-  const { output } = team.spec;
-  const finished = finishedTasks(team, call.index);
-  const usedUp = new Set(finished.flatMap(({ step }) => step?.needs ?? []));
-  const final = new Set(finished.filter(({ id }) => !usedUp.has(id)));
+export function leadAnswers(team: TeamTask, call: ModelTask, sheet: Sheet, distrusted: boolean): Conversation {
+  const { output, writes, members } = team.spec;
   const plans = plansBefore(team, call);
+  // A lead that has just given no tasks has already said that there is nothing more to do.
+  const mayPlanOn = writes && plansLeft(team, call.index).rounds > 0 && plans.at(-1)?.plan.tasks.length !== 0;
+  const duty: Duty = { output, writes, mayPlanOn, tool: writes && isProse(output) ? "reply" : undefined };
+  const offers = replyOffer(duty);
+  const constrained = distrusted && offers.length > 0;
   const constraints = bullets("Constraints:", plans.at(-1)?.plan.constraints ?? []);
-  const system = paragraphs(call.settings.instructions, ANSWER, DATA_RULE, outputRule(output));
+  const system = paragraphs(
+    call.settings.instructions,
+    ANSWER,
+    DATA_RULE,
+    constrained && toolsRule(offers),
+    reportRule(duty, constrained),
+  );
   const room =
-    roomAfter(sheet, sheet.note("instructions", [], system)) -
+    roomAfter(sheet, sheet.note("instructions", [], system), offers) -
     tokensIn(JSON.stringify(correctionsBefore(call)));
   const parts = [
     ...partsOfBrief(team),
     { kind: "goal", from: [team.path], words: constraints } as const,
-    ...statusTable(plans, final),
+    ...statusTable(team, call),
     ...guidanceFor(team, call),
   ];
+  const messages = [{ role: "user", text: writeBrief(sheet, parts, room) } as const, ...correctionsBefore(call, sheet)];
+  const turn = toolTurn({ id: call.id, system, messages, offers, duty, constrained, callable: ["reply", ...members] });
   return {
-    system,
-    messages: [{ role: "user", text: writeBrief(sheet, parts, room) }, ...correctionsBefore(call, sheet)],
-    tools: [],
-    schema: isProse(output) ? undefined : output,
-    streams: isProse(output),
+    ...turn,
     // The team's own schema transforms the answer when the team ends, so here it only passes judgement.
-    read: (reply, checkOutput) =>
-      readOutput(reply, output, async (value) => {
-        const checked = await checkOutput(value);
-        return checked.ok ? { ok: true, value } : checked;
-      }),
+    read: (reply, checkOutput, checkPlan) =>
+      turn.read(
+        reply,
+        async (value) => {
+          const checked = await checkOutput(value);
+          return checked.ok ? { ok: true, value } : checked;
+        },
+        checkPlan,
+      ),
   };
 }

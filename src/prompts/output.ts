@@ -1,13 +1,8 @@
-import type { JsonSchema } from "../core/json.js";
+import { isProse, type JsonSchema } from "../core/json.js";
 import { type ModelReply, textOfParts } from "../core/model.js";
 import { readJson, withoutReasoning } from "../models/read-json.js";
 import { describeSchema } from "../schemas/describe.js";
 import { faulty, type OutputCheck, type Read } from "./conversation.js";
-
-/** Whether an answer is prose, and not JSON. */
-export function isProse(output: JsonSchema | undefined): boolean {
-  return output === undefined || (output.type === "string" && output.enum === undefined);
-}
 
 export function outputRule(output: JsonSchema | undefined): string | false {
   return !isProse(output) && `Give your answer as JSON only, of this type: ${describeSchema(output)}`;

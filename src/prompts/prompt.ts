@@ -1,6 +1,7 @@
 import type { Economy } from "../core/budget.js";
 import type { ModelTask } from "../core/state.js";
 import { agentTurn } from "./agent.js";
+import { batchOf } from "./batch.js";
 import type { Conversation } from "./conversation.js";
 import { leadAnswers } from "./lead-answer.js";
 import { leadPlans } from "./lead-plan.js";
@@ -14,19 +15,27 @@ export interface Prompt extends Conversation {
 }
 
 /** A model call in full. It depends only on the journal, so it can be rebuilt and is never stored. */
-export function promptOf(task: ModelTask, economy: Economy = task.economy): Prompt {
+export function promptOf(
+  task: ModelTask,
+  economy: Economy = task.economy,
+  constrained = task.call?.constrained ?? false,
+): Prompt {
   const { owner, role, settings, run } = task;
   const cheap = settings.cheapModel ?? run.start.cheapModel;
   const sheet = new Sheet(run, settings.contextTokens, economy === 2 ? 0.5 : 1, {
     summarise: cheap !== undefined,
     readMore: role === "turn",
   });
-  const model =
-    cheap !== undefined && (economy > 0 || role === "summary")
-      ? cheap
-      : (run.start.rehearsal?.model ?? settings.model);
+  const model = modelOf(task, economy);
   if (role === "summary") return { ...summaryOf(task, sheet), model, sheet };
   if (owner.kind === "router") return { ...routerChooses(owner, task, sheet), model, sheet };
-  if (owner.kind === "agent") return { ...agentTurn(owner, task, sheet), model, sheet };
-  return { ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, sheet), model, sheet };
+  if (owner.kind === "agent")
+    return { ...(role === "batch" ? batchOf : agentTurn)(owner, task, sheet, constrained), model, sheet };
+  return { ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, sheet, constrained), model, sheet };
+}
+
+export function modelOf({ role, settings, run }: ModelTask, economy: Economy): string {
+  const cheap = settings.cheapModel ?? run.start.cheapModel;
+  const own = run.start.rehearsal?.model ?? settings.model;
+  return cheap !== undefined && (economy > 0 || role === "summary") ? cheap : own;
 }

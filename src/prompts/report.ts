@@ -1,86 +1,90 @@
-import type { MemberStatus } from "../core/events.js";
-import { around, isObject, type Json, type JsonSchema, textOf } from "../core/json.js";
+/** Reads what a model says of its work, and holds it to the journal. */
+import type { Claim } from "../core/events.js";
+import { isObject, isProse, type Json, type JsonObject, preview, textOf } from "../core/json.js";
 import { type Checked, type ModelReply, textOfParts } from "../core/model.js";
 import { readJson, withoutReasoning } from "../models/read-json.js";
-import { describeSchema } from "../schemas/describe.js";
 import { faulty, type OutputCheck, type Read } from "./conversation.js";
-import { isProse, readOutput } from "./output.js";
+import { type Duty, isStatus, type Status, statusesOf } from "./duty.js";
+import { readOutput } from "./output.js";
 
-/** A team member's result: `{ status, summary, data, confidence }`. */
-const STATUSES: readonly MemberStatus[] = ["done", "declined", "false-premise", "failed"];
+const SUMMARY_LENGTH = 400;
 
-const OTHERWISE =
-  '"declined" (not your job), "false-premise" (the task assumes something untrue) or "failed"';
+export interface Report {
+  readonly claim: Claim;
+  /** The status in the model's own word, where it gave one. */
+  readonly said?: Status;
+  readonly value?: Json;
+}
 
-export function reportRule(output: JsonSchema | undefined, inPlan: boolean): string {
-  const doubts = inPlan ? ' If a given result looks wrong, add "doubts":its task id.' : "";
-  if (isProse(output)) {
-    return `Answer in plain text. If you cannot do the task, reply only {"status":…,"summary":why}, with status ${OTHERWISE}. If unsure, reply {"status":"done","data":your answer,"summary":why,"confidence":0 to 1}.${doubts}`;
+/** The arguments of the reply tool, or a whole reply of that shape. */
+export async function checkReport(given: Json, duty: Duty, check: OutputCheck): Promise<Checked<Report>> {
+  const fields: JsonObject = isObject(given) ? given : {};
+  const { text, data = text, summary, confidence: sureness, doubts, rest } = fields;
+  const statuses = statusesOf(duty);
+  const said = fields.status ?? (statuses.length === 1 ? "done" : undefined);
+  // Any member may fail, though one that writes is offered more telling words.
+  if (!isStatus(said) || !(statuses.includes(said) || (duty.isMember && said === "failed")))
+    return refuse(`"status" must be one of: ${statuses.join(", ")}.`);
+  const confidence = Number(sureness ?? 1);
+  if (!(confidence >= 0 && confidence <= 1)) return refuse('"confidence" must be a number from 0 to 1.');
+  const common = {
+    summary: typeof summary === "string" ? summary : undefined,
+    doubts: typeof doubts === "string" ? doubts : undefined,
+    rest: duty.handsBack && typeof rest === "string" ? restOf(rest) : undefined,
+  };
+  if (said === "declined" || said === "false-premise" || said === "failed" || said === "unfinished") {
+    const why = common.summary ?? (typeof data === "string" && data !== "" ? preview(data, SUMMARY_LENGTH) : undefined);
+    return { ok: true, value: { claim: { ...common, status: said, summary: why }, said } };
   }
-  return `Give your answer as JSON only: {"status": "done", "summary": one sentence, "data": ${describeSchema(output)}, "confidence": 0 to 1}. If you cannot do the task, data is null and the status is ${OTHERWISE}.${doubts}`;
+  const answer = data ?? (isProse(duty.output) ? summary : null);
+  if (answer === undefined || (isProse(duty.output) && textOf(answer).trim() === ""))
+    return refuse("It gives no answer.");
+  const checked = await check(answer);
+  if (!checked.ok) return checked;
+  const undone = said === "not-allowed" || said === "not-possible" ? said : undefined;
+  return { ok: true, value: { claim: { ...common, status: "done", confidence, undone }, said, value: checked.value } };
 }
 
-export function reportSchema(output: JsonSchema): JsonSchema {
-  return around(output, (data) => ({
-    type: "object",
-    properties: {
-      status: { type: "string", enum: STATUSES },
-      summary: { type: "string", maxLength: 400 },
-      data: { anyOf: [data, { type: "null" }] },
-      confidence: { type: "number", minimum: 0, maximum: 1 },
-      doubts: { type: "string", maxLength: 64 },
-    },
-    required: ["status", "summary", "data", "confidence"],
-    additionalProperties: false,
-  }));
+/** Models that are told to leave a field empty often write a word for nothing. */
+function restOf(written: string): string {
+  const bare = written.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  return ["", "none", "nothing", "null", "na", "无", "没有"].includes(bare) ? "" : written.trim();
 }
 
-type Report = { status: MemberStatus; summary?: string; data?: Json; confidence?: Json; doubts?: Json };
+function refuse(fault: string): Checked<never> {
+  return { ok: false, faults: [fault] };
+}
 
-/** A member that gives its data bare, with no report around it, has still done its task. */
-export async function readReport(
-  reply: ModelReply,
-  output: JsonSchema | undefined,
-  check: OutputCheck,
-): Promise<Read> {
-  const prose = isProse(output);
+/** A reply with no call: the answer itself, or a report around it. */
+export async function readText(reply: ModelReply, duty: Duty, check: OutputCheck): Promise<Checked<Report>> {
   const text = textOfParts(reply.parts);
   // Prose may quote JSON, and what it quotes must not speak for it.
-  if (prose && !/^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(withoutReasoning(text).trim()))
-    return readOutput(reply, output, check);
-  const checkReport = async (value: Json): Promise<Checked> => {
-    const report: Report =
-      isReport(value) && !isOutputItself(value, output)
-        ? value
-        : { status: "done", data: prose ? textOf(value) : value };
-    const confidence = Number(report.confidence ?? 1);
-    if (!(confidence >= 0 && confidence <= 1))
-      return { ok: false, faults: ['"confidence" must be a number from 0 to 1.'] };
-    if (report.status !== "done") return { ok: true, value: report };
-    const data = report.data ?? (prose ? report.summary : null);
-    if (data === undefined)
-      return { ok: false, faults: ["It says that the task is done, and gives no answer."] };
-    const checked = await check(data);
-    return checked.ok ? { ok: true, value: { ...report, confidence, data: checked.value } } : checked;
+  const mayBeReport = !isProse(duty.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(withoutReasoning(text).trim());
+  if (!mayBeReport || statusesOf(duty).length === 1) {
+    const { reading, value } = await readOutput(reply, duty.output, check);
+    return reading.kind === "faults" ? { ok: false, faults: reading.faults } : { ok: true, value: { claim: { status: "done" }, value } };
+  }
+  const reportOf = async (value: Json): Promise<Checked<Report>> => {
+    if (isReport(value, duty)) return checkReport(value, duty, check);
+    const checked = await check(isProse(duty.output) ? textOf(value) : value);
+    return checked.ok ? { ok: true, value: { claim: { status: "done" }, value: checked.value } } : checked;
   };
-  const found = await readJson(text, reply.finish, checkReport);
-  if (!found.ok) return faulty(...found.faults);
-  const { status, summary, data, confidence, doubts }: Report = isReport(found.value)
-    ? found.value
-    : { status: "failed" };
-  const reading = { kind: "result", status, summary, confidence: Number(confidence ?? 1) } as const;
-  return { reading: { ...reading, doubts: typeof doubts === "string" ? doubts : undefined }, value: data };
+  const found = await readJson(text, reply.finish, async (value) => {
+    const report = await reportOf(value);
+    return report.ok ? { ok: true, value } : report;
+  });
+  return found.ok ? reportOf(found.value) : found;
 }
 
-function isReport(value: Json): value is Report {
-  if (!isObject(value) || !STATUSES.some((status) => status === value.status)) return false;
-  const { status, summary = "", data, confidence, doubts, ...rest } = value;
-  return (
-    typeof summary === "string" && (status !== "done" || "data" in value || Object.keys(rest).length === 0)
-  );
+function isReport(value: Json, { output }: Duty): boolean {
+  if (!isObject(value) || !isStatus(value.status)) return false;
+  const { status, summary = "", data, text, confidence, doubts, rest, ...others } = value;
+  // An output may have a status and a summary of its own. Then only `data` marks a report.
+  if (!("data" in value) && isObject(output?.properties) && "status" in output.properties) return false;
+  return typeof summary === "string" && (status !== "done" || "data" in value || Object.keys(others).length === 0);
 }
 
-/** An output may have a status and a summary of its own. Then only `data` marks a report. */
-function isOutputItself(report: Report, output: JsonSchema | undefined): boolean {
-  return !("data" in report) && isObject(output?.properties) && "status" in output.properties;
+export function readOf(report: Checked<Report>): Read {
+  if (!report.ok) return faulty(...report.faults);
+  return { reading: { kind: "result", ...report.value.claim }, value: report.value.value };
 }

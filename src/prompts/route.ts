@@ -3,7 +3,8 @@ import { type Checked, textOfParts } from "../core/model.js";
 import { type Pick, picksOf } from "../core/picks.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
-import { partsOfBrief, writeBrief } from "./brief.js";
+import { partsOfBrief } from "./brief.js";
+import { writeBrief } from "./parts.js";
 import {
   bullets,
   type Conversation,

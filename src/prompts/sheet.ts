@@ -38,9 +38,10 @@ export function headOf(text: string, tokens: number): string {
   return head.length < text.length ? head.replace(/[\ud800-\udbff]$/, "") : head;
 }
 
-/** JSON, so that no text inside can close the block. */
+/** Text is shown as it is, and anything else as JSON. Nothing inside can close the block or open another. */
 export function dataBlock(source: string, value: Json): string {
-  return `<data from="${source}">${JSON.stringify(value).replace(/<(?=\s*\/?\s*data)/gi, "\\u003c")}</data>`;
+  const escaped = typeof value === "string" ? "&lt;" : "\\u003c";
+  return `<data from="${source}">${textOf(value).replace(/<(?=[\s/]*data)/gi, escaped)}</data>`;
 }
 
 export interface Fit {

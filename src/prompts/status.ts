@@ -10,18 +10,18 @@ import {
   unboundOf,
 } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
-import { material, type Part, writesBy } from "./brief.js";
-import { bullets } from "./conversation.js";
-
-/** A result longer than this reaches the lead as its summary, unless the answer rests on it directly. */
-const SHORT_RESULT = 2000;
+import { NO_WRITES } from "./brief.js";
+import { bullets, paragraphs } from "./conversation.js";
+import { material, type Part } from "./parts.js";
+import { withItems, writesBy } from "./results.js";
 
 export function plansBefore(team: TeamTask, call: ModelTask): PlanTask[] {
   return plansOf(team).filter(({ index }) => index < call.index);
 }
 
-/** What became of each planned task. `whole` names the tasks whose results are given if there is room. */
-export function statusTable(plans: readonly PlanTask[], whole: ReadonlySet<Task> = new Set()): Part[] {
+/** What became of each planned task. Every result is given whole, unless there is no room for it. */
+export function statusTable(team: TeamTask, call: ModelTask): Part[] {
+  const plans = plansBefore(team, call);
   const last = plans.at(-1);
   const rows = plans.flatMap((graph) =>
     graph.plan.tasks.flatMap(({ task_id, assignee, input, description }): Part[] => {
@@ -31,7 +31,7 @@ export function statusTable(plans: readonly PlanTask[], whole: ReadonlySet<Task>
       const it = `${task_id} ${assignee}(${input === undefined ? (description ?? "") : preview(input, 500)})`;
       return [
         task
-          ? rowOf(task, it, whole.has(task))
+          ? rowOf(task, it)
           : { kind: "result", from: [graph.path], words: `${it}: not started` },
       ];
     }),
@@ -40,10 +40,15 @@ export function statusTable(plans: readonly PlanTask[], whole: ReadonlySet<Task>
   const failure = last && !last.culprit ? failureOf(last) : undefined;
   const own =
     last && failure ? [material("result", "plan", [last], failure.message, "The plan failed:")] : [];
-  return [...rows, ...writesBy(plans), ...own];
+  const writes = writesBy(plans);
+  const none = last && team.spec.writes && writes.length === 0 && NO_WRITES;
+  const said = team.children[call.index - 1];
+  const reading = said?.kind === "model" ? said.reply?.reading : undefined;
+  const left = reading?.kind === "result" && reading.status === "unfinished" && `You found work left to do. ${reading.summary ?? ""}`;
+  return [...rows, ...writes, ...own, { kind: "result", from: [team.path], words: paragraphs(none, left) }];
 }
 
-function rowOf(task: Task, it: string, whole: boolean): Part {
+function rowOf(task: Task, it: string): Part {
   const { id, end } = task;
   const failure = failureOf(task);
   if (failure)
@@ -54,19 +59,15 @@ function rowOf(task: Task, it: string, whole: boolean): Part {
       { code: failure.code, why: failure.message },
       `${it}: ${end?.status}`,
     );
+  if (end?.status === "skipped") return { kind: "result", from: [task.path], words: `${it}: skipped, as it was not needed` };
   if (end?.status !== "done")
     return { kind: "result", from: [task.path], words: `${it}: stopped before it finished` };
   const edited = task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined);
   const done = `${it}: done${edited ? `, with a person's arguments ${preview(unboundOf(task), 500)}` : ""}${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
-  if (whole || textOf(end.output).length <= SHORT_RESULT)
-    return material("result", id, [task], end.output, done);
-  return material(
-    "result",
-    id,
-    [task],
-    end.summary ?? preview(end.output, SHORT_RESULT),
-    `${done}, in summary`,
-  );
+  const value = withItems(task);
+  if (!end.rest && !end.undone) return material("result", id, [task], value, done);
+  const left = { ...(end.undone && { undone: end.undone }), ...(end.rest && { "handed back to you": end.rest }) };
+  return material("result", id, [task], { reply: value, ...left }, `${done}, in part`);
 }
 
 /** What people have told the lead, when they sent a plan back or asked for another try. */

@@ -4,6 +4,7 @@ import { type Message, textOfParts } from "../core/model.js";
 import { childOf, failureOf, type ModelTask, type Task, unboundOf } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { correction } from "./conversation.js";
+import { viewOf } from "./results.js";
 import { type Fit, fitInto, type Material, outline, type Sheet, tokensIn } from "./sheet.js";
 
 interface Turn {
@@ -79,7 +80,7 @@ const remembered = new WeakMap<ModelTask, { readonly basis: readonly unknown[]; 
 /** Counting every earlier turn's tokens again for each call would make a long loop quadratic. */
 function rememberedTurn(task: ModelTask, room: number): Turn {
   const calls = task.reply?.reading.kind === "calls" ? task.reply.reading.calls : [];
-  const basis = [room, task.end, ...calls.map((_, index) => childOf(task.owner, callIdOf(task, index))?.end)];
+  const basis = [room, task.end, ...calls.map((_, index) => childOf(task.owner, callIdOf(task, index))).flatMap((call) => [call?.end, call?.view])];
   const known = remembered.get(task);
   if (known?.basis.every((part, at) => part === basis[at])) return known.turn;
   const turn = turnOf(task, room);
@@ -140,7 +141,8 @@ function resultOf(task: Task | undefined): Json {
     const { code, message } = (task && failureOf(task)) ?? { code: "cancelled", message: "It was not made." };
     return { error: { code, message } };
   }
-  const { output: result, replayOf, cached, doubt = "" } = task.end;
+  const { replayOf, cached, doubt = "" } = task.end;
+  const result = viewOf(task);
   if (task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined)) {
     return {
       note: "A person changed the arguments, and it ran with these.",

@@ -2,7 +2,8 @@ import { suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { copy, isList, isObject, type Json, type JsonObject, textOf } from "../core/json.js";
 import type { Builtin, BuiltinTool } from "../core/spec.js";
-import { type BuiltinTask, failureOf, lineage, outputOf, type Task } from "../core/state.js";
+import { type BuiltinTask, outputOf, type Task } from "../core/state.js";
+import { isWithdrawn } from "../core/repeats.js";
 import { isTry } from "../core/tries.js";
 import { BUILTIN_OFFERS } from "../prompts/builtins.js";
 import { promptOf } from "../prompts/prompt.js";
@@ -10,6 +11,7 @@ import { headOf } from "../prompts/sheet.js";
 import { searchIndex } from "../routing/search.js";
 import { validate } from "../schemas/schema.js";
 import { refuse } from "../tools/failures.js";
+import { sendEarlyReply } from "./early-reply.js";
 import { auction, pick } from "./routing.js";
 import type { Services } from "./services.js";
 import { contextOf, invoke } from "./user-code.js";
@@ -21,6 +23,10 @@ const PASSAGES_FOUND = 5;
 export async function doBuiltin(services: Services, task: BuiltinTask): Promise<Event[]> {
   const { builtin, parent, path } = task;
   if (builtin === "rules") return [{ type: "task.done", path, value: await applyRules(services, task) }];
+  if (builtin === "reply") {
+    if (parent?.kind !== "agent") throw new Error(`${path} is not beneath an agent.`);
+    return [await sendEarlyReply(services, task, parent)];
+  }
   if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(task, builtin)];
   if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
   if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
@@ -67,21 +73,6 @@ function findNotes({ run }: BuiltinTask, { tag, text }: JsonObject): Task[] {
   if (!text) return notes.slice(-NOTES_FOUND);
   const index = searchIndex(notes.map(({ path, input = null }) => ({ id: path, text: textOf(input) })));
   return index.search(textOf(text), NOTES_FOUND).flatMap(({ id }) => run.tasks.get(id) ?? []);
-}
-
-/** A note goes with the try that published it. */
-function isWithdrawn(note: Task): boolean {
-  return lineage(note).some((task) => {
-    const { parent, index, id } = task;
-    const later = parent?.children.slice(index + 1) ?? [];
-    if (parent?.kind === "agent") return index < (parent.redo?.from ?? 0);
-    if (parent?.kind === "review") return later.some(isTry);
-    if (parent?.kind !== "plan") return false;
-    const replanned = parent.parent.children
-      .slice(parent.index + 1)
-      .some((plan) => plan.kind === "plan" && plan.planned.has(id));
-    return replanned && !failureOf(task);
-  });
 }
 
 function noteOf({ input, spec, parent, confidence }: Task): Json {

@@ -68,11 +68,12 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
     return standIn(task, task.input ?? null) ?? [{ type: "task.prepared", path, value: task.input }];
   // A task that has an input already was given it by its parent, or by a person's edit.
   const place = task.input === undefined ? placeOf(task) : undefined;
-  if (place && place.item === undefined && !(await holds(services, place, context))) {
-    return [{ type: "task.skipped", path }];
+  const leftOut: Event[] = [{ type: "task.skipped", path }];
+  if (place && !(await holds(services, place, context))) return leftOut;
+  if (place && task.kind === "each") {
+    const items = await itemsAt(services, place, context);
+    return items === undefined ? leftOut : [{ type: "task.prepared", path, value: items }];
   }
-  if (place && task.kind === "each")
-    return [{ type: "task.prepared", path, value: await itemsAt(services, place, context) }];
   const runnable = codeFor(services, task.spec);
   assertPermitted(services, task, runnable);
   const edited = editOf(task);
@@ -82,6 +83,7 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
       : place
         ? await inputAt(services, task, place, context)
         : (task.input ?? null);
+  if (given === undefined) return leftOut;
   // The root's input was admitted before the run began, so that what a guard removes is never stored.
   const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0 && edited === undefined;
   const value = isAdmitted ? given : await admitInput(runnable, given, context);

@@ -1,11 +1,14 @@
 import type { Failure } from "../core/errors.js";
-import { textOf } from "../core/json.js";
-import type { CallUsage, ModelReply } from "../core/model.js";
-import { lineage, type ModelTask } from "../core/state.js";
+import type { Claim, Reading } from "../core/events.js";
+import { type Json, textOf } from "../core/json.js";
+import type { CallUsage, ModelReply, ReplyPart } from "../core/model.js";
+import { type Caller, lineage, type ModelTask } from "../core/state.js";
+import { isWriteCall } from "../core/write-order.js";
 import { checkPlan } from "../planning/check.js";
-import { expectedOutput } from "../prompts/agent.js";
+import { dutyOf, expectedOutput } from "../prompts/agent.js";
 import type { Conversation, Read } from "../prompts/conversation.js";
 import { promptOf } from "../prompts/prompt.js";
+import { untilCall } from "../prompts/text-calls.js";
 import { validate } from "../schemas/schema.js";
 import { checkLeadPlan } from "./assignees.js";
 import type { Attempt, Result } from "./attempt.js";
@@ -55,7 +58,8 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
       live.text += delta;
       feed.streamed(run);
     };
-
+    const shown = untilCall(onText);
+    const show = tools.length > 0 ? shown.push : onText;
     const result = await models.call(
       {
         model,
@@ -70,7 +74,7 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
         signal,
         timeoutMs: settings.timeoutMs,
         tenant: task.run.start.tenant,
-        onText: isShown(task, conversation) ? onText : undefined,
+        onText: isShown(task, conversation) ? show : undefined,
       },
     );
     usage = result.ok ? result.reply.usage : result.usage;
@@ -79,12 +83,20 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
       return failed({ code: "filtered", message: "The provider's content filter stopped the reply." });
     }
     const read = await readReply(services, task, conversation, result.reply);
+    if (read.reading.kind === "result") shown.end();
+    if (tools.length > 0) noteCalling(services, model, read.reading);
     return { event: { type: "model.replied", path, ...read }, late: late() };
   } catch (error) {
     return failed(failureFrom(error, "code-error"));
   } finally {
     feed.endText(run, path, live);
   }
+}
+
+function noteCalling({ models }: Services, model: string, reading: Reading): void {
+  if (reading.kind === "faults" && reading.uncalled) models.calling.saw(model, "improper");
+  if (reading.kind !== "calls") return;
+  models.calling.saw(model, reading.calls.some((call) => "madeUp" in call) ? "improper" : "proper");
 }
 
 async function readReply(
@@ -102,10 +114,29 @@ async function readReply(
       owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
   );
   const isGuarded = task.role === "turn" && runnable.code.functions["guards.output"];
+  if (isGuarded && read.reading.kind === "calls") return { ...reply, ...read, parts: withoutReply(reply.parts, owner) };
   if (!isGuarded || read.reading.kind !== "result" || read.reading.status !== "done")
     return { ...reply, ...read };
   // What the guard removes must not survive in the stored reply, or in its summary.
   const value = await guarded(runnable, "output", read.value ?? null, contextOf(task.owner));
-  const reading = { ...read.reading, summary: undefined };
-  return { ...reply, parts: [{ type: "text", text: textOf(value) }], reading, value };
+  const rest = read.reading.rest && "A part of the request that is not its job.";
+  const reading = { ...read.reading, summary: undefined, rest };
+  return { ...reply, parts: partsFor(task, reading, value), reading, value };
+}
+
+/** The guarded answer in the form in which it came, so that a replay reads it as this run did. */
+function partsFor({ owner, call }: ModelTask, { undone, rest }: Claim, value: Json): ReplyPart[] {
+  const duty = owner.kind === "agent" ? dutyOf(owner, call?.constrained) : {};
+  const { tool: name } = duty;
+  if (name === undefined) return [{ type: "text", text: textOf(value) }];
+  const wrote = !duty.writes || owner.children.some((one) => isWriteCall(one) && one.end?.status === "done");
+  const input = { status: undone ?? (wrote ? "done" : "nothing-asked"), data: value, rest };
+  if (call?.constrained) return [{ type: "text", text: JSON.stringify({ calls: [{ name, arguments: input }] }) }];
+  return [{ type: "call", id: "guarded", name, arguments: JSON.stringify(input) }];
+}
+
+/** A reply that came with other calls is not sent under a guard, and its words are not stored either. */
+function withoutReply(parts: readonly ReplyPart[], owner: Caller): ReplyPart[] {
+  const name = owner.kind === "agent" ? dutyOf(owner).tool : undefined;
+  return parts.map((part) => (part.type === "call" && part.name === name ? { ...part, arguments: "{}" } : part));
 }

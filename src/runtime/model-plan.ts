@@ -5,11 +5,12 @@ import { textOf } from "../core/json.js";
 import { plansOf } from "../core/planned.js";
 import type { ModelTask } from "../core/state.js";
 import { failureOf, limitOf, type TeamTask } from "../core/state.js";
-import { type Prompt, promptOf } from "../prompts/prompt.js";
+import { modelOf, type Prompt, promptOf } from "../prompts/prompt.js";
 import { refuse } from "../tools/failures.js";
 import { available, pin, rosterOf, shortListOf } from "./members.js";
 import { checkRecordedCall } from "./rehearsal.js";
 import type { Services } from "./services.js";
+import { takeViews } from "./views.js";
 
 /** Chat templates add tokens of their own, for each message and for the tools. */
 const TEMPLATE_TOKENS = { call: 64, message: 16, tools: 512 };
@@ -22,8 +23,11 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
     owner.kind === "team" && (owner.spec.admits || owner.spec.members.length > limitOf(owner, "shortList"));
   if (mustChoose && task.role === "plan" && !task.offered) return offerMembers(services, owner, path);
   const economy = economyOf(task);
-  const prompt = promptOf(task, economy);
+  const constrained = isConstrained(services, task, modelOf(task, economy));
+  const prompt = promptOf(task, economy, constrained);
   const { model, sheet, system, messages, tools, schema } = prompt;
+  const views = await takeViews(services, task, sheet.manifest);
+  if (views.length > 0) return views;
   const summaries = [...sheet.wanted].filter(([id]) => !task.children.some((child) => child.id === id));
   if (summaries.length > 0) {
     return summaries.map(([id, value]) => ({
@@ -47,6 +51,7 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   const plan: CallPlan = {
     model,
     economy,
+    constrained: constrained || undefined,
     price,
     promptBytes,
     manifest: sheet.manifest,
@@ -57,11 +62,22 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   return [{ type: "task.prepared", path, call: plan }, ...checkRecordedCall(task, plan.promptDigest)];
 }
 
+/** An agent or a lead that has once written text in place of a call is constrained from then on. */
+function isConstrained({ models }: Services, { owner, role, run, path }: ModelTask, model: string): boolean {
+  if (role !== "turn" && role !== "answer") return false;
+  const recorded = run.start.rehearsal?.recording?.[path];
+  if (recorded) return recorded.reply?.constrained === true;
+  const last = owner.children.findLast((one) => one.kind === "model" && one.role === role && one.end);
+  const reading = last?.kind === "model" ? last.reply?.reading : undefined;
+  const hasSlipped = (last?.kind === "model" && last.call?.constrained) || (reading?.kind === "faults" && reading.uncalled);
+  return models.calling.isConstrained(model, Boolean(hasSlipped));
+}
+
 /**
  * No tokeniser makes more than one token of a byte, in any language, so a prompt's bytes bound its
  * tokens. Where it only adds to the last turn's, whose count is known, just the new bytes are needed.
  */
-function boundFromLastTurn(task: ModelTask, { model, sheet }: Prompt, bytes: number): number | undefined {
+function boundFromLastTurn(task: ModelTask, { model, sheet, schema }: Prompt, bytes: number): number | undefined {
   const last =
     task.role === "turn"
       ? task.owner.children.findLast((one) => one.kind === "model" && one.index < task.index)
@@ -69,7 +85,8 @@ function boundFromLastTurn(task: ModelTask, { model, sheet }: Prompt, bytes: num
   if (last?.kind !== "model" || !last.call || !last.reply || last.reply.usage.estimated) return undefined;
   const { manifest, promptBytes } = last.call;
   const shared = JSON.stringify(sheet.manifest.slice(0, manifest.length)) === JSON.stringify(manifest);
-  return shared && last.call.model === model ? last.reply.usage.inputTokens + bytes - promptBytes : undefined;
+  // A constrained turn's schema changes from turn to turn, so its prompt does not only grow.
+  return shared && last.call.model === model && !schema ? last.reply.usage.inputTokens + bytes - promptBytes : undefined;
 }
 
 /** Picks the members that a lead is shown, so that its prompt does not grow with the registry. */

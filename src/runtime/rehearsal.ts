@@ -115,7 +115,8 @@ export function recordedReply({ run, path }: ModelTask): ModelReply | undefined 
   const reply = run.start.rehearsal?.recording?.[path]?.reply;
   return (
     reply && {
-      ...reply,
+      parts: reply.parts,
+      finish: reply.finish,
       usage: { model: "recording", inputTokens: 0, outputTokens: 0, usd: 0, estimated: true },
     }
   );

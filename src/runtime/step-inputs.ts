@@ -1,6 +1,8 @@
-import { type Place, resolveAt, sourceAt, templateOf } from "../core/inputs.js";
+import { isLeftOut } from "../core/chains.js";
+import { parseReference } from "../core/references.js";
+import { followedAt, holdsAt, type Place, resolveAt, sourceAt, templateOf } from "../core/inputs.js";
 import { copy, isList, type Json, preview, toJson } from "../core/json.js";
-import { sourceIn } from "../core/planned.js";
+import { sourceIn, stepTask } from "../core/planned.js";
 import { MAX_ITEMS } from "../core/spec.js";
 import type { FlowTask, Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
@@ -28,14 +30,25 @@ function callAt({ catalog }: Services, place: Place, option: string, context: Ru
   return invoke(catalog.get(place.graph.spec.name), `steps.${place.step.id}.${option}`, seen, context);
 }
 
+/** Whether a step's `when` holds, or for one of its items, its `where`. */
 export function holds(services: Services, place: Place, context: RunContext): unknown {
-  const { when, functions } = place.step;
-  if (functions?.includes("when")) return callAt(services, place, "when", context);
-  return when === undefined || resolveAt(place, when).value;
+  const option = place.position ? "where" : "when";
+  const condition = place.step[option];
+  if (place.step.functions?.includes(option)) return callAt(services, place, option, context);
+  return condition === undefined || holdsAt(place, condition);
 }
 
-export async function itemsAt(services: Services, place: Place, context: RunContext): Promise<Json> {
+/** In a plan, a task that cannot do without a result which a condition left out is left out too. */
+function readsLeftOut({ graph }: Place, absent: readonly string[]): boolean {
+  return graph.kind === "plan" && absent.every((text) => isLeftOut(stepTask(graph, parseReference(text)?.source ?? "")));
+}
+
+/** Nothing, where the step is left out. */
+export async function itemsAt(services: Services, place: Place, context: RunContext): Promise<Json | undefined> {
   const { each, id } = place.step;
+  const [followed] = followedAt(place);
+  if (followed) return followedAt(place).some(({ end }) => end?.status === "skipped") ? undefined : followed.input;
+  if (typeof each === "string" && readsLeftOut(place, [each])) return undefined;
   const what = `The items of "${id}"`;
   const items =
     typeof each === "string"
@@ -48,12 +61,13 @@ export async function itemsAt(services: Services, place: Place, context: RunCont
   return items;
 }
 
+/** Nothing, where the step is left out. */
 export async function inputAt(
   services: Services,
   task: Task,
   place: Place,
   context: RunContext,
-): Promise<Json> {
+): Promise<Json | undefined> {
   if (place.step.functions?.includes("input")) {
     return toJson(await callAt(services, place, "input", context), `The input of "${place.step.id}"`);
   }
@@ -66,6 +80,7 @@ export async function inputAt(
     : task.spec.kind === "agent";
   const isDefaultJoin = place.step.input === undefined && value !== undefined && !code.input;
   if (tolerates || isDefaultJoin) return value ?? null;
+  if (readsLeftOut(place, absent)) return undefined;
   refuse("missing-input", `"${task.spec.name}" needs ${absent.join(", ")}, which is missing.`);
 }
 

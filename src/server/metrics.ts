@@ -1,4 +1,5 @@
 import { AggregatorRegistry, Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { isReplan } from "../core/rounds.js";
 import type { Event } from "../core/events.js";
 import type { CallUsage } from "../core/model.js";
 import { type RunState, statusOf, type Task } from "../core/state.js";
@@ -32,7 +33,7 @@ export class Metrics {
     "status",
   );
   readonly #tools = this.#counter("tool_calls_total", "Tool calls that ended.", "tool", "status");
-  readonly #replans = this.#counter("replans_total", "Plans after a team's first.", "team");
+  readonly #replans = this.#counter("replans_total", "Plans that followed a failed one.", "team");
   readonly #asks = this.#counter("interventions_total", "Asks that were put to a person.", "kind");
   readonly #tokens = this.#counter("tokens_total", "Tokens of model calls.", "model", "direction");
   readonly #cost = this.#counter(
@@ -149,8 +150,4 @@ async function queueDepths(app: App): Promise<(readonly [string, number])[]> {
   const { store, clock } = servicesOf(app);
   const tenants = await tenantsWithDueRuns(store.db, clock.now());
   return Promise.all(tenants.map(async (tenant) => [tenant, await app.queueDepth({ tenant })] as const));
-}
-
-function isReplan({ kind, parent, index }: Task): boolean {
-  return kind === "plan" && !!parent?.children.some((other) => other.kind === "plan" && other.index < index);
 }

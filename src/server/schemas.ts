@@ -88,6 +88,15 @@ export const Run = z
     asks: z.array(Ask),
     waits: z.array(z.object({ path: z.string(), signal: z.string().optional(), until: Time.optional() })),
     missing: z.array(Step.extend({ code: z.string(), message: z.string() })),
+    writes: z.array(
+      z.object({
+        path: z.string(),
+        tool: z.string(),
+        input: z.unknown().optional(),
+        summary: z.string().optional(),
+        replayed: z.literal(true).optional(),
+      }),
+    ),
     chain: z.array(Step.extend({ status: z.string(), summary: z.string() })),
     usage: Usage,
     startedAt: Time,

@@ -14,6 +14,7 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
+import { isReplan } from "../core/rounds.js";
 import { isTry } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
 import { askOf, iso } from "./asks.js";
@@ -168,7 +169,8 @@ function cacheRowOf(task: Task, key: string, at: number): CacheRow[] {
 
 function isClouded({ kind, end, asked, children }: Task): boolean {
   const lacking = end?.status === "skipped" ? end.failure : end?.status === "done" && end.cached === "stale";
-  return Boolean(lacking) || kind === "wait" || asked || children.some(isClouded);
+  const isPartial = end?.status === "done" && (end.rest || end.undone);
+  return Boolean(lacking || isPartial) || kind === "wait" || asked || children.some(isClouded);
 }
 
 export const EXCHANGE_LENGTH = 4000;
@@ -176,7 +178,7 @@ export const EXCHANGE_LENGTH = 4000;
 export function endOf(run: RunState, root: Task): RunEnd {
   let [replanned, intervened, repeated] = [false, false, false];
   for (const task of run.tasks.values()) {
-    replanned ||= task.kind === "plan" && task.id !== "plan-1";
+    replanned ||= isReplan(task);
     intervened ||= task.asked;
     repeated ||= Boolean(task.redo) || task.openedAt !== task.createdAt || (isTry(task) && task.index > 0);
     repeated ||=

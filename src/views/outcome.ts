@@ -1,11 +1,7 @@
-import { isBreakdown } from "../core/errors.js";
-import { canonical } from "../core/json.js";
 import { awaited } from "../core/kinds/wait.js";
-import { finishedTasks } from "../core/planned.js";
 import {
   failureOf,
   isTopmost,
-  lineage,
   NO_USAGE,
   outputOf,
   type RunState,
@@ -15,8 +11,9 @@ import {
 import { compact, iso, openAsks } from "./asks.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
 import { dissentOf, doubtOf, groundsOf } from "./trust.js";
-import type { Link, Missing, Outcome, Trace, Waiting } from "./types.js";
-import { writesOf } from "./writes.js";
+import type { Link, Outcome, Trace, Waiting } from "./types.js";
+import { missingOf } from "./missing.js";
+import { isBeneathGuard, writesOf } from "./writes.js";
 
 /** Nothing while the run is still moving. */
 export function outcomeOf(run: RunState): Outcome | undefined {
@@ -55,7 +52,7 @@ function standing(run: RunState): Omit<Outcome, "id" | "status"> {
     error: root?.end ? failureOf(root) : run.blocked,
     asks: openAsks(run),
     waits: tasks.flatMap(waitingOf),
-    missing: [...unreadFiles(run), ...tasks.flatMap(missingOf).filter(({ code }) => code !== "unread")],
+    missing: missingOf(run),
     writes: writesOf(run),
     chain: links.map(linkOf),
     confidence: root && confidenceOf(root),
@@ -76,34 +73,6 @@ function waitingOf(task: Task): Waiting[] {
   return [compact({ path: task.path, signal, until: until === undefined ? undefined : iso(until) })];
 }
 
-function unreadFiles({ files, spec }: RunState): Missing[] {
-  return [...files.values()].flatMap((file) =>
-    file.text === undefined
-      ? [{ path: spec.root, task: "file", member: file.name, code: "unread", message: file.unread }]
-      : [],
-  );
-}
-
-function missingOf(task: Task): Missing[] {
-  const abstained =
-    task.parent?.kind === "panel" && task.parent.end?.status === "done" && isBreakdown(failureOf(task));
-  const failure = task.end?.status === "skipped" || abstained ? failureOf(task) : undefined;
-  if (!failure || wasMadeGood(task)) return [];
-  const { code, message } = failure;
-  return [{ path: task.path, task: task.step?.id ?? task.id, member: task.spec.name, code, message }];
-}
-
-/** Whether a later plan did the same work. */
-function wasMadeGood(task: Task): boolean {
-  if (task.parent?.kind !== "plan") return false;
-  const { index, parent: team } = task.parent;
-  if (team.children.at(-1) === task.parent) return false;
-  const work = ({ step }: Task): string => canonical([step?.node ?? "", step?.input ?? null]);
-  return finishedTasks(team).some(
-    (other) => (other.parent?.index ?? 0) > index && work(other) === work(task),
-  );
-}
-
 function isLink({ parent, id }: Task): boolean {
   if (parent?.kind === "router") return id.startsWith("work");
   return parent?.kind === "plan" || (parent?.kind === "flow" && isTopmost(parent));
@@ -111,12 +80,7 @@ function isLink({ parent, id }: Task): boolean {
 
 function linkOf(task: Task): Link {
   const { path, id, spec } = task;
-  // An output guard above has not seen this result.
-  const guarded =
-    task.end?.status === "done" &&
-    lineage(task)
-      .slice(1)
-      .some((above) => above.spec.functions.includes("guards.output"));
+  const guarded = task.end?.status === "done" && isBeneathGuard(task);
   const link = {
     path,
     task: id,

@@ -1,14 +1,22 @@
 import { preview } from "../core/json.js";
 import { lineage, type RunState, type Task, unboundOf } from "../core/state.js";
-import { writesUnder } from "../core/writes.js";
+import { distinctWrites } from "../core/writes.js";
+import { compact } from "./asks.js";
 import { summaryOf } from "./tasks.js";
 import type { Write } from "./types.js";
 
 export function writesOf({ root }: RunState): Write[] {
-  return (root ? writesUnder(root) : []).map((task) => {
-    const { path, spec } = task;
-    const summary = task.end?.status === "done" ? summaryOf(task) : preview(task.landed ?? null);
-    return { path, tool: spec.name, ...(!isBeneathGuard(task) && { input: unboundOf(task), summary }) };
+  const writes = distinctWrites(root ? [root] : []).sort((a, b) => (a.endedSeq ?? 0) - (b.endedSeq ?? 0));
+  return writes.map((task) => {
+    const { path, spec, end, landed = null, rehearsed } = task;
+    const isDone = end?.status === "done";
+    const summary = isDone ? summaryOf(task) : preview(landed);
+    return compact({
+      path,
+      tool: spec.name,
+      ...(!isBeneathGuard(task) && { input: unboundOf(task), summary }),
+      replayed: rehearsed ?? ((isDone && end.replayOf !== undefined) || undefined),
+    });
   });
 }
 

@@ -1,7 +1,10 @@
 import { fail, failLike } from "../endings.js";
-import type { CallReading, Event, Reading } from "../events.js";
+import { inBatch } from "../batches.js";
+import { beforeModel } from "../look-ups.js";
+import { answersRequest, returnedIds } from "../replies.js";
+import type { CallReading, Claim, Event } from "../events.js";
 import { needsOf, placeOf } from "../inputs.js";
-import { canonical } from "../json.js";
+import { canonical, type Json } from "../json.js";
 import { plansOf } from "../planned.js";
 import {
   type AgentTask,
@@ -20,14 +23,12 @@ const SAME_OUTCOMES = 3;
 
 export function decideAgent(task: AgentTask): Event[] {
   if (task.openChildren > 0) return [];
-  const turn = callsOf(task).at(-1);
-  if (!turn) return [callModel(task, "turn")];
+  const turn = turnsOf(task).at(-1);
+  if (!turn) return beforeModel(task) ?? inBatch(task) ?? [callModel(task, "turn")];
   const reading = turn.reply?.reading;
   if (reading?.kind === "result") {
-    const { status, summary } = reading;
     if (turn.index < task.since) return [callModel(task, "turn")];
-    if (status === "done") return [weigh(task, turn, reading)];
-    return [fail(task, { code: status === "failed" ? "gave-up" : status, message: summary ?? status })];
+    return [reading.status === "done" ? weigh(task, outputOf(turn) ?? null, reading) : giveUp(task, reading)];
   }
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return [nextTurn(task)];
@@ -36,32 +37,56 @@ export function decideAgent(task: AgentTask): Event[] {
   }
   if (reading?.kind !== "calls") return [failLike(task, turn)];
   const calls = task.children.at(-1) === turn ? makeCalls(task, turn, reading.calls) : [];
-  return calls.length > 0 ? calls : [nextTurn(task)];
+  return calls.length > 0 ? calls : [afterCalls(task, turn, reading.calls)];
+}
+
+export function turnsOf(task: AgentTask): ModelTask[] {
+  return callsOf(task).filter(({ role }) => role === "turn");
+}
+
+/** A reply that came with the calls is looked at only now, when it is known what they did. */
+function afterCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading[]): Event {
+  const index = calls.findIndex(isReply);
+  const call = calls[index];
+  if (!call || call.fault !== undefined) return nextTurn(task);
+  const id = callIdOf(turn, index);
+  const reply = childOf(task, id);
+  if (!reply) return { type: "task.created", path: `${task.path}/${id}`, kind: "builtin", builtin: "reply", value: call.input };
+  const { end } = reply;
+  return end?.status === "done" && turn.index >= task.since ? weigh(task, end.output, end) : nextTurn(task);
+}
+
+export function isReply(call: CallReading): boolean {
+  return call.fault === undefined && call.builtin === "reply";
+}
+
+/** A member that shares the request with others, and says that they cover all of it, is idle and no more. */
+function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
+  const { parent, path } = task;
+  const shares = parent?.kind === "plan" && returnedIds(parent.plan).length > 1 && answersRequest(task);
+  if (status === "declined" && rest === "" && shares && !task.wrote) return { type: "task.skipped", path };
+  return fail(task, { code: status === "failed" ? "gave-up" : status, message: summary ?? status });
 }
 
 /**
- * A doubtful result is redone once, before anything can rest on it. One whose doubt comes from what it
- * was given is not: the source has had its own redo, or gets it now if the agent names it.
+ * A result that a broken tool has made doubtful is redone once, before anything can rest on it: the tool may work
+ * now. An agent that is only unsure would be shown the same again, so its result stands, marked as doubtful. So does
+ * one whose doubt comes from what it was given: the source has had its own redo, or gets it now if the agent names it.
  */
-function weigh(task: AgentTask, turn: ModelTask, reading: Extract<Reading, { kind: "result" }>): Event {
-  const { summary, confidence: claimed = 1, doubts } = reading;
+function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Event {
+  const { summary, confidence: claimed = 1, doubts, undone, rest } = claim;
   const calls = callsOfTry(task);
   const broken = unrecovered(calls);
   const confidence = Math.min(claimed, broken ? CAPS.failedTool : 1);
   const doubt = broken
     ? `Its tool "${broken.spec.name}" failed.`
     : (summary ?? "It said that it was unsure.");
-  const report = {
-    path: task.path,
-    value: outputOf(turn) ?? null,
-    summary,
-    ...(confidence < 1 && { confidence, doubt }),
-  };
+  const report = { path: task.path, value, summary, undone, rest, ...(confidence < 1 && { confidence, doubt }) };
   if (!isDoubtful(task, confidence)) return { type: "task.done", ...report };
   const source = doubtedSource(task, doubts);
   if (source && !wasRedone(source)) return fail(task, { code: "doubted", message: doubt, path: source.path });
   const inherited = source || isDoubtful(task, Math.min(task.basis, leastOf(calls)));
-  return { type: task.redo || inherited ? "task.done" : "task.redone", ...report };
+  return { type: broken && !task.redo && !inherited ? "task.redone" : "task.done", ...report };
 }
 
 function doubtedSource(task: AgentTask, id: string | undefined): Task | undefined {
@@ -83,7 +108,7 @@ export function callIdOf(turn: ModelTask, index: number): string {
 
 function nextTurn(task: AgentTask): Event {
   const { name, maxTurns } = task.spec;
-  if (callsOf(task).filter(({ index }) => index >= task.since).length < maxTurns) {
+  if (turnsOf(task).filter(({ index }) => index >= task.since).length < maxTurns) {
     return callModel(task, "turn");
   }
   const message = `"${name}" had no result after ${maxTurns} turns (maxTurns).`;
@@ -98,7 +123,7 @@ function makeCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading
     return [fail(task, { code: "loop", message })];
   }
   return calls.flatMap((call, index): Event[] => {
-    if (call.fault !== undefined) return [];
+    if (call.fault !== undefined || isReply(call)) return [];
     const created = { type: "task.created", path: `${task.path}/${callIdOf(turn, index)}` } as const;
     const { input: value, builtin, name: node } = call;
     if (builtin === "ask_requester") return [{ ...created, kind: "question", value }];

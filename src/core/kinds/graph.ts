@@ -1,8 +1,11 @@
-import { conclude, fail, failLike } from "../endings.js";
+import { isLeftOut } from "../chains.js";
+import { conclude, fail, failLike, isForTheLead } from "../endings.js";
 import type { Event } from "../events.js";
 import { sourceIn, stepTask } from "../planned.js";
-import { resolve } from "../references.js";
-import { type EachTask, failureOf, type GraphTask, type Task } from "../state.js";
+import { follow, resolve } from "../references.js";
+import { hasAnswer, joined, repliesIn } from "../replies.js";
+import { isList } from "../json.js";
+import { childOf, type EachTask, failureOf, type GraphTask, nodeOf, type PlanTask, type Task } from "../state.js";
 
 /** Runs a flow or a plan: each step begins the moment that those it needs have ended. */
 export function decideGraph(task: GraphTask): Event[] {
@@ -24,22 +27,48 @@ export function decideGraph(task: GraphTask): Event[] {
  */
 export function halt(task: GraphTask | EachTask, culprit: Task): Event[] {
   if (task.openChildren === 0) return [failLike(task, culprit)];
-  if (task.halted) return [];
-  const mayFinish = ({ wrote, spec }: Task): boolean =>
-    wrote || (task.kind === "plan" && !spec.writes && !spec.waits);
+  // A real failure may follow a decline, and then stops those that were spared.
+  if (task.halted && !(task.kind === "plan" && isDeclined(culprit))) return [];
+  const spared = task.kind === "plan" ? sparedByDecline(task) : undefined;
+  const mayFinish = ({ wrote, spec, id }: Task): boolean =>
+    wrote || (task.kind === "plan" && !spec.writes && !spec.waits) || Boolean(spared?.has(id));
   return task.children
     .filter((child) => !child.end && !child.stopping && !mayFinish(child))
     .map(({ path }) => ({ type: "task.stopped", path }));
 }
 
+/**
+ * A member that declines says nothing against the work of the others, so they go on. The exception is one that is
+ * listed after a task that will now never begin: its writes would wait for that task for good.
+ */
+function sparedByDecline(task: PlanTask): Set<string> | undefined {
+  const failed = task.children.filter(({ end }) => end?.status === "failed");
+  if (!failed.every(isDeclined)) return undefined;
+  const { order } = task.progress.layout;
+  const never = order.findIndex(({ id, node }) => !childOf(task, id) && nodeOf(task.run.spec, node).writes);
+  return new Set(order.slice(0, never < 0 ? undefined : never).map(({ id }) => id));
+}
+
+function isDeclined(task: Task): boolean {
+  const failure = failureOf(task);
+  return failure?.code === "declined" && isForTheLead(task, failure);
+}
+
 function finish(task: GraphTask): Event {
   const { path } = task;
   const returns = task.kind === "plan" ? task.plan.returns : task.spec.returns;
-  if (returns === undefined) {
-    return task.kind === "flow" ? conclude(task, undefined) : { type: "task.done", path, value: null };
+  if (task.kind === "plan") {
+    const replies = repliesIn(task);
+    if (replies.length > 0 && replies.every((reply) => isLeftOut(reply) && reply.children.length > 0))
+      return fail(task, { code: "declined", message: "Each member said that the request was for another." });
+    if (!hasAnswer(task)) return { type: "task.done", path, value: null };
+    if (isList(returns)) return { type: "task.done", path, value: joined(replies) };
   }
+  if (returns === undefined) return conclude(task, undefined);
   const named = typeof returns === "string" ? stepTask(task, returns) : undefined;
-  const { value, absent } = resolve(named ? `$${returns}` : returns, (name) => sourceIn(task, name));
+  const { value, absent } = resolve(named ? `$${returns}` : returns, ({ source, fields }) =>
+    follow(sourceIn(task, source), fields),
+  );
   if (task.kind === "flow" && (value !== undefined || named)) {
     return conclude(task, value ?? null, {
       summary: named?.end?.status === "done" ? named.end.summary : undefined,

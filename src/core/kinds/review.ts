@@ -35,7 +35,7 @@ export function decideReview(task: ReviewTask): Event[] {
           }),
     ];
   }
-  const { output, summary } = last.end;
+  const { output, summary, rest } = last.end;
   const value = { input, output };
   // Rules are free, so reviewers see only what has passed them.
   if (task.checks.rules > 0 && checks.length === 0) {
@@ -51,5 +51,5 @@ export function decideReview(task: ReviewTask): Event[] {
       value,
     }));
   }
-  return [{ type: "task.done", path, value: output, summary }];
+  return [{ type: "task.done", path, value: output, summary, rest }];
 }

@@ -4,7 +4,10 @@ import { conclude, fail, failLike } from "../endings.js";
 import type { Failure } from "../errors.js";
 import { estimatePlan } from "../estimate.js";
 import type { Event } from "../events.js";
-import { around, isObject, type Json, type JsonSchema } from "../json.js";
+import { around, isObject, isProse, type Json, type JsonSchema } from "../json.js";
+import { beforeModel } from "../look-ups.js";
+import { earlierReplies, handedBack, hasAnswer, joined } from "../replies.js";
+import { needsReplan, plansLeft } from "../rounds.js";
 import { isPlan, type Plan } from "../plan.js";
 import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "../planned.js";
 import { reopenFailed } from "../retry.js";
@@ -12,7 +15,6 @@ import {
   failureOf,
   type Instant,
   isTopmost,
-  limitOf,
   type ModelTask,
   outputOf,
   type PlanSource,
@@ -32,6 +34,8 @@ export function decideTeam(task: TeamTask, now: Instant): Event[] {
   // With no lead the plan cannot change, so another try goes on from where it failed.
   if (!task.spec.lead && verdict?.ask.kind === "escalation" && another)
     return reopenFailed(task.children.at(-1));
+  const lookingUp = beforeModel(task);
+  if (lookingUp) return lookingUp;
   const event = nextOf(task, now);
   if (event.type !== "task.created" || event.kind !== "plan") return [event];
   const [estimate, left] = [
@@ -67,6 +71,7 @@ function isPlanOnly(task: TeamTask): boolean {
 
 function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   const reading = call.reply?.reading;
+  if (reading?.kind === "result" && reading.status === "unfinished") return callModel(task, "plan");
   if (reading?.kind === "result") return deliver(task, outputOf(call) ?? null, now);
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return callModel(task, call.role);
@@ -96,27 +101,32 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
 
 function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
   const { lead } = task.spec;
-  if (graph.end?.status === "done") {
-    const { output } = graph.end;
-    // Prose can say that it is unsure, so the lead rewords it. Other answers are marked in the outcome.
-    const reworded =
-      lead && !task.spec.output && typeof output === "string" && isDoubtful(task, graph.confidence);
-    if (graph.plan.returns !== undefined && !reworded) return deliver(task, output, now);
-    if (lead) return callModel(task, "answer");
-    return deliver(
-      task,
-      Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null])),
-      now,
-    );
-  }
+  if (graph.end?.status === "done") return afterSuccess(task, graph, graph.end.output, now);
   const failure = failureOf(graph);
   if (!failure) return failLike(task, graph);
   const doubted = failure.code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
   if (doubted?.end?.status === "done") return redo(task, graph, doubted, failure.message);
   // A person has already said no, and there is no lead to find another way.
   if (!lead && (failure.code === "rejected" || failure.code === "expired")) return fail(task, failure);
-  const replans = plansOf(task).filter(({ index, redoes }) => index >= task.since && !redoes).length - 1;
-  return lead && replans < limitOf(task, "replans") ? callModel(task, "plan") : escalate(task, failure, now);
+  const mayPlan = lead && (!needsReplan(graph) || plansLeft(task).replans > 0);
+  return mayPlan ? callModel(task, "plan") : escalate(task, failure, now);
+}
+
+function afterSuccess(task: TeamTask, graph: PlanTask, output: Json, now: Instant): Event {
+  const { lead } = task.spec;
+  if (!lead) {
+    const byId = (): Json => Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null]));
+    return deliver(task, graph.plan.returns === undefined ? byId() : output, now);
+  }
+  if (graph.plan.more || handedBack(graph).length > 0)
+    return callModel(task, plansLeft(task).rounds > 0 ? "plan" : "answer");
+  if (!hasAnswer(graph)) return callModel(task, "answer");
+  const earlier = earlierReplies(graph);
+  if (typeof output !== "string" || !isProse(task.spec.output))
+    return earlier.length > 0 ? callModel(task, "answer") : deliver(task, output, now);
+  // Prose can say that it is unsure, so the lead rewords it. Other answers are marked in the outcome.
+  if (isDoubtful(task, leastOf(madeFrom(task)))) return callModel(task, "answer");
+  return deliver(task, earlier.length > 0 ? joined([...earlier, graph]) : output, now);
 }
 
 /** Runs a doubted task again, with all that depended on it and all that is unfinished. No model is asked. */

@@ -7,7 +7,8 @@ import { isBackingOff, scheduleRetry } from "../retry.js";
 import type { Audience } from "../spec.js";
 import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
 import { followsBreakdown, isDoubtful } from "../trust.js";
-import { isOverwritten, originalOf, revises, writeAhead } from "../writes.js";
+import { writeAhead } from "../write-order.js";
+import { isOverwritten, originalOf, revises } from "../writes.js";
 
 export function decideTool(task: ToolTask, now: Instant): Event[] {
   const { path, verdict, setback } = task;

@@ -44,6 +44,7 @@ const TOOL: Slots = {
   resource: "function",
   approval: "function",
   summary: "function",
+  view: "function",
   "fallbacks.*": "runnable",
 };
 
@@ -60,7 +61,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
     name: "agent",
     make: agent,
     rules: { ...COMMON_RULES, ...AGENT_RULES },
-    slots: { ...COMMON, "tools.*": "runnable" },
+    slots: { ...COMMON, "tools.*": "runnable", "given.*": "runnable" },
   },
   flows: {
     name: "flow",
@@ -71,6 +72,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
       "steps.*.run": "runnable",
       "steps.*.input": "mapper",
       "steps.*.when": "mapper",
+      "steps.*.where": "mapper",
       "steps.*.items": "mapper",
       returns: "result",
     },
@@ -79,7 +81,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
     name: "team",
     make: team,
     rules: { ...COMMON_RULES, ...TEAM_RULES },
-    slots: { ...COMMON, "members.*": "runnable" },
+    slots: { ...COMMON, "members.*": "runnable", "given.*": "runnable" },
   },
   panels: {
     name: "panel",
@@ -111,7 +113,7 @@ export function call(fn: unknown, args: readonly unknown[], on?: unknown): unkno
 
 const STEPS: is.Rule = is.listOf({ expects: 'a mapping with "name" and "run"', test: isObject });
 
-/** The builder's calls, made from a list of steps. A step with `items` is an `each`. */
+/** The builder's calls, made from a list of steps. A step with `items` is an `each`, and one that `follows` is a `chain`. */
 function flowOf({ steps, returns, ...options }: Readonly<Record<string, unknown>>): unknown {
   const method = (builder: unknown, name: string, ...args: unknown[]): unknown =>
     call(isObject(builder) && builder[name], args, builder);
@@ -120,7 +122,7 @@ function flowOf({ steps, returns, ...options }: Readonly<Record<string, unknown>
   let builder = call(flow, [options]);
   for (const [index, { name, run, ...step }] of (Array.isArray(steps) ? steps : []).entries()) {
     if (name === undefined) throw is.badOption(where, ["steps", index], 'has a step with no "name".');
-    builder = method(builder, "items" in step ? "each" : "step", name, run, step);
+    builder = method(builder, "follows" in step ? "chain" : "items" in step ? "each" : "step", name, run, step);
   }
   return method(builder, "returns", returns);
 }

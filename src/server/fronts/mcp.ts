@@ -93,14 +93,14 @@ function reporter({ mcpReq }: ServerContext): (update: Update) => Promise<void> 
 
 /** Some clients show a model only the text, and some only the data, so each says all that matters. */
 function resultOf(call: Call, view: RunView): CallToolResult {
-  const { id, status, output, error, missing, doubts } = view;
+  const { id, status, output, error, writes, missing, doubts } = view;
   const asks = view.asks.map(({ id, kind, message, to }) => ({ id, kind, message, to }));
   const next = hasEnded(view) ? undefined : nextStep(call, view);
   const text = [wordsFor(call, view), ...(next ? [next] : [])].join("\n\n");
   return {
     isError: status === "failed",
     content: [{ type: "text", text }],
-    structuredContent: { id, status, output, error, missing, doubts, asks, next, url: urlOf(call, view) },
+    structuredContent: { id, status, output, error, writes, missing, doubts, asks, next, url: urlOf(call, view) },
   };
 }
 

@@ -1,0 +1,106 @@
+/**
+ * A real model settles retail tickets, each on a fresh shop. docs/real-model.md has the method.
+ * Usage: real-model.ts desk|one-agent develop|report|hard [ticket ids]
+ */
+import { agent, open, type Runnable } from "convoke";
+import { readJsonLines } from "../checks/data.js";
+import { approveAll, customerOf, loadRetail, type Ticket, wrongRecords } from "../checks/retail.js";
+import { customer } from "../examples/after-sales/customer.js";
+import { modelsFromEnv } from "../examples/after-sales/desk.js";
+import { POLICY } from "../examples/after-sales/policy.js";
+import { openShop } from "../examples/after-sales/sqlite-shop.js";
+import { ticketsTeam } from "../examples/after-sales/tickets-team.js";
+import { shopTools, type Tools } from "../examples/after-sales/tools.js";
+
+interface Case extends Pick<Ticket, "id" | "changed"> {
+  readonly kind: string;
+  readonly customer: string;
+  readonly message: string;
+}
+
+const CAPS = { maxOutputTokens: 400, timeout: "15m", maxTurns: 6 };
+const { records, tickets } = loadRetail();
+
+/** Every second ticket of each kind, from the first or from the second. */
+function everyday(from: 0 | 1): Case[] {
+  const all: Case[] = readJsonLines("retail", "everyday.jsonl");
+  return all.filter((one) => all.filter(({ kind }) => kind === one.kind).indexOf(one) % 2 === from);
+}
+
+const SETS: Record<string, () => Case[]> = {
+  develop: () => everyday(0),
+  report: () => everyday(1),
+  hard: () =>
+    tickets
+      .filter((_, at) => at % 4 === 1)
+      .map((ticket) => ({ ...ticket, kind: "hard", customer: customerOf(ticket, records) })),
+};
+
+const SYSTEMS: Record<string, (tools: Tools) => Runnable<string>> = {
+  desk: (tools) => ticketsTeam(tools, CAPS),
+  "one-agent": (tools) =>
+    agent({
+      ...CAPS,
+      name: "one_agent",
+      model: "desk",
+      instructions: [
+        "You work at a shop's after-sales desk. Begin with get_account.",
+        ...Object.values(POLICY),
+        "Make independent calls in the same turn. End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.",
+      ].join("\n"),
+      tools: Object.values(tools),
+      limits: { tokens: 150_000 },
+    }),
+};
+
+async function settle(build: (tools: Tools) => Runnable<string>, ticket: Case) {
+  const shop = openShop(":memory:", records);
+  const desk = build(shopTools(shop));
+  const app = await open({ store: ":memory:", runs: [desk], models: modelsFromEnv() });
+  const began = performance.now();
+  const run = await app.start(desk, ticket.message, { requester: customer(ticket.customer) });
+  const { status, output, error, asks, missing, usage } = await approveAll(app, run, "the benchmark");
+  const seconds = Math.round((performance.now() - began) / 1000);
+  const { tasks, plans } = await run.trace();
+  const wrong = wrongRecords(records, shop.records(), ticket.changed);
+  const touched = wrongRecords(records, shop.records(), {});
+  await app.close();
+  shop.close();
+  return {
+    id: ticket.id,
+    kind: ticket.kind,
+    right: wrong.length === 0,
+    /** Records that were changed, and not as they should be. */
+    wrongWrites: wrong.filter((record) => touched.includes(record)),
+    status,
+    seconds,
+    tokens: usage.inputTokens + usage.outputTokens,
+    modelCalls: usage.modelCalls,
+    plans: plans.map(({ source, plan }) => `${source}: ${plan.tasks.map(({ assignee }) => assignee)}`),
+    calls: tasks
+      .filter(({ kind }) => kind === "tool")
+      .map(({ name, input, status, error }) => ({ name, input, status, error: error?.message })),
+    answer: output ?? error?.message ?? asks[0]?.message,
+    missing: missing.map(({ code }) => code),
+  };
+}
+
+const [system = "", set = "", ...ids] = process.argv.slice(2);
+const [build, load] = [SYSTEMS[system], SETS[set]];
+if (!build || !load) throw new Error("Usage: real-model.ts desk|one-agent develop|report|hard [ticket ids]");
+const results: Awaited<ReturnType<typeof settle>>[] = [];
+for (const ticket of load().filter(({ id }) => ids.length === 0 || ids.includes(id))) {
+  results.push(await settle(build, ticket));
+  console.log(JSON.stringify(results.at(-1)));
+}
+const times = results.map(({ seconds }) => seconds).sort((a, b) => a - b);
+console.log(
+  JSON.stringify({
+    tickets: results.length,
+    right: results.filter(({ right }) => right).length,
+    withWrongWrites: results.filter(({ wrongWrites }) => wrongWrites.length > 0).length,
+    meanTokens: Math.round(results.reduce((sum, { tokens }) => sum + tokens, 0) / results.length),
+    medianSeconds: times[Math.floor(times.length / 2)],
+    longestSeconds: times.at(-1),
+  }),
+);

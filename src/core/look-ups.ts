@@ -1,0 +1,56 @@
+/** `given`: what code looks up for an agent or a team, before its first model call. */
+import { failLike } from "./endings.js";
+import { isBreakdown } from "./errors.js";
+import type { Event } from "./events.js";
+import { isObject, type Json } from "./json.js";
+import type { NodeSpec } from "./spec.js";
+import { type AgentTask, failureOf, lineage, nodeOf, type Task, type TeamTask } from "./state.js";
+
+export function lookUpId(name: string): string {
+  return `given-${name}`;
+}
+
+/** They are its first children. */
+export function lookUpsOf({ spec, children }: Task): Task[] {
+  return spec.lookUps ? children.slice(0, Object.keys(spec.lookUps).length).filter(({ lookUp }) => lookUp) : [];
+}
+
+/** The look-ups whose results a model is shown: its own, and those of the team that it is a member of. */
+export function lookUpsFor(task: Task): Task[] {
+  const above = lineage(task).find((one) => one !== task && (one.kind === "agent" || one.kind === "team"));
+  const own = lookUpsOf(task);
+  const shared = above?.kind === "team" && task.lookUp === undefined ? lookUpsOf(above) : [];
+  return [...shared.filter(({ lookUp }) => !own.some((one) => one.lookUp === lookUp)), ...own];
+}
+
+/** What must happen before the model is called: the look-ups begin, or one has failed. Nothing once they are in. */
+export function beforeModel(task: AgentTask | TeamTask): Event[] | undefined {
+  const { spec, run, path } = task;
+  if (!spec.lookUps) return undefined;
+  const failed = lookUpsOf(task).find(hasFailed);
+  if (failed) return [failLike(task, failed)];
+  if (task.children.length > 0) return undefined;
+  const request = task.input ?? task.step?.description ?? null;
+  return Object.entries(spec.lookUps).map(([lookUp, node]) => ({
+    type: "task.created",
+    path: `${path}/${lookUpId(lookUp)}`,
+    node,
+    lookUp,
+    value: inputFor(nodeOf(run.spec, node), request),
+  }));
+}
+
+/** A refusal such as "not found" is an answer, which the model is shown. After anything else it would work blind. */
+export function hasFailed(lookUp: Task): boolean {
+  const failure = failureOf(lookUp);
+  return isBreakdown(failure) || failure?.code === "bad-input" || failure?.code === "forbidden";
+}
+
+/** The request. A look-up that takes an object gets the fields that it names, and `request` is the whole. */
+function inputFor({ input }: NodeSpec, request: Json): Json {
+  if (input?.type !== "object") return request;
+  const offered = { request, ...(isObject(request) && request) };
+  const { properties } = input;
+  if (!isObject(properties)) return isObject(request) ? request : {};
+  return Object.fromEntries(Object.entries(offered).filter(([field]) => Object.hasOwn(properties, field)));
+}

@@ -1,0 +1,56 @@
+import { needsOf, placeOf } from "../core/inputs.js";
+import { around, isList, isObject, type Json } from "../core/json.js";
+import { textOfParts } from "../core/model.js";
+import { type AgentTask, childOf, type ModelTask } from "../core/state.js";
+import { readJson } from "../models/read-json.js";
+import { describeSchema } from "../schemas/describe.js";
+import { instructionsOf } from "./agent.js";
+import { partsOfBrief } from "./brief.js";
+import { type Conversation, faulty, paragraphs, roomAfter } from "./conversation.js";
+import { material, writeBrief } from "./parts.js";
+import { viewOfInput } from "./results.js";
+import type { Sheet } from "./sheet.js";
+
+/** One call for several items of an `each`. An item that gets no valid answer here is then asked on its own. */
+export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conversation {
+  const { parent, spec } = agent;
+  const { output = { type: "string" } } = spec;
+  const items = (isList(call.input) ? call.input : []).flatMap((id) => (parent && childOf(parent, String(id))) ?? []);
+  const system = paragraphs(
+    instructionsOf(agent),
+    `Each numbered <data> block is a separate item: do your task for it alone. Reply with JSON only: {"answers":[{"item":its number,"data":${describeSchema(output)}}]}. Leave out an item that you are unsure of, or cannot do.`,
+  );
+  const room = roomAfter(sheet, sheet.note("instructions", [], system));
+  const inputs = items.map((item) => {
+    const place = placeOf(item);
+    return material("input", item.id, [item, ...(place ? needsOf(place) : [])], viewOfInput(item, item.input ?? null));
+  });
+  const text = writeBrief(sheet, [...partsOfBrief(agent, null), ...inputs], room);
+  const closed = (properties: Record<string, Json>) => ({
+    type: "object",
+    properties,
+    required: Object.keys(properties),
+    additionalProperties: false,
+  });
+  return {
+    system,
+    messages: [{ role: "user", text }],
+    tools: [],
+    schema: around(output, (data) => closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } })),
+    streams: false,
+    async read(reply, check) {
+      const found = await readJson(textOfParts(reply.parts), reply.finish, (value) =>
+        isObject(value) && isList(value.answers) ? { ok: true, value: value.answers } : { ok: false, faults: ['It has no "answers".'] },
+      );
+      if (!found.ok) return faulty(...found.faults);
+      const value: Record<string, Json> = {};
+      // An item that was shown only in part has to be read in full, which takes turns of its own.
+      for (const { id } of sheet.references.size > 0 ? [] : items) {
+        const [only, another] = (isList(found.value) ? found.value : []).filter((one) => isObject(one) && String(one.item) === id);
+        const checked = isObject(only) && only.data !== undefined && !another ? await check(only.data) : undefined;
+        if (checked?.ok) value[id] = checked.value;
+      }
+      return { reading: { kind: "result", status: "done" }, value };
+    },
+  };
+}

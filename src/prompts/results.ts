@@ -1,0 +1,78 @@
+/** Tasks' results as a model is shown them. Code and references get the whole; a model gets a tool's `view`. */
+import { isLeftOut } from "../core/chains.js";
+import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/inputs.js";
+import { canonical, type Json, preview, textOf } from "../core/json.js";
+import { lookUpsFor } from "../core/look-ups.js";
+import { resolve } from "../core/references.js";
+import { failureOf, outputOf, type Task, unboundOf } from "../core/state.js";
+import { distinctWrites } from "../core/writes.js";
+import { material, type Part } from "./parts.js";
+
+/** An item is there to tell its result from the others', so a long one is cut. */
+const ITEM_LENGTH = 200;
+const ARGUMENTS_LENGTH = 500;
+
+export function viewOf(task: Task): Json {
+  if (task.kind === "each") return task.children.filter((item) => !isLeftOut(item)).map(viewOf);
+  return task.view === undefined ? (outputOf(task) ?? null) : task.view;
+}
+
+/** The same, except that each result of an `each` stands beside its item. */
+export function withItems(task: Task): Json {
+  if (task.kind !== "each") return viewOf(task);
+  return task.children
+    .filter((one) => !isLeftOut(one))
+    .map((one): Json => {
+      const item = brief(placeOf(one)?.item ?? null, ITEM_LENGTH);
+      const failure = failureOf(one);
+      return failure ? { item, failed: failure.message } : { item, result: viewOf(one) };
+    });
+}
+
+/** The results at or directly beneath a task whose tools' views have yet to be taken. */
+export function unviewed(task: Task): Task[] {
+  if (task.kind === "each") return task.children.flatMap(unviewed);
+  const lacks = task.end?.status === "done" && task.view === undefined;
+  return lacks && task.kind !== "builtin" && task.spec.functions.includes("view") ? [task] : [];
+}
+
+/** A task's input, with views in place of the whole results that it was made of, unless code has changed it since. */
+export function viewOfInput(task: Task, input: Json): Json {
+  const place = placeOf(task);
+  if (!place || place.step.functions?.includes("input")) return input;
+  const template = templateOf(task, place);
+  let isViewed = false;
+  const { value = null } = resolve(template, (reference) => {
+    const { task: origin, fields } = originAt(place, reference);
+    if (origin?.end?.status !== "done" || fields.length > 0 || !origin.spec.functions.includes("view"))
+      return readAt(place, reference);
+    isViewed = true;
+    return viewOf(origin);
+  });
+  return isViewed && canonical(resolveAt(place, template).value ?? null) === canonical(input) ? value : input;
+}
+
+/** What `given` has looked up for an agent or a lead. A view that is empty has nothing to say. */
+export function lookedUp(task: Task): Part[] {
+  return lookUpsFor(task).flatMap((one) => {
+    const { lookUp: name = one.id } = one;
+    const failure = failureOf(one);
+    const value = failure ? { error: { code: failure.code, message: failure.message } } : viewOf(one);
+    return value === "" ? [] : [material("result", name, [one], value)];
+  });
+}
+
+/** The writes at or beneath these tasks, as they were really made. `before` leaves out those after that event. */
+export function writesBy(tasks: readonly Task[], before = Number.POSITIVE_INFINITY): Part[] {
+  const writes = distinctWrites(tasks).filter(({ endedSeq = before }) => endedSeq < before);
+  const value = writes.map((write) => {
+    const receipt = write.end?.status === "done" ? write.end.summary : undefined;
+    return [write.spec.name, brief(unboundOf(write), ARGUMENTS_LENGTH), ...(receipt ? [receipt] : [])];
+  });
+  const heading = `Writes already made (${writes.length}), which must not be made again:`;
+  return writes.length > 0 ? [material("result", "writes", writes, value, heading)] : [];
+}
+
+function brief(value: Json, length: number): Json {
+  return textOf(value).length > length ? preview(value, length) : value;
+}

@@ -1,0 +1,96 @@
+/** What an answer lacks: work that was asked for and left undone, and optional work that failed. */
+import { type Failure, isBreakdown } from "../core/errors.js";
+import type { Undone } from "../core/events.js";
+import { canonical } from "../core/json.js";
+import { finishedTasks, plansOf } from "../core/planned.js";
+import { isWithdrawn } from "../core/repeats.js";
+import { handedBack } from "../core/replies.js";
+import { type AgentTask, failureOf, type RunState, type Task, type TeamTask } from "../core/state.js";
+import { failedWrites, writesUnder } from "../core/writes.js";
+import type { Missing } from "./types.js";
+import { isBeneathGuard } from "./writes.js";
+
+const UNDONE: Readonly<Record<Undone, string>> = {
+  "not-allowed": "Something that was asked for is not allowed, and was not done.",
+  "not-possible": "Something that was asked for could not be done.",
+};
+
+export function missingOf({ files, spec, tasks }: RunState): Missing[] {
+  const unread = [...files.values()].flatMap((file) =>
+    file.text === undefined
+      ? [{ path: spec.root, task: "file", member: file.name, code: "unread", message: file.unread }]
+      : [],
+  );
+  return [...unread, ...[...tasks.values()].flatMap(missingAt).filter(({ code }) => code !== "unread")];
+}
+
+function missingAt(task: Task): Missing[] {
+  if (task.end?.status === "done") {
+    if (task.kind === "agent") return isWithdrawn(task) ? [] : leftByAgent(task);
+    return task.kind === "team" && !isWithdrawn(task) ? leftByTeam(task) : [];
+  }
+  const abstained =
+    task.parent?.kind === "panel" && task.parent.end?.status === "done" && isBreakdown(failureOf(task));
+  return (task.end?.status === "skipped" || abstained) && !wasMadeGood(task) ? failed(task) : [];
+}
+
+/** The journal's word comes first. The agent's own is needed only for work that it never tried. */
+function leftByAgent(agent: AgentTask): Missing[] {
+  const refused = agent.spec.writes ? failedWrites(agent).flatMap(failed) : [];
+  const code = agent.end?.status === "done" ? agent.end.undone : undefined;
+  return refused.length > 0 || !code ? refused : [entry(agent, { code, message: UNDONE[code] })];
+}
+
+function leftByTeam(team: TeamTask): Missing[] {
+  const plans = plansOf(team);
+  const last = plans.findLast(({ plan }) => plan.tasks.length > 0);
+  // A result that a person gave is theirs to vouch for.
+  if (!last || team.verdict?.verdict === "answered") return saidByLead(team);
+  // Where the lead went on after a failure, only the writes can be checked: a look-up may have had another source.
+  const dropped = plans.flatMap((graph) =>
+    graph.children.filter((task) => task.end?.status === "failed" && (graph === last || isDroppedWrite(task, plans))),
+  );
+  const handed = handedBack(last).map((task) => {
+    const rest = task.end?.status === "done" && !isBeneathGuard(task) ? ` ${task.end.rest}` : "";
+    return entry(task, { code: "not-done", message: `Nobody took up a part of the request.${rest}` });
+  });
+  const ranOut = last === plans.at(-1) && last.plan.more && last.end?.status === "done";
+  const message = "The lead had more to do when its rounds ran out (limits.rounds).";
+  const found = [...dropped.flatMap(failed), ...handed, ...(ranOut ? [entry(team, { code: "out-of-rounds", message })] : [])];
+  return found.length > 0 ? found : saidByLead(team);
+}
+
+function saidByLead(team: TeamTask): Missing[] {
+  const call = team.children.at(-1);
+  const reading = call?.kind === "model" ? call.reply?.reading : undefined;
+  const code = reading?.kind === "result" ? reading.undone : undefined;
+  return code ? [entry(team, { code, message: UNDONE[code] })] : [];
+}
+
+/** Whether a task that was there to write failed, and no later plan had anyone who can write finish. */
+function isDroppedWrite(task: Task, plans: readonly Task[]): boolean {
+  const later = plans.filter(({ index }) => index > (task.parent?.index ?? 0)).flatMap(({ children }) => children);
+  const takesOver = (other: Task): boolean =>
+    other.end?.status === "done" && (writesUnder(other).length > 0 || (other.spec.writes && other.spec.kind === "agent"));
+  return task.spec.writes && failureOf(task)?.code !== "declined" && !later.some(takesOver);
+}
+
+function failed(task: Task): Missing[] {
+  const failure = failureOf(task);
+  return failure ? [entry(task, failure)] : [];
+}
+
+function entry({ path, step, id, spec }: Task, { code, message }: Failure): Missing {
+  return { path, task: step?.id ?? id, member: spec.name, code, message };
+}
+
+/** Whether a later plan did the same work. */
+function wasMadeGood(task: Task): boolean {
+  if (task.parent?.kind !== "plan") return false;
+  const { index, parent: team } = task.parent;
+  if (team.children.at(-1) === task.parent) return false;
+  const work = ({ step }: Task): string => canonical([step?.node ?? "", step?.input ?? null]);
+  return finishedTasks(team).some(
+    (other) => (other.parent?.index ?? 0) > index && work(other) === work(task),
+  );
+}
