@@ -2,6 +2,7 @@ import { canonical, type Json } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
 import { parseReference, referencesIn } from "../core/references.js";
 import { readsDescription } from "../core/spec.js";
+import { templatesOf } from "./graph.js";
 import type { Member } from "./types.js";
 
 /**
@@ -28,13 +29,14 @@ function essenceOf(tasks: readonly PlanTask[], readers: ReadonlySet<string>): st
     );
   };
   const essences = tasks.map((task) => {
-    const template = [task.each ?? null, task.input ?? (task.each === undefined ? {} : "$item")];
+    const template = templatesOf({ ...task, input: task.input ?? (task.each === undefined ? {} : "$item") });
     const read = [...referencesIn(template)].map(({ reference }) => reference.source);
     const needs = new Set([...(task.depends_on ?? []), ...read].flatMap((id) => positions.get(id) ?? []));
     return [
       task.assignee,
       readers.has(task.assignee) ? (task.description ?? "") : "",
       task.optional ?? false,
+      [task.when, task.where].map((condition) => condition?.startsWith("!") ?? false),
       [...needs].sort((a, b) => a - b),
       JSON.parse(JSON.stringify(template, anonymise)),
     ];

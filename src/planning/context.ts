@@ -2,7 +2,7 @@ import type { Json } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import { finishedTasks, plannedAs } from "../core/planned.js";
 import type { Spec, TeamSpec } from "../core/spec.js";
-import { limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
+import { childOf, limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
 import type { PlanContext } from "./check.js";
 
 /** What a team's first plan is checked against. Members beyond the requester's scopes are left out. */
@@ -24,6 +24,7 @@ export function planContext(
     output: team.output,
     hasLead: team.lead !== undefined,
     maxTasks,
+    given: Object.entries(team.lookUps ?? {}).map(([name, node]) => ({ name, member: nodeOf(spec, node) })),
   };
 }
 
@@ -37,15 +38,14 @@ export function nextPlanContext(team: TeamTask, before?: number): PlanContext {
     const task = plannedAs(done);
     return task ? [{ task, data: outputOf(done) ?? null }] : [];
   });
-  return {
-    ...planContext(
-      run.spec,
-      spec,
-      input,
-      run.start.requester,
-      limitOf(team, "planTasks"),
-      admitted?.kind === "model" ? admitted.offered : [],
-    ),
-    finished,
-  };
+  const first = planContext(
+    run.spec,
+    spec,
+    input,
+    run.start.requester,
+    limitOf(team, "planTasks"),
+    admitted?.kind === "model" ? admitted.offered : [],
+  );
+  const given = first.given?.map((one) => ({ ...one, data: outputOf(childOf(team, `given-${one.name}`)) }));
+  return { ...first, given, finished };
 }

@@ -1,5 +1,5 @@
 import { canonical, isList, type Json } from "../core/json.js";
-import { parseReference, referencesIn, resolve } from "../core/references.js";
+import { EVERY, parseReference, referencesIn, resolve } from "../core/references.js";
 import { closest, type Issue, mismatch, within } from "../schemas/issues.js";
 import { checkJson, missingField, unknownField } from "../schemas/json-schema.js";
 import { choicesOf, listOf, propertiesOf, requiredOf, typeNameOf } from "../schemas/keywords.js";
@@ -116,7 +116,8 @@ function referenceMisfit(text: string, wanted: Wanted, typeOf: TypeOfReference):
   if (issues.length === 0) return [];
   const oneOfMany =
     type.every((form) => kindOf(form) === "array") && itemsOf(type).length > 0 && fits(itemsOf(type), wanted);
-  const advice = oneOfMany ? `. Take one item with "${text}.0", or set "each" to it and read "$item"` : "";
+  const first = text.includes(EVERY) ? "" : `. Only if the first is meant, write "${text}.0"`;
+  const advice = oneOfMany ? `. To work on every item, set "each" to it and read "$item"${first}` : "";
   return issues.map((issue) => {
     const where = issue.at.length > 0 ? ` at ${issue.at.join(".")}` : "";
     return { at: [], text: `"${text}" does not fit${where}: ${issue.text}${advice}` };

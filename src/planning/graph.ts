@@ -1,4 +1,11 @@
+import type { Json } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
+import { withoutNot } from "../core/references.js";
+
+/** Every part of a task that can hold a reference, and so imply a dependency. */
+export function templatesOf({ each, input, when, where }: PlanTask): Json[] {
+  return [each ?? null, input ?? null, ...[when, where].map((test) => (test ? withoutNot(test) : null))];
+}
 
 export interface Graph {
   /** Each circle as the ids along it, ending where it began. Only the first few are listed. */
@@ -11,8 +18,7 @@ const MAX_CIRCLES = 5;
 
 /** Dependencies on tasks outside the list are ignored. Of two tasks with one id, the first counts. */
 export function graphOf(tasks: readonly PlanTask[]): Graph {
-  const needs = new Map<string, readonly string[]>();
-  for (const { task_id, depends_on = [] } of tasks) if (!needs.has(task_id)) needs.set(task_id, depends_on);
+  const needs = needsOf(tasks);
   const { rank, circles } = sort(needs);
   let ancestors: readonly Uint32Array[] | undefined;
   return {
@@ -26,7 +32,30 @@ export function graphOf(tasks: readonly PlanTask[]): Graph {
   };
 }
 
+/** Labels each task so that two share a label only if each waits for the other (Kosaraju's algorithm). */
+export function circleLabels(tasks: readonly PlanTask[]): ReadonlyMap<string, string> {
+  const needs = needsOf(tasks);
+  const waiters = new Map(Array.from(needs.keys(), (id): [string, string[]] => [id, []]));
+  for (const [id, needed] of needs) for (const need of needed) waiters.get(need)?.push(id);
+  const labels = new Map<string, string>();
+  for (const start of [...sort(needs).rank.keys()].reverse()) {
+    const pending = [start];
+    for (let id = pending.pop(); id !== undefined; id = pending.pop()) {
+      if (labels.has(id)) continue;
+      labels.set(id, start);
+      for (const waiter of waiters.get(id) ?? []) pending.push(waiter);
+    }
+  }
+  return labels;
+}
+
 type Needs = ReadonlyMap<string, readonly string[]>;
+
+function needsOf(tasks: readonly PlanTask[]): Needs {
+  const needs = new Map<string, readonly string[]>();
+  for (const { task_id, depends_on = [] } of tasks) if (!needs.has(task_id)) needs.set(task_id, depends_on);
+  return needs;
+}
 
 /** Ranks each task after its dependencies. Depth first, on a stack of its own: chains can be long. */
 function sort(needs: Needs): { rank: Map<string, number>; circles: string[][] } {

@@ -2,6 +2,7 @@ import { suggest } from "../core/errors.js";
 import { isList, isObject, type Json, type JsonObject, preview } from "../core/json.js";
 import type { Plan, PlanTask } from "../core/plan.js";
 import { NAME } from "../core/references.js";
+import type { Issue } from "../schemas/issues.js";
 import { typeNameOf } from "../schemas/keywords.js";
 
 /** What the stages of a check have found so far. Any fault refuses the plan. */
@@ -10,7 +11,7 @@ export interface Findings {
   readonly repairs: string[];
 }
 
-const PLAN_KEYS = ["goal", "constraints", "tasks", "returns"];
+const PLAN_KEYS = ["goal", "constraints", "tasks", "returns", "more"];
 const TASK_KEYS = [
   "task_id",
   "assignee",
@@ -20,7 +21,16 @@ const TASK_KEYS = [
   "optional",
   "estimated_steps",
   "each",
+  "when",
+  "where",
+  "answers",
 ];
+
+/** Faults go back to a model or a person, and neither gains from more. It also bounds the work on a bad plan. */
+export const MAX_FAULTS = 100;
+
+/** A plan whose `returns` is still as it was written. */
+export type Draft = Omit<Plan, "returns"> & { readonly returns?: Json };
 
 export function quote(text: string): string {
   return JSON.stringify(preview(text, 80));
@@ -30,23 +40,36 @@ export function placeOf(task: Pick<PlanTask, "task_id">): string {
   return `task ${quote(task.task_id)}`;
 }
 
+export function faultAt(place: string, { at, text }: Issue): string {
+  return `${[place, ...at].join(".")}: ${text}${/[.?…]$/.test(text) ? "" : "."}`;
+}
+
 /**
  * Reads as much of a plan as has the right shape, so that later stages can report their faults too.
  * A task with no id is called by its position, as in `#3`.
  */
-export function readPlan(candidate: JsonObject, findings: Findings): Plan {
+export function readPlan(candidate: JsonObject, findings: Findings): Draft {
   const plan = nameNumberedTasks(candidate, findings);
   const read = readerOf(plan, "plan", PLAN_KEYS, findings);
   const goal = read("goal", isText, "text");
   const constraints = read("constraints", isTextList, "a list of sentences");
   const tasks = read("tasks", isList, "a list of tasks", true) ?? [];
-  const returns = read("returns", isReturns, "a task's id, or an object of references");
+  const more = read("more", isBoolean, "true or false");
+  const marked = tasks.flatMap((task) =>
+    isObject(task) && task.answers === true && isText(task.task_id) ? [task.task_id] : [],
+  );
   return {
     ...(goal !== undefined && { goal }),
     ...(constraints && { constraints }),
     tasks: tasks.flatMap((task, index) => readTask(task, `#${index + 1}`, findings) ?? []),
-    ...(returns !== undefined && { returns }),
+    returns: writtenReturns(plan.returns) ?? writtenReturns(marked),
+    ...(more && { more }),
   };
+}
+
+/** A list of no ids says nothing, like `null`. */
+function writtenReturns(returns: Json | undefined): Json | undefined {
+  return isList(returns) && returns.length === 0 ? undefined : (returns ?? undefined);
 }
 
 function readTask(task: Json, position: string, findings: Findings): PlanTask | undefined {
@@ -64,9 +87,12 @@ function readTask(task: Json, position: string, findings: Findings): PlanTask | 
   const description = read("description", isText, "text");
   const input = task.input ?? undefined;
   const depends_on = read("depends_on", isTextList, 'a list of task ids, such as ["t1"]') ?? [];
-  const optional = read("optional", (value) => typeof value === "boolean", "true or false");
+  const optional = read("optional", isBoolean, "true or false");
   const estimated_steps = read("estimated_steps", isCount, "a whole number");
   const each = read("each", isText, 'a reference to a list, such as "$t1.items"');
+  const when = read("when", isText, 'a reference, such as "$t1.eligible"');
+  const where = read("where", isText, 'a reference, such as "$item.late"');
+  read("answers", isBoolean, "true or false");
   return {
     task_id,
     assignee,
@@ -76,6 +102,8 @@ function readTask(task: Json, position: string, findings: Findings): PlanTask | 
     ...(optional !== undefined && { optional }),
     ...(estimated_steps !== undefined && { estimated_steps }),
     ...(each !== undefined && { each }),
+    ...(when !== undefined && { when }),
+    ...(where !== undefined && { where }),
   };
 }
 
@@ -110,9 +138,9 @@ function readerOf(object: JsonObject, place: string, keys: readonly string[], { 
 
 const isText = (value: Json | undefined): value is string => typeof value === "string";
 const isFilled = (value: Json): value is string => isText(value) && value !== "";
-const isTextList = (value: Json): value is readonly string[] => isList(value) && value.every(isText);
+export const isTextList = (value: Json): value is readonly string[] => isList(value) && value.every(isText);
 const isCount = (value: Json): value is number => Number.isInteger(value) && Number(value) >= 0;
-const isReturns = (value: Json): value is string | JsonObject => isText(value) || isObject(value);
+const isBoolean = (value: Json): value is boolean => typeof value === "boolean";
 
 /** Models often number their tasks. Task 1 becomes `t1`, unless that could change what a string means. */
 function nameNumberedTasks(plan: JsonObject, { repairs }: Findings): JsonObject {
@@ -132,5 +160,5 @@ function nameNumberedTasks(plan: JsonObject, { repairs }: Findings): JsonObject 
     const needs = isList(task.depends_on) && { depends_on: task.depends_on.map(rename) };
     return { ...task, task_id: rename(task.task_id), ...needs };
   });
-  return { ...plan, tasks, returns: rename(plan.returns) };
+  return { ...plan, tasks, returns: isList(plan.returns) ? plan.returns.map(rename) : rename(plan.returns) };
 }

@@ -1,136 +1,161 @@
 import type { Json, JsonObject, JsonSchema } from "../core/json.js";
 import { DEFAULT_LIMITS, readsDescription } from "../core/spec.js";
 import { choicesOf } from "../schemas/keywords.js";
-import {
-  isUnknown,
-  kindOf,
-  type Member,
-  type SchemaForm,
-  typeOfSchema,
-  type Wanted,
-  wantedFields,
-} from "./types.js";
+import { fits } from "./fit.js";
+import { bound, closed, either, FREE, inputSchema } from "./input-schema.js";
+import { matching, type Position, positionsOf } from "./positions.js";
+import { shareRepeats } from "./share-schema.js";
+import { answerType, listType, type Member, outputOf, type Wanted } from "./types.js";
 
 /** Some providers bill the schema on every planning call. Past either size, inputs are left unconstrained. */
-const MAX_VARIANTS = DEFAULT_LIMITS.shortList;
-const MAX_VARIANT_CHARACTERS = 16_000;
-/** Deeper inputs, and so recursive ones, are left unconstrained. */
-const MAX_DEPTH = 4;
-/** A grammar spells out each repetition, and llama.cpp refuses one with thousands. */
-const MAX_BOUND = 1_000;
+const MAX_TYPED_MEMBERS = DEFAULT_LIMITS.shortList;
+const MAX_TYPED_CHARACTERS = 16_000;
+/** Each position repeats the members' variants. Most plans are short, so few positions are worth their cost. */
+const MAX_POSITIONS = 4;
+const MAX_POSITION_CHARACTERS = 4_000;
 
-/** Not `{ type: "object" }`: clients that close every object would leave a model only `{}` to write. */
-const FREE: JsonSchema = {};
-const ID: JsonSchema = { $ref: "#/$defs/id" };
-const IDS: JsonSchema = { $ref: "#/$defs/ids" };
-const REFERENCE: JsonSchema = { $ref: "#/$defs/ref" };
-/** Without `$item`, which a small model writes wherever it may. */
-const ID_REFERENCE: JsonSchema = { $ref: "#/$defs/result" };
+/** It lets "$t1.total > 5" through. The checker explains that fault, where a grammar would cut it to "$t1.total". */
 const FIELDS = '([.][^"\\\\.]{0,60}[^"\\\\. ]){0,8}';
+const BOOLEAN: JsonSchema = { type: "boolean" };
 const DESCRIPTION: JsonSchema = { type: "string", maxLength: 600 };
 
 export interface PlanSchemaOptions {
   readonly maxTasks: number;
-  /** In a replan, the ids of the finished tasks. New tasks are named `t1`, `t2` and so on. */
+  readonly request?: Json;
+  /** The team's output schema. Only a task whose result fits it can be marked as the answer. */
+  readonly output?: JsonSchema;
+  /** The ids of the finished tasks of earlier plans, which new tasks may name. */
   readonly finished?: readonly string[];
+  /** The ids of all tasks of earlier plans. New tasks are numbered on from them. */
+  readonly used?: readonly string[];
+  readonly given?: readonly { readonly name: string }[];
+  /** Whether the lead may ask to plan again. */
+  readonly more?: boolean;
+}
+
+/** Whether only words pass through the team, so that a plan has no list to repeat over and no field to read. */
+export function isPlain(members: readonly Member[], { request }: { readonly request?: Json }): boolean {
+  const takesAndGivesWords = ({ kind, input, output }: Member): boolean =>
+    kind === "agent" && !input && (!output || (output.type === "string" && !choicesOf(output)));
+  return typeof request === "string" && members.every(takesAndGivesWords);
 }
 
 /**
  * Guides a lead's reply; `checkPlan` judges it. A server that turns this into a grammar makes the model
- * write these keys, in this order. Prose is bounded, since a small model loops in it. A member's input is
- * bounded only by its contract: a value cut short by the grammar would pass for a whole one.
+ * write these keys in this order, the required ones first. Prose is bounded, since a small model loops in it.
  */
 export function planSchema(members: readonly Member[], options: PlanSchemaOptions): JsonSchema {
-  const sentence = { type: "string", maxLength: 300 };
-  const properties = {
-    goal: sentence,
-    constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
-    tasks: { type: "array", items: taskSchema(members), ...bound("maxItems", options.maxTasks) },
-    returns: ID,
-  };
-  const ids = ["t[0-9]{1,4}", ...(options.finished ?? []).filter((id) => !/^t\d{1,4}$/.test(id))].join("|");
-  const $defs = {
-    id: { type: "string", pattern: `^(${ids})$` },
-    ids: { type: "array", items: ID, ...bound("maxItems", options.maxTasks) },
-    ref: { type: "string", pattern: `^[$](${ids}|input|item)${FIELDS}$` },
-    result: { type: "string", pattern: `^[$](${ids}|input)${FIELDS}$` },
-  };
-  return { ...closed(properties, ["goal", "constraints", "tasks"]), $defs };
+  const sizeOf = (schema: JsonSchema): number => JSON.stringify(schema).length;
+  const typed =
+    members.length <= MAX_TYPED_MEMBERS &&
+    sizeOf(schemaWith(1, true, members, options)) <= MAX_TYPED_CHARACTERS;
+  const smallest = schemaWith(1, typed, members, options);
+  for (let count = Math.min(MAX_POSITIONS, options.maxTasks); count > 1; count--) {
+    const schema = schemaWith(count, typed, members, options);
+    if (sizeOf(schema) - sizeOf(smallest) <= MAX_POSITION_CHARACTERS) return schema;
+  }
+  return smallest;
 }
 
-function taskSchema(members: readonly Member[]): JsonSchema {
-  const variants = members.length <= MAX_VARIANTS ? variantsFor(members) : [];
-  if (variants.length > 0 && JSON.stringify(variants).length <= MAX_VARIANT_CHARACTERS)
-    return either(variants);
-  return taskOf(members, { description: DESCRIPTION, each: REFERENCE, input: FREE }, []);
+function schemaWith(
+  count: number,
+  typed: boolean,
+  members: readonly Member[],
+  options: PlanSchemaOptions,
+): JsonSchema {
+  const { maxTasks, finished = [], used = [] } = options;
+  const given = (options.given ?? []).map(({ name }) => name);
+  const answer = answerType(options.output);
+  const plain = isPlain(members, options);
+  const variants = positionsOf(count, maxTasks, finished, [...finished, ...used, ...given]).flatMap(
+    (position) =>
+      variantsAt(position, members, (member) =>
+        plain ? plainWork(member, position, answer) : fullWork(member, position, answer, given, typed),
+      ),
+  );
+  // A requester may have no member to use. The lead can then only answer.
+  const tasks: JsonObject =
+    variants.length > 0
+      ? { items: either(variants), ...bound("maxItems", maxTasks) }
+      : { items: FREE, maxItems: 0 };
+  const properties = {
+    goal: { type: "string", maxLength: 300 },
+    constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
+    tasks: { type: "array", ...tasks },
+    ...(options.more && { more: BOOLEAN }),
+  };
+  return shareRepeats(closed(properties, ["goal", "constraints", "tasks"]));
+}
+
+/** One way to give a member a task: the keys that follow `assignee`. */
+interface Work {
+  readonly keys: JsonObject;
+  readonly required: readonly string[];
 }
 
 /** Members that are given work in the same way share a variant, as all agents with no input schema do. */
-function variantsFor(members: readonly Member[]): JsonSchema[] {
-  const groups = new Map<string, { alike: Member[]; work: JsonObject; required: string[] }>();
+function variantsAt(
+  position: Position,
+  members: readonly Member[],
+  waysFor: (member: Member) => Work[],
+): JsonSchema[] {
+  const groups = new Map<string, { work: Work; names: string[] }>();
   for (const member of members) {
-    const briefed = readsDescription(member);
-    const work = { ...(briefed && { description: DESCRIPTION }), each: REFERENCE, input: inputFor(member) };
-    const required = [...(briefed ? ["description"] : []), ...(member.input ? ["input"] : [])];
-    const key = JSON.stringify([work, required]);
-    groups.set(key, { alike: [...(groups.get(key)?.alike ?? []), member], work, required });
+    for (const work of waysFor(member)) {
+      const key = JSON.stringify(work);
+      groups.set(key, { work, names: [...(groups.get(key)?.names ?? []), member.name] });
+    }
   }
-  return Array.from(groups.values(), ({ alike, work, required }) => taskOf(alike, work, required));
-}
-
-function inputFor(member: Member): JsonSchema {
-  // Its description says what to do, so all that it can want besides is data.
-  if (!member.input && readsDescription(member)) {
-    return either([REFERENCE, { type: "array", items: ID_REFERENCE, maxItems: 4 }]);
-  }
-  const wanted = typeOfSchema(member.input);
-  const form = wantedFields(wanted) && wanted.find((option) => kindOf(option) === "object");
-  return form ? literalOf(form, 1) : slotFor(wanted, 1);
-}
-
-function taskOf(members: readonly Member[], work: JsonObject, required: readonly string[]): JsonSchema {
-  const assignee = { enum: members.map(({ name }) => name) };
-  const properties = { task_id: ID, assignee, ...work, depends_on: IDS, optional: { type: "boolean" } };
-  return closed(properties, ["task_id", "assignee", ...required]);
-}
-
-/** A literal of the wanted type, or a reference. */
-function slotFor(wanted: Wanted, depth: number): JsonSchema {
-  if (depth > MAX_DEPTH || wanted.some(isUnknown)) return FREE;
-  const literals = wanted.map((form) => literalOf(form, depth));
-  if (literals.includes(FREE)) return FREE;
-  const anyText = literals.some((literal) => literal.type === "string" && literal.maxLength === undefined);
-  return either(anyText ? literals : [...literals, REFERENCE]);
-}
-
-function literalOf(form: SchemaForm, depth: number): JsonSchema {
-  const { schema, root } = form;
-  const choices = choicesOf(schema);
-  if (choices) return { enum: choices };
-  const type = kindOf(form) ?? null;
-  if (type === "string") return { type, ...bound("maxLength", schema.maxLength) };
-  if (type === "array") {
-    const items = schema.prefixItems ? FREE : slotFor(typeOfSchema(schema.items, root), depth + 1);
-    return { type, items, ...bound("minItems", schema.minItems), ...bound("maxItems", schema.maxItems) };
-  }
-  if (type !== "object") return { type };
-  if (schema.additionalProperties || schema.patternProperties || !schema.properties) return FREE;
-  const fields = wantedFields([form]) ?? [];
-  return closed(
-    Object.fromEntries(fields.map((field) => [field.name, slotFor(field.type, depth + 1)])),
-    fields.filter((field) => field.required).map((field) => field.name),
+  return Array.from(groups.values(), ({ work, names }) =>
+    closed({ task_id: position.id, assignee: { enum: names }, ...work.keys }, [
+      "task_id",
+      "assignee",
+      ...work.required,
+    ]),
   );
 }
 
-function bound(keyword: string, limit: Json | undefined): JsonObject {
-  return typeof limit === "number" && limit <= MAX_BOUND ? { [keyword]: limit } : {};
+function plainWork(member: Member, { wholeInput, dependsOn }: Position, answer: Wanted): Work[] {
+  const keys = { description: DESCRIPTION, input: wholeInput, ...(dependsOn && { depends_on: dependsOn }) };
+  return [withAnswers({ keys, required: ["description", "input"] }, fits(outputOf(member), answer))];
 }
 
-function closed(properties: JsonObject, required: readonly string[]): JsonSchema {
-  return { type: "object", properties, required, additionalProperties: false };
+function fullWork(
+  member: Member,
+  { readable, dependsOn }: Position,
+  answer: Wanted,
+  given: readonly string[],
+  typed: boolean,
+): Work[] {
+  const pattern = `[$](${[...readable, ...given, "input", "item"].join("|")})${FIELDS}`;
+  const [reference, condition] = [matching(pattern), matching(`!?${pattern}`)];
+  const briefed = readsDescription(member);
+  const brief = {
+    ...(briefed && { description: DESCRIPTION }),
+    input: typed ? inputFor(member, reference) : FREE,
+  };
+  const required = briefed ? ["description", "input"] : member.input ? ["input"] : [];
+  const rest = { when: condition, ...(dependsOn && { depends_on: dependsOn }), optional: BOOLEAN };
+  const keys = { ...brief, each: reference, where: condition, ...rest };
+  const oneFits = fits(outputOf(member), answer);
+  const listFits = fits(listType(outputOf(member)), answer);
+  if (oneFits === listFits) return [withAnswers({ keys, required }, oneFits)];
+  // With `each` the task gives a list, so whether it can be the answer depends on that key.
+  return [
+    withAnswers({ keys: { ...brief, ...rest }, required }, oneFits),
+    withAnswers({ keys, required: [...required, "each"] }, listFits),
+  ];
 }
 
-function either(options: readonly JsonSchema[]): JsonSchema {
-  const [only, another] = options;
-  return only && !another ? only : { anyOf: options };
+/** The key is required, since a small model leaves out whatever it may. */
+function withAnswers(work: Work, mayAnswer: boolean): Work {
+  return mayAnswer
+    ? { keys: { ...work.keys, answers: BOOLEAN }, required: [...work.required, "answers"] }
+    : work;
+}
+
+function inputFor(member: Member, reference: JsonSchema): JsonSchema {
+  if (member.input || !readsDescription(member)) return inputSchema(member.input, reference);
+  // Its description says what to do, so all that it can want besides is data.
+  return either([reference, { type: "array", items: reference, maxItems: 4 }, { type: "null" }]);
 }

@@ -36,7 +36,7 @@ export interface SchemaForm {
 export type Wanted = readonly SchemaForm[];
 
 export const ANY: Wanted = [{ is: "schema", schema: {}, root: {} }];
-const TEXT: JsonSchema = { type: "string" };
+const PROSE: JsonSchema = { type: "string" };
 /** Intersections of unions multiply. Past this many forms, a type counts as unknown. */
 const MAX_FORMS = 256;
 
@@ -98,7 +98,16 @@ export function typeOfValue(value: Json): Type {
 
 /** An agent with no output schema answers in plain text. */
 export function outputOf(member: Member | undefined): Type {
-  return typeOfSchema(member?.output ?? (member?.kind === "agent" ? TEXT : undefined));
+  return typeOfSchema(member?.output ?? (member?.kind === "agent" ? PROSE : undefined));
+}
+
+/** Whether this is the reply of an agent that has no output schema. */
+export function isReply(form: Form): boolean {
+  return form.is === "schema" && form.root === PROSE;
+}
+
+export function listType(item: Type): Type {
+  return [{ is: "list", item }];
 }
 
 /**
@@ -165,6 +174,11 @@ export function itemsOf(type: Type): Type {
     const { prefixItems, items = true } = form.schema;
     return [...listOf(prefixItems), items].flatMap((item) => typeOfSchema(item, form.root));
   });
+}
+
+/** Whether every value of this type has the field. */
+export function requiresField(type: Type, key: string): boolean {
+  return type.every((form) => form.is === "schema" && listOf(form.schema.required).includes(key));
 }
 
 /** The fields that a type is known by name to have. */

@@ -12,14 +12,17 @@ export interface Source {
 
 export type FindSources = (field: WantedField) => readonly Source[];
 
-/** Finds the fields that have a wanted field's name and could fit it, among the types of these heads. */
-export function indexSources(heads: Iterable<readonly [head: string, type: Type]>): FindSources {
+/**
+ * Finds the fields that have a wanted field's name and could fit it, among the types of these heads.
+ * `path` leads from each head to the value that has the type.
+ */
+export function indexSources(heads: Iterable<readonly [head: string, type: Type]>, path = ""): FindSources {
   const byName = new Map<string, Source[]>();
   for (const [head, type] of heads) {
     for (const name of fieldNamesOf(type)) {
-      const reference = `$${head}.${name}`;
+      const reference = `$${head}${path}.${name}`;
       // No reference can reach a field with, say, a dot in its name.
-      if (parseReference(reference)?.fields[0] !== name) continue;
+      if (parseReference(reference)?.fields.at(-1) !== name) continue;
       const sources = byName.get(name) ?? [];
       sources.push({ head, reference, type: fieldOf(type, name) });
       byName.set(name, sources);

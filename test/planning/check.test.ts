@@ -3,23 +3,8 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { referencesIn } from "../../src/core/references.js";
 import { checkPlan } from "../../src/planning/check.js";
+import { accepted, check } from "./checking.js";
 import { desk, member, task } from "./desk.js";
-
-const check = (plan, context) =>
-  checkPlan(Array.isArray(plan) ? { tasks: plan } : plan, {
-    members: desk,
-    hasLead: true,
-    maxTasks: 200,
-    ...context,
-  });
-
-/** Every accepted plan must also pass again, unchanged. */
-function accepted(plan, context) {
-  const checked = check(plan, context);
-  expect(checked.faults).toBeUndefined();
-  expect(check(checked.plan, context)).toEqual({ ok: true, plan: checked.plan, repairs: [] });
-  return checked;
-}
 
 const order = task("t1", "orders", { orderId: "A-17" });
 const team = member("team", { ticket: z.string(), note: z.string().optional() }, { delivered: z.boolean() });
@@ -70,10 +55,10 @@ describe("faults", () => {
     ],
     [
       [order, task("t2", "writer", "$t1.parcels.trackingNo")],
-      'Take one item with "$t1.parcels.0.trackingNo"',
+      'Write "$t1.parcels.*.trackingNo" for that field of every item, or "$item.trackingNo"',
     ],
     [[task("t1", "writer"), task("t2", "writer", "$t1.text")], 'it is string. Refer to "$t1" itself'],
-    [[task("t1", "writer", "$item")], 'only the input of a task with "each"'],
+    [[task("t1", "writer", "$item")], 'only the "input" or "where" of a task with "each"'],
     [[order, task("t2", "writer", "$item", { each: "$t1.cents" })], '"$t1.cents" is integer, not a list'],
     [[task("t1", "writer", "$item", { each: "parcels" })], "each: expected a reference to a list"],
     [[order, task("t2", "writer", "$item.id", { each: "$t1.parcels" })], '"$item" has no field "id"'],
@@ -93,7 +78,7 @@ describe("faults", () => {
       [order, task("t2", "logistics", { trackingNo: "$t1.cents" })],
       '"$t1.cents" does not fit: expected string, got integer',
     ],
-    [[order, task("t2", "logistics", "$t1.parcels")], 'or set "each" to it and read "$item"'],
+    [[order, task("t2", "logistics", "$t1.parcels")], 'set "each" to it and read "$item"'],
     [[order, task("t2", "orders", "$t1")], '"$t1" does not fit at orderId: missing'],
     [{ tasks: [order], returns: "t2" }, 'returns: there is no task "t2"'],
     [{ tasks: [order], returns: "input" }, 'returns: there is no task "input"'],
@@ -460,7 +445,7 @@ describe("for any plan", () => {
   const reference = fc
     .tuple(
       fc.oneof(id, fc.constantFrom("input", "item")),
-      fc.constantFrom("", "", ".cents", ".trackingNo", ".parcels"),
+      fc.constantFrom("", "", ".cents", ".trackingNo", ".parcels", ".*.delivered", ".@.delivered"),
     )
     .map(([head, trail]) => `$${head}${trail}`);
   const rarely = (arbitrary) =>
@@ -472,6 +457,7 @@ describe("for any plan", () => {
       input: rarely(fc.oneof(reference, fc.dictionary(fc.constantFrom("cents", "trackingNo"), reference))),
       depends_on: rarely(fc.array(id, { maxLength: 2 })),
       each: rarely(reference),
+      when: rarely(rarely(reference)),
     }),
     { selector: (one) => one.task_id, minLength: 2 },
   );
@@ -491,7 +477,12 @@ describe("for any plan", () => {
       }
       expect(done.size).toBe(plan.tasks.length);
       for (const one of plan.tasks) {
-        for (const { reference } of referencesIn([one.input ?? null, one.each ?? null])) {
+        for (const { reference } of referencesIn([
+          one.input ?? null,
+          one.each ?? null,
+          one.when ?? null,
+          one.where ?? null,
+        ])) {
           expect([...one.depends_on, "input", "item"]).toContain(reference.source);
         }
       }
@@ -501,7 +492,17 @@ describe("for any plan", () => {
   });
 
   test("junk in any key gets a verdict, and the candidate is not changed", () => {
-    const key = fc.constantFrom("task_id", "assignee", "input", "depends_on", "each", "optional");
+    const key = fc.constantFrom(
+      "task_id",
+      "assignee",
+      "input",
+      "depends_on",
+      "each",
+      "optional",
+      "when",
+      "where",
+      "answers",
+    );
     const property = fc.property(
       tasks,
       key,

@@ -53,3 +53,14 @@ test("a new dependency between the tasks is a change", () => {
   const [a, b] = [task("a", "anything"), task("b", "anything")];
   expect(sameWork([a, b], [a, { ...b, depends_on: ["a"] }], desk)).toBe(false);
 });
+
+test.each(["when", "where"])("%s counts, with its sign and whatever the ids are", (key) => {
+  const plan = (id, condition) => [task(id, "anything"), task("b", "anything", {}, { [key]: condition })];
+  const others = [plan("c", "!$c.ok"), plan("a", "$a.ok"), plan("a", "!$a.late"), plan("a", undefined)];
+  expect(others.map((after) => sameWork(plan("a", "!$a.ok"), after, desk))).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
+});

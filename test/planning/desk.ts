@@ -37,3 +37,25 @@ export const task = (task_id, assignee, input, rest) => ({
   ...(input !== undefined && { input }),
   ...rest,
 });
+
+export const invoices = [
+  member(
+    "overdue",
+    {},
+    { any: z.boolean(), invoices: z.array(z.object({ id: z.string(), late: z.boolean() })) },
+  ),
+  member("emails", { id: z.string() }, { emails: z.array(z.string()) }),
+  member("judge", { emails: z.array(z.string()) }, { disputed: z.boolean() }, "agent"),
+  member("remind", { id: z.string() }, { amount: z.number() }),
+  member("sum", { numbers: z.array(z.number()) }, { total: z.number() }),
+  member("writer", undefined, undefined, "agent"),
+];
+
+const each = "$t1.invoices";
+export const reminders = [
+  task("t1", "overdue", {}),
+  task("t2", "emails", { id: "$item.id" }, { each }),
+  task("t3", "judge", { emails: "$t2.@.emails" }, { each, description: "Is it disputed?" }),
+  task("t4", "remind", { id: "$item.id" }, { each, where: "!$t3.@.disputed" }),
+  task("t5", "sum", { numbers: "$t4.*.amount" }),
+];

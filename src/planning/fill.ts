@@ -1,80 +1,38 @@
 import { distance } from "fastest-levenshtein";
-import { isObject, type Json, type JsonObject } from "../core/json.js";
-import type { Plan, PlanTask } from "../core/plan.js";
-import { parseReference, referencesIn } from "../core/references.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { PlanTask } from "../core/plan.js";
+import { CURRENT } from "../core/references.js";
 import { fits } from "./fit.js";
 import type { Graph } from "./graph.js";
-import { type Findings, placeOf, quote } from "./read.js";
-import { type Scope, suggestTask } from "./scope.js";
-import { typeOfSchema, type WantedField } from "./types.js";
+import { type Findings, placeOf } from "./read.js";
+import { isTask, itemOf, type Scope } from "./scope.js";
+import { type Type, typeOfSchema, type WantedField } from "./types.js";
 import { type FindSources, indexSources, type Source } from "./wiring.js";
 
 const NULL = typeOfSchema({ type: "null" });
 
-/** Puts `depends_on` and `each` in their proper spelling, and adds the dependencies that references imply. */
-export function linkTask(draft: PlanTask, scope: Scope, findings: Findings): PlanTask {
-  const place = placeOf(draft);
-  const task =
-    draft.each === undefined
-      ? draft
-      : { ...draft, each: withDollar(draft.each, `${place}, each`, scope, findings) };
-  const needs = new Set<string>();
-  for (const written of task.depends_on ?? []) {
-    const id = parseReference(written)?.source ?? written;
-    if (id === "input") {
-      findings.repairs.push(
-        `${place}: dropped ${quote(written)} from depends_on, since the request is always there.`,
-      );
-    } else if (scope.heads.has(id)) {
-      if (id !== written)
-        findings.repairs.push(`${place}, depends_on: read ${quote(written)} as ${quote(id)}.`);
-      needs.add(id);
-    } else {
-      findings.faults.push(`${place}, depends_on: there is no task ${quote(id)}.${suggestTask(id, scope)}`);
-    }
-  }
-  for (const { reference, text } of referencesIn([task.each ?? null, task.input ?? null])) {
-    if (!isTask(reference.source, scope) || needs.has(reference.source)) continue;
-    needs.add(reference.source);
-    findings.repairs.push(
-      `${place}: added ${quote(reference.source)} to depends_on, since it reads ${quote(text)}.`,
-    );
-  }
-  return { ...task, depends_on: [...needs] };
-}
-
-export function isTask(id: string, scope: Scope): boolean {
-  return id !== "input" && scope.heads.has(id);
-}
-
-/** Where only a reference makes sense, `t1.items` can only mean `$t1.items`. */
-function withDollar(text: string, place: string, scope: Scope, { repairs }: Findings): string {
-  const reference = parseReference(`$${text}`);
-  const meant =
-    reference && (isTask(reference.source, scope) || (reference.source === "input" && text !== "input"));
-  if (meant) repairs.push(`${place}: read ${quote(text)} as ${quote(`$${text}`)}.`);
-  return meant ? `$${text}` : text;
-}
-
-/** A task is named bare where it is the whole answer, and with `$` where it is a field of it. */
-export function respellReturns(returns: Plan["returns"], scope: Scope, findings: Findings): Plan["returns"] {
-  if (typeof returns === "string") {
-    if (!returns.startsWith("$") || !isTask(returns.slice(1), scope)) return returns;
-    findings.repairs.push(`returns: read ${quote(returns)} as ${quote(returns.slice(1))}.`);
-    return returns.slice(1);
-  }
-  const respell = ([name, value]: [string, Json]): [string, Json] => [
-    name,
-    typeof value === "string" ? withDollar(value, `returns.${name}`, scope, findings) : value,
-  ];
-  return returns && Object.fromEntries(Object.entries(returns).map(respell));
-}
-
 export interface Wiring {
   /** Among the request and the tasks' outputs. */
   readonly findSources: FindSources;
+  /** For each list, among the current item's results from the tasks that work on that list. */
+  readonly chains: ReadonlyMap<string | undefined, FindSources>;
   /** As it stood before any input was filled in, so that no repair hangs on the order of the tasks. */
   readonly graph: Graph;
+}
+
+/** Look-ups are no source: code chose them before anyone read the request, so a field there may be of something else. */
+export function wiringOf({ heads }: Scope, graph: Graph): Wiring {
+  const wholes: [string, Type][] = [];
+  const items = new Map<string, [string, Type][]>();
+  for (const [name, head] of heads) {
+    if (head.isTask || name === "input") wholes.push([name, head.type]);
+    if (head.each === undefined) continue;
+    const chain = items.get(head.each) ?? [];
+    chain.push([name, itemOf(head).type]);
+    items.set(head.each, chain);
+  }
+  const chains = new Map([...items].map(([each, chain]) => [each, indexSources(chain, `.${CURRENT}`)]));
+  return { findSources: indexSources(wholes), chains, graph };
 }
 
 export interface Filled {
@@ -146,9 +104,11 @@ function letters(name: string): string {
 /** Stops at three: enough to know that there is no single source, and to show the choice. */
 function possibleSources(task: PlanTask, field: WantedField, scope: Scope, wiring: Wiring): Source[] {
   const found = scope.item ? [...indexSources([["item", scope.item.type]])(field)] : [];
-  for (const source of wiring.findSources(field)) {
-    if (source.head === task.task_id || wiring.graph.waitsFor(source.head, task.task_id)) continue;
-    if (found.push(source) === 3) break;
+  for (const sources of [wiring.chains.get(task.each)?.(field) ?? [], wiring.findSources(field)]) {
+    for (const source of sources) {
+      if (source.head === task.task_id || wiring.graph.waitsFor(source.head, task.task_id)) continue;
+      if (found.push(source) === 3) return found;
+    }
   }
   return found;
 }
