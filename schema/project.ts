@@ -20,7 +20,13 @@ const MODEL: Record<keyof ModelSettings, is.Rule> = {
   model: is.required(is.text),
   ...{ baseURL: is.text, apiKey: is.text, apiKeyEnv: is.text, headers: object, options: object },
   price: is.record({ input: is.required(rate), output: is.required(rate), cached: rate }),
-  ...{ structured: is.oneOf(...STRUCTURED), startsThinking: is.flag, fallbacks: is.listOf(is.text) },
+  ...{
+    structured: is.oneOf(...STRUCTURED),
+    calls: is.oneOf("native", "constrained"),
+    promptCache: is.flag,
+    startsThinking: is.flag,
+    fallbacks: is.listOf(is.text),
+  },
   ...{ concurrency: is.whole(1), requestsPerMinute: is.whole(1), tokensPerMinute: is.whole(1) },
 };
 

@@ -1,6 +1,6 @@
 import { refuse } from "convoke";
 import { z } from "zod";
-import type { Order } from "./records.js";
+import type { Account, Order } from "./records.js";
 import type { Shop } from "./shop.js";
 
 export const READ = "shop:read";
@@ -19,6 +19,12 @@ export const bind = { customer: "requester" } as const;
 export const ForCustomer = z.object({ customer: z.string() });
 export const ForOrder = ForCustomer.extend({ order_id: z.string().describe('With its leading "#"') });
 type ForOrder = z.infer<typeof ForOrder>;
+
+export async function accountOf(shop: Shop, customer: string): Promise<Account> {
+  const user = (await shop.user(customer)) ?? refuse("user-not-found", `There is no user ${customer}.`);
+  const orders = await Promise.all(user.orders.map((order_id) => ownOrder(shop, { customer, order_id })));
+  return { ...user, orders };
+}
 
 export async function findOwnOrder(shop: Shop, { customer, order_id }: ForOrder): Promise<Order | undefined> {
   const order = await shop.order(order_id);

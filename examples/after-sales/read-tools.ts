@@ -1,9 +1,10 @@
 import { refuse, tool } from "convoke";
 import { z } from "zod";
-import { bind, ForCustomer, ForOrder, ownOrder, READ } from "./customer.js";
-import { Order, Parcel, Product, User } from "./records.js";
+import { accountOf, bind, ForCustomer, ForOrder, ownOrder, READ } from "./customer.js";
+import { Account, Order, Parcel, Product, User } from "./records.js";
 import { cents } from "./rules.js";
 import type { Shop } from "./shop.js";
+import { accountView, IDS, orderView, productView } from "./views.js";
 
 const read = { effect: "read", scopes: [READ] } as const;
 
@@ -67,6 +68,7 @@ export function readTools(shop: Shop) {
       output: Order.omit({ user_id: true }),
       bind,
       run: (input) => ownOrder(shop, input),
+      view: (order) => orderView(order),
       summary: ({ order_id, status }) => `${order_id} is ${status}`,
     }),
 
@@ -75,16 +77,10 @@ export function readTools(shop: Shop) {
       name: "get_account",
       description: "The customer's profile, with every order in full.",
       input: ForCustomer,
-      // Loose: a lead reads this contract on every ticket, and plans with none of the other fields.
-      output: z.looseObject({ orders: z.array(z.looseObject({ order_id: z.string(), status: z.string() })) }),
+      output: Account,
       bind,
-      async run({ customer }) {
-        const user = await userOf(customer);
-        const orders = await Promise.all(
-          user.orders.map((order_id) => ownOrder(shop, { customer, order_id })),
-        );
-        return { ...user, orders };
-      },
+      run: ({ customer }) => accountOf(shop, customer),
+      view: accountView,
       summary: ({ orders }) => orders.map(({ order_id, status }) => `${order_id} is ${status}`).join(", "),
     }),
 
@@ -94,6 +90,8 @@ export function readTools(shop: Shop) {
       description: "A product's variants, each with its item id, options, price and availability.",
       input: z.object({ product_id: z.string().describe("Not an item id") }),
       output: Product,
+      identifiers: { product_id: IDS.product },
+      view: productView,
       run: async ({ product_id }) =>
         (await shop.product(product_id)) ?? refuse("product-not-found", `There is no product ${product_id}.`),
     }),
@@ -105,6 +103,10 @@ export function readTools(shop: Shop) {
       input: z.object({}),
       output: z.record(z.string(), z.string()),
       run: () => shop.catalog(),
+      view: (names) =>
+        Object.entries(names)
+          .map(([id, name]) => `${name} product ${id}`)
+          .join("\n"),
     }),
 
     track_parcel: tool({
@@ -113,6 +115,7 @@ export function readTools(shop: Shop) {
       description: "What the carrier knows of an order's parcels.",
       input: ForOrder,
       output: z.object({ parcels: z.array(Parcel) }),
+      identifiers: { order_id: IDS.order },
       bind,
       async run(input) {
         const ids = (await ownOrder(shop, input)).fulfillments.flatMap(({ tracking_id }) => tracking_id);

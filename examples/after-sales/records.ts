@@ -31,7 +31,12 @@ export const User = z.object({
   orders: z.array(z.string()),
 });
 
-const Variant = z.object({ item_id: z.string(), options: Options, available: z.boolean(), price: Money });
+export const Variant = z.object({
+  item_id: z.string(),
+  options: Options,
+  available: z.boolean(),
+  price: Money,
+});
 
 export const Product = z.object({
   product_id: z.string(),
@@ -39,7 +44,7 @@ export const Product = z.object({
   variants: z.record(z.string(), Variant),
 });
 
-const Item = z.object({
+export const Item = z.object({
   name: z.string(),
   product_id: z.string(),
   item_id: z.string(),
@@ -80,6 +85,8 @@ export const Order = z.object({
   exchange_price_difference: Money.optional(),
 });
 
+export const Account = User.extend({ orders: z.array(Order) });
+
 export const Parcel = z.object({
   tracking_id: z.string(),
   carrier: z.string(),
@@ -95,6 +102,7 @@ export const Records = z.object({
   parcels: z.record(z.string(), Parcel).default({}),
 });
 
+export type Account = z.infer<typeof Account>;
 export type Address = z.infer<typeof Address>;
 export type CancelReason = z.infer<typeof CancelReason>;
 export type Item = z.infer<typeof Item>;
@@ -103,3 +111,4 @@ export type Parcel = z.infer<typeof Parcel>;
 export type Product = z.infer<typeof Product>;
 export type Records = z.infer<typeof Records>;
 export type User = z.infer<typeof User>;
+export type Variant = z.infer<typeof Variant>;

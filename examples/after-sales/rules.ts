@@ -136,7 +136,7 @@ function pick(order: Order, ids: readonly string[]): Item[] {
 }
 
 /** The cents that each payment method has paid for the order, and not had back. */
-export function paidBy(order: Order): Map<string, number> {
+export function paidBy(order: Pick<Order, "payment_history">): Map<string, number> {
   const paid = new Map<string, number>();
   for (const { transaction_type, amount, payment_method_id: method } of order.payment_history) {
     paid.set(method, (paid.get(method) ?? 0) + cents(transaction_type === "payment" ? amount : -amount));

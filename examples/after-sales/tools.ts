@@ -1,10 +1,16 @@
 import { readTools } from "./read-tools.js";
 import type { Shop } from "./shop.js";
+import { swapsFor } from "./swaps.js";
 import { writeTools } from "./write-tools.js";
 
 export type Tools = ReturnType<typeof shopTools>;
 
 /** Every tool, by name. Each acts for the run's requester, and refuses a run that has none. */
 export function shopTools(shop: Shop) {
-  return { ...readTools(shop), ...writeTools(shop) };
+  return {
+    ...readTools(shop),
+    ...writeTools(shop),
+    pending_swaps: swapsFor(shop, "pending"),
+    delivered_swaps: swapsFor(shop, "delivered"),
+  };
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { bind, ForCustomer, ForOrder, ownOrder, READ, WRITE } from "./customer.js";
 import { Address, CancelReason } from "./records.js";
 import { type Change, Receipt, type Ruling, type Shop } from "./shop.js";
+import { IDS } from "./views.js";
 
 /** Dollars. A cancellation or a return that refunds more than this waits for a person. */
 export const LARGE_REFUND = 500;
@@ -39,8 +40,12 @@ export function writeTools(shop: Shop) {
   // A guard comes before `dedupe` and `approval`: a stranger can neither see a receipt nor open an ask.
   const onOwnOrder = {
     ...write,
+    identifiers: { order_id: IDS.order },
     guards: { input: async (input: z.infer<typeof ForOrder>) => void (await ownOrder(shop, input)) },
   };
+  const paying = { order_id: IDS.order, payment_method_id: IDS.payment };
+  const returning = { ...paying, item_ids: IDS.item };
+  const swapping = { ...returning, new_item_ids: IDS.variant };
   const orderId = ({ order_id }: { order_id: string }): string => order_id;
 
   return {
@@ -64,6 +69,7 @@ export function writeTools(shop: Shop) {
         item_ids: ItemIds.overwrite((ids) => ids.toSorted()),
         payment_method_id: z.string().describe("The method that paid, or a gift card"),
       }),
+      identifiers: returning,
       effect: "once",
       dedupe: orderId,
       resource: orderId,
@@ -76,6 +82,7 @@ export function writeTools(shop: Shop) {
       name: "exchange_delivered_order_items",
       description: "Opens the exchange of items from a delivered order, for other variants.",
       input: Swap,
+      identifiers: swapping,
       effect: "once",
       dedupe: orderId,
       approval: false,
@@ -87,6 +94,7 @@ export function writeTools(shop: Shop) {
       name: "modify_pending_order_items",
       description: "Swaps items of a pending order for other variants. Nothing in it can change afterwards.",
       input: Swap,
+      identifiers: swapping,
       effect: "once",
       dedupe: orderId,
       approval: false,
@@ -98,6 +106,7 @@ export function writeTools(shop: Shop) {
       name: "modify_pending_order_payment",
       description: "Pays for a pending order by another method, and refunds the earlier one.",
       input: ForOrder.extend({ payment_method_id: z.string() }),
+      identifiers: paying,
       effect: "once",
       approval: false,
       run: (input) => apply({ kind: "payment", ...input }),

@@ -68,7 +68,11 @@ export function caveatsOf({
 }: Omit<Outcome, "status">): Fields {
   return {
     Confidence: confidence < 1 && String(confidence),
-    Writes: listed(writes, ({ tool, summary, replayed }) => `${tool}${replayed ? " (not made again)" : ""}${summary ? `: ${summary}` : ""}`),
+    Writes: listed(
+      writes,
+      ({ tool, summary, replayed }) =>
+        `${tool}${replayed ? " (not made again)" : ""}${summary ? `: ${summary}` : ""}`,
+    ),
     Missing: listed(missing, ({ path, message }) => `${path}: ${message}`),
     Doubts: listed(doubts, ({ path, confidence, reason }) => `${path} (${confidence}): ${reason}`),
     Dissent: listed(dissent, ({ member, panel, proposal }) => `${member}, on ${panel}: ${textOf(proposal)}`),

@@ -25,7 +25,8 @@ function startBatch(task: AgentTask): Event[] | undefined {
   const { parent: each, spec, index, run } = task;
   const size = Math.min(spec.batch ?? 1, task.step?.concurrency ?? Number.POSITIVE_INFINITY);
   // A fork keeps other items' replies, and one of those would answer for the item that it runs again.
-  if (size < 2 || each?.kind !== "each" || !isList(each.input) || run.start.rehearsal?.forkOf) return undefined;
+  if (size < 2 || each?.kind !== "each" || !isList(each.input) || run.start.rehearsal?.forkOf)
+    return undefined;
   const from = index - (index % size);
   const group: Task[] = [];
   for (let at = from; at < Math.min(from + size, each.input.length); at++) {
@@ -45,7 +46,8 @@ function startBatch(task: AgentTask): Event[] | undefined {
 
 /** An item with a file is asked alone, since the file may be of any size. */
 function isUnasked(item: Task): boolean {
-  if (item.kind !== "agent" || item.end || item.stopping || item.batch || item.children.length > 0) return false;
+  if (item.kind !== "agent" || item.end || item.stopping || item.batch || item.children.length > 0)
+    return false;
   return attachmentsIn(item.run, item.input ?? null).length === 0;
 }
 

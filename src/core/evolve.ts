@@ -5,7 +5,16 @@ import type { Event, TaskEvent } from "./events.js";
 import { isList } from "./json.js";
 import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
-import { type Attempted, childOf, type Ending, type Instant, isAttempted, type ModelTask, type RunState, type Task } from "./state.js";
+import {
+  type Attempted,
+  childOf,
+  type Ending,
+  type Instant,
+  isAttempted,
+  type ModelTask,
+  type RunState,
+  type Task,
+} from "./state.js";
 import { beginStep, passStep } from "./steps.js";
 import { basisOf, leastOf, madeFrom } from "./trust.js";
 import { noteWrite } from "./writes.js";
@@ -112,7 +121,18 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       task.run.alerts.push({ path: task.path, code: event.code, message: event.message });
       return;
     case "task.done": {
-      const { value: output, summary, confidence, doubt, cached, replayOf, signal, drawsOn, undone, rest } = event;
+      const {
+        value: output,
+        summary,
+        confidence,
+        doubt,
+        cached,
+        replayOf,
+        signal,
+        drawsOn,
+        undone,
+        rest,
+      } = event;
       task.rehearsed = event.rehearsed;
       if (event.usage) charge(task, event.usage);
       if (signal !== undefined) hear(task, signal, replayOf === undefined);

@@ -27,7 +27,9 @@ export function placeOf({ parent, step, index }: Task): Place | undefined {
 
 /** The `each` steps whose items this step's items follow. */
 export function followedAt({ graph, step }: Place): EachTask[] {
-  return step.follows?.flatMap((id) => stepTask(graph, id) ?? []).filter((task) => task.kind === "each") ?? [];
+  return (
+    step.follows?.flatMap((id) => stepTask(graph, id) ?? []).filter((task) => task.kind === "each") ?? []
+  );
 }
 
 /** The task that did this item in an earlier step of its chain. */

@@ -107,3 +107,8 @@ export function around(inner: JsonSchema, build: (inner: JsonSchema) => JsonSche
 export function isProse(output: JsonSchema | undefined): boolean {
   return output === undefined || (output.type === "string" && output.enum === undefined);
 }
+
+/** The values at the ends of its lists and objects. */
+export function leavesOf(value: Json): Json[] {
+  return isList(value) || isObject(value) ? Object.values(value).flatMap(leavesOf) : [value];
+}

@@ -12,7 +12,9 @@ export function lookUpId(name: string): string {
 
 /** They are its first children. */
 export function lookUpsOf({ spec, children }: Task): Task[] {
-  return spec.lookUps ? children.slice(0, Object.keys(spec.lookUps).length).filter(({ lookUp }) => lookUp) : [];
+  return spec.lookUps
+    ? children.slice(0, Object.keys(spec.lookUps).length).filter(({ lookUp }) => lookUp)
+    : [];
 }
 
 /** The look-ups whose results a model is shown: its own, and those of the team that it is a member of. */

@@ -52,7 +52,8 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     verdict: undefined,
   };
   if (event.kind === undefined) return ofNode(base, nodeOf(run.spec, event.node));
-  if (event.kind === "each") return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node), begun: [] });
+  if (event.kind === "each")
+    return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node), begun: [] });
   if (event.kind === "builtin" && parent) {
     return extend(base, { kind: "builtin", spec: parent.spec, builtin: event.builtin, drawsOn: [] });
   }

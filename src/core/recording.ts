@@ -20,7 +20,11 @@ export type Recorded = {
   readonly replayOf?: string;
   readonly failure?: Failure;
   readonly advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
-  readonly reply?: { readonly parts: readonly ReplyPart[]; readonly finish: Finish; readonly constrained?: true };
+  readonly reply?: {
+    readonly parts: readonly ReplyPart[];
+    readonly finish: Finish;
+    readonly constrained?: true;
+  };
 };
 
 type Edit = { readonly path: string; readonly input: Json };
@@ -127,7 +131,12 @@ export function recordOf(task: Task): Recorded[] {
     input: (task.kind === "model" ? task.call?.promptDigest : task.input) ?? null,
   };
   if (task.kind === "model" && task.reply)
-    return [{ ...asked, reply: { parts: task.reply.parts, finish: task.reply.finish, constrained: task.call?.constrained } }];
+    return [
+      {
+        ...asked,
+        reply: { parts: task.reply.parts, finish: task.reply.finish, constrained: task.call?.constrained },
+      },
+    ];
   if (task.kind === "tool" && end?.status !== "done" && task.landed !== undefined)
     return [{ ...asked, output: task.landed }];
   if (end?.status !== "done") return failure ? [{ ...asked, failure }] : [];

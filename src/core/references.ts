@@ -82,13 +82,19 @@ export interface Position {
 }
 
 /** What these fields lead to within a value. */
-export function follow(value: Json | undefined, fields: readonly string[], position?: Position): Json | undefined {
+export function follow(
+  value: Json | undefined,
+  fields: readonly string[],
+  position?: Position,
+): Json | undefined {
   const [field, ...rest] = fields;
   if (field === undefined || value === undefined) return value;
-  if (!isList(value)) return isObject(value) && Object.hasOwn(value, field) ? follow(value[field], rest, position) : undefined;
+  if (!isList(value))
+    return isObject(value) && Object.hasOwn(value, field) ? follow(value[field], rest, position) : undefined;
   // An item that lacks the field leaves null, since a shorter list would pass for a complete one.
   if (field === EVERY) return value.map((item) => follow(item, rest, position) ?? null);
   // In a list of another length, the same place is not the same item.
-  if (field === CURRENT) return value.length === position?.total ? follow(value[position.index], rest, position) : undefined;
+  if (field === CURRENT)
+    return value.length === position?.total ? follow(value[position.index], rest, position) : undefined;
   return /^\d+$/.test(field) ? follow(value[Number(field)], rest, position) : undefined;
 }

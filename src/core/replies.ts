@@ -41,7 +41,9 @@ export function earlierReplies(graph: PlanTask): Task[] {
     .filter(({ index }) => index < graph.index)
     .flatMap((earlier) => {
       const replies = returnedIds(earlier.plan).flatMap((id) => childOf(earlier, id) ?? []);
-      return isList(earlier.plan.returns) ? replies : replies.filter((one) => handedBack(earlier).includes(one));
+      return isList(earlier.plan.returns)
+        ? replies
+        : replies.filter((one) => handedBack(earlier).includes(one));
     })
     .filter((reply) => finished.has(reply) && !used.includes(reply.id));
 }
@@ -58,5 +60,7 @@ export function hasAnswer(graph: PlanTask): boolean {
 
 /** Replies as one answer, a paragraph each. */
 export function joined(replies: readonly Task[]): string {
-  return [...new Set(replies.map(outputOf))].filter((text) => typeof text === "string" && text !== "").join("\n\n");
+  return [...new Set(replies.map(outputOf))]
+    .filter((text) => typeof text === "string" && text !== "")
+    .join("\n\n");
 }

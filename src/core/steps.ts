@@ -1,5 +1,5 @@
-import type { Plan } from "./plan.js";
 import type { Json } from "./json.js";
+import type { Plan } from "./plan.js";
 import { CURRENT, type Reference, referencesIn, withoutNot } from "./references.js";
 import type { Step } from "./spec.js";
 
@@ -74,7 +74,12 @@ type Templates = Pick<Step, "input" | "each" | "when" | "where">;
 
 /** Every reference that a step reads. */
 export function readBy({ input = null, each, when = "", where = "" }: Templates): Reference[] {
-  const templates: Json = [input, typeof each === "string" ? each : null, withoutNot(when), withoutNot(where)];
+  const templates: Json = [
+    input,
+    typeof each === "string" ? each : null,
+    withoutNot(when),
+    withoutNot(where),
+  ];
   return Array.from(referencesIn(templates), ({ reference }) => reference);
 }
 
@@ -97,7 +102,10 @@ function layOut(steps: readonly Step[]): Layout {
   for (const step of steps.filter(({ follows }) => follows)) {
     // A step that also reads the whole of a result has to wait for all of it.
     const whole = readBy(step).flatMap((reference) => (isOfCurrentItem(reference) ? [] : reference.source));
-    chained.set(step, step.follows?.filter((id) => byId.get(id)?.each !== undefined && !whole.includes(id)) ?? []);
+    chained.set(
+      step,
+      step.follows?.filter((id) => byId.get(id)?.each !== undefined && !whole.includes(id)) ?? [],
+    );
   }
   return { byId, dependants, chained, order, rank: new Map(order.map((step, rank) => [step.id, rank])) };
 }

@@ -1,10 +1,10 @@
 import { isBreakdown } from "./errors.js";
-import { lookUpsOf } from "./look-ups.js";
-import { earlierReplies, hasAnswer, repliesIn } from "./replies.js";
 import { followedAt, needsOf, placeOf } from "./inputs.js";
 import { canonical, isList } from "./json.js";
+import { lookUpsOf } from "./look-ups.js";
 import { finishedTasks, standingTasks, stepTask } from "./planned.js";
 import { referencesIn } from "./references.js";
+import { earlierReplies, hasAnswer, repliesIn } from "./replies.js";
 import { type AgentTask, failureOf, type GraphTask, limitOf, lineage, type Task } from "./state.js";
 import { supportersOf } from "./votes.js";
 
@@ -73,7 +73,9 @@ export function madeFrom(task: Task): Task[] {
       return returnedTasks(task);
     case "team": {
       const last = task.children.at(-1);
-      return last?.kind === "plan" && hasAnswer(last) ? [...earlierReplies(last), last] : [...lookUpsOf(task), ...standingTasks(task)];
+      return last?.kind === "plan" && hasAnswer(last)
+        ? [...earlierReplies(last), last]
+        : [...lookUpsOf(task), ...standingTasks(task)];
     }
     case "review":
       return task.children.filter(({ id }) => id.startsWith("try-")).slice(-1);
@@ -101,7 +103,9 @@ function returnedTasks(graph: GraphTask): Task[] {
 
 /** The calls of an agent's present try. A redo starts from a summary, so it rests on none before it but its look-ups. */
 export function callsOfTry({ children, redo }: AgentTask): Task[] {
-  return children.filter(({ kind, lookUp, index }) => kind !== "model" && (lookUp || index >= (redo?.from ?? 0)));
+  return children.filter(
+    ({ kind, lookUp, index }) => kind !== "model" && (lookUp || index >= (redo?.from ?? 0)),
+  );
 }
 
 /** A call that broke down, and was not made good by a later one with the same input. */

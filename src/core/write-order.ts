@@ -43,7 +43,11 @@ function* writersBefore(task: Task): Generator<{ path: string; other?: Task }> {
   } else if (parent?.kind === "agent" || (parent?.kind === "each" && parent.parent?.kind === "plan")) {
     // The items of a chain write in the order in which they become ready, so that a slow one holds up no other.
     const siblings = parent.kind === "each" && step?.follows ? parent.begun : parent.children;
-    for (let at = (siblings === parent.children ? task.index : siblings.lastIndexOf(task)) - 1; at >= 0; at--) {
+    for (
+      let at = (siblings === parent.children ? task.index : siblings.lastIndexOf(task)) - 1;
+      at >= 0;
+      at--
+    ) {
       const other = siblings[at];
       if (!other || other.kind === "model") return;
       if (isWriteCall(other)) yield { path: other.path, other };

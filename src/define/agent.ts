@@ -71,9 +71,21 @@ export function agent<Given = unknown, Input = Json, Output = string>(
   const taken = BUILTIN_TOOLS.find((name) => names.includes(name));
   if (taken) throw is.badOption(where, ["tools"], `has a tool "${taken}", a name that Convoke uses itself.`);
   const { given, batch, guards, notes, checks } = options;
-  const perItem = { tools: tools.length, given, questions, notes, checks: checks?.length, "guards.output": guards?.output };
+  const perItem = {
+    tools: tools.length,
+    given,
+    questions,
+    notes,
+    checks: checks?.length,
+    "guards.output": guards?.output,
+  };
   const [unshared] = Object.entries(batch === undefined ? {} : perItem).find(([, option]) => option) ?? [];
-  if (unshared) throw is.badOption(where, ["batch"], `has "${unshared}", which each item needs for itself. Remove that, or "batch".`);
+  if (unshared)
+    throw is.badOption(
+      where,
+      ["batch"],
+      `has "${unshared}", which each item needs for itself. Remove that, or "batch".`,
+    );
   const parts = [...new Set([...tools, ...Object.values(given ?? {})])];
   const reach = reachOf(options, parts);
   const spec: OwnSpec = {

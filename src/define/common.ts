@@ -1,6 +1,6 @@
 import { isObject } from "../core/json.js";
-import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
 import { NAME } from "../core/references.js";
+import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
 import { modelSettingsOf } from "../core/spec.js";
 import type { Bid } from "../routing/auction.js";
 import { jsonSchemaOf, type Schema } from "../schemas/schema.js";
@@ -158,8 +158,13 @@ export function lookUpsOf(where: string, given: LookUps = {}): NodeSpec["lookUps
   for (const [name, { spec }] of Object.entries(given)) {
     const at = ["given", name];
     if (!NAME.test(name) || name === "input" || name === "item")
-      throw is.badOption(where, at, `is given "${name}", which cannot name a result. Use a name such as "account".`);
-    if (spec.writes) throw is.badOption(where, at, `is given "${spec.name}", which can write. A look-up only reads.`);
+      throw is.badOption(
+        where,
+        at,
+        `is given "${name}", which cannot name a result. Use a name such as "account".`,
+      );
+    if (spec.writes)
+      throw is.badOption(where, at, `is given "${spec.name}", which can write. A look-up only reads.`);
   }
   const names = Object.entries(given).map(([name, runnable]) => [name, runnable.name]);
   return names.length > 0 ? Object.fromEntries(names) : undefined;

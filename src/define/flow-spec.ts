@@ -1,8 +1,8 @@
 import { ConvokeError, suggest } from "../core/errors.js";
 import { type Json, toJson } from "../core/json.js";
 import { CURRENT, parseReference, referencesIn, withoutNot } from "../core/references.js";
-import { followedBy } from "../core/steps.js";
 import { type Limits, MAX_ITEMS, type Step } from "../core/spec.js";
+import { followedBy } from "../core/steps.js";
 import { assemble, contractOf, type OwnSpec, reachOf, type Shared } from "./common.js";
 import * as is from "./options.js";
 import type { Runnable, UserFunction } from "./runnable.js";
@@ -86,7 +86,8 @@ export function finishFlow<Given>(
   };
   // A flow that hands on one step's result as it is has that step's contract.
   const returned = drafts.find(({ name }) => name === returns);
-  const plain = returned && returned.method === "step" && !returned.options.when && !returned.options.optional;
+  const plain =
+    returned && returned.method === "step" && !returned.options.when && !returned.options.optional;
   const output =
     spec.output ?? (plain && !options.guards?.output ? returned.runnable.spec.output : undefined);
   return assemble(options, { ...spec, output }, parts, functions);
@@ -116,7 +117,11 @@ function stepOf(flow: string, draft: Draft, earlier: ReadonlyMap<string, Step>):
     id,
     node: runnable.name,
     input:
-      typeof input === "function" ? undefined : input === undefined ? followed && `$${followed.id}.${CURRENT}` : toJson(input, `${where}: "input"`),
+      typeof input === "function"
+        ? undefined
+        : input === undefined
+          ? followed && `$${followed.id}.${CURRENT}`
+          : toJson(input, `${where}: "input"`),
     when: typeof when === "string" ? when : undefined,
     where: typeof options.where === "string" ? options.where : undefined,
     each: followed?.each ?? (typeof items === "function" ? (true as const) : items),
@@ -136,18 +141,34 @@ function stepOf(flow: string, draft: Draft, earlier: ReadonlyMap<string, Step>):
       if (!given) needs.set(reference.source, option);
     }
   }
-  const read = (followedBy(step) ?? []).filter((name) => !chain.includes(name) && earlier.get(name)?.each !== undefined);
+  const read = (followedBy(step) ?? []).filter(
+    (name) => !chain.includes(name) && earlier.get(name)?.each !== undefined,
+  );
   const stranger = read.find((name) => step.each === true || earlier.get(name)?.each !== step.each);
   if (stranger !== undefined)
-    throw is.badOption(where, at, `reads "$${stranger}.@", but has other items. Have it follow "${stranger}".`);
+    throw is.badOption(
+      where,
+      at,
+      `reads "$${stranger}.@", but has other items. Have it follow "${stranger}".`,
+    );
   for (const [need, option] of needs) {
     if (earlier.has(need)) continue;
     const problem = `needs "${need}", which is not an earlier step.${suggest(need, [...earlier.keys()])}`;
     throw is.badOption(where, [...at, option], problem);
   }
-  const functions = (["input", "when", "where"] as const).filter((option) => typeof options[option] === "function");
+  const functions = (["input", "when", "where"] as const).filter(
+    (option) => typeof options[option] === "function",
+  );
   const all = [...read, ...chain];
-  return { ...step, needs: [...needs.keys()], follows: all.length > 0 ? all : undefined, functions, optional, description, concurrency };
+  return {
+    ...step,
+    needs: [...needs.keys()],
+    follows: all.length > 0 ? all : undefined,
+    functions,
+    optional,
+    description,
+    concurrency,
+  };
 }
 
 function checkReturns(where: string, returns: Json | undefined, steps: ReadonlyMap<string, Step>): void {

@@ -82,21 +82,38 @@ export class FlowBuilder<Given, Input, Results, Chains = Record<never, never>> {
     name: Name,
     runnable: Runnable<In, Out>,
     options: EachOptions<Seen<Input, Results, Needs>, Needs, NoInfer<In>, Item> & Certain,
-  ): FlowBuilder<Given, Input, With<Results, Name, Out[]>, With<Chains, Name, With<{ readonly item: Item }, Name, Out>>>;
+  ): FlowBuilder<
+    Given,
+    Input,
+    With<Results, Name, Out[]>,
+    With<Chains, Name, With<{ readonly item: Item }, Name, Out>>
+  >;
   each<Name extends string, In, Out, Item, Needs extends keyof Results = never>(
     name: Name,
     runnable: Runnable<In, Out>,
     options: EachOptions<Seen<Input, Results, Needs>, Needs, NoInfer<In>, Item>,
-  ): FlowBuilder<Given, Input, With<Results, Name, (Out | null)[] | undefined>, With<Chains, Name, With<{ readonly item: Item }, Name, Out>>>;
+  ): FlowBuilder<
+    Given,
+    Input,
+    With<Results, Name, (Out | null)[] | undefined>,
+    With<Chains, Name, With<{ readonly item: Item }, Name, Out>>
+  >;
   each(name: string, runnable: Runnable, options: object): unknown {
     return new FlowBuilder(this.options, { name, runnable, options, method: "each", before: this.last });
   }
 
   /** A further step for each item of an `each`. An item moves on as soon as its own earlier step is done. */
-  chain<Name extends string, In, Out, Follows extends keyof Chains & keyof Results, Needs extends keyof Results = never>(
+  chain<
+    Name extends string,
+    In,
+    Out,
+    Follows extends keyof Chains & keyof Results,
+    Needs extends keyof Results = never,
+  >(
     name: Name,
     runnable: Runnable<In, Out>,
-    options: ChainOptions<Seen<Input, Results, Needs>, Needs, NoInfer<In>, Follows, Chains[Follows]> & Certain,
+    options: ChainOptions<Seen<Input, Results, Needs>, Needs, NoInfer<In>, Follows, Chains[Follows]> &
+      Certain,
   ): FlowBuilder<
     Given,
     Input,

@@ -44,7 +44,8 @@ function checkValue(where: string, at: Trail, value: unknown, rule: Rule): void 
       checkValue(where, [...at, index], item, required(rule.items));
   }
   if (rule.values && isObject(value)) {
-    for (const [key, item] of Object.entries(value)) checkValue(where, [...at, key], item, required(rule.values));
+    for (const [key, item] of Object.entries(value))
+      checkValue(where, [...at, key], item, required(rule.values));
   }
   if (!rule.fields || !isObject(value)) return;
   const known = Object.keys(rule.fields);

@@ -124,7 +124,18 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
   own: Pick<ToolSpec, "remote" | "declines">,
   functions: Readonly<Record<string, UserFunction>>,
 ): Runnable<Unbound<Given, Bound>, Output> {
-  const { effect, dedupe, resource, approval, summary, view, identifiers, bind, account, fallbacks = [] } = options;
+  const {
+    effect,
+    dedupe,
+    resource,
+    approval,
+    summary,
+    view,
+    identifiers,
+    bind,
+    account,
+    fallbacks = [],
+  } = options;
   if (dedupe && effect === "read") {
     throw is.badOption(where, ["dedupe"], 'has "dedupe", but only reads. Remove it, or correct "effect".');
   }
@@ -135,7 +146,8 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
   const decides = typeof approval === "function";
 
   const contract = contractOf(where, options);
-  for (const [field, pattern] of Object.entries(identifiers ?? {})) checkIdentifier(where, contract.input, field, pattern);
+  for (const [field, pattern] of Object.entries(identifiers ?? {}))
+    checkIdentifier(where, contract.input, field, pattern);
   const spec: OwnSpec = {
     kind: "tool",
     ...contract,
@@ -167,7 +179,11 @@ function checkIdentifier(where: string, input: JsonSchema | undefined, field: st
   const at = ["identifiers", field];
   const fields = Object.keys(isObject(input?.properties) ? input.properties : {});
   if (!fields.includes(field))
-    throw is.badOption(where, at, `has the identifier "${field}", which is not in its input.${suggest(field, fields)}`);
+    throw is.badOption(
+      where,
+      at,
+      `has the identifier "${field}", which is not in its input.${suggest(field, fields)}`,
+    );
   try {
     compilePattern(pattern);
   } catch (error) {

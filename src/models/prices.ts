@@ -50,7 +50,14 @@ export async function dearestOf(targets: readonly Target[]): Promise<TokenPrice 
 /** Every set of rates that could apply to a call from now on. */
 async function ratesOf(target: Target): Promise<ModelPrice[]> {
   const { price } = target.settings;
-  if (price) return [{ input_mtok: price.input * writeFactorOf(target), cache_read_mtok: price.cached, output_mtok: price.output }];
+  if (price)
+    return [
+      {
+        input_mtok: price.input * writeFactorOf(target),
+        cache_read_mtok: price.cached,
+        output_mtok: price.output,
+      },
+    ];
   const found = await listed(target, target.id, {});
   if (!found) return [];
   const { prices } = found.model;

@@ -1,4 +1,5 @@
 import type { Json } from "../core/json.js";
+import { lookUpId } from "../core/look-ups.js";
 import { lackingScopes } from "../core/permissions.js";
 import { finishedTasks, plannedAs } from "../core/planned.js";
 import type { Spec, TeamSpec } from "../core/spec.js";
@@ -46,6 +47,6 @@ export function nextPlanContext(team: TeamTask, before?: number): PlanContext {
     limitOf(team, "planTasks"),
     admitted?.kind === "model" ? admitted.offered : [],
   );
-  const given = first.given?.map((one) => ({ ...one, data: outputOf(childOf(team, `given-${one.name}`)) }));
+  const given = first.given?.map((one) => ({ ...one, data: outputOf(childOf(team, lookUpId(one.name))) }));
   return { ...first, given, finished };
 }

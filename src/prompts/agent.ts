@@ -20,7 +20,12 @@ import { pageTokens, transcript } from "./transcript.js";
 /** An agent that will make calls keeps the rest of its context for their results. */
 const BRIEF_SHARE = 0.6;
 
-export function agentTurn(agent: AgentTask, turn: ModelTask, sheet: Sheet, distrusted: boolean): Conversation {
+export function agentTurn(
+  agent: AgentTask,
+  turn: ModelTask,
+  sheet: Sheet,
+  distrusted: boolean,
+): Conversation {
   const from = agent.redo && turn.index >= agent.redo.from ? agent.redo.from : 0;
   const earlier = turnsOf(agent).filter(({ index }) => index >= from && index < turn.index);
   const own = offersOf(agent, false);
@@ -75,10 +80,13 @@ export function dutyOf(agent: AgentTask, distrusted = false): Duty {
   const hasTools = offersOf(agent, false).length > 0;
   const hasTool = spec.writes || (isMember && (hasTools || isProse(output))) || (distrusted && hasTools);
   // A guard has to see an answer before it is stored, and a reply that waits for its receipts is stored first.
-  const mayReplyEarly = spec.writes && isProse(output) && !distrusted && !spec.functions.includes("guards.output");
+  const mayReplyEarly =
+    spec.writes && isProse(output) && !distrusted && !spec.functions.includes("guards.output");
   const fields = spec.tools.flatMap((name) => {
     const { writes, functions, output } = nodeOf(run.spec, name);
-    return writes && !functions.includes("view") && isObject(output?.properties) ? Object.keys(output.properties) : [];
+    return writes && !functions.includes("view") && isObject(output?.properties)
+      ? Object.keys(output.properties)
+      : [];
   });
   return {
     output,
@@ -134,5 +142,7 @@ function reports(agent: AgentTask): boolean {
 export function unmetRequirement({ spec, children }: AgentTask): string | undefined {
   const succeeded = children.filter(({ kind, end }) => kind !== "model" && end?.status === "done");
   const unmet = spec.requires.filter((name) => !succeeded.some((call) => call.spec.name === name));
-  return unmet.length > 0 ? `It does not count until you have called ${unmet.join(" and ")}, with success.` : undefined;
+  return unmet.length > 0
+    ? `It does not count until you have called ${unmet.join(" and ")}, with success.`
+    : undefined;
 }

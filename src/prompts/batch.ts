@@ -15,7 +15,9 @@ import type { Sheet } from "./sheet.js";
 export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conversation {
   const { parent, spec } = agent;
   const { output = { type: "string" } } = spec;
-  const items = (isList(call.input) ? call.input : []).flatMap((id) => (parent && childOf(parent, String(id))) ?? []);
+  const items = (isList(call.input) ? call.input : []).flatMap(
+    (id) => (parent && childOf(parent, String(id))) ?? [],
+  );
   const system = paragraphs(
     instructionsOf(agent),
     `Each numbered <data> block is a separate item: do your task for it alone. Reply with JSON only: {"answers":[{"item":its number,"data":${describeSchema(output)}}]}. Leave out an item that you are unsure of, or cannot do.`,
@@ -23,7 +25,12 @@ export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conver
   const room = roomAfter(sheet, sheet.note("instructions", [], system));
   const inputs = items.map((item) => {
     const place = placeOf(item);
-    return material("input", item.id, [item, ...(place ? needsOf(place) : [])], viewOfInput(item, item.input ?? null));
+    return material(
+      "input",
+      item.id,
+      [item, ...(place ? needsOf(place) : [])],
+      viewOfInput(item, item.input ?? null),
+    );
   });
   const text = writeBrief(sheet, [...partsOfBrief(agent, null), ...inputs], room);
   const closed = (properties: Record<string, Json>) => ({
@@ -36,18 +43,25 @@ export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conver
     system,
     messages: [{ role: "user", text }],
     tools: [],
-    schema: around(output, (data) => closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } })),
+    schema: around(output, (data) =>
+      closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } }),
+    ),
     streams: false,
     async read(reply, check) {
       const found = await readJson(textOfParts(reply.parts), reply.finish, (value) =>
-        isObject(value) && isList(value.answers) ? { ok: true, value: value.answers } : { ok: false, faults: ['It has no "answers".'] },
+        isObject(value) && isList(value.answers)
+          ? { ok: true, value: value.answers }
+          : { ok: false, faults: ['It has no "answers".'] },
       );
       if (!found.ok) return faulty(...found.faults);
       const value: Record<string, Json> = {};
       // An item that was shown only in part has to be read in full, which takes turns of its own.
       for (const { id } of sheet.references.size > 0 ? [] : items) {
-        const [only, another] = (isList(found.value) ? found.value : []).filter((one) => isObject(one) && String(one.item) === id);
-        const checked = isObject(only) && only.data !== undefined && !another ? await check(only.data) : undefined;
+        const [only, another] = (isList(found.value) ? found.value : []).filter(
+          (one) => isObject(one) && String(one.item) === id,
+        );
+        const checked =
+          isObject(only) && only.data !== undefined && !another ? await check(only.data) : undefined;
         if (checked?.ok) value[id] = checked.value;
       }
       return { reading: { kind: "result", status: "done" }, value };

@@ -4,7 +4,7 @@ import { needsOf, type Place, placeOf } from "../core/inputs.js";
 import { type Json, textOf } from "../core/json.js";
 import { constraintsOf, goalOf, plansOf } from "../core/planned.js";
 import { answersRequest, earlierReplies, plannedTaskOf, returnedIds } from "../core/replies.js";
-import { nodeOf, failureOf, lineage, type Task } from "../core/state.js";
+import { failureOf, lineage, nodeOf, type Task } from "../core/state.js";
 import { readBy } from "../core/steps.js";
 import { isReviewer, isTry } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
@@ -43,7 +43,9 @@ function teamWritesFor(task: Task): Part[] {
   const writes = answers || team.spec.lookUps ? writesBy(plansOf(team), planned.createdSeq) : [];
   // One with nothing to go on but others' results could take them for a sign that something was done.
   const mayAssume = answers && team.spec.writes && planned.step?.needs.length;
-  return writes.length === 0 && mayAssume ? [{ kind: "result", from: [team.path], words: NO_WRITES }] : writes;
+  return writes.length === 0 && mayAssume
+    ? [{ kind: "result", from: [team.path], words: NO_WRITES }]
+    : writes;
 }
 
 export const NO_WRITES = "No write has been made so far.";
@@ -120,7 +122,10 @@ function inputFor(task: Task, place: Place | undefined, input: Json, standsAlone
   const fromTasks =
     isReviewer(task) ||
     isArbiter(task) ||
-    (place && ((place.step.needs.length > 0 && place.step.input !== "$input") || place.item !== undefined || typeof input !== "string"));
+    (place &&
+      ((place.step.needs.length > 0 && place.step.input !== "$input") ||
+        place.item !== undefined ||
+        typeof input !== "string"));
   if (fromTasks) return [whole];
   return [{ ...whole, text: standsAlone && typeof input === "string" ? input : `Request: ${textOf(input)}` }];
 }
@@ -202,4 +207,3 @@ function proposalsFor(task: Task): Part[] {
     ? [material("proposals", "proposals", proposals, listed(proposals), heading)]
     : [];
 }
-

@@ -20,7 +20,8 @@ export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offe
   const offers = spec.tools.map((name): Offer => {
     const node = nodeOf(run.spec, name);
     const identifiers = node.kind === "tool" ? node.identifiers : undefined;
-    if (node.input?.type === "object") return { name, description: node.description, input: node.input, identifiers };
+    if (node.input?.type === "object")
+      return { name, description: node.description, input: node.input, identifiers };
     if (node.input) return inField(node, "input", node.input);
     if (node.kind === "agent" || node.kind === "team") return inField(node, "request", TEXT);
     return { name, description: node.description, input: { type: "object", additionalProperties: true } };
@@ -50,7 +51,11 @@ function inField({ name, description }: Contract, field: string, schema: JsonSch
 }
 
 /** Only what the provider marked as a call is one. Text that looks like a call is never run. */
-export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[], shown: ShownIds): CallReading[] {
+export function readCalls(
+  offers: readonly Offer[],
+  parts: readonly ReplyPart[],
+  shown: ShownIds,
+): CallReading[] {
   return parts.flatMap((part): CallReading[] => {
     if (part.type !== "call") return [];
     const { id, name } = part;
@@ -66,6 +71,8 @@ export function readCalls(offers: readonly Offer[], parts: readonly ReplyPart[],
     const input =
       offer.field && isObject(given) && Object.hasOwn(given, offer.field) ? given[offer.field] : given;
     const fault = madeUp(offer, given, shown);
-    return [fault ? { id, name, fault, madeUp: true } : { id, name, input: input ?? null, builtin: offer.builtin }];
+    return [
+      fault ? { id, name, fault, madeUp: true } : { id, name, input: input ?? null, builtin: offer.builtin },
+    ];
   });
 }

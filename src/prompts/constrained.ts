@@ -14,7 +14,10 @@ const MOST_CALLS = 8;
 
 export function toolsRule(offers: readonly Offer[]): string {
   return paragraphs(
-    bullets("Tools:", offers.map(({ name, input, description }) => `${name}(${describeSchema(input)}): ${description}`)),
+    bullets(
+      "Tools:",
+      offers.map(({ name, input, description }) => `${name}(${describeSchema(input)}): ${description}`),
+    ),
     'Each turn, write JSON only: {"calls":[{"name":a tool,"arguments":{…}}]}',
   );
 }
@@ -51,7 +54,11 @@ export function inPlainMessages(messages: readonly Message[]): Message[] {
       const calls = message.parts.flatMap((part) =>
         part.type === "call" ? { name: part.name, arguments: parseJson(part.arguments) ?? {} } : [],
       );
-      plain.push(calls.length > 0 ? { ...message, parts: [{ type: "text", text: JSON.stringify({ calls }) }] } : message);
+      plain.push(
+        calls.length > 0
+          ? { ...message, parts: [{ type: "text", text: JSON.stringify({ calls }) }] }
+          : message,
+      );
     } else if (message.role === "tool") {
       const earlier = messages[at - 1]?.role === "tool" ? plain.pop() : undefined;
       const block = dataBlock(message.name, message.text);

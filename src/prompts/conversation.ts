@@ -72,6 +72,7 @@ export function correction({ reply, path }: ModelTask, sheet?: Sheet): Message[]
 /** The corrections that a lead's call follows on from: the faulty replies just before it, oldest first. */
 export function correctionsBefore(call: ModelTask, sheet?: Sheet): Message[] {
   const previous = call.owner.children[call.index - 1];
-  const isFaulty = previous?.kind === "model" && previous.role === call.role && previous.reply?.reading.kind === "faults";
+  const isFaulty =
+    previous?.kind === "model" && previous.role === call.role && previous.reply?.reading.kind === "faults";
   return isFaulty ? [...correctionsBefore(previous, sheet), ...correction(previous, sheet)] : [];
 }

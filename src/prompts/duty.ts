@@ -70,7 +70,12 @@ export function reportSchema(duty: Duty): JsonSchema {
       ...(mayDoubt && { doubts: { type: "string" } }),
     };
     const closed = tool === undefined && { additionalProperties: false };
-    return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required), ...closed };
+    return {
+      type: "object",
+      properties: { ...required, ...optional },
+      required: Object.keys(required),
+      ...closed,
+    };
   };
   if (output === undefined || isProse(output)) return build({ text: { type: "string" } });
   if (statuses.length === 1) return around(output, (data) => build({ data }));
@@ -81,7 +86,9 @@ export function reportSchema(duty: Duty): JsonSchema {
 
 export function replyOffer(duty: Duty): Offer[] {
   const { tool: name } = duty;
-  return name === undefined ? [] : [{ name, description: "Ends your work.", input: reportSchema(duty), builtin: "reply" }];
+  return name === undefined
+    ? []
+    : [{ name, description: "Ends your work.", input: reportSchema(duty), builtin: "reply" }];
 }
 
 /** `onlyCalls` is for a model whose every turn is a list of calls, so that it cannot answer in any other way. */
@@ -98,7 +105,8 @@ export function reportRule(duty: Duty, onlyCalls: boolean): string | false {
         : `Answer in plain text, or call ${tool} if all is not well.`;
   return [
     opening,
-    meanings.length > 0 && `Its status is done, or else ${[...meanings, ...statuses.filter((one) => one === "failed")].join(", ")}.`,
+    meanings.length > 0 &&
+      `Its status is done, or else ${[...meanings, ...statuses.filter((one) => one === "failed")].join(", ")}.`,
     handsBack && 'In rest, name whatever else the request asks for that is not your job, or write "".',
     isMember && "If unsure, give a confidence from 0 to 1.",
     mayDoubt && "If a given result looks wrong, put its task id in doubts.",

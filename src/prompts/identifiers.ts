@@ -19,7 +19,9 @@ export function shownIn(system: string, messages: readonly Message[]): ShownIds 
   const found = new Map<string, readonly string[]>();
   const find = (pattern: string): string[] => {
     const texts = messages.flatMap((message, at) =>
-      (message.role === "user" && at === 0) || (message.role === "tool" && !message.failed) ? message.text : [],
+      (message.role === "user" && at === 0) || (message.role === "tool" && !message.failed)
+        ? message.text
+        : [],
     );
     const matcher = compilePattern(pattern).matcher([system, ...texts].join("\n"));
     const ids = new Set<string>();
@@ -45,7 +47,9 @@ export function heldInput({ input, identifiers = {} }: Offer, shown: ShownIds): 
 export function madeUp({ identifiers = {} }: Offer, input: Json, shown: ShownIds): string | undefined {
   for (const [field, pattern] of Object.entries(identifiers)) {
     const given = isObject(input) ? input[field] : undefined;
-    const stray = (isList(given) ? given : [given]).find((id) => typeof id === "string" && !shown(pattern).includes(id));
+    const stray = (isList(given) ? given : [given]).find(
+      (id) => typeof id === "string" && !shown(pattern).includes(id),
+    );
     if (typeof stray !== "string") continue;
     // A near miss is not suggested: the nearest id is another record's.
     return `${field}: ${JSON.stringify(stray)} is not among the ids that you were shown. Copy one exactly, or look it up.`;

@@ -3,7 +3,14 @@ import { plansLeft } from "../core/rounds.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
 import { partsOfBrief } from "./brief.js";
 import { toolsRule } from "./constrained.js";
-import { bullets, type Conversation, correctionsBefore, DATA_RULE, paragraphs, roomAfter } from "./conversation.js";
+import {
+  bullets,
+  type Conversation,
+  correctionsBefore,
+  DATA_RULE,
+  paragraphs,
+  roomAfter,
+} from "./conversation.js";
 import { type Duty, replyOffer, reportRule } from "./duty.js";
 import { writeBrief } from "./parts.js";
 import { type Sheet, tokensIn } from "./sheet.js";
@@ -13,7 +20,12 @@ import { toolTurn } from "./tool-turn.js";
 const ANSWER =
   "You lead a team that has worked on a request. Write the one answer, in the request's language, from its results alone. Say plainly what is missing, doubtful or was not done.";
 
-export function leadAnswers(team: TeamTask, call: ModelTask, sheet: Sheet, distrusted: boolean): Conversation {
+export function leadAnswers(
+  team: TeamTask,
+  call: ModelTask,
+  sheet: Sheet,
+  distrusted: boolean,
+): Conversation {
   const { output, writes, members } = team.spec;
   const plans = plansBefore(team, call);
   // A lead that has just given no tasks has already said that there is nothing more to do.
@@ -38,8 +50,19 @@ export function leadAnswers(team: TeamTask, call: ModelTask, sheet: Sheet, distr
     ...statusTable(team, call),
     ...guidanceFor(team, call),
   ];
-  const messages = [{ role: "user", text: writeBrief(sheet, parts, room) } as const, ...correctionsBefore(call, sheet)];
-  const turn = toolTurn({ id: call.id, system, messages, offers, duty, constrained, callable: ["reply", ...members] });
+  const messages = [
+    { role: "user", text: writeBrief(sheet, parts, room) } as const,
+    ...correctionsBefore(call, sheet),
+  ];
+  const turn = toolTurn({
+    id: call.id,
+    system,
+    messages,
+    offers,
+    duty,
+    constrained,
+    callable: ["reply", ...members],
+  });
   return {
     ...turn,
     // The team's own schema transforms the answer when the team ends, so here it only passes judgement.

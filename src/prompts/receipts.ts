@@ -1,5 +1,5 @@
 /** A reply that was written before its writes had run. It is sent only if it is still true. */
-import { isList, isObject, type Json, textOf } from "../core/json.js";
+import { type Json, leavesOf, textOf } from "../core/json.js";
 import type { Checked } from "../core/model.js";
 import { follow } from "../core/references.js";
 
@@ -26,9 +26,11 @@ export function fillIn(text: string, receipts: readonly Receipt[]): Checked<stri
   if (stray !== undefined) faults.push(`It states ${stray}, which is in none of their results.`);
   const filled = text.replace(PLACEHOLDER, (placeholder, number: string, path: string) => {
     const receipt = receipts[Number(number) - 1];
-    const value = path === "" ? (receipt?.line ?? receipt?.result) : follow(receipt?.result, path.slice(1).split("."));
+    const value =
+      path === "" ? (receipt?.line ?? receipt?.result) : follow(receipt?.result, path.slice(1).split("."));
     // Words that were written around a refund are not true of a refund of nothing, or of less than nothing.
-    if ((typeof value === "string" && /[\p{L}1-9]/u.test(value)) || (typeof value === "number" && value > 0)) return String(value);
+    if ((typeof value === "string" && /[\p{L}1-9]/u.test(value)) || (typeof value === "number" && value > 0))
+      return String(value);
     faults.push(`${placeholder} came out as ${value === undefined ? "nothing" : JSON.stringify(value)}.`);
     return "";
   });
@@ -41,11 +43,9 @@ function numbersOf({ input, result, line = "" }: Receipt): string[] {
   return [...names, ...leavesOf(result), line].flatMap((leaf) => numbersIn(textOf(leaf)));
 }
 
-function leavesOf(value: Json): Json[] {
-  return isList(value) || isObject(value) ? Object.values(value).flatMap(leavesOf) : [value];
-}
-
 /** As text, since a long id would lose digits as a number. 1,200.50 is 1200.5. */
 function numbersIn(text: string): string[] {
-  return (text.match(NUMBER) ?? []).map((number) => number.replaceAll(",", "").replace(/\.0+$|(?<=\.\d*[1-9])0+$/, ""));
+  return (text.match(NUMBER) ?? []).map((number) =>
+    number.replaceAll(",", "").replace(/\.0+$|(?<=\.\d*[1-9])0+$/, ""),
+  );
 }

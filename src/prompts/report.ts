@@ -33,7 +33,8 @@ export async function checkReport(given: Json, duty: Duty, check: OutputCheck): 
     rest: duty.handsBack && typeof rest === "string" ? restOf(rest) : undefined,
   };
   if (said === "declined" || said === "false-premise" || said === "failed" || said === "unfinished") {
-    const why = common.summary ?? (typeof data === "string" && data !== "" ? preview(data, SUMMARY_LENGTH) : undefined);
+    const why =
+      common.summary ?? (typeof data === "string" && data !== "" ? preview(data, SUMMARY_LENGTH) : undefined);
     return { ok: true, value: { claim: { ...common, status: said, summary: why }, said } };
   }
   const answer = data ?? (isProse(duty.output) ? summary : null);
@@ -42,7 +43,10 @@ export async function checkReport(given: Json, duty: Duty, check: OutputCheck): 
   const checked = await check(answer);
   if (!checked.ok) return checked;
   const undone = said === "not-allowed" || said === "not-possible" ? said : undefined;
-  return { ok: true, value: { claim: { ...common, status: "done", confidence, undone }, said, value: checked.value } };
+  return {
+    ok: true,
+    value: { claim: { ...common, status: "done", confidence, undone }, said, value: checked.value },
+  };
 }
 
 /** Models that are told to leave a field empty often write a word for nothing. */
@@ -59,10 +63,13 @@ function refuse(fault: string): Checked<never> {
 export async function readText(reply: ModelReply, duty: Duty, check: OutputCheck): Promise<Checked<Report>> {
   const text = textOfParts(reply.parts);
   // Prose may quote JSON, and what it quotes must not speak for it.
-  const mayBeReport = !isProse(duty.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(withoutReasoning(text).trim());
+  const mayBeReport =
+    !isProse(duty.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(withoutReasoning(text).trim());
   if (!mayBeReport || statusesOf(duty).length === 1) {
     const { reading, value } = await readOutput(reply, duty.output, check);
-    return reading.kind === "faults" ? { ok: false, faults: reading.faults } : { ok: true, value: { claim: { status: "done" }, value } };
+    return reading.kind === "faults"
+      ? { ok: false, faults: reading.faults }
+      : { ok: true, value: { claim: { status: "done" }, value } };
   }
   const reportOf = async (value: Json): Promise<Checked<Report>> => {
     if (isReport(value, duty)) return checkReport(value, duty, check);
@@ -81,7 +88,9 @@ function isReport(value: Json, { output }: Duty): boolean {
   const { status, summary = "", data, text, confidence, doubts, rest, ...others } = value;
   // An output may have a status and a summary of its own. Then only `data` marks a report.
   if (!("data" in value) && isObject(output?.properties) && "status" in output.properties) return false;
-  return typeof summary === "string" && (status !== "done" || "data" in value || Object.keys(others).length === 0);
+  return (
+    typeof summary === "string" && (status !== "done" || "data" in value || Object.keys(others).length === 0)
+  );
 }
 
 export function readOf(report: Checked<Report>): Read {

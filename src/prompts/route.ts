@@ -4,7 +4,6 @@ import { type Pick, picksOf } from "../core/picks.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import { partsOfBrief } from "./brief.js";
-import { writeBrief } from "./parts.js";
 import {
   bullets,
   type Conversation,
@@ -14,6 +13,7 @@ import {
   paragraphs,
   roomAfter,
 } from "./conversation.js";
+import { writeBrief } from "./parts.js";
 import type { Sheet } from "./sheet.js";
 
 /** From a longer list than this, a small model first chooses a category. */

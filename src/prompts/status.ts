@@ -29,11 +29,7 @@ export function statusTable(team: TeamTask, call: ModelTask): Part[] {
       const superseded = plans.some((later) => later.index > graph.index && later.planned.has(task_id));
       if (graph !== last && (!task?.end || (superseded && task.end.status === "done"))) return [];
       const it = `${task_id} ${assignee}(${input === undefined ? (description ?? "") : preview(input, 500)})`;
-      return [
-        task
-          ? rowOf(task, it)
-          : { kind: "result", from: [graph.path], words: `${it}: not started` },
-      ];
+      return [task ? rowOf(task, it) : { kind: "result", from: [graph.path], words: `${it}: not started` }];
     }),
   );
   // A plan can fail with no task failing, as when the one that it returns was skipped.
@@ -44,7 +40,10 @@ export function statusTable(team: TeamTask, call: ModelTask): Part[] {
   const none = last && team.spec.writes && writes.length === 0 && NO_WRITES;
   const said = team.children[call.index - 1];
   const reading = said?.kind === "model" ? said.reply?.reading : undefined;
-  const left = reading?.kind === "result" && reading.status === "unfinished" && `You found work left to do. ${reading.summary ?? ""}`;
+  const left =
+    reading?.kind === "result" &&
+    reading.status === "unfinished" &&
+    `You found work left to do. ${reading.summary ?? ""}`;
   return [...rows, ...writes, ...own, { kind: "result", from: [team.path], words: paragraphs(none, left) }];
 }
 
@@ -59,30 +58,41 @@ function rowOf(task: Task, it: string): Part {
       { code: failure.code, why: failure.message },
       `${it}: ${end?.status}`,
     );
-  if (end?.status === "skipped") return { kind: "result", from: [task.path], words: `${it}: skipped, as it was not needed` };
+  if (end?.status === "skipped")
+    return { kind: "result", from: [task.path], words: `${it}: skipped, as it was not needed` };
   if (end?.status !== "done")
     return { kind: "result", from: [task.path], words: `${it}: stopped before it finished` };
   const edited = task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined);
   const done = `${it}: done${edited ? `, with a person's arguments ${preview(unboundOf(task), 500)}` : ""}${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
   const value = withItems(task);
   if (!end.rest && !end.undone) return material("result", id, [task], value, done);
-  const left = { ...(end.undone && { undone: end.undone }), ...(end.rest && { "handed back to you": end.rest }) };
+  const left = {
+    ...(end.undone && { undone: end.undone }),
+    ...(end.rest && { "handed back to you": end.rest }),
+  };
   return material("result", id, [task], { reply: value, ...left }, `${done}, in part`);
 }
 
 /** What people have told the lead, when they sent a plan back or asked for another try. */
-export function guidanceFor(team: TeamTask, call: ModelTask): Part[] {
-  const said = team.decisions.flatMap(({ ask, verdict, reason, value, at }): Json[] => {
+export function saidByPeople(team: TeamTask, call: ModelTask): { words: string; rejected?: Json }[] {
+  return team.decisions.flatMap(({ ask, verdict, reason = "", value, at }) => {
     if (at > call.openedAt) return [];
-    if (ask.kind === "plan-review" && verdict === "rejected")
-      return [`The plan ${textOf(ask.input ?? null)} was rejected: ${reason}`];
-    return ask.kind === "escalation" && isObject(value) && value.guidance ? [value.guidance] : [];
+    if (ask.kind === "plan-review" && verdict === "rejected") return [{ words: reason, rejected: ask.input }];
+    return ask.kind === "escalation" && isObject(value) && value.guidance
+      ? [{ words: textOf(value.guidance) }]
+      : [];
   });
+}
+
+export function guidanceFor(team: TeamTask, call: ModelTask): Part[] {
+  const said = saidByPeople(team, call).map(({ words, rejected }) =>
+    rejected ? `The plan ${textOf(rejected)} was rejected: ${words}` : words,
+  );
   return [
     {
       kind: "feedback",
       from: [team.path],
-      words: bullets("Guidance from a person, which you must follow:", said.map(textOf)),
+      words: bullets("Guidance from a person, which you must follow:", said),
     },
   ];
 }

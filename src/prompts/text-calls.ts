@@ -2,18 +2,22 @@
 import { isObject, type JsonSchema } from "../core/json.js";
 
 /** The marks of chat templates: Hermes and Qwen, Llama, Mistral, DeepSeek, Anthropic's XML and Gemma. */
-const MARKS = /<\/?tool_calls?>|<function[=_]|<\|python_tag\|>|\[TOOL_CALLS\]|<[|｜](?:tool|DSML)|<invoke name=|```tool_(?:code|call)/;
-const NAMED = /["']?\b(?:name|tool|tool_name|function|action)["']?[ \t]{0,4}:\s{0,8}["'](?:functions\.)?([\w-]{1,64})["']/g;
+const MARKS =
+  /<\/?tool_calls?>|<function[=_]|<\|python_tag\|>|\[TOOL_CALLS\]|<[|｜](?:tool|DSML)|<invoke name=|```tool_(?:code|call)/;
+const NAMED =
+  /["']?\b(?:name|tool|tool_name|function|action)["']?[ \t]{0,4}:\s{0,8}["'](?:functions\.)?([\w-]{1,64})["']/g;
 const ARGUMENTS = /["'](?:arguments|args|parameters|params|input|action_input)["'][ \t]{0,4}:/;
 /** `name({"a": 1})`, `name(a=1)` or `{"name": {`, and `name()` on a line of its own. */
-const APPLIED = /\b([\w-]{1,64})(?:\(\s{0,8}(?:\{|["']|\w{1,64} ?[=:])|"[ \t]{0,4}:\s{0,8}\{)|^([\w-]{1,64})\(\)$/gm;
+const APPLIED =
+  /\b([\w-]{1,64})(?:\(\s{0,8}(?:\{|["']|\w{1,64} ?[=:])|"[ \t]{0,4}:\s{0,8}\{)|^([\w-]{1,64})\(\)$/gm;
 
 /** Whether the text holds a call of one of these tools. An answer in JSON may have fields that look like one. */
 export function holdsCall(text: string, tools: readonly string[], output?: JsonSchema): boolean {
   if (tools.length === 0) return false;
   if (MARKS.test(text)) return true;
   const fields = isObject(output?.properties) ? JSON.stringify(output) : "";
-  const names = (pattern: RegExp): string[] => Array.from(text.matchAll(pattern), ([, one, other]) => one ?? other ?? "");
+  const names = (pattern: RegExp): string[] =>
+    Array.from(text.matchAll(pattern), ([, one, other]) => one ?? other ?? "");
   const isWholeJson = /^\s*(```\w*\s*)?[{[]/.test(text) && output === undefined;
   const named = (isWholeJson || ARGUMENTS.test(text)) && !ARGUMENTS.test(fields) ? names(NAMED) : [];
   const applied = fields === "" ? names(APPLIED) : [];

@@ -37,8 +37,10 @@ const AS_TEXT: Read = {
 export function toolTurn(turn: Turn): Conversation {
   const { id, system, messages, offers, duty, constrained, callable, objection } = turn;
   const shown = shownIn(system, messages);
-  const settle = (report: Checked<Report>): Read => (report.ok && objection?.(report.value)) || readOf(report);
-  const isCall = (value: Json | undefined): boolean => typeof value === "string" && holdsCall(value, callable);
+  const settle = (report: Checked<Report>): Read =>
+    (report.ok && objection?.(report.value)) || readOf(report);
+  const isCall = (value: Json | undefined): boolean =>
+    typeof value === "string" && holdsCall(value, callable);
   const read: Conversation["read"] = async (reply, check) => {
     const parts = constrained ? await callsIn(reply, id) : ({ ok: true, value: reply.parts } as const);
     if (!parts.ok) return faulty(...parts.faults);
@@ -51,13 +53,30 @@ export function toolTurn(turn: Turn): Conversation {
     if (reply.finish === "length") return faulty(CUT_OFF);
     const [only] = calls;
     if (!only || calls.length > 1 || only.fault !== undefined || !isReply(only))
-      return { reading: { kind: "calls", calls: calls.map((call) => (mayAccompany(call, calls, duty) ? call : tooEarly(call))) } };
+      return {
+        reading: {
+          kind: "calls",
+          calls: calls.map((call) => (mayAccompany(call, calls, duty) ? call : tooEarly(call))),
+        },
+      };
     const report = await checkReport(only.input, duty, check);
     return report.ok && isCall(report.value.value) ? AS_TEXT : settle(report);
   };
   if (constrained)
-    return { system, messages: inPlainMessages(messages), tools: [], schema: turnSchema(offers, shown), streams: false, read };
-  const tools = offers.map(({ name, description, input, builtin }) => ({ name, description, input, ...(builtin === "reply" && { optional: true }) }));
+    return {
+      system,
+      messages: inPlainMessages(messages),
+      tools: [],
+      schema: turnSchema(offers, shown),
+      streams: false,
+      read,
+    };
+  const tools = offers.map(({ name, description, input, builtin }) => ({
+    name,
+    description,
+    input,
+    ...(builtin === "reply" && { optional: true }),
+  }));
   // Some servers let a schema win over the tools, so a model that has any is held to its output by its prompt.
   const output = isProse(duty.output) || tools.length > 0 ? undefined : duty.output;
   const schema = output && statusesOf(duty).length > 1 ? reportSchema(duty) : output;
@@ -70,5 +89,9 @@ function mayAccompany(call: CallReading, calls: readonly CallReading[], { receip
 }
 
 function tooEarly({ id, name }: CallReading): CallReading {
-  return { id, name, fault: `Not sent. Call ${name} once, on its own, when you have seen the other results.` };
+  return {
+    id,
+    name,
+    fault: `Not sent. Call ${name} once, on its own, when you have seen the other results.`,
+  };
 }

@@ -80,7 +80,13 @@ const remembered = new WeakMap<ModelTask, { readonly basis: readonly unknown[]; 
 /** Counting every earlier turn's tokens again for each call would make a long loop quadratic. */
 function rememberedTurn(task: ModelTask, room: number): Turn {
   const calls = task.reply?.reading.kind === "calls" ? task.reply.reading.calls : [];
-  const basis = [room, task.end, ...calls.map((_, index) => childOf(task.owner, callIdOf(task, index))).flatMap((call) => [call?.end, call?.view])];
+  const basis = [
+    room,
+    task.end,
+    ...calls
+      .map((_, index) => childOf(task.owner, callIdOf(task, index)))
+      .flatMap((call) => [call?.end, call?.view]),
+  ];
   const known = remembered.get(task);
   if (known?.basis.every((part, at) => part === basis[at])) return known.turn;
   const turn = turnOf(task, room);

@@ -1,9 +1,9 @@
 import { suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { copy, isList, isObject, type Json, type JsonObject, textOf } from "../core/json.js";
+import { isWithdrawn } from "../core/repeats.js";
 import type { Builtin, BuiltinTool } from "../core/spec.js";
 import { type BuiltinTask, outputOf, type Task } from "../core/state.js";
-import { isWithdrawn } from "../core/repeats.js";
 import { isTry } from "../core/tries.js";
 import { BUILTIN_OFFERS } from "../prompts/builtins.js";
 import { promptOf } from "../prompts/prompt.js";

@@ -13,22 +13,31 @@ import type { Services } from "./services.js";
 import { takeView } from "./views.js";
 
 /** Sends the reply that came with an agent's last writes, or tells the agent why it has to write another. */
-export async function sendEarlyReply(services: Services, task: BuiltinTask, agent: AgentTask): Promise<Event> {
+export async function sendEarlyReply(
+  services: Services,
+  task: BuiltinTask,
+  agent: AgentTask,
+): Promise<Event> {
   const receipts: Receipt[] = [];
   for (const call of callsBeside(agent)) {
-    if (!call || !wentAsAsked(call)) notSent("The other calls were not all changes that went through as you asked.");
+    if (!call || !wentAsAsked(call))
+      notSent("The other calls were not all changes that went through as you asked.");
     receipts.push(await receiptOf(services, call));
   }
   const given = isObject(task.input) ? task.input : {};
   const { text } = given;
-  if (typeof text !== "string" || holdsCall(text, agent.spec.tools)) notSent('"text" must be the words of your reply.');
+  if (typeof text !== "string" || holdsCall(text, agent.spec.tools))
+    notSent('"text" must be the words of your reply.');
   const filled = fillIn(text, receipts);
   if (!filled.ok) notSent(...filled.faults);
   const { output } = services.catalog.get(agent.spec.name).code;
-  const report = await checkReport({ ...given, text: filled.value }, dutyOf(agent), (value) => validate(output, value));
+  const report = await checkReport({ ...given, text: filled.value }, dutyOf(agent), (value) =>
+    validate(output, value),
+  );
   if (!report.ok) notSent(...report.faults);
   const { claim, said, value = null } = report.value;
-  if (claim.status !== "done" || said === "nothing-asked") notSent(`You made changes, so the status is not ${said}.`);
+  if (claim.status !== "done" || said === "nothing-asked")
+    notSent(`You made changes, so the status is not ${said}.`);
   const unmet = unmetRequirement(agent);
   if (unmet) notSent(unmet);
   const { confidence, undone, rest } = claim;
@@ -56,6 +65,8 @@ function wentAsAsked(call: Task): boolean {
 }
 
 async function receiptOf(services: Services, call: Task): Promise<Receipt> {
-  const result = call.spec.functions.includes("view") ? await takeView(services, call) : (outputOf(call) ?? null);
+  const result = call.spec.functions.includes("view")
+    ? await takeView(services, call)
+    : (outputOf(call) ?? null);
   return { input: unboundOf(call), result, line: call.end?.status === "done" ? call.end.summary : undefined };
 }

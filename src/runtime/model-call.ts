@@ -114,7 +114,8 @@ async function readReply(
       owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
   );
   const isGuarded = task.role === "turn" && runnable.code.functions["guards.output"];
-  if (isGuarded && read.reading.kind === "calls") return { ...reply, ...read, parts: withoutReply(reply.parts, owner) };
+  if (isGuarded && read.reading.kind === "calls")
+    return { ...reply, ...read, parts: withoutReply(reply.parts, owner) };
   if (!isGuarded || read.reading.kind !== "result" || read.reading.status !== "done")
     return { ...reply, ...read };
   // What the guard removes must not survive in the stored reply, or in its summary.
@@ -131,12 +132,15 @@ function partsFor({ owner, call }: ModelTask, { undone, rest }: Claim, value: Js
   if (name === undefined) return [{ type: "text", text: textOf(value) }];
   const wrote = !duty.writes || owner.children.some((one) => isWriteCall(one) && one.end?.status === "done");
   const input = { status: undone ?? (wrote ? "done" : "nothing-asked"), data: value, rest };
-  if (call?.constrained) return [{ type: "text", text: JSON.stringify({ calls: [{ name, arguments: input }] }) }];
+  if (call?.constrained)
+    return [{ type: "text", text: JSON.stringify({ calls: [{ name, arguments: input }] }) }];
   return [{ type: "call", id: "guarded", name, arguments: JSON.stringify(input) }];
 }
 
 /** A reply that came with other calls is not sent under a guard, and its words are not stored either. */
 function withoutReply(parts: readonly ReplyPart[], owner: Caller): ReplyPart[] {
   const name = owner.kind === "agent" ? dutyOf(owner).tool : undefined;
-  return parts.map((part) => (part.type === "call" && part.name === name ? { ...part, arguments: "{}" } : part));
+  return parts.map((part) =>
+    part.type === "call" && part.name === name ? { ...part, arguments: "{}" } : part,
+  );
 }

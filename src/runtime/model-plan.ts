@@ -69,7 +69,8 @@ function isConstrained({ models }: Services, { owner, role, run, path }: ModelTa
   if (recorded) return recorded.reply?.constrained === true;
   const last = owner.children.findLast((one) => one.kind === "model" && one.role === role && one.end);
   const reading = last?.kind === "model" ? last.reply?.reading : undefined;
-  const hasSlipped = (last?.kind === "model" && last.call?.constrained) || (reading?.kind === "faults" && reading.uncalled);
+  const hasSlipped =
+    (last?.kind === "model" && last.call?.constrained) || (reading?.kind === "faults" && reading.uncalled);
   return models.calling.isConstrained(model, Boolean(hasSlipped));
 }
 
@@ -77,7 +78,11 @@ function isConstrained({ models }: Services, { owner, role, run, path }: ModelTa
  * No tokeniser makes more than one token of a byte, in any language, so a prompt's bytes bound its
  * tokens. Where it only adds to the last turn's, whose count is known, just the new bytes are needed.
  */
-function boundFromLastTurn(task: ModelTask, { model, sheet, schema }: Prompt, bytes: number): number | undefined {
+function boundFromLastTurn(
+  task: ModelTask,
+  { model, sheet, schema }: Prompt,
+  bytes: number,
+): number | undefined {
   const last =
     task.role === "turn"
       ? task.owner.children.findLast((one) => one.kind === "model" && one.index < task.index)
@@ -86,7 +91,9 @@ function boundFromLastTurn(task: ModelTask, { model, sheet, schema }: Prompt, by
   const { manifest, promptBytes } = last.call;
   const shared = JSON.stringify(sheet.manifest.slice(0, manifest.length)) === JSON.stringify(manifest);
   // A constrained turn's schema changes from turn to turn, so its prompt does not only grow.
-  return shared && last.call.model === model && !schema ? last.reply.usage.inputTokens + bytes - promptBytes : undefined;
+  return shared && last.call.model === model && !schema
+    ? last.reply.usage.inputTokens + bytes - promptBytes
+    : undefined;
 }
 
 /** Picks the members that a lead is shown, so that its prompt does not grow with the registry. */

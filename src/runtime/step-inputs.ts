@@ -1,8 +1,8 @@
 import { isLeftOut } from "../core/chains.js";
-import { parseReference } from "../core/references.js";
 import { followedAt, holdsAt, type Place, resolveAt, sourceAt, templateOf } from "../core/inputs.js";
 import { copy, isList, type Json, preview, toJson } from "../core/json.js";
 import { sourceIn, stepTask } from "../core/planned.js";
+import { parseReference } from "../core/references.js";
 import { MAX_ITEMS } from "../core/spec.js";
 import type { FlowTask, Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
@@ -40,14 +40,22 @@ export function holds(services: Services, place: Place, context: RunContext): un
 
 /** In a plan, a task that cannot do without a result which a condition left out is left out too. */
 function readsLeftOut({ graph }: Place, absent: readonly string[]): boolean {
-  return graph.kind === "plan" && absent.every((text) => isLeftOut(stepTask(graph, parseReference(text)?.source ?? "")));
+  return (
+    graph.kind === "plan" &&
+    absent.every((text) => isLeftOut(stepTask(graph, parseReference(text)?.source ?? "")))
+  );
 }
 
 /** Nothing, where the step is left out. */
-export async function itemsAt(services: Services, place: Place, context: RunContext): Promise<Json | undefined> {
+export async function itemsAt(
+  services: Services,
+  place: Place,
+  context: RunContext,
+): Promise<Json | undefined> {
   const { each, id } = place.step;
   const [followed] = followedAt(place);
-  if (followed) return followedAt(place).some(({ end }) => end?.status === "skipped") ? undefined : followed.input;
+  if (followed)
+    return followedAt(place).some(({ end }) => end?.status === "skipped") ? undefined : followed.input;
   if (typeof each === "string" && readsLeftOut(place, [each])) return undefined;
   const what = `The items of "${id}"`;
   const items =

@@ -10,16 +10,25 @@ import { contextOf, failureFrom, invoke } from "./user-code.js";
  * Takes the views of the results that a prompt would show. It is done here, and not when a tool returns, so that it
  * covers every way in which a result can arrive, and costs nothing for a result that no model sees.
  */
-export async function takeViews(services: Services, call: ModelTask, manifest: readonly Shown[]): Promise<Event[]> {
+export async function takeViews(
+  services: Services,
+  call: ModelTask,
+  manifest: readonly Shown[],
+): Promise<Event[]> {
   const paths = new Set(manifest.flatMap(({ from }) => from));
   const tasks = new Set([...paths].flatMap((path) => call.run.tasks.get(path) ?? []).flatMap(unviewed));
   if (tasks.size === 0) return [];
-  const views = await Promise.all([...tasks].map(async (task) => [task.path, await takeView(services, task)]));
+  const views = await Promise.all(
+    [...tasks].map(async (task) => [task.path, await takeView(services, task)]),
+  );
   return [{ type: "views.taken", path: call.path, value: Object.fromEntries(views) }];
 }
 
 /** A view that fails must neither show what it was there to leave out, nor put a finished write in doubt. */
-export async function takeView({ catalog, accounts }: Pick<Services, "catalog" | "accounts">, task: Task): Promise<Json> {
+export async function takeView(
+  { catalog, accounts }: Pick<Services, "catalog" | "accounts">,
+  task: Task,
+): Promise<Json> {
   const { name } = task.spec;
   try {
     const view = await invoke(catalog.get(name), "view", copy(outputOf(task) ?? null), contextOf(task));

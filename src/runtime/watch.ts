@@ -1,7 +1,7 @@
 import type { Event } from "../core/events.js";
+import { isProse } from "../core/json.js";
 import { outputOf, type RunState, type Task } from "../core/state.js";
 import { expectedOutput } from "../prompts/agent.js";
-import { isProse } from "../core/json.js";
 import { Bell } from "../time/clock.js";
 import { askOf } from "../views/asks.js";
 import { outcomeOf } from "../views/outcome.js";

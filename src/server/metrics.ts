@@ -1,7 +1,7 @@
 import { AggregatorRegistry, Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import { isReplan } from "../core/rounds.js";
 import type { Event } from "../core/events.js";
 import type { CallUsage } from "../core/model.js";
+import { isReplan } from "../core/rounds.js";
 import { type RunState, statusOf, type Task } from "../core/state.js";
 import { type App, servicesOf } from "../runtime/app.js";
 import { tenantsWithDueRuns } from "../store/server-queue.js";

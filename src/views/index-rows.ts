@@ -3,6 +3,7 @@ import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { preview } from "../core/json.js";
 import type { CallUsage } from "../core/model.js";
+import { isReplan } from "../core/rounds.js";
 import {
   failureOf,
   NO_USAGE,
@@ -14,7 +15,6 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
-import { isReplan } from "../core/rounds.js";
 import { isTry } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
 import { askOf, iso } from "./asks.js";

@@ -48,7 +48,9 @@ function leftByTeam(team: TeamTask): Missing[] {
   if (!last || team.verdict?.verdict === "answered") return saidByLead(team);
   // Where the lead went on after a failure, only the writes can be checked: a look-up may have had another source.
   const dropped = plans.flatMap((graph) =>
-    graph.children.filter((task) => task.end?.status === "failed" && (graph === last || isDroppedWrite(task, plans))),
+    graph.children.filter(
+      (task) => task.end?.status === "failed" && (graph === last || isDroppedWrite(task, plans)),
+    ),
   );
   const handed = handedBack(last).map((task) => {
     const rest = task.end?.status === "done" && !isBeneathGuard(task) ? ` ${task.end.rest}` : "";
@@ -56,7 +58,11 @@ function leftByTeam(team: TeamTask): Missing[] {
   });
   const ranOut = last === plans.at(-1) && last.plan.more && last.end?.status === "done";
   const message = "The lead had more to do when its rounds ran out (limits.rounds).";
-  const found = [...dropped.flatMap(failed), ...handed, ...(ranOut ? [entry(team, { code: "out-of-rounds", message })] : [])];
+  const found = [
+    ...dropped.flatMap(failed),
+    ...handed,
+    ...(ranOut ? [entry(team, { code: "out-of-rounds", message })] : []),
+  ];
   return found.length > 0 ? found : saidByLead(team);
 }
 
@@ -69,9 +75,12 @@ function saidByLead(team: TeamTask): Missing[] {
 
 /** Whether a task that was there to write failed, and no later plan had anyone who can write finish. */
 function isDroppedWrite(task: Task, plans: readonly Task[]): boolean {
-  const later = plans.filter(({ index }) => index > (task.parent?.index ?? 0)).flatMap(({ children }) => children);
+  const later = plans
+    .filter(({ index }) => index > (task.parent?.index ?? 0))
+    .flatMap(({ children }) => children);
   const takesOver = (other: Task): boolean =>
-    other.end?.status === "done" && (writesUnder(other).length > 0 || (other.spec.writes && other.spec.kind === "agent"));
+    other.end?.status === "done" &&
+    (writesUnder(other).length > 0 || (other.spec.writes && other.spec.kind === "agent"));
   return task.spec.writes && failureOf(task)?.code !== "declined" && !later.some(takesOver);
 }
 

@@ -9,10 +9,10 @@ import {
   type Task,
 } from "../core/state.js";
 import { compact, iso, openAsks } from "./asks.js";
+import { missingOf } from "./missing.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
 import { dissentOf, doubtOf, groundsOf } from "./trust.js";
 import type { Link, Outcome, Trace, Waiting } from "./types.js";
-import { missingOf } from "./missing.js";
 import { isBeneathGuard, writesOf } from "./writes.js";
 
 /** Nothing while the run is still moving. */

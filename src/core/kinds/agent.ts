@@ -1,11 +1,11 @@
-import { fail, failLike } from "../endings.js";
 import { inBatch } from "../batches.js";
-import { beforeModel } from "../look-ups.js";
-import { answersRequest, returnedIds } from "../replies.js";
+import { fail, failLike } from "../endings.js";
 import type { CallReading, Claim, Event } from "../events.js";
 import { needsOf, placeOf } from "../inputs.js";
 import { canonical, type Json } from "../json.js";
+import { beforeModel } from "../look-ups.js";
 import { plansOf } from "../planned.js";
+import { answersRequest, returnedIds } from "../replies.js";
 import {
   type AgentTask,
   childOf,
@@ -51,7 +51,14 @@ function afterCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReadin
   if (!call || call.fault !== undefined) return nextTurn(task);
   const id = callIdOf(turn, index);
   const reply = childOf(task, id);
-  if (!reply) return { type: "task.created", path: `${task.path}/${id}`, kind: "builtin", builtin: "reply", value: call.input };
+  if (!reply)
+    return {
+      type: "task.created",
+      path: `${task.path}/${id}`,
+      kind: "builtin",
+      builtin: "reply",
+      value: call.input,
+    };
   const { end } = reply;
   return end?.status === "done" && turn.index >= task.since ? weigh(task, end.output, end) : nextTurn(task);
 }
@@ -81,7 +88,14 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   const doubt = broken
     ? `Its tool "${broken.spec.name}" failed.`
     : (summary ?? "It said that it was unsure.");
-  const report = { path: task.path, value, summary, undone, rest, ...(confidence < 1 && { confidence, doubt }) };
+  const report = {
+    path: task.path,
+    value,
+    summary,
+    undone,
+    rest,
+    ...(confidence < 1 && { confidence, doubt }),
+  };
   if (!isDoubtful(task, confidence)) return { type: "task.done", ...report };
   const source = doubtedSource(task, doubts);
   if (source && !wasRedone(source)) return fail(task, { code: "doubted", message: doubt, path: source.path });

@@ -11,7 +11,13 @@ export function decideEach(task: EachTask): Event[] {
   const total = isList(task.input) ? task.input.length : 0;
   if (children.length === total && task.openChildren === 0) {
     if (children.some(({ end }) => end?.status === "cancelled")) return [];
-    return [{ type: "task.done", path, value: children.filter((item) => !isLeftOut(item)).map((item) => outputOf(item) ?? null) }];
+    return [
+      {
+        type: "task.done",
+        path,
+        value: children.filter((item) => !isLeftOut(item)).map((item) => outputOf(item) ?? null),
+      },
+    ];
   }
   const room = (task.step?.concurrency ?? total) - task.openChildren;
   return Array.from({ length: Math.min(room, total - children.length) }, (_, offset) => ({

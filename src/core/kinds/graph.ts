@@ -1,11 +1,19 @@
 import { isLeftOut } from "../chains.js";
 import { conclude, fail, failLike, isForTheLead } from "../endings.js";
 import type { Event } from "../events.js";
+import { isList } from "../json.js";
 import { sourceIn, stepTask } from "../planned.js";
 import { follow, resolve } from "../references.js";
 import { hasAnswer, joined, repliesIn } from "../replies.js";
-import { isList } from "../json.js";
-import { childOf, type EachTask, failureOf, type GraphTask, nodeOf, type PlanTask, type Task } from "../state.js";
+import {
+  childOf,
+  type EachTask,
+  failureOf,
+  type GraphTask,
+  nodeOf,
+  type PlanTask,
+  type Task,
+} from "../state.js";
 
 /** Runs a flow or a plan: each step begins the moment that those it needs have ended. */
 export function decideGraph(task: GraphTask): Event[] {

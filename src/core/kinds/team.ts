@@ -6,11 +6,11 @@ import { estimatePlan } from "../estimate.js";
 import type { Event } from "../events.js";
 import { around, isObject, isProse, type Json, type JsonSchema } from "../json.js";
 import { beforeModel } from "../look-ups.js";
-import { earlierReplies, handedBack, hasAnswer, joined } from "../replies.js";
-import { needsReplan, plansLeft } from "../rounds.js";
 import { isPlan, type Plan } from "../plan.js";
 import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "../planned.js";
+import { earlierReplies, handedBack, hasAnswer, joined } from "../replies.js";
 import { reopenFailed } from "../retry.js";
+import { needsReplan, plansLeft } from "../rounds.js";
 import {
   failureOf,
   type Instant,
@@ -115,7 +115,8 @@ function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
 function afterSuccess(task: TeamTask, graph: PlanTask, output: Json, now: Instant): Event {
   const { lead } = task.spec;
   if (!lead) {
-    const byId = (): Json => Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null]));
+    const byId = (): Json =>
+      Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null]));
     return deliver(task, graph.plan.returns === undefined ? byId() : output, now);
   }
   if (graph.plan.more || handedBack(graph).length > 0)

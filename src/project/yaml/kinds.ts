@@ -122,7 +122,13 @@ function flowOf({ steps, returns, ...options }: Readonly<Record<string, unknown>
   let builder = call(flow, [options]);
   for (const [index, { name, run, ...step }] of (Array.isArray(steps) ? steps : []).entries()) {
     if (name === undefined) throw is.badOption(where, ["steps", index], 'has a step with no "name".');
-    builder = method(builder, "follows" in step ? "chain" : "items" in step ? "each" : "step", name, run, step);
+    builder = method(
+      builder,
+      "follows" in step ? "chain" : "items" in step ? "each" : "step",
+      name,
+      run,
+      step,
+    );
   }
   return method(builder, "returns", returns);
 }

@@ -1,7 +1,7 @@
 import { A2A_PROTOCOL_VERSION, AgentCard } from "@a2a-js/sdk";
 import type { JsonSchema } from "../../core/json.js";
-import type { NodeSpec } from "../../core/spec.js";
 import { isProse } from "../../core/json.js";
+import type { NodeSpec } from "../../core/spec.js";
 import { describeSchema } from "../../schemas/describe.js";
 import { Refusal } from "../errors.js";
 import type { Call } from "../route.js";

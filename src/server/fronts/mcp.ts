@@ -100,7 +100,18 @@ function resultOf(call: Call, view: RunView): CallToolResult {
   return {
     isError: status === "failed",
     content: [{ type: "text", text }],
-    structuredContent: { id, status, output, error, writes, missing, doubts, asks, next, url: urlOf(call, view) },
+    structuredContent: {
+      id,
+      status,
+      output,
+      error,
+      writes,
+      missing,
+      doubts,
+      asks,
+      next,
+      url: urlOf(call, view),
+    },
   };
 }
 
