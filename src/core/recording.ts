@@ -19,6 +19,8 @@ export type Recorded = {
   readonly doubt?: string;
   readonly replayOf?: string;
   readonly failure?: Failure;
+  /** For a team: its plan came from the classifier, and not from a template. */
+  readonly direct?: true;
   readonly advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
   readonly reply?: { readonly parts: readonly ReplyPart[]; readonly finish: Finish };
 };
@@ -54,16 +56,20 @@ export function recordingOf(
   const leaves = [...run.tasks.values()].filter((task) =>
     ["tool", "model", "question", "wait"].includes(task.kind),
   );
-  // What a team had learned came from no leaf, so it is recorded for the team.
+  // What a team had learned came from no leaf, so it is recorded for the team. No plan means that its lead was asked.
   const recalled = [...run.tasks.values()].flatMap((task) =>
-    task.kind === "team" && (task.recalled || task.advice) && !(from && lineage(task).includes(from))
+    task.kind === "team" &&
+    task.spec.lead &&
+    task.input !== undefined &&
+    !(from && lineage(task).includes(from))
       ? [
           [
             task.path,
             {
               name: task.spec.name,
-              input: task.input ?? null,
+              input: task.input,
               output: task.recalled?.plan,
+              ...(task.recalled && !task.recalled.template && { direct: true }),
               advice: task.advice,
             },
           ],

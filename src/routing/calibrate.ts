@@ -7,6 +7,8 @@ import { tokenize } from "./tokens.js";
 export interface Trial {
   readonly confidence: number;
   readonly outcome: "right" | "wrong" | "stranger";
+  /** The label that it ranked first. */
+  readonly guess?: string;
   readonly corrected?: boolean;
 }
 
@@ -37,7 +39,8 @@ export function trialsOf(exams: readonly Exam[], ranker: Ranker): Steps<Trial[]>
   return mapSteps(exams, ({ candidates, label, corrected }): Trial => {
     const { ranking, confidence } = rank(candidates, ranker);
     if (label === null) return { confidence, outcome: "stranger" };
-    return { confidence, outcome: ranking[0]?.label === label ? "right" : "wrong", corrected };
+    const guess = ranking[0]?.label;
+    return { confidence, outcome: guess === label ? "right" : "wrong", guess, corrected };
   });
 }
 
@@ -92,10 +95,14 @@ export function* crossValidate(samples: readonly Sample[]): Steps<Exam[]> {
 
 /**
  * The lowest confidence at which the trials show `precision`, by a one-sided 90% bound. Nothing
- * if there is none: at 97.5%, it takes 53 right trials to show that.
+ * if there is none: at 97.5%, it takes 53 right trials to show that. `floor` takes the place of `FLOOR`.
  */
-export function thresholdFor(trials: readonly Trial[], precision: number): number | undefined {
-  const safe = [typical(trials), trials].flatMap((some) => lowestSafe(some, precision) ?? []);
+export function thresholdFor(
+  trials: readonly Trial[],
+  precision: number,
+  floor?: number,
+): number | undefined {
+  const safe = [typical(trials), trials].flatMap((some) => lowestSafe(some, precision, floor) ?? []);
   return safe.length > 0 ? Math.min(...safe) : undefined;
 }
 
@@ -104,11 +111,11 @@ function typical<One extends Trial | Exam>(trials: readonly One[]): One[] {
   return trials.filter(({ corrected }) => !corrected);
 }
 
-function lowestSafe(trials: readonly Trial[], precision: number): number | undefined {
+function lowestSafe(trials: readonly Trial[], precision: number, lowest?: number): number | undefined {
   const strangers = trials.filter(({ outcome }) => outcome === "stranger").length;
   const expected = ((trials.length - strangers) * STRANGER_SHARE) / (1 - STRANGER_SHARE);
   const strangerWeight = Math.min(HEAVIEST_STRANGER, Math.max(1, expected / (strangers || 1)));
-  const floor = strangers >= ENOUGH_STRANGERS ? FLOOR.withStrangers : FLOOR.without;
+  const floor = lowest ?? (strangers >= ENOUGH_STRANGERS ? FLOOR.withStrangers : FLOOR.without);
   const ordered = trials
     .flatMap((trial) => (trial.outcome === "stranger" ? SPREAD.map((by) => shifted(trial, by)) : trial))
     .filter((one) => one.confidence >= floor)

@@ -1,3 +1,4 @@
+import { LONGEST_TEXT } from "../core/classified.js";
 import { ConvokeError } from "../core/errors.js";
 import { preview } from "../core/json.js";
 import { crossValidate, examsOf, isWorthEmbedding, type Trial, thresholdFor, trialsOf } from "./calibrate.js";
@@ -24,6 +25,14 @@ export interface TrainOptions {
   /** Examples' vectors are remembered for each function, so pass the same one when training again. */
   readonly embed?: Embed;
   readonly signal?: AbortSignal;
+}
+
+/** For a caller that has somewhere to pass a request on to, as a team has its lead. */
+export interface Fallback {
+  /** The label of requests that are passed on. Guessing it is never a mistake, so it does not count in `precision`. */
+  readonly label: string;
+  /** The lowest threshold, in place of a router's. */
+  readonly floor?: number;
 }
 
 export interface ClassifyOptions {
@@ -59,14 +68,13 @@ interface Learned {
 
 type Vectors = ReadonlyMap<string, Float32Array>;
 
-/** Only the start of a longer text is read, so that its cost is bounded. */
-const LONGEST_TEXT = 1000;
 const NO_VECTOR = new Float32Array();
 
 /** The same examples, in the same order, give the same classifier. It trains in slices of a few ms. */
 export async function trainClassifier(
   examples: readonly Example[],
   { precision = 0.975, valid, embed, signal }: TrainOptions = {},
+  fallback?: Fallback,
 ): Promise<Classifier> {
   if (!(precision > 0 && precision <= 1)) {
     throw new ConvokeError("bad-config", `"precision" is ${precision}. Give a fraction, such as 0.975.`);
@@ -75,7 +83,12 @@ export async function trainClassifier(
   const vectors = embed && (await embedExamples(embed, texts, signal));
   const held = valid?.length ? asKnown(valid, examples) : undefined;
   const { examine, ranker, trials, size } = await inSlices(learnBest(examples, held, vectors), signal);
-  const threshold = thresholdFor(trials, precision);
+  // With one label there is nothing to tell it from, and its scores mean too little for a router.
+  const hasRivals =
+    fallback !== undefined ||
+    new Set(examples.filter(({ text }) => startOf(text)).map(({ label }) => label)).size > 1;
+  const counted = fallback ? trials.filter(({ guess }) => guess !== fallback.label) : trials;
+  const threshold = hasRivals ? thresholdFor(counted, precision, fallback?.floor) : undefined;
 
   return {
     precision,
@@ -116,9 +129,7 @@ function* learn(examples: readonly Example[], valid?: readonly Example[], vector
   const exams = yield* valid ? examsOf(examine, yield* samplesOf(valid, vectors)) : crossValidate(samples);
   const size = samples[0]?.vector.length ?? 0;
   const ranker = size > 0 ? yield* byEmbeddings(exams) : BY_WORDS;
-  // With one label there is nothing to tell it from, and its scores mean little.
-  const hasRivals = samples.some(({ label }) => label !== samples[0]?.label);
-  return { examine, ranker, size, exams, trials: hasRivals ? yield* trialsOf(exams, ranker) : [] };
+  return { examine, ranker, size, exams, trials: yield* trialsOf(exams, ranker) };
 }
 
 /** Blank examples are left out: they teach nothing, and providers refuse to embed them. */

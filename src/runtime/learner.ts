@@ -2,11 +2,21 @@
 import { messageOf } from "../core/errors.js";
 import type { CallUsage } from "../core/model.js";
 import type { RouterTask } from "../core/state.js";
-import type { Embed } from "../routing/classifier.js";
+import { embedderFor } from "../define/embedders.js";
+import type { Embedder } from "../models/embeddings.js";
+import type { Classifier, Embed, Example } from "../routing/classifier.js";
 import { within } from "../time/clock.js";
-import { classifierFor, type Trained } from "./classifiers.js";
+import { classifierCache, type Source } from "./classifiers.js";
 import type { Roster } from "./members.js";
 import type { Services } from "./services.js";
+
+interface Trained {
+  /** Absent until two members have examples. */
+  readonly classifier?: Classifier;
+  readonly embedder?: Embedder;
+  /** The members that it has examples of. */
+  readonly taught: ReadonlySet<string>;
+}
 
 interface Verdict {
   readonly label?: string;
@@ -27,6 +37,7 @@ const PATIENCE_MS = { first: 45_000, inAll: 55_000 };
 /** After one request has waited in vain for an embedding model, others go without it for this long. */
 const PAUSE_MS = 30_000;
 const pauses = new WeakMap<Services, Map<string, number>>();
+const classifierFor = classifierCache(train);
 
 export async function classify(
   services: Services,
@@ -44,13 +55,15 @@ export async function classify(
   /** Gives nothing if it takes too long. A training goes on, for later requests. */
   function consult(ms: number, embeddings?: string): Promise<Verdict | undefined> {
     const patience = new AbortController();
-    const asking = classifierFor(services, router, { roster, corrections, embeddings }).then((trained) => {
-      const { embedder } = trained;
-      const embed: Embed | undefined =
-        embedder && ((texts) => embedder(texts, patience.signal, (usage) => billed.push(usage)));
-      patience.signal.throwIfAborted();
-      return ask(trained, text, among, embed);
-    });
+    const asking = classifierFor(services, router, { roster, taught: corrections, embeddings }).then(
+      (trained) => {
+        const { embedder } = trained;
+        const embed: Embed | undefined =
+          embedder && ((texts) => embedder(texts, patience.signal, (usage) => billed.push(usage)));
+        patience.signal.throwIfAborted();
+        return ask(trained, text, among, embed);
+      },
+    );
     return within<Verdict | undefined>(clock, ms, asking, () => void patience.abort());
   }
 
@@ -85,4 +98,29 @@ async function ask(
   const sure = `The classifier is ${Math.round(confidence * 100)}% sure`;
   const reason = label === undefined ? `${sure}, which is not enough.` : `${sure}.`;
   return { label, ranking, taught, reason };
+}
+
+async function train(
+  { store, config, catalog }: Services,
+  { run, spec }: RouterTask,
+  source: Source,
+): Promise<Trained> {
+  const { members } = source.roster;
+  const names = new Set(members.map((member) => member.spec.name));
+  const corrections = source.taught ? await store.examples.list(run.start.tenant, spec.name) : [];
+  const corrected = new Set(corrections.map(({ text }) => text));
+  const given = members.flatMap((member) =>
+    member.examples.map((text): Example => ({ text, label: member.spec.name })),
+  );
+  const strangers = catalog.find(spec.name)?.code.outOfScope?.map((text) => ({ text, label: null })) ?? [];
+  const examples = [
+    ...[...given, ...strangers].filter(({ text }) => !corrected.has(text)),
+    ...corrections.filter(({ label }) => names.has(label)),
+  ];
+  const taught = new Set(examples.flatMap(({ label }) => label ?? []));
+  if (taught.size < 2) return { taught: new Set() };
+  const { trainClassifier } = await import("../routing/classifier.js");
+  const embedder = source.embeddings === undefined ? undefined : await embedderFor(config, source.embeddings);
+  const classifier = await trainClassifier(examples, { precision: spec.precision, embed: embedder });
+  return { classifier, embedder, taught };
 }

@@ -26,15 +26,19 @@ export class Learning {
     return this.#store.templates(this.tenant).list();
   }
 
-  /** Lets a template that can write be reused, for the wordings named or else for all that it has now. */
+  /** Lets a template be reused, for the wordings named or else for all that it has now. */
   async accept(id: string, options: { by: string; wordings?: readonly string[] }): Promise<void> {
     is.checkOptions(
       "accept",
       { id, ...options },
       { id: is.required(is.label), by: is.required(is.label), wordings: is.listOf(is.label) },
     );
-    if (!(await this.#store.templates(this.tenant).accept(id, options.by, options.wordings)))
-      throw unknown(id);
+    if (await this.#store.templates(this.tenant).accept(id, options.by, options.wordings)) return;
+    if ((await this.#find(id)).status !== "retired") throw unknown(id);
+    throw new ConvokeError(
+      "conflict",
+      `The template "${id}" is retired, since it held values from its request. Export it as a flow, or drop it.`,
+    );
   }
 
   async drop(id: string): Promise<void> {
@@ -42,14 +46,23 @@ export class Learning {
     if (!(await this.#store.templates(this.tenant).drop(id))) throw unknown(id);
   }
 
-  /** A template as a flow, in the words of `convoke.yaml`. Its slots become the flow's input. */
+  /** A template as a flow, in the words of `convoke.yaml`. It takes the input that the team took. */
   async export(id: string): Promise<FlowSteps> {
-    const template = (await this.templates()).find((one) => one.id === id);
-    if (!template) throw unknown(id);
+    const template = await this.#find(id);
     const writers = template.plan.tasks
       .map(({ assignee }) => assignee)
       .filter((name) => this.#catalog.find(name)?.spec.writes ?? template.writes);
-    return flowOf(template.plan, template.wordings[0]?.text ?? "", new Set(writers));
+    return {
+      description: template.wordings[0]?.text ?? "",
+      input: template.input ?? this.#catalog.find(template.team)?.spec.input ?? {},
+      ...flowOf(template.plan, new Set(writers)),
+    };
+  }
+
+  async #find(id: string): Promise<Template> {
+    const template = (await this.templates()).find((one) => one.id === id);
+    if (!template) throw unknown(id);
+    return template;
   }
 
   /** How each member, and each chain of two, has lately done for each router or team. */
@@ -69,7 +82,7 @@ export class Learning {
     });
   }
 
-  /** Forgets one kind of lesson, or all of them. */
+  /** Forgets one kind of lesson, or all of them. What leads' plans taught their teams goes with "templates". */
   async reset(what?: (typeof LEARNED)[number]): Promise<void> {
     is.checkOptions("reset", { what }, { what: is.oneOf(...LEARNED) });
     await this.#store.forget(this.tenant, what ? [what] : LEARNED);

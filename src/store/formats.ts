@@ -1,3 +1,5 @@
+import { retireSlots } from "./format-2.js";
+import type { Db } from "./prepared.js";
 import { REMOTE_TABLES } from "./remote-tables.js";
 import { SERVER_TABLES } from "./server-tables.js";
 
@@ -5,8 +7,11 @@ const CALL_TOTALS = `tenant text not null, day text not null, agent text not nul
   prompt text not null, calls integer not null, input bigint not null, output bigint not null,
   cached bigint not null, reasoning bigint not null, usd double precision not null, unpriced integer not null`;
 
+/** A statement, or code for what SQL cannot say. */
+type Change = string | ((tx: Db) => Promise<void>);
+
 /** Each entry takes a store from one format to the next. A released entry never changes. */
-export const MIGRATIONS: readonly (readonly string[])[] = [
+export const MIGRATIONS: readonly (readonly Change[])[] = [
   [
     `create table specs (
       tenant text not null, hash text not null, body text not null, primary key (tenant, hash))`,
@@ -85,5 +90,14 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
       tenant text not null, name text not null, last_tick bigint not null, primary key (tenant, name))`,
     ...SERVER_TABLES,
     ...REMOTE_TABLES,
+  ],
+  [
+    "alter table examples add column corrected integer not null default 1",
+    "alter table templates add column input text",
+    "drop index wordings_by_frame",
+    "alter table wordings rename column frame to key",
+    "create index wordings_by_key on wordings (tenant, key)",
+    retireSlots,
+    "drop table slot_ranges",
   ],
 ];

@@ -1,13 +1,18 @@
 import { sql } from "kysely";
+import { OF_LEAD } from "../core/classified.js";
 import { digest } from "../core/digest.js";
 import type { MemberRecord } from "../core/records.js";
 import type { Lesson } from "../views/learning.js";
+import type { ExampleLesson } from "../views/plan-lessons.js";
 import { underTenantLock } from "./lock.js";
 import type { Db } from "./prepared.js";
 import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 
 /** Each result for a kind of request fades all the earlier ones by this much: to half after 23. */
 const FADE = 0.97;
+
+/** A team keeps this many of its lead's latest lessons for each tenant. */
+export const MOST_LEAD_LESSONS = 500;
 
 /** Members' records, by the router or team that they worked for. */
 export interface Records {
@@ -17,18 +22,22 @@ export interface Records {
   add(tenant: string, kind: string, member: string, result: "good" | "bad"): Promise<void>;
 }
 
-/** What people have taught each router. */
+/** What people have taught each router, and what each team's lead has taught its team. */
 export interface Examples {
-  list(tenant: string, router: string): Promise<{ text: string; label: string }[]>;
+  list(tenant: string, router: string): Promise<{ text: string; label: string; corrected: boolean }[]>;
   /** Nothing before the first lesson. */
   standing(tenant: string, router: string): Promise<Taught | undefined>;
   /** The label that was given to these very words. */
   labelOf(tenant: string, router: string, text: string): Promise<string | undefined>;
+  /** For what is learned outside a run, such as feedback. */
+  add(tenant: string, lesson: ExampleLesson, at: number): Promise<void>;
 }
 
 export interface Taught {
   /** It changes with every lesson. */
   readonly version: string;
+  /** The lessons so far, with those that have since been replaced. */
+  readonly count: number;
   readonly firstAt: number;
   readonly lastAt: number;
 }
@@ -64,8 +73,15 @@ export function taughtExamples(db: Db): Examples {
     db.selectFrom("examples").where((eb) => eb.and({ tenant, router }));
   return {
     async list(tenant, router) {
-      const rows = await taught(tenant, router).select(["body", "label"]).orderBy("tick").execute();
-      return rows.map(({ body, label }) => ({ text: JSON.parse(body), label }));
+      const rows = await taught(tenant, router)
+        .select(["body", "label", "corrected"])
+        .orderBy("tick")
+        .execute();
+      return rows.map(({ body, label, corrected }) => ({
+        text: JSON.parse(body),
+        label,
+        corrected: corrected === 1,
+      }));
     },
     async standing(tenant, router) {
       const end = (order: "asc" | "desc") =>
@@ -73,11 +89,17 @@ export function taughtExamples(db: Db): Examples {
       const last = await end("desc");
       const first = last && (await end("asc"));
       return (
-        first && { version: `${last.tick} ${last.at}`, firstAt: Number(first.at), lastAt: Number(last.at) }
+        first && {
+          version: `${last.tick} ${last.at}`,
+          count: Number(last.tick),
+          firstAt: Number(first.at),
+          lastAt: Number(last.at),
+        }
       );
     },
     labelOf: async (tenant, router, text) =>
       (await taught(tenant, router).select("label").where("key", "=", keyOf(text)).executeTakeFirst())?.label,
+    add: (tenant, lesson, at) => underTenantLock(db, tenant, (tx) => learnExample(tx, tenant, lesson, at)),
   };
 }
 
@@ -88,18 +110,7 @@ export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number):
     await (lesson.type === "reused" ? countReuse : dropTemplate)(tx, tenant, lesson.template);
     return;
   }
-  if (lesson.type === "example") {
-    const { router, text, label } = lesson;
-    const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from examples where tenant = ${tenant} and router = ${router})`;
-    await tx
-      .insertInto("examples")
-      .values({ tenant, router, key: keyOf(text), body: JSON.stringify(text), label, at, tick })
-      .onConflict((conflict) =>
-        conflict.columns(["tenant", "router", "key"]).doUpdateSet({ label, at, tick }),
-      )
-      .execute();
-    return;
-  }
+  if (lesson.type === "example") return learnExample(tx, tenant, lesson, at);
   const { kind, member, result } = lesson;
   const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from records where tenant = ${tenant} and kind = ${kind})`;
   // PostgreSQL fails on an underflow, so what has faded to nothing is set to nothing.
@@ -119,15 +130,44 @@ export async function learn(tx: Db, tenant: string, lesson: Lesson, at: number):
     .execute();
 }
 
-const TABLES = {
-  templates: ["templates", "wordings", "slot_ranges"],
-  records: ["records"],
-  corrections: ["examples"],
-} as const;
+async function learnExample(tx: Db, tenant: string, lesson: ExampleLesson, at: number): Promise<void> {
+  const { router, text, label } = lesson;
+  const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from examples where tenant = ${tenant} and router = ${router})`;
+  const latest = { label, corrected: Number(lesson.corrected), at, tick };
+  await tx
+    .insertInto("examples")
+    .values({ tenant, router, key: keyOf(text), body: JSON.stringify(text), ...latest })
+    .onConflict((conflict) => conflict.columns(["tenant", "router", "key"]).doUpdateSet(latest))
+    .execute();
+  if (!router.endsWith(OF_LEAD)) return;
+  const newestTooOld = tx
+    .selectFrom("examples")
+    .select("tick")
+    .where((eb) => eb.and({ tenant, router }))
+    .orderBy("tick", "desc")
+    .limit(1)
+    .offset(MOST_LEAD_LESSONS);
+  await tx
+    .deleteFrom("examples")
+    .where((eb) => eb.and({ tenant, router }))
+    .where("tick", "<=", newestTooOld)
+    .execute();
+}
 
-export async function forget(db: Db, tenant: string, kinds: readonly (keyof typeof TABLES)[]): Promise<void> {
+export async function forget(
+  db: Db,
+  tenant: string,
+  kinds: readonly ("templates" | "records" | "corrections")[],
+): Promise<void> {
   await underTenantLock(db, tenant, async (tx) => {
-    for (const table of kinds.flatMap((kind) => TABLES[kind]))
-      await tx.deleteFrom(table).where("tenant", "=", tenant).execute();
+    const from = (table: "templates" | "wordings" | "records") =>
+      tx.deleteFrom(table).where("tenant", "=", tenant);
+    const examples = tx.deleteFrom("examples").where("tenant", "=", tenant);
+    const deletions = {
+      templates: [from("templates"), from("wordings"), examples.where("router", "like", `%${OF_LEAD}`)],
+      records: [from("records")],
+      corrections: [examples.where("router", "not like", `%${OF_LEAD}`)],
+    };
+    for (const kind of kinds) for (const deletion of deletions[kind]) await deletion.execute();
   });
 }

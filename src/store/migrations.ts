@@ -14,10 +14,12 @@ export async function migrate(db: Db, name: string): Promise<void> {
     await lock(tx, "format");
     const pending = MIGRATIONS.slice(await formatOf(tx, name)).flat();
     if (pending.length === 0) return;
-    const statements = ["create table if not exists store_format (version integer not null)", ...pending];
+    const changes = ["create table if not exists store_format (version integer not null)", ...pending];
     if (!isSqlite(tx)) await prepareSchema(tx, name);
-    for (const statement of isSqlite(tx) ? statements : [...statements, ...CLUSTER_TABLES].map(inByteOrder))
-      await sql.raw(statement).execute(tx);
+    for (const change of isSqlite(tx) ? changes : [...changes, ...CLUSTER_TABLES]) {
+      if (typeof change !== "string") await change(tx);
+      else await sql.raw(isSqlite(tx) ? change : inByteOrder(change)).execute(tx);
+    }
     await tx.deleteFrom("store_format").execute();
     await tx.insertInto("store_format").values({ version: STORE_FORMAT }).execute();
   });

@@ -39,36 +39,37 @@ export interface Tables extends ServerTables, RemoteTables {
   cache: { tenant: string; key: string; body: string; at: number; expires_at: number };
   /** `kind` is the router or team. `tick` counts its results, and the counts are as of that one. */
   records: { tenant: string; kind: string; member: string; good: number; bad: number; tick: number };
-  /** What people have taught routers. `key` is a digest of the text in `body`. */
+  /** What people have taught routers, and leads their teams (as the router "TEAM lead"). `key` is a digest of the text in `body`. */
   examples: {
     tenant: string;
     router: string;
     key: string;
     body: string;
     label: string;
+    corrected: number;
     at: number;
     tick: number;
   };
-  /** Plans with slots. `tokens` is what planning one cost, and `version` a digest of its team's contracts. */
+  /** Plans to reuse. `tokens` is what planning one cost, and `version` a digest of its team's contracts. */
   templates: {
     tenant: string;
     id: string;
     team: string;
     version: string;
     body: string;
-
+    /** For a retired template that had slots: the schema of the input that took their place. */
+    input: string | null;
     writes: number;
     reused: number;
     tokens: number;
   };
-  /** For a slot that holds a quantity: the least and the most that its plan has been written for. */
-  slot_ranges: { tenant: string; template: string; slot: number; low: number; high: number };
   /** The requests that led to each template. `planned` counts the times that a lead was asked. */
   wordings: {
     tenant: string;
     id: string;
     template: string;
-    frame: string;
+    /** A digest of the wording, by which requests are looked up. */
+    key: string;
     body: string;
     planned: number;
     accepted_by: string | null;

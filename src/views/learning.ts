@@ -1,14 +1,9 @@
-import { digest } from "../core/digest.js";
 import type { Event } from "../core/events.js";
 import { isObject, type Json, preview, textOf } from "../core/json.js";
-import { lackingScopes } from "../core/permissions.js";
-import type { Plan } from "../core/plan.js";
 import { stepTask } from "../core/planned.js";
 import { employerOf, resultOf } from "../core/records.js";
-import type { TeamSpec } from "../core/spec.js";
-import type { Task } from "../core/state.js";
-import { failureOf, isTopmost, lineage, nodeOf, type PlanTask, type TeamTask } from "../core/state.js";
-import { isDoubtful } from "../core/trust.js";
+import { failureOf, type PlanTask, type Task } from "../core/state.js";
+import { type ExampleLesson, type PlanLesson, planLessons } from "./plan-lessons.js";
 
 /** What a commit teaches. */
 export type Lesson =
@@ -18,28 +13,9 @@ export type Lesson =
       readonly member: string;
       readonly result: "good" | "bad";
     }
-  | { readonly type: "example"; readonly router: string; readonly text: string; readonly label: string }
+  | ExampleLesson
   | PlanLesson
   | { readonly type: "reused" | "misled"; readonly template: string };
-
-export interface PlanLesson extends CacheScope {
-  readonly type: "plan";
-  readonly team: string;
-  readonly request: string;
-  readonly plan: Plan;
-  /** The enum values in its members' inputs. */
-  readonly choices: readonly string[];
-  readonly writes: boolean;
-  /** What planning it cost. */
-  readonly tokens: number;
-}
-
-export interface CacheScope {
-  /** A digest of the team's and its members' contracts. Templates of another version are dropped. */
-  readonly version: string;
-  /** The version, and which of the members this requester may use. */
-  readonly contracts: string;
-}
 
 /** Only the start of a request is routed on, or learned from. */
 const REQUEST_LENGTH = 2000;
@@ -58,7 +34,15 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
     (event.type === "route.chosen" && event.routing.stage === "person")
   ) {
     const label = event.type === "route.corrected" ? event.member : (event.routing.choice ?? "");
-    return [{ type: "example", router: task.spec.name, text: requestText(task.input ?? null), label }];
+    return [
+      {
+        type: "example",
+        router: task.spec.name,
+        text: requestText(task.input ?? null),
+        label,
+        corrected: true,
+      },
+    ];
   }
   const ended = event.type === "task.done" || event.type === "task.failed" || event.type === "task.skipped";
   const kind = ended ? employerOf(task) : undefined;
@@ -99,66 +83,4 @@ function reuseLessons(graph: PlanTask): Lesson[] {
   const code = failureOf(graph)?.code;
   if (template === undefined || PEOPLES_DOING.has(code ?? "")) return [];
   return [{ type: code === undefined ? "reused" : "misled", template }];
-}
-
-/** Only a first plan is kept, and only if all of it went through with no doubt and no change by a person. */
-function planLessons(team: TeamTask): Lesson[] {
-  const [graph, ...later] = team.children.filter((child) => child.kind === "plan");
-  const scope =
-    graph?.source === "lead" && later.length === 0 && !team.asked ? cacheScopeOf(team) : undefined;
-  if (
-    !graph ||
-    !scope ||
-    graph.children.length === 0 ||
-    isDoubtful(team, team.confidence) ||
-    !wentThrough(graph)
-  )
-    return [];
-  const members = graph.children.map(({ spec }) => spec);
-  const enums = members.flatMap(
-    ({ input }) => JSON.stringify(input ?? {}).match(/"(?:enum":\[[^\]]*|const":[^,}]*)/g) ?? [],
-  );
-  const planning = team.children
-    .slice(0, graph.index)
-    .map(({ usage }) => usage.inputTokens + usage.outputTokens);
-  return [
-    {
-      type: "plan",
-      team: team.spec.name,
-      ...scope,
-      request: textOf(team.input ?? null),
-      plan: graph.plan,
-      choices: enums
-        .flatMap((text) => text.replace(/^"\w+":\[?/, "").split(","))
-        .map((one) => one.replaceAll('"', "")),
-      writes: members.some(({ writes }) => writes),
-      tokens: planning.reduce((total, tokens) => total + tokens, 0),
-    },
-  ];
-}
-
-function wentThrough({ end, decisions, children, parent, kind }: Task): boolean {
-  const overruled = decisions.some(({ verdict, value }) => verdict !== "approved" || value !== undefined);
-  const lacking = parent?.kind === "plan" && kind !== "model" && end?.status !== "done";
-  return !overruled && !lacking && children.every(wentThrough);
-}
-
-const versions = new WeakMap<TeamSpec, string>();
-
-/** Nothing where the lead sees more than the request: a thread, a file, a plan above it, or members that come and go. */
-export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
-  const { spec, run } = team;
-  const standsAlone =
-    lineage(team)
-      .slice(1)
-      .every(({ kind }) => kind === "router") &&
-    !run.start.history?.length &&
-    run.files.size === 0;
-  if (!standsAlone || spec.admits || spec.review || !spec.planCache || (isTopmost(team) && run.start.plan))
-    return undefined;
-  const members = spec.members.map((name) => nodeOf(run.spec, name));
-  const version = versions.get(spec) ?? digest(JSON.stringify([spec, members]));
-  versions.set(spec, version);
-  const usable = members.map((member) => lackingScopes(member, run.start.requester).length === 0);
-  return { version, contracts: digest(JSON.stringify([version, usable])) };
 }

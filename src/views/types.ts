@@ -272,14 +272,16 @@ export interface Overview {
   readonly total: Tally;
 }
 
-/** A plan that succeeded, with slots (⟨1⟩, or ⟨#1⟩ for a number) where its request had values. */
+/** A plan that succeeded, and holds no value from its request. */
 export interface Template {
   readonly id: string;
   readonly team: string;
   readonly plan: Plan;
+  /** Only on a retired template: the fields of `$input` that stand where its request's values were. */
+  readonly input?: JsonSchema;
   readonly writes: boolean;
-  /** "proposed" while it can write and has a wording that nobody has accepted. */
-  readonly status: "proposed" | "in-use";
+  /** "proposed" while it has a wording that nobody has accepted. A "retired" one is from an older store, and is never reused. */
+  readonly status: "proposed" | "in-use" | "retired";
   /** `planned` counts the times that the lead wrote this plan for that wording. */
   readonly wordings: readonly {
     readonly id: string;

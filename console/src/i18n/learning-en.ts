@@ -2,11 +2,14 @@ export const learningEn = {
   hint: "What this tenant's runs have taught Convoke.",
   templates: "Templates",
   templatesHint:
-    "Plans that succeeded, with slots such as ⟨1⟩ for a request's values. One that can write is reused only for the wordings that you accept, so accept it only if it is right for any values.",
+    "Plans that succeeded and hold no value from their request. One is reused only for the wordings that you accept.",
   noTemplates: "No plan has become a template yet.",
   firstOf: "The first {{shown}} of {{total}}.",
   proposed: "Proposed",
   inUse: "In use",
+  retired: "Retired",
+  retiredHint:
+    "It held values from its request, and is never reused. To keep it as a flow, run: convoke templates export {{id}}",
   writes: "Can write",
   reads: "Only reads",
   wouldSave: "Tokens it would have saved",
@@ -19,6 +22,8 @@ export const learningEn = {
   plan: "Plan",
   after: "After {{tasks}}",
   each: "For each of {{list}}",
+  where: "Only items where {{condition}}",
+  when: "Only when {{condition}}",
   accept: "Accept",
   drop: "Drop",
   records: "Records",
@@ -37,6 +42,7 @@ export const learningEn = {
   all: "Everything",
   reset: "Reset",
   resetTitle: "What to forget",
-  resetHint: "This cannot be undone. Runs and their history stay.",
+  resetHint:
+    "This cannot be undone. Runs and their history stay. With templates, teams also forget which requests can skip the lead.",
   forget: "Forget",
 };

@@ -1,12 +1,13 @@
 export const learningZh = {
   hint: "Convoke 从本租户的运行中学到的内容。",
   templates: "计划模板",
-  templatesHint:
-    "成功的计划会成为模板，请求中的具体值换成 ⟨1⟩ 这样的槽位。含写操作的模板只用于你已接受的说法，请确认它对任何取值都正确后再接受。",
+  templatesHint: "成功且不含请求中具体值的计划会成为模板。模板只用于你已接受的说法。",
   noTemplates: "还没有计划成为模板。",
   firstOf: "共 {{total}} 个，显示前 {{shown}} 个。",
   proposed: "待接受",
   inUse: "使用中",
+  retired: "已停用",
+  retiredHint: "它含有请求中的具体值，不会再被复用。如需保留为流程，请运行：convoke templates export {{id}}",
   writes: "含写操作",
   reads: "只读",
   wouldSave: "本可节省的 token",
@@ -18,6 +19,8 @@ export const learningZh = {
   plan: "计划",
   after: "在 {{tasks}} 之后",
   each: "对 {{list}} 逐项执行",
+  where: "仅限满足 {{condition}} 的项",
+  when: "仅当 {{condition}} 成立",
   accept: "接受",
   drop: "丢弃",
   records: "成员表现",
@@ -35,6 +38,6 @@ export const learningZh = {
   all: "全部",
   reset: "重置",
   resetTitle: "要清除的内容",
-  resetHint: "此操作无法撤销。运行及其历史不受影响。",
+  resetHint: "此操作无法撤销。运行及其历史不受影响。清除计划模板时，团队也会忘记哪些请求可以不经主管。",
   forget: "清除",
 };

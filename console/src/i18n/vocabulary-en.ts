@@ -41,7 +41,8 @@ export const vocabularyEn = {
     lead: "Planned by the lead",
     contracts: "Planned from contracts",
     caller: "Planned by the caller",
-    template: "Planned from a template",
+    cache: "Planned from a template",
+    classifier: "Assigned by the classifier, without the lead",
   },
   stage: {
     rules: "Rules",

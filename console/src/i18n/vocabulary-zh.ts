@@ -38,7 +38,13 @@ export const vocabularyZh: typeof vocabularyEn = {
   },
   effect: { read: "只读", idempotent: "幂等写入", once: "一次性写入" },
   health: { healthy: "正常", unavailable: "不可用", unhealthy: "异常", draining: "正在下线" },
-  source: { lead: "由主管制定", contracts: "根据契约推导", caller: "由调用方提供", template: "来自计划模板" },
+  source: {
+    lead: "由主管制定",
+    contracts: "根据契约推导",
+    caller: "由调用方提供",
+    cache: "来自计划模板",
+    classifier: "由分类器直接指派，未经主管",
+  },
   stage: { rules: "规则", classifier: "分类器", model: "模型", auction: "竞标", person: "人工" },
   speaker: { system: "系统", user: "用户", assistant: "模型", tool: "工具结果" },
   shown: {

@@ -10,6 +10,12 @@ import { Mishap } from "../ui/states.js";
 
 type Template = TemplateList["templates"][number];
 
+const STATUS = {
+  proposed: { tone: "warn", label: "learning.proposed" },
+  "in-use": { tone: "good", label: "learning.inUse" },
+  retired: { tone: undefined, label: "learning.retired" },
+} as const;
+
 export function TemplateCard({ template, decides }: { template: Template; decides: boolean }) {
   const { t } = useTranslation();
   const { count } = useFormats();
@@ -28,8 +34,8 @@ export function TemplateCard({ template, decides }: { template: Template; decide
       <div className="spread">
         <span className="chips">
           <strong>{team}</strong>
-          <span className="chip" data-tone={proposed ? "warn" : "good"}>
-            {t(proposed ? "learning.proposed" : "learning.inUse")}
+          <span className="chip" data-tone={STATUS[template.status].tone}>
+            {t(STATUS[template.status].label)}
           </span>
           <span className="chip">{t(writes ? "learning.writes" : "learning.reads")}</span>
         </span>
@@ -39,6 +45,7 @@ export function TemplateCard({ template, decides }: { template: Template; decide
           <Fact name={t("learning.saved")}>{saved > 0 && count(saved)}</Fact>
         </Facts>
       </div>
+      {template.status === "retired" && <p className="muted">{t("learning.retiredHint", { id })}</p>}
       <div className="lesson-parts">
         <Section title={t("learning.wordings")}>
           <ul>
@@ -55,22 +62,26 @@ export function TemplateCard({ template, decides }: { template: Template; decide
         </Section>
         <Section title={t("learning.plan")}>
           <ul>
-            {plan.tasks.map(({ task_id, assignee, description, input, each, depends_on = [] }) => (
-              <li key={task_id}>
-                <span className="text literal">
-                  {task_id}: <strong>{assignee}</strong> {JSON.stringify(input)}
-                </span>
-                <small className="muted text">
-                  {[
-                    description,
-                    each && t("learning.each", { list: each }),
-                    depends_on.length > 0 && t("learning.after", { tasks: depends_on.join(", ") }),
-                  ]
-                    .filter(Boolean)
-                    .join(" · ")}
-                </small>
-              </li>
-            ))}
+            {plan.tasks.map(
+              ({ task_id, assignee, description, input, each, where, when, depends_on = [] }) => (
+                <li key={task_id}>
+                  <span className="text literal">
+                    {task_id}: <strong>{assignee}</strong> {JSON.stringify(input)}
+                  </span>
+                  <small className="muted text">
+                    {[
+                      description,
+                      each && t("learning.each", { list: each }),
+                      where && t("learning.where", { condition: where }),
+                      when && t("learning.when", { condition: when }),
+                      depends_on.length > 0 && t("learning.after", { tasks: depends_on.join(", ") }),
+                    ]
+                      .filter(Boolean)
+                      .join(" · ")}
+                  </small>
+                </li>
+              ),
+            )}
             {plan.constraints?.map((constraint) => (
               <li key={constraint} className="text">
                 {constraint}

@@ -84,9 +84,15 @@ function templateText({
     const standing = acceptedBy === undefined ? "" : `, accepted by ${acceptedBy}`;
     return oneLine(`${id}  ${text}  (planned ${counted(planned, "time")}${standing})`);
   });
-  const steps = plan.tasks.map(({ task_id, assignee, input, depends_on = [] }) => {
-    const after = depends_on.length > 0 ? `after ${depends_on.join(", ")}` : "";
-    return oneLine(`${task_id}: ${assignee} ${input === undefined ? "" : jsonText(input)} ${after}`);
+  const steps = plan.tasks.map(({ task_id, assignee, input, each, where, when, depends_on = [] }) => {
+    const parts = [
+      input !== undefined && jsonText(input),
+      each && `for each of ${each}`,
+      where && `where ${where}`,
+      when && `when ${when}`,
+      depends_on.length > 0 && `after ${depends_on.join(", ")}`,
+    ];
+    return oneLine(`${task_id}: ${assignee} ${parts.filter(Boolean).join(" ")}`);
   });
   const details = {
     Wordings: said.join("\n"),

@@ -62,7 +62,7 @@ export function declareLearning(program: Command, commandsOf: CommandsOf): void 
   );
   templateCommand(
     "accept <id>",
-    "let a template that can write be reused",
+    "let a template be reused for its wordings",
     async () => (await learning()).accept,
     new Option("--wordings <ids>", "only for these, separated by commas").argParser(listed),
     by,

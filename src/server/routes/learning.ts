@@ -8,9 +8,13 @@ const Template = z
   .object({
     id: z.string(),
     team: z.string(),
-    plan: z.unknown().describe("A plan, in which ⟨1⟩ is a slot for text and ⟨#1⟩ one for a number."),
+    plan: z.unknown(),
+    input: z
+      .unknown()
+      .optional()
+      .describe("On a retired template: the schema of the input that its plan reads."),
     writes: z.boolean(),
-    status: z.enum(["proposed", "in-use"]),
+    status: z.enum(["proposed", "in-use", "retired"]),
     wordings: z.array(
       z.object({ id: z.string(), text: z.string(), planned: z.number(), acceptedBy: z.string().optional() }),
     ),
@@ -66,7 +70,7 @@ export const learningRoutes: readonly Route[] = [
     method: "post",
     path: "/v1/templates/{id}/accept",
     name: "acceptTemplate",
-    summary: "Let a template that can write be reused.",
+    summary: "Let a template be reused for its wordings.",
     roles: ["admin"],
     body: z.strictObject({
       wordings: z.array(Label).min(1).max(10_000).optional().describe("By default, all that it has now."),
