@@ -2,16 +2,20 @@ import { team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
 import { button, link, reads, withChromium } from "../console/pages.js";
-import { planOf } from "./desk.js";
 
 const { serve } = withChromium();
 
 it("lets an admin accept, drop and reset what a viewer can only read, and compares prompts", async () => {
   const lead = scriptedModel(({ messages: [{ text }] }) => {
-    const input = { order: /W\d+/.exec(text)[0] };
     const tools = /ancel|取消/.test(text) ? ["find_order", "cancel_order"] : ["find_order"];
+    const tasks = tools.map((assignee, at) => ({
+      task_id: `t${at}`,
+      assignee,
+      input: { request: "$input" },
+      depends_on: at === 0 ? [] : ["t0"],
+    }));
     return {
-      json: planOf(tools.map((tool) => ({ tool, input }))),
+      json: { tasks, returns: tasks.at(-1).task_id },
       usage: { inputTokens: 800, outputTokens: 90 },
     };
   });
@@ -24,7 +28,7 @@ it("lets an admin accept, drop and reset what a viewer can only read, and compar
     runs: [team({ name: "desk", lead: { model: "lead" }, members })],
   });
   const admin = await desk.as("root", "admin");
-  for (const text of ["Cancel W1", "Cancel W2", "请取消订单W3", "Where is W4?", "Where is W5?"])
+  for (const text of ["Cancel W1", "cancel w1", "请取消订单W3", "Where is W4?", "Where is W5?"])
     await admin.run("desk", text);
 
   const viewer = await desk.open(await desk.as("vi", "viewer"), "learning", { locale: "zh-CN" });
@@ -33,10 +37,10 @@ it("lets an admin accept, drop and reset what a viewer can only read, and compar
 
   const page = await desk.open(admin, "learning");
   const main = page.getByRole("main");
-  await reads(main, /Proposed[\s\S]*cancel ⟨1⟩\s+Planned 2 times/);
+  await reads(main, /Proposed[\s\S]*Cancel W1\s+Planned 2 times/);
   await admin.run("desk", "I want to cancel W6");
-  await button(page, "Accept").click();
-  await reads(main, /Accepted by root[\s\S]*I want to cancel ⟨1⟩\s+Planned once\n/);
+  await button(page, "Accept").first().click();
+  await reads(main, /Accepted by root[\s\S]*I want to cancel W6\s+Planned once\n/);
   await button(page, "Drop").first().click();
   await expect.poll(() => page.getByRole("article").count()).toBe(1);
   await button(page, "Reset").click();

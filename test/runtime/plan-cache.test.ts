@@ -3,10 +3,12 @@ import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
 import { openApp, tempStore } from "../support/apps.js";
 
+import { startServer } from "../support/server.js";
+
 const look = tool({
   name: "look",
   effect: "read",
-  run: (input) => (input.order === "#W0" ? refuse("not-found", "None.") : input),
+  run: (input) => (input.text === "Find #W0" ? refuse("not-found", "None.") : input),
 });
 const cancel = tool({ name: "cancel", effect: "idempotent", run: (input) => input });
 
@@ -43,52 +45,41 @@ async function desk(
   return { app, send, store, sourceOf: async (text, options?) => (await send(text, options)).source };
 }
 
-const order = (text) => ({ order: /#W\d+/.exec(text)?.[0] });
+const passOn = () => ({ text: "$input" });
+
+async function acceptAll(app): Promise<void> {
+  for (const { id } of await app.learning().templates()) await app.learning().accept(id, { by: "ann" });
+}
 
 describe("a plan that succeeded", () => {
-  it.each([
-    ["Where is order #W17?", "Hi, where is order #W2048? Thanks!"],
-    ["请问订单#W17到哪了？", "你好，请问订单#W2048到哪了？谢谢"],
-  ])("serves the same words with other values, and carries none of the old: %s", async (first, second) => {
-    const { send } = await desk(order);
-    await send(first);
-    const { source, output, plan } = await send(second);
-    expect([source, output]).toEqual(["cache", { order: "#W2048" }]);
-    expect(JSON.stringify(plan)).not.toContain("17");
-  });
+  it.each(["look", "cancel"])(
+    "is reused, with %s, only for a wording that a person accepted",
+    async (member) => {
+      const { app, send, sourceOf } = await desk(passOn, member);
+      expect([await sourceOf("Close the month"), await sourceOf("Close the month")]).toEqual([
+        "lead",
+        "lead",
+      ]);
+      expect(await app.learning().templates()).toMatchObject([
+        { status: "proposed", wordings: [{ text: "Close the month", planned: 2 }] },
+      ]);
+      await acceptAll(app);
+      const again = " close  the\nMONTH.";
+      expect(await send(again)).toMatchObject({ source: "cache", output: { text: again } });
+      for (const other of ["Close the year", "Close the year", "Do not close the month", "Close the month?"])
+        expect(await sourceOf(other), other).toBe("lead");
+    },
+  );
 
   it.each([
-    "Do not cancel my order #W18",
-    "Cancel my order #W18 and refund the other",
-    "Cancel my order #W18, no thanks",
-    "Cancel my order #W18?",
-    "Cancel my order card_18",
-    "Keep my order #W18",
-  ])("does not serve: %s", async (text) => {
-    const { sourceOf } = await desk(order);
-    await sourceOf("Cancel my order #W17");
-    expect(await sourceOf(text)).toBe("lead");
-  });
-
-  it.each([
-    [
-      "cents",
-      (text) => ({ ...order(text), cents: 100 * Number(/\$(\d+)/.exec(text)[1]) }),
-      "Refund $20 on #W17",
-      "Refund $35 on #W18",
-    ],
-    ["an id without its mark", (text) => ({ order: /W\d+/.exec(text)[0] }), "Find #W17", "Find #W18"],
-    [
-      "a lower-cased name",
-      (text) => ({ name: text.slice(5), key: text.slice(5).toLowerCase() }),
-      "I am Ann",
-      "I am Bob",
-    ],
-    ["a key", (text) => ({ ...order(text), [/\d+/.exec(text)[0]]: true }), "Find #W1700", "Find #W1800"],
-  ])("is not generalised where it derived %s from a value", async (_, inputOf, first, second) => {
-    const { send } = await desk(inputOf);
-    await send(first);
-    expect(await send(second)).toMatchObject({ source: "lead", output: inputOf(second) });
+    ["holds the name", (text) => ({ city: text.split(" ").at(-1) }), 0],
+    ["passes the request on", passOn, 1],
+  ])("for Paris never serves Siemens, where it %s", async (_, inputOf, kept) => {
+    const { app, sourceOf } = await desk(inputOf);
+    await sourceOf("Tell me about Paris");
+    expect(await app.learning().templates()).toHaveLength(kept);
+    await acceptAll(app);
+    expect(await sourceOf("Tell me about Siemens")).toBe("lead");
   });
 
   it("is not kept where the lead also read a file", async () => {
@@ -97,45 +88,43 @@ describe("a plan that succeeded", () => {
     expect(await app.learning().templates()).toEqual([]);
   });
 
-  it("serves only amounts between those that the lead has planned this way for", async () => {
-    const { send, sourceOf } = await desk((text) => ({ dollars: Number(/\d+/.exec(text)[0]) }));
-    const sources = [];
-    for (const dollars of [20, 80, 900]) sources.push(await sourceOf(`Credit me $${dollars}`));
-    expect(sources).toEqual(["lead", "lead", "lead"]);
-    expect(await send("Credit me $50")).toMatchObject({ source: "cache", output: { dollars: 50 } });
-  });
-
-  it("and can write is reused only for wordings that a person has accepted", async () => {
-    const { app, sourceOf } = await desk(order, "cancel");
-    expect([await sourceOf("Cancel #W1"), await sourceOf("Cancel #W2")]).toEqual(["lead", "lead"]);
-    const [proposed] = await app.learning().templates();
-    expect(proposed).toMatchObject({ status: "proposed", wordings: [{ text: "cancel ⟨1⟩", planned: 2 }] });
-    await app.learning().accept(proposed.id, { by: "p" });
-    expect([await sourceOf("Cancel #W3"), await sourceOf("Stop #W4"), await sourceOf("Stop #W5")]).toEqual([
+  it("stays within its tenant and its contracts, and goes when it is reset", async () => {
+    const { app, sourceOf, store } = await desk(passOn);
+    await sourceOf("Find it");
+    await acceptAll(app);
+    expect([await sourceOf("Find it"), await sourceOf("Find it", { tenant: "other" })]).toEqual([
       "cache",
-      "lead",
       "lead",
     ]);
-    expect(await app.learning().export(proposed.id)).toMatchObject({
-      steps: [{ run: "cancel", input: { order: "$input.slot1" } }],
-      returns: "t1",
-    });
-  });
-
-  it("is dropped when it fails, a contract changes or it is reset, and stays within its tenant", async () => {
-    const { app, sourceOf, store } = await desk(order);
-    await sourceOf("Find #W1");
-    expect(await sourceOf("Find #W2", { tenant: "other" })).toBe("lead");
-    expect([await sourceOf("Find #W0"), await sourceOf("Find #W3"), await sourceOf("Find #W4")]).toEqual([
-      "cache",
-      "lead",
-      "cache",
-    ]);
-    expect(await (await desk(order, "look", { store, learning: false })).sourceOf("Find #W5")).toBe("lead");
-    expect(await (await desk(order, "look", { store, members: [look] })).sourceOf("Find #W5")).toBe("lead");
-    expect(await app.learning().templates()).toHaveLength(1);
+    expect(await (await desk(passOn, "look", { store, learning: false })).sourceOf("Find it")).toBe("lead");
+    expect(await (await desk(passOn, "look", { store, members: [look] })).sourceOf("Find it")).toBe("lead");
+    expect(await app.learning().templates()).toMatchObject([{ status: "proposed" }]);
     await app.learning().reset();
     expect(await app.learning().templates()).toEqual([]);
+  });
+
+  it("is dropped when it fails", async () => {
+    const { app, sourceOf } = await desk(passOn);
+    await sourceOf("find #w0");
+    await acceptAll(app);
+    expect(await sourceOf("Find #W0")).toBe("cache");
+    expect(await app.learning().templates()).toEqual([]);
+  });
+
+  it("is no longer proposed after a bad rating, but stays if a person accepted it", async () => {
+    const m = scriptedModel(() => ({
+      json: { tasks: [{ task_id: "t1", assignee: "look", input: {} }], returns: "t1" },
+    }));
+    const server = await startServer({
+      models: { m },
+      runs: [team({ name: "desk", lead: { model: "m" }, members: [look] })],
+    });
+    const [ann, learning] = [await server.as("ann", "requester"), server.app.learning({ tenant: "acme" })];
+    const first = await ann.run("desk", "One");
+    await learning.accept((await learning.templates())[0].id, { by: "bo" });
+    for (const { id } of [first, await ann.run("desk", "Two")])
+      await ann.post(`/v1/runs/${id}/feedback`, { rating: "bad" });
+    expect(await learning.templates()).toMatchObject([{ wordings: [{ text: "One" }] }]);
   });
 });
 
