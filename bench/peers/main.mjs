@@ -3,6 +3,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { tsImport } from "tsx/esm/api";
+import { invoicesRow } from "./invoices/row.mjs";
 import { rowsOf } from "./rows.mjs";
 import { needsNewerNode, sample } from "./sample.mjs";
 import { SYSTEMS } from "./systems.mjs";
@@ -42,14 +43,14 @@ function whole(option) {
 }
 
 const rows = rowsOf(values.tiny);
-const wanted = chosen("rows", { ...rows, tickets: true });
+const wanted = chosen("rows", { ...rows, tickets: true, invoices: true });
 const systems = chosen("systems", { ...SYSTEMS, ...TICKET_SYSTEMS });
 const names = systems.filter((name) => name in SYSTEMS);
 const rowNames = wanted.filter((name) => name in rows && names.length > 0);
 const ticketNames = wanted.includes("tickets")
   ? Object.keys(TICKET_SYSTEMS).filter((name) => systems.includes(name))
   : [];
-if (rowNames.length + ticketNames.length === 0) refuse("None of those systems runs in those rows.");
+if (rowNames.length + ticketNames.length === 0 && !wanted.includes("invoices")) refuse("None of those systems runs in those rows.");
 const [repeats, limit] = [whole("repeats"), whole("limit")];
 if (!existsSync(new URL("../../dist/index.js", import.meta.url)))
   refuse("Convoke is not built. Run `npm run build` at the root.");
@@ -129,4 +130,5 @@ try {
   rmSync(folder, { recursive: true, force: true });
 }
 
+if (wanted.includes("invoices")) await invoicesRow(values.tiny);
 if (ticketNames.length > 0 && !(await ticketsRow(ticketNames, values.tiny))) process.exitCode = 1;

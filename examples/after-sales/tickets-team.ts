@@ -5,7 +5,7 @@ import { POLICY } from "./policy.js";
 import { TICKET_REQUESTS } from "./requests.js";
 import type { Tools } from "./tools.js";
 
-export interface ModelCaps {
+export interface Settings {
   /** For each model call. */
   readonly maxOutputTokens?: number;
   /** For each model call, as in "5m". */
@@ -13,6 +13,8 @@ export interface ModelCaps {
   /** For each agent. */
   readonly maxTurns?: number;
   readonly replans?: number;
+  /** False has the lead plan every ticket. */
+  readonly planCache?: boolean;
 }
 
 const LEAD = "You run a shop's after-sales desk.";
@@ -27,7 +29,7 @@ End with a short reply to the customer, in the ticket's language: what was done,
  * Code fetches the account once, for the lead and every agent. A ticket that is plainly one agent's goes straight to
  * it, and the lead divides the others. Each agent reads the ticket itself, and holds only the tools of its part.
  */
-export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }: ModelCaps = {}) {
+export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache, ...caps }: Settings = {}) {
   const model = { model: "desk", maxOutputTokens: 4096, ...caps };
   const shared = [tools.get_product_details, tools.calculate, tools.transfer_to_human_agents];
   const specialist = ({ policy, own, ...options }: Specialist) =>
@@ -85,6 +87,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, ...caps }
     given: { account: tools.get_account },
     lead: { ...model, instructions: LEAD, planning: PLANNING },
     members: [pending, delivered, questions],
+    planCache,
     escalation: { to: "support-lead" },
     limits: { tokens: 150_000, planTasks: 3, replans },
   });

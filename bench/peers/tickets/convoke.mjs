@@ -6,8 +6,10 @@ import { open } from "../../../dist/index.js";
 import { ticketsTeam } from "../../../examples/after-sales/tickets-team.ts";
 import { sqlite } from "../stores.mjs";
 
-async function settle({ url, desk, script }, store) {
-  const team = ticketsTeam(desk.tools);
+const FOLDS = 5;
+
+async function settle({ url, desk, script, system }, store) {
+  const team = ticketsTeam(desk.tools, { planCache: !system.asksLead });
   const app = await open({
     store,
     runs: [team],
@@ -17,8 +19,6 @@ async function settle({ url, desk, script }, store) {
     const run = await app.start(team, script.ticket.text, { requester: desk.requester });
     const { status, output, error, asks } = await approveAll(app, run, "the benchmark");
     if (status !== "done") throw new Error(`The run is ${status}: ${error?.message ?? asks[0]?.message}`);
-    const learning = app.learning();
-    for (const { id } of await learning.templates()) await learning.accept(id, { by: "the benchmark" });
     return output;
   } finally {
     await app.close();
@@ -33,18 +33,20 @@ function forgetWrites(store) {
 }
 
 /**
- * With `warm`, the tickets are split in two, and each half fills a plan cache whose templates are all
- * accepted. A ticket then meets a copy of the "other" half's cache, or of its "own".
+ * With `taught`, the tickets are dealt into folds. A ticket meets a copy of a store in which the tickets of all the
+ * other folds have run, so the classifier knows the lead's plans for those, and never for this one.
  */
-export async function start({ warm }, { scripts, rehearse }) {
-  if (!warm) return { settle: (visit) => settle(visit, ":memory:"), close() {} };
+export async function start({ taught }, { scripts, rehearse }) {
+  if (!taught) return { settle: (visit) => settle(visit, ":memory:"), close() {} };
   const folder = mkdtempSync(join(tmpdir(), "convoke-tickets-"));
   const close = () => rmSync(folder, { recursive: true, force: true });
-  const cacheOf = (index) => join(folder, `half-${index % 2}.db`);
+  const storeFor = (index) => join(folder, `fold-${index % FOLDS}.db`);
   try {
-    for (const [index, script] of scripts.entries()) {
-      await rehearse(script, (visit) => settle(visit, cacheOf(index)));
-      forgetWrites(cacheOf(index));
+    for (let fold = 0; fold < Math.min(FOLDS, scripts.length); fold++) {
+      for (const script of scripts.filter((_, index) => index % FOLDS !== fold)) {
+        await rehearse(script, (visit) => settle(visit, storeFor(fold)));
+        forgetWrites(storeFor(fold));
+      }
     }
   } catch (error) {
     close();
@@ -54,7 +56,7 @@ export async function start({ warm }, { scripts, rehearse }) {
     settle(visit) {
       const index = scripts.indexOf(visit.script);
       const store = join(folder, `${index}.db`);
-      copyFileSync(cacheOf(warm === "own" ? index : index + 1), store);
+      copyFileSync(storeFor(index), store);
       return settle(visit, store);
     },
     close,

@@ -23,18 +23,19 @@ const ALONE = [
 /** The example's team as plain data, from which each peer builds its own. */
 export function describeTeam() {
   // Describing calls no tool, so it needs no shop.
-  const agents = ticketsTeam(shopTools({})).parts.filter(({ spec }) => spec.kind === "agent");
+  const tools = shopTools({});
+  const agents = ticketsTeam(tools).parts.filter(({ spec }) => spec.kind === "agent");
+  // What Convoke's code looks up, a peer's agent has as a tool.
+  const partsOf = ({ spec }) => [...spec.tools.map((name) => tools[name]), tools.get_account];
   const toolsOf = (parts) =>
     [...new Set(parts)].map(({ spec: { name, description, input } }) => ({ name, description, input }));
   return {
     supervisor: SUPERVISOR,
-    members: agents.map(({ spec: { name, description, instructions }, parts }) => ({
-      name,
-      description,
-      instructions,
-      tools: toolsOf(parts),
-    })),
-    alone: { name: "desk", instructions: ALONE, tools: toolsOf(agents.flatMap(({ parts }) => parts)) },
+    members: agents.map((agent) => {
+      const { name, description, instructions, lookUps = {} } = agent.spec;
+      return { name, description, instructions, lookUps: Object.values(lookUps), tools: toolsOf(partsOf(agent)) };
+    }),
+    alone: { name: "desk", instructions: ALONE, lookUps: agents.flatMap(({ spec }) => Object.values(spec.lookUps ?? {})), tools: toolsOf(agents.flatMap(partsOf)) },
   };
 }
 
@@ -47,7 +48,7 @@ export function openDesk(ticket) {
   return {
     tools,
     requester,
-    async call(name, input) {
+    async call(name, input, viewed = false) {
       opening ??= open({ store: ":memory:", runs: Object.values(tools) });
       const app = await opening;
       const { output, error } = await approveAll(
@@ -55,7 +56,8 @@ export function openDesk(ticket) {
         await app.start(name, input, { requester }),
         "the benchmark",
       );
-      return error ? { error: { code: error.code, message: error.message } } : output;
+      if (error) return { error: { code: error.code, message: error.message } };
+      return (viewed ? tools[name].code.functions.view?.(output) : undefined) ?? output;
     },
     wrongRecords: () => wrongRecords(records, shop.records(), ticket.changed),
     async close() {

@@ -3,7 +3,7 @@ import { describeTeam, openDesk, tickets } from "./desk.mjs";
 import * as peer from "./peer.mjs";
 import { scriptOf } from "./script.mjs";
 import { startServer } from "./server.mjs";
-import { isWhole } from "./stand-in.mjs";
+import { isWhole, replyTo } from "./stand-in.mjs";
 import { SYSTEMS } from "./systems.mjs";
 
 /** Long beside a system's own work, so that calls which run together are seen to overlap. */
@@ -17,7 +17,7 @@ export async function measure(names, tiny) {
   const scripts = [];
   for (const ticket of tiny ? tickets.slice(0, TINY) : tickets)
     scripts.push(await scriptOf(ticket, team.members));
-  const server = await startServer(team);
+  const server = await startServer((request, script, system) => replyTo(request, script, team, system));
   const cells = [];
   try {
     for (const name of names) {

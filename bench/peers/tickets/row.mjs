@@ -14,7 +14,7 @@ export async function ticketsRow(names, tiny) {
   const method = [
     `Means for a retail ticket (tau2-bench, Sierra Research), with a scripted model that takes ${DELAY_MS} ms a call.`,
     "This measures the cost of orchestration, not the quality of answers. A ratio under 1 is less than the best peer's.",
-    "The last three columns divide the tokens: the lead's or supervisor's calls, and two parts of the members'.",
+    "Three columns divide the tokens: the lead's or supervisor's calls, and two parts of the members'.",
   ];
   console.log(`${tableOf(cells)}\n\n${method.join("\n")}`);
   return cells.every(({ fault }) => !fault);

@@ -25,8 +25,9 @@ export async function scriptOf(ticket, members) {
     for (const step of stepsOf(ticket, members, new Set(idsIn(JSON.stringify(account))))) {
       const result = step.name === "get_account" ? account : await desk.call(step.name, step.input);
       const stage = STAGE[step.name] ?? WRITES;
-      const ids = idsIn(JSON.stringify(result));
-      steps.push({ ...step, stage, ...(stage === WRITES ? { receipt: receiptOf(result) } : { ids }) });
+      const ids = idsIn(JSON.stringify(result.variants ? inStock(result) : result));
+      const write = { receipt: receiptOf(result), isQuoted: !result.transferred };
+      steps.push({ ...step, stage, ...(stage === WRITES ? write : { ids }) });
     }
     return { ticket, steps, members: [...new Set(steps.map(({ member }) => member))] };
   } finally {
@@ -69,6 +70,9 @@ function stepsOf({ actions }, members, owned) {
   }));
   return distinct([...accounts, ...work], (step) => step);
 }
+
+/** No ticket needs a variant that cannot be had. */
+const inStock = ({ variants }) => Object.values(variants).filter(({ available }) => available);
 
 /** Words that the result of a write holds, and that the reply repeats. */
 function receiptOf(result) {

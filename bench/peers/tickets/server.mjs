@@ -3,10 +3,9 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { count } from "./count.mjs";
-import { replyTo } from "./stand-in.mjs";
 
-/** Speaks Chat Completions for the scripted model, and serves the shop's tools to the peers. */
-export async function startServer(team) {
+/** Speaks Chat Completions for the scripted model, and serves the tools to the peers. */
+export async function startServer(replyTo) {
   const visits = new Map();
   let opened = 0;
 
@@ -15,8 +14,8 @@ export async function startServer(team) {
     const visit = visits.get(id);
     try {
       const body = await json(request);
-      if (kind === "tools") return send(response, 200, await visit.desk.call(name, body));
-      const reply = await complete(body, visit, team);
+      if (kind === "tools") return send(response, 200, await visit.desk.call(name, body, visit.system.views));
+      const reply = await complete(body, visit, replyTo);
       return body.stream ? stream(response, reply) : send(response, 200, whole(reply));
     } catch (error) {
       visit?.faults.push(error.message);
@@ -42,11 +41,11 @@ export async function startServer(team) {
 
 let serial = 0;
 
-async function complete(request, { script, system, delayMs, calls }, team) {
+async function complete(request, { script, system, delayMs, calls }, replyTo) {
   // A call follows those that were answered before it arrived. Calls that overlap count once.
   const depth = 1 + Math.max(0, ...calls.map((call) => call.depth));
   const delay = sleep(delayMs);
-  const { role, text = null, calls: wanted } = replyTo(request, script, team, system);
+  const { role, text = null, calls: wanted } = replyTo(request, script, system);
   const tool_calls = wanted?.map(({ name, input }, index) => ({
     index,
     id: `call_${serial++}`,

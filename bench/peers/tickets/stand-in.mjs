@@ -5,6 +5,7 @@ import { distinct, idsIn } from "./values.mjs";
 
 const GOAL = "Settle the customer's ticket";
 const TASK = "Your part of the ticket";
+const REST = "The part about the other orders";
 
 /** Systems quote and escape text in their own ways, so only letters and digits are compared. */
 const bare = (text) => text.replace(/\\+[nt]/g, "").replace(/[^\p{L}\p{N}]/gu, "");
@@ -22,7 +23,7 @@ export function replyTo(request, script, team, { retells }) {
 
   const worker = [...team.members, team.alone].find(({ instructions }) => prompt.includes(instructions));
   const reply = worker
-    ? { role: "members", ...work(seen, worker === team.alone ? script.steps : stepsFor(script, worker.name)) }
+    ? { role: "members", ...work(seen, worker === team.alone ? script.steps : stepsFor(script, worker.name), restFor(worker, script, seen)) }
     : { role: "lead", ...lead(seen, script, retells) };
   const unseen = idsIn(JSON.stringify(reply)).find((id) => !ids.has(id));
   if (unseen) throw new Error(`The model would need ${unseen}, which it has not been shown.`);
@@ -31,7 +32,16 @@ export function replyTo(request, script, team, { retells }) {
 
 const stepsFor = (script, name) => script.steps.filter(({ member }) => member === name);
 
-function work({ request, ids, has }, steps) {
+/** What a member that was started alone must hand back: the parts of any members that it has not been told of. */
+function restFor({ name }, { members }, { has }) {
+  const told = (other) => has(`${other} (${TASK})`) || has(`${other} (done)`);
+  return members.some((other) => other !== name && !told(other)) ? REST : "";
+}
+
+function work({ request, ids, has }, steps, rest) {
+  const reports = request.tools?.some((tool) => tool.function.name === "reply");
+  const reply = (status, text) => ({ name: "reply", input: { status, text, rest } });
+  if (reports && steps.length === 0) return { calls: [reply("declined", "This is for another agent.")] };
   const made = request.messages.flatMap(({ tool_calls }) => tool_calls ?? []).map((call) => call.function);
   const wasMade = ({ name, input }) =>
     made.some((call) => call.name === name && isDeepStrictEqual(JSON.parse(call.arguments), input));
@@ -41,9 +51,17 @@ function work({ request, ids, has }, steps) {
   const open = distinct(steps, ({ name, input }) => [name, input]).filter((step) => !isKnown(step));
   const lost = open.find(wasMade);
   if (lost) throw new Error(`The model called ${lost.name}, and was not shown what it must return.`);
-  if (open.length === 0) return { text: answerTo(steps) };
+  if (open.length === 0) {
+    const status = steps.some(({ receipt }) => receipt) ? "not-allowed" : "nothing-asked";
+    return reports ? { calls: [reply(status, answerTo(steps))] } : { text: answerTo(steps) };
+  }
   const stage = Math.min(...open.map((step) => step.stage));
-  return { calls: open.filter((step) => step.stage === stage).map(({ name, input }) => ({ name, input })) };
+  const due = open.filter((step) => step.stage === stage);
+  const calls = due.map(({ name, input }) => ({ name, input }));
+  if (!reports || !due[0].receipt) return { calls };
+  // It expects its writes to succeed, and pays for another turn where one does not.
+  const quotes = due.map(({ isQuoted, receipt }, at) => (isQuoted ? `{${at + 1}}` : receipt));
+  return { calls: [...calls, reply("done", quotes.join(" "))] };
 }
 
 function answerTo(steps) {
@@ -59,7 +77,7 @@ export function isWhole(answer, { steps }) {
 function lead({ request, has }, script, retells) {
   const open = script.members.filter((name) => !has(answerTo(stepsFor(script, name))));
   if (open.length === 0) return { text: answerTo(script.steps) };
-  if (!request.tools) return { text: JSON.stringify(planFor(open)) };
+  if (!request.tools) return { text: JSON.stringify(planFor(open, has("Plan only what remains") ? 2 : 1)) };
   const calls = open.map((member) => {
     const { name, parameters } = request.tools.find((tool) => tool.function.name.includes(member)).function;
     const [field] = parameters.required ?? [];
@@ -68,19 +86,14 @@ function lead({ request, has }, script, retells) {
   return { calls: request.parallel_tool_calls === false ? calls.slice(0, 1) : calls };
 }
 
-/** The plan that the example lead's instructions ask for. */
-function planFor(members) {
+/** The plan that the example lead's instructions ask for. Its ids go on from those of an earlier plan. */
+function planFor(members, first) {
   const tasks = members.map((assignee, at) => ({
-    task_id: `t${at + 2}`,
+    task_id: `t${first + at}`,
     assignee,
     description: TASK,
     input: "$input",
-    depends_on: ["t1"],
+    answers: true,
   }));
-  return {
-    goal: GOAL,
-    constraints: [],
-    tasks: [{ task_id: "t1", assignee: "get_account", input: {} }, ...tasks],
-    ...(members.length === 1 && { returns: "t2" }),
-  };
+  return { goal: GOAL, constraints: [], tasks };
 }

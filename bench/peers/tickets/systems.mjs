@@ -1,8 +1,8 @@
 /** `rival` marks those among which the best peer is chosen. The others are shown for orientation. */
 export const SYSTEMS = {
-  convoke: { label: "Convoke" },
-  "convoke-warm": { label: "Convoke, cache warmed on other tickets", warm: "other" },
-  "convoke-repeat": { label: "Convoke, the same ticket again", warm: "own" },
+  convoke: { label: "Convoke", taught: true },
+  "convoke-new": { label: "Convoke, taught only by the members' examples" },
+  "convoke-lead": { label: "Convoke, with the lead asked every time", asksLead: true },
   langgraph: { label: "LangGraph, tuned", peer: "langgraph", design: "tuned", rival: true },
   mastra: { label: "Mastra, tuned", peer: "mastra", design: "tuned", rival: true },
   "openai-agents": { label: "OpenAI Agents, tuned", peer: "openai-agents", design: "tuned", rival: true },
@@ -21,11 +21,19 @@ export const SYSTEMS = {
     // Such a member sees only what the supervisor writes to it.
     retells: true,
   },
-  prefetched: {
-    label: "OpenAI Agents, tuned, account fetched in code",
+  "by-hand": {
+    label: "OpenAI Agents, tuned, the same views and look-ups by hand",
     peer: "openai-agents",
     design: "tuned",
     prefetches: true,
+    views: true,
   },
   "one-agent": { label: "One agent with all the tools", peer: "openai-agents", design: "alone" },
+  "one-agent-by-hand": {
+    label: "One agent, the same views and look-ups by hand",
+    peer: "openai-agents",
+    design: "alone",
+    prefetches: true,
+    views: true,
+  },
 };

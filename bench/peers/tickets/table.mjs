@@ -11,6 +11,8 @@ function meansOf({ name, settled }) {
     ...SYSTEMS[name],
     tokens: mean(tokensOf),
     sequence: sum(settled, ({ calls }) => Math.max(...calls.map(({ depth }) => depth))) / settled.length,
+    direct: settled.filter(({ calls }) => calls[0].role !== "lead").length,
+    handedBack: settled.filter(({ calls }) => calls[0].role !== "lead" && calls.some(({ role }) => role === "lead")).length,
     parts: [
       mean((call) => (call.role === "lead" ? tokensOf(call) : 0)),
       ofMembers("instructions") + ofMembers("schemas"),
@@ -34,6 +36,8 @@ export function tableOf(cells) {
     "Lead",
     "Instructions and tools",
     "Messages",
+    "Began with no lead",
+    "Handed back",
   ];
   const lines = [
     head,
@@ -45,6 +49,8 @@ export function tableOf(cells) {
       row.sequence.toFixed(2),
       ratio(row, "sequence"),
       ...row.parts.map(rounded),
+      row.direct,
+      row.handedBack,
     ]),
     ...cells.filter(({ fault }) => fault).map(({ name }) => [SYSTEMS[name].label, "failed"]),
   ];

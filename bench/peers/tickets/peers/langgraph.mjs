@@ -33,7 +33,7 @@ const endOnSoleReply = createMiddleware({
 export function tuned(job) {
   const { team, ticket, delegation, baseURL } = job;
   const tools = team.members.map((member) =>
-    tool(({ task }) => ask(agentOf(member, job), delegation.brief(task)), {
+    tool(async ({ task }) => ask(agentOf(member, job), await delegation.brief(task, member)), {
       name: member.name,
       description: member.description,
       schema: delegation.input,

@@ -26,7 +26,7 @@ export async function tuned(job) {
       description: member.description,
       inputSchema: delegation.input,
       async execute({ task }) {
-        const { text } = await agentOf(member, job).generate(delegation.brief(task));
+        const { text } = await agentOf(member, job).generate(await delegation.brief(task, member));
         replies.push(text);
         return text;
       },

@@ -29,7 +29,7 @@ export async function tuned({ team, ticket, delegation, baseURL, call }) {
       description: member.description,
       parameters: delegation.input,
       strict: false,
-      execute: ({ task }) => ask(agentOf(member, model, call), delegation.brief(task)),
+      execute: async ({ task }) => ask(agentOf(member, model, call), await delegation.brief(task, member)),
     }),
   );
   const { instructions } = delegation;
@@ -47,6 +47,6 @@ export async function stock({ team, ticket, baseURL, call }) {
   return ask(new Agent({ name: "supervisor", instructions: team.supervisor, model, tools }), ticket);
 }
 
-export async function alone({ team, ticket, baseURL, call }) {
-  return ask(agentOf(team.alone, await modelAt(baseURL), call), ticket);
+export async function alone({ team, ticket, delegation, baseURL, call }) {
+  return ask(agentOf(team.alone, await modelAt(baseURL), call), await delegation.brief("", team.alone));
 }
