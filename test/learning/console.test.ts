@@ -47,5 +47,5 @@ it("lets an admin accept, drop and reset what a viewer can only read, and compar
   await button(page, "Forget").click();
   await reads(main, "No member has a record yet.");
   await link(page, "Overview").click();
-  await reads(main, /Prompt versions[\s\S]*desk [0-9a-f]{8}\s+5\s+800\s+90/);
+  await reads(main, /Prompt versions[\s\S]*desk [0-9a-f]{8}\s+6\s+800\s+90/);
 }, 180_000);
