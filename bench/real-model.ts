@@ -62,6 +62,7 @@ async function settle(build: (tools: Tools) => Runnable<string>, ticket: Case) {
   const { status, output, error, asks, missing, usage } = await approveAll(app, run, "the benchmark");
   const seconds = Math.round((performance.now() - began) / 1000);
   const { tasks, plans } = await run.trace();
+  const replies = Object.values(await run.recording()).flatMap(({ reply }) => reply?.parts ?? []);
   const wrong = wrongRecords(records, shop.records(), ticket.changed);
   const touched = wrongRecords(records, shop.records(), {});
   await app.close();
@@ -80,6 +81,7 @@ async function settle(build: (tools: Tools) => Runnable<string>, ticket: Case) {
     calls: tasks
       .filter(({ kind }) => kind === "tool")
       .map(({ name, input, status, error }) => ({ name, input, status, error: error?.message })),
+    replies: replies.map((part) => (part.type === "call" ? `${part.name}(${part.arguments})` : part.text)),
     answer: output ?? error?.message ?? asks[0]?.message,
     missing: missing.map(({ code }) => code),
   };

@@ -10,8 +10,9 @@ export function createDesk(shop: Shop) {
   return { tools, returns: returnsTeam(shop, tools), tickets: ticketsTeam(tools) };
 }
 
-/** The config's `models`, from CONVOKE_MODEL and CONVOKE_BASE_URL. Undefined if no model is named. */
+/** The config's `models`, from CONVOKE_MODEL, CONVOKE_BASE_URL and CONVOKE_CALLS. Undefined if no model is named. */
 export function modelsFromEnv(): Config["models"] {
-  const { CONVOKE_MODEL: model, CONVOKE_BASE_URL: baseURL } = process.env;
-  return model ? { desk: { model, baseURL: baseURL || undefined } } : undefined;
+  const { CONVOKE_MODEL: model, CONVOKE_BASE_URL: baseURL, CONVOKE_CALLS } = process.env;
+  const calls = CONVOKE_CALLS === "native" || CONVOKE_CALLS === "constrained" ? CONVOKE_CALLS : undefined;
+  return model ? { desk: { model, baseURL: baseURL || undefined, calls } } : undefined;
 }
