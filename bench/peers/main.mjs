@@ -50,7 +50,8 @@ const rowNames = wanted.filter((name) => name in rows && names.length > 0);
 const ticketNames = wanted.includes("tickets")
   ? Object.keys(TICKET_SYSTEMS).filter((name) => systems.includes(name))
   : [];
-if (rowNames.length + ticketNames.length === 0 && !wanted.includes("invoices")) refuse("None of those systems runs in those rows.");
+if (rowNames.length + ticketNames.length === 0 && !wanted.includes("invoices"))
+  refuse("None of those systems runs in those rows.");
 const [repeats, limit] = [whole("repeats"), whole("limit")];
 if (!existsSync(new URL("../../dist/index.js", import.meta.url)))
   refuse("Convoke is not built. Run `npm run build` at the root.");

@@ -5,8 +5,8 @@ const Money = z.number();
 const Options = z.record(z.string(), z.string());
 
 export const Address = z.object({
-  address1: z.string().min(1),
-  address2: z.string(),
+  address1: z.string().min(1).describe("Number and street"),
+  address2: z.string().describe("Suite or flat"),
   city: z.string().min(1),
   state: z.string(),
   country: z.string().min(1),
@@ -31,7 +31,7 @@ export const User = z.object({
   orders: z.array(z.string()),
 });
 
-export const Variant = z.object({
+const Variant = z.object({
   item_id: z.string(),
   options: Options,
   available: z.boolean(),
@@ -44,7 +44,7 @@ export const Product = z.object({
   variants: z.record(z.string(), Variant),
 });
 
-export const Item = z.object({
+const Item = z.object({
   name: z.string(),
   product_id: z.string(),
   item_id: z.string(),
@@ -87,6 +87,15 @@ export const Order = z.object({
 
 export const Account = User.extend({ orders: z.array(Order) });
 
+/** One of a customer's items, and its order. */
+export const NamedItem = Order.pick({ order_id: true, status: true }).extend({
+  item: Item,
+  paid_by: z.array(z.string()),
+});
+
+/** An item, and the variants that it could be swapped for. */
+export const Swappable = z.object({ item: Item, variants: z.array(Variant) });
+
 export const Parcel = z.object({
   tracking_id: z.string(),
   carrier: z.string(),
@@ -106,9 +115,10 @@ export type Account = z.infer<typeof Account>;
 export type Address = z.infer<typeof Address>;
 export type CancelReason = z.infer<typeof CancelReason>;
 export type Item = z.infer<typeof Item>;
+export type NamedItem = z.infer<typeof NamedItem>;
 export type Order = z.infer<typeof Order>;
 export type Parcel = z.infer<typeof Parcel>;
 export type Product = z.infer<typeof Product>;
 export type Records = z.infer<typeof Records>;
+export type Swappable = z.infer<typeof Swappable>;
 export type User = z.infer<typeof User>;
-export type Variant = z.infer<typeof Variant>;

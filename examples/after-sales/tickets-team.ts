@@ -20,7 +20,7 @@ export interface Settings {
 const LEAD = "You run a shop's after-sales desk.";
 
 const PLANNING =
-  "Give one task to each agent that the ticket concerns, by the status of its orders. Each answers the customer itself.";
+  'Give one task to each agent that the ticket concerns, and none twice. Every task has "answers":true.';
 
 const REPLY = `Make independent calls in the same turn.
 End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.`;
@@ -31,7 +31,6 @@ End with a short reply to the customer, in the ticket's language: what was done,
  */
 export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache, ...caps }: Settings = {}) {
   const model = { model: "desk", maxOutputTokens: 4096, ...caps };
-  const shared = [tools.get_product_details, tools.calculate, tools.transfer_to_human_agents];
   const specialist = ({ policy, own, ...options }: Specialist) =>
     agent({
       ...model,
@@ -42,7 +41,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache
         ...policy,
         REPLY,
       ].join("\n"),
-      tools: [...own, ...shared],
+      tools: [...own, tools.get_product_details, tools.calculate],
       maxTurns,
     });
 
@@ -75,7 +74,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache
       "Answers questions on orders, parcels and products, and takes whatever is not a change to an order.",
     examples: QUESTION_REQUESTS,
     policy: [],
-    own: [tools.track_parcel, tools.list_all_product_types],
+    own: [tools.track_parcel, tools.list_all_product_types, tools.transfer_to_human_agents],
   });
 
   return team({
@@ -84,7 +83,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache
     examples: TICKET_REQUESTS,
     input: z.string().min(1),
     output: z.string(),
-    given: { account: tools.get_account },
+    given: { account: tools.get_account, named: tools.named_items },
     lead: { ...model, instructions: LEAD, planning: PLANNING },
     members: [pending, delivered, questions],
     planCache,

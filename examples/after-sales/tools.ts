@@ -1,6 +1,6 @@
+import { namedItems, swapsFor } from "./named-items.js";
 import { readTools } from "./read-tools.js";
 import type { Shop } from "./shop.js";
-import { swapsFor } from "./swaps.js";
 import { writeTools } from "./write-tools.js";
 
 export type Tools = ReturnType<typeof shopTools>;
@@ -10,6 +10,7 @@ export function shopTools(shop: Shop) {
   return {
     ...readTools(shop),
     ...writeTools(shop),
+    named_items: namedItems(shop),
     pending_swaps: swapsFor(shop, "pending"),
     delivered_swaps: swapsFor(shop, "delivered"),
   };

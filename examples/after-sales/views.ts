@@ -1,5 +1,5 @@
 /** The shop's records as a model is shown them: a row each, and nothing twice. */
-import type { Account, Address, Item, Order, Product, Variant } from "./records.js";
+import type { Account, Address, NamedItem, Order, Product, Swappable } from "./records.js";
 import { paidBy } from "./rules.js";
 
 /** How each kind of id is found in these rows. An agent can use no other. */
@@ -49,16 +49,28 @@ export function productView({ name, variants }: Product): string {
   ].join("\n");
 }
 
-/** Each variant by what it would change, the smallest change first. */
-export function swapsView(swaps: readonly { item: Item; variants: readonly Variant[] }[]): string {
+export function namedItemsView(named: readonly NamedItem[]): string {
+  return named
+    .map(({ order_id, status, paid_by, item }) => {
+      const paid = paid_by.length > 0 ? `, paid by ${paid_by.join(" and ")}` : "";
+      return `The ${item.name} is in order ${order_id}, ${status}${paid}`;
+    })
+    .join("\n");
+}
+
+/** Each variant is shown by what it would change, the smallest change first. */
+export function swapsView(swaps: readonly Swappable[]): string {
   return swaps
     .flatMap(({ item, variants }) => {
       const rows = variants.map(({ item_id, price, options }) => {
         const changes = Object.entries(options).filter(([key, value]) => item.options[key] !== value);
-        const words = changes.map(([key, value]) => `${key} ${value}`).join(", ");
-        return { count: changes.length, row: `${words}: variant ${item_id} $${price}` };
+        const words = changes.map(([key, value]) => `${key} ${value}`).join(" and ");
+        return {
+          count: changes.length,
+          row: `${changes.length === 1 ? "only " : ""}${words}: variant ${item_id} $${price}`,
+        };
       });
-      const heading = `${item.name} item ${item.item_id} can change to these, its other options kept:`;
+      const heading = `${item.name} item ${item.item_id} can change:`;
       return [heading, ...rows.sort((a, b) => a.count - b.count).map(({ row }) => row)];
     })
     .join("\n");

@@ -47,21 +47,24 @@ export function traceText(trace: Trace, flags: Flags): string {
 }
 
 export function planText({ path, source, plan, repairs }: PlanView): string {
-  const { goal = "", constraints = [], tasks, returns } = plan;
+  const { goal = "", constraints = [], tasks, returns, more } = plan;
   const lines = {
     Goal: oneLine(goal),
     Constraints: constraints.map(oneLine).join("\n"),
     Tasks: table(tasks.map((task) => [task.task_id, task.assignee, plannedNote(task)])),
     Returns: returns !== undefined && (typeof returns === "string" ? oneLine(returns) : jsonText(returns)),
+    More: more === true && "the lead plans again when these are done",
     Repairs: repairs.map(oneLine).join("\n"),
   };
   return `Plan ${path}, from the ${source}\n${fields(lines, "  ")}`;
 }
 
-function plannedNote({ depends_on = [], each, optional, input, description }: PlanTask): string {
+function plannedNote({ depends_on = [], each, when, where, optional, input, description }: PlanTask): string {
   const parts = [
     depends_on.length > 0 && `after ${depends_on.join(", ")}`,
     each && `for each of ${each}`,
+    where && `where ${where}`,
+    when && `when ${when}`,
     optional && "optional",
     input !== undefined && `takes ${jsonText(input)}`,
     description,

@@ -4,7 +4,7 @@ import { attachmentsIn } from "./attachments.js";
 import { failLike } from "./endings.js";
 import type { Event } from "./events.js";
 import { isList, isObject } from "./json.js";
-import { type AgentTask, outputOf, type Task } from "./state.js";
+import { type AgentTask, childOf, type ModelTask, outputOf, type Task } from "./state.js";
 
 /** Few texts take more than a token for every three bytes. Some room is left for instructions. */
 const BYTES_PER_CONTEXT_TOKEN = 2.4;
@@ -18,6 +18,11 @@ export function inBatch(task: AgentTask): Event[] | undefined {
   const answers = outputOf(batch);
   const value = isObject(answers) ? answers[task.id] : undefined;
   return value === undefined ? undefined : [{ type: "task.done", path, value }];
+}
+
+/** The items that a batch's call answers for. Its input lists their ids. */
+export function itemsOf({ input, owner: { parent: each } }: ModelTask): Task[] {
+  return (isList(input) ? input : []).flatMap((id) => (each && childOf(each, String(id))) ?? []);
 }
 
 /** The list is cut into groups by position, and a group is asked once all of it has its inputs. */

@@ -1,20 +1,11 @@
 import { notify, signalSubject } from "./agenda.js";
 import { askId } from "./asks.js";
+import { itemsOf } from "./batches.js";
 import { charge, reserve } from "./budget.js";
 import type { Event, TaskEvent } from "./events.js";
-import { isList } from "./json.js";
 import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
-import {
-  type Attempted,
-  childOf,
-  type Ending,
-  type Instant,
-  isAttempted,
-  type ModelTask,
-  type RunState,
-  type Task,
-} from "./state.js";
+import { type Attempted, type Ending, type Instant, isAttempted, type RunState, type Task } from "./state.js";
 import { beginStep, passStep } from "./steps.js";
 import { basisOf, leastOf, madeFrom } from "./trust.js";
 import { noteWrite } from "./writes.js";
@@ -269,20 +260,12 @@ function adopt(task: Task): void {
   task.basis = basisOf(task);
   if (task.kind === "model" && task.role === "summary" && !run.summaries.has(task.id))
     run.summaries.set(task.id, task);
-  if (task.kind === "model" && task.role === "batch") share(task);
+  if (task.kind === "model" && task.role === "batch")
+    for (const item of itemsOf(task)) if (item.kind === "agent") item.batch = task;
   parent.openChildren += 1;
   if (parent.phase === "finishing") parent.phase = "active";
   parent.verdict = undefined;
   if (task.step && "progress" in parent) parent.progress.startable.delete(task.step);
-}
-
-/** A batch's input lists the items that it answers for. */
-function share(call: ModelTask): void {
-  const each = call.owner.parent;
-  for (const id of isList(call.input) ? call.input : []) {
-    const item = each && childOf(each, String(id));
-    if (item?.kind === "agent") item.batch = call;
-  }
 }
 
 /** The task has its input, which others may have been waiting to see. */

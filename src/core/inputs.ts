@@ -1,6 +1,14 @@
 import { isList, type Json } from "./json.js";
 import { sourceIn, sourceTask, stepTask } from "./planned.js";
-import { follow, type Position, type Reference, type Resolved, resolve, withoutNot } from "./references.js";
+import {
+  follow,
+  type Position,
+  parseReference,
+  type Reference,
+  type Resolved,
+  resolve,
+  withoutNot,
+} from "./references.js";
 import type { Step } from "./spec.js";
 import { readsDescription } from "./spec.js";
 import { type EachTask, type GraphTask, outputOf, type Task } from "./state.js";
@@ -60,11 +68,16 @@ export function resolveAt(place: Place, template: Json): Resolved {
   return resolve(template, (reference) => readAt(place, reference));
 }
 
-/** A value that is absent proves nothing, so no condition on it holds, with or without "!". */
-export function holdsAt(place: Place, condition: string): boolean {
-  const reference = withoutNot(condition);
-  const { value } = resolveAt(place, reference);
-  return value !== undefined && Boolean(value) === (reference === condition);
+/**
+ * Whether a condition holds. None does on a task that gave no result. Nothing, where "!" meets a result that lacks the
+ * field: that may mean "false", or that the field is misspelt, and either guess could be wrong for every item.
+ */
+export function holdsAt(place: Place, condition: string): boolean | undefined {
+  const reference = parseReference(withoutNot(condition));
+  const value = reference && readAt(place, reference);
+  if (!reference || !condition.startsWith("!")) return Boolean(value);
+  if (value !== undefined) return !value;
+  return originAt(place, reference).task?.end?.status === "skipped" ? false : undefined;
 }
 
 /** The tasks whose results a task may see. Of an earlier step in its chain, an item sees only itself. */

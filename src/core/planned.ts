@@ -55,9 +55,12 @@ export function constraintsOf(plans: readonly PlanTask[]): string[] {
   return [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
 }
 
+export const GOAL_LENGTH = 2000;
+
 /** Where a plan states no goal, a request in words is one. A structured request travels only by its fields. */
 export function goalOf({ plan, parent }: PlanTask): string {
   return (
-    plan.goal ?? (typeof parent.input === "string" ? preview(parent.input, 2000) : parent.spec.description)
+    plan.goal ??
+    (typeof parent.input === "string" ? preview(parent.input, GOAL_LENGTH) : parent.spec.description)
   );
 }

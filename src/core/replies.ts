@@ -29,8 +29,15 @@ export function answersRequest(task: Task): boolean {
 }
 
 /** The parts of the request that this plan's members have handed back to the lead. */
-export function handedBack({ children }: PlanTask): Task[] {
+function handedBack({ children }: PlanTask): Task[] {
   return children.filter(({ end }) => end?.status === "done" && end.rest);
+}
+
+/** Those that the lead has yet to hear of when this plan ends. A redo follows its plan with no call of the lead. */
+export function openHandBacks(graph: PlanTask): Task[] {
+  const before = graph.redoes && plansOf(graph.parent).findLast(({ index }) => index < graph.index);
+  const kept = before ? openHandBacks(before).filter(({ id }) => !graph.planned.has(id)) : [];
+  return [...kept, ...handedBack(graph)];
 }
 
 /** Replies from earlier plans that settled only a part of the request, and so belong in the answer too. */

@@ -377,3 +377,10 @@ export function limitOf(task: Task, name: keyof Limits): number {
 export function isTopmost({ parent, spec }: Task): boolean {
   return !parent || (!parent.parent && parent.kind === "review" && parent.spec === spec);
 }
+
+/** An output guard above a task has not seen its result. */
+export function isBeneathGuard(task: Task): boolean {
+  return lineage(task)
+    .slice(1)
+    .some((above) => above.spec.functions.includes("guards.output"));
+}

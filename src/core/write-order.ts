@@ -13,7 +13,18 @@ export function writeAhead(task: ToolTask): string | undefined {
       if (other?.end && other.wrote && other.kind === "tool" && other.resource === undefined) break;
     }
   }
-  return undefined;
+  return passerOf(task)?.path;
+}
+
+/** A later task's write to the same resource, which went ahead when the agent had asked only for others. */
+function passerOf(task: ToolTask): Task | undefined {
+  const { parent, resource, run } = task;
+  if (resource === undefined || !parent?.wrote || parent.kind !== "agent" || parent.parent?.kind !== "plan")
+    return undefined;
+  const underWay = [...run.inFlight, ...[...run.agenda.lanes.values()].flatMap((lane) => [...lane])];
+  return underWay.find(
+    (other) => other !== task && other.kind === "tool" && other.spec.writes && other.resource === resource,
+  );
 }
 
 /** An agent is judged by the writes that it has asked for, so that nobody waits while it words its reply. */

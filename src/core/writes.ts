@@ -81,7 +81,9 @@ export function isOverwritten(original: ToolTask): boolean {
 export function writesUnder(task: Task): ToolTask[] {
   if (!task.spec.writes) return [];
   if (task.kind !== "tool") return task.children.flatMap(writesUnder);
-  const tookEffect = task.end?.status === "done" || task.landed !== undefined;
+  // A tool that ended with its fallback's result made no write of its own.
+  const fellBack = task.children.at(-1)?.end?.status === "done";
+  const tookEffect = (task.end?.status === "done" && !fellBack) || task.landed !== undefined;
   return tookEffect ? [task] : task.children.flatMap(writesUnder);
 }
 
@@ -100,17 +102,21 @@ function standsAsOriginal(task: ToolTask): boolean {
   return task.uncertain || (failureOf(task)?.code === "rejected" && task.decisions.length > 0);
 }
 
-/** An agent's writes that failed, unless it went on to make one with the same tool in a later turn. */
+/** An agent's writes that failed, unless a later turn succeeded with that tool, on the same thing as far as is known. */
 export function failedWrites(agent: AgentTask): Task[] {
+  const targetOf = (call: Task): string | undefined =>
+    call.kind === "tool" ? (call.resource ?? call.businessKey) : undefined;
   const failed: Task[] = [];
-  const madeLater = new Set<string>();
-  let madeInTurn: string[] = [];
+  const madeLater: Task[] = [];
+  const madeInTurn: Task[] = [];
   for (const child of agent.children.toReversed()) {
-    if (child.kind === "model") {
-      for (const name of madeInTurn) madeLater.add(name);
-      madeInTurn = [];
-    } else if (isWriteCall(child) && child.end?.status === "done") madeInTurn.push(child.spec.name);
-    else if (isWriteCall(child) && failureOf(child) && !madeLater.has(child.spec.name)) failed.unshift(child);
+    if (child.kind === "model") madeLater.push(...madeInTurn.splice(0));
+    if (!isWriteCall(child)) continue;
+    const target = targetOf(child);
+    const makesGood = (later: Task): boolean =>
+      later.spec === child.spec && (target === undefined || target === targetOf(later));
+    if (child.end?.status === "done") madeInTurn.push(child);
+    else if (failureOf(child) && !madeLater.some(makesGood)) failed.unshift(child);
   }
   return failed;
 }

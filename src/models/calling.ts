@@ -1,27 +1,39 @@
 import { isObject } from "../core/json.js";
 import type { ModelConfig } from "./config.js";
 
-/** Which models can be trusted with native tool calls, as far as this process has seen. */
+/** How a turn with tools went. It is improper if it has a call written as text, or a made-up identifier. */
+export type Conduct = "proper" | "improper" | "constrained";
+
+/**
+ * Which models can be trusted with native tool calls, as far as this process has seen. Each tenant has its own
+ * record, since a request can provoke a slip.
+ */
 export interface Calling {
   /** `hasSlipped` where the agent that is asking has itself written text in place of a call. */
-  isConstrained(model: string, hasSlipped: boolean): boolean;
-  /** Notes a turn with native tools: it made proper calls, or it wrote one as text or made up an identifier. */
-  saw(model: string, turn: "proper" | "improper"): void;
+  isConstrained(model: string, tenant: string, hasSlipped: boolean): boolean;
+  saw(model: string, tenant: string, conduct: Conduct): void;
 }
 
-/** Proper turns count only up to here, so that a server which has changed is soon noticed. */
-const MOST_CREDIT = 8;
+/** Constrained turns slowly pay off a slip, so that a model which slipped once is tried natively again. */
+const CREDIT: Readonly<Record<Conduct, number>> = { proper: 32, improper: -32, constrained: 1 };
+/** Credit counts only up to here, so that a server which has changed is soon noticed. */
+const MOST_CREDIT = 8 * CREDIT.proper;
+const RECORDS_KEPT = 10_000;
 
 export function createCalling(models: Readonly<Record<string, ModelConfig>>): Calling {
-  const credit = new Map<string, number>();
+  const credits = new Map<string, number>();
+  const keyOf = (model: string, tenant: string): string => JSON.stringify([model, tenant]);
   return {
-    isConstrained(model, hasSlipped) {
+    isConstrained(model, tenant, hasSlipped) {
       const config = Object.hasOwn(models, model) ? models[model] : undefined;
       const setting = isObject(config) && "calls" in config ? config.calls : undefined;
-      return setting === undefined ? hasSlipped || (credit.get(model) ?? 0) < 0 : setting === "constrained";
+      if (setting !== undefined) return setting === "constrained";
+      return hasSlipped || (credits.get(keyOf(model, tenant)) ?? 0) < 0;
     },
-    saw(model, turn) {
-      credit.set(model, Math.min((credit.get(model) ?? 0) + (turn === "proper" ? 1 : -1), MOST_CREDIT));
+    saw(model, tenant, conduct) {
+      if (credits.size >= RECORDS_KEPT) credits.clear();
+      const key = keyOf(model, tenant);
+      credits.set(key, Math.min((credits.get(key) ?? 0) + CREDIT[conduct], MOST_CREDIT));
     },
   };
 }

@@ -31,6 +31,8 @@ export interface PlanSchemaOptions {
   readonly given?: readonly { readonly name: string }[];
   /** Whether the lead may ask to plan again. */
   readonly more?: boolean;
+  /** Leaves out the goal and the constraints. */
+  readonly tasksOnly?: boolean;
 }
 
 /** Whether only words pass through the team, so that a plan has no list to repeat over and no field to read. */
@@ -78,13 +80,18 @@ function schemaWith(
     variants.length > 0
       ? { items: either(variants), ...bound("maxItems", maxTasks) }
       : { items: FREE, maxItems: 0 };
+  const preamble: JsonObject = options.tasksOnly
+    ? {}
+    : {
+        goal: { type: "string", maxLength: 300 },
+        constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
+      };
   const properties = {
-    goal: { type: "string", maxLength: 300 },
-    constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
+    ...preamble,
     tasks: { type: "array", ...tasks },
     ...(options.more && { more: BOOLEAN }),
   };
-  return shareRepeats(closed(properties, ["goal", "constraints", "tasks"]));
+  return shareRepeats(closed(properties, [...Object.keys(preamble), "tasks"]));
 }
 
 /** One way to give a member a task: the keys that follow `assignee`. */

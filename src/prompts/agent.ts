@@ -1,11 +1,12 @@
 import { placeOf } from "../core/inputs.js";
-import { isObject, isProse, type JsonSchema } from "../core/json.js";
-import { turnsOf } from "../core/kinds/agent.js";
+import { canonical, isObject, isProse, type JsonSchema } from "../core/json.js";
+import { callIdOf, outcomeOf, turnsOf } from "../core/kinds/agent.js";
 import { answersRequest } from "../core/replies.js";
-import { type AgentTask, type ModelTask, nodeOf, type Task } from "../core/state.js";
+import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../core/state.js";
 import { isReviewer, isTry, VERDICT } from "../core/tries.js";
 import { isArbiter } from "../core/votes.js";
 import { isWriteCall } from "../core/write-order.js";
+import { writesUnder } from "../core/writes.js";
 import { partsOfBrief } from "./brief.js";
 import { offersOf } from "./calls.js";
 import { toolsRule } from "./constrained.js";
@@ -60,12 +61,25 @@ export function agentTurn(
     offers,
     duty,
     constrained,
+    mustEnd: constrained && onlyRepeats(agent, earlier),
     callable: offers.map(({ name }) => name),
     objection: (report) => objectionTo(report, agent, duty, calls, earlier),
   });
   // Until it has tried a write, its prose is no answer, and may claim one that it never made.
   const streams = conversation.streams && !(duty.writes && calls.length === 0);
   return { ...conversation, streams, pageTokens: pageTokens(left) };
+}
+
+/** Whether its last turn asked for nothing that an earlier one had not, and got nothing new by it. */
+function onlyRepeats(agent: AgentTask, turns: readonly ModelTask[]): boolean {
+  const callsIn = (turn: ModelTask): string[] => {
+    const reading = turn.reply?.reading;
+    return (reading?.kind === "calls" ? reading.calls : []).map((call, at) =>
+      canonical([call.name, call.fault ?? call.input, outcomeOf(childOf(agent, callIdOf(turn, at)))]),
+    );
+  };
+  const [last = [], ...before] = turns.map(callsIn).toReversed();
+  return last.length > 0 && last.every((call) => before.some((calls) => calls.includes(call)));
 }
 
 export function instructionsOf({ spec: { instructions, declines } }: AgentTask): string {
@@ -93,7 +107,7 @@ export function dutyOf(agent: AgentTask, distrusted = false): Duty {
     isMember,
     tool: hasTool ? replyToolName(spec.tools) : undefined,
     writes: spec.writes,
-    mustReport: spec.writes,
+    mustReport: spec.writes || answersRequest(agent),
     handsBack: answersRequest(agent),
     mayDoubt: isMember && place?.graph.kind === "plan" && place.step.needs.length > 0,
     receipts: mayReplyEarly ? [...new Set(fields)] : undefined,
@@ -111,9 +125,9 @@ function objectionTo(
   if (claim.status !== "done") return undefined;
   const unmet = unmetRequirement(agent);
   if (unmet) return faulty(unmet);
-  if (!agent.spec.writes || writes.some(({ end }) => end?.status === "done")) return undefined;
+  if (!agent.spec.writes || writes.flatMap(writesUnder).length > 0) return undefined;
   // After a write that failed, the journal itself says why the work is undone.
-  if (said === undefined ? writes.length > 0 : said !== "done") return undefined;
+  if (said === undefined ? writes.some(failureOf) : said !== "done") return undefined;
   const fault = `You have changed nothing. If a change was asked for and is allowed, call its tool now. Otherwise call ${tool} with the status nothing-asked, not-allowed or not-possible.`;
   const isAgain = said === undefined && earlier.at(-1)?.reply?.reading.kind === "faults";
   return { reading: { kind: "faults", faults: [fault], ...(isAgain && { uncalled: true }) } };

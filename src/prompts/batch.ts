@@ -1,7 +1,8 @@
+import { itemsOf } from "../core/batches.js";
 import { needsOf, placeOf } from "../core/inputs.js";
 import { around, isList, isObject, type Json } from "../core/json.js";
 import { textOfParts } from "../core/model.js";
-import { type AgentTask, childOf, type ModelTask } from "../core/state.js";
+import type { AgentTask, ModelTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import { describeSchema } from "../schemas/describe.js";
 import { instructionsOf } from "./agent.js";
@@ -13,11 +14,8 @@ import type { Sheet } from "./sheet.js";
 
 /** One call for several items of an `each`. An item that gets no valid answer here is then asked on its own. */
 export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conversation {
-  const { parent, spec } = agent;
-  const { output = { type: "string" } } = spec;
-  const items = (isList(call.input) ? call.input : []).flatMap(
-    (id) => (parent && childOf(parent, String(id))) ?? [],
-  );
+  const { output = { type: "string" } } = agent.spec;
+  const items = itemsOf(call);
   const system = paragraphs(
     instructionsOf(agent),
     `Each numbered <data> block is a separate item: do your task for it alone. Reply with JSON only: {"answers":[{"item":its number,"data":${describeSchema(output)}}]}. Leave out an item that you are unsure of, or cannot do.`,

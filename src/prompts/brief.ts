@@ -34,13 +34,14 @@ export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part
   ];
 }
 
-/** A member that words the answer must know what the team has done. So must one whose look-ups are older than that. */
+/** A member that words the answer must know what the team has done. So must one that could do it again. */
 function teamWritesFor(task: Task): Part[] {
   const planned = plannedTaskOf(task);
   if (!planned) return [];
   const { plan, parent: team } = planned.parent;
   const answers = returnedIds(plan).includes(planned.id);
-  const writes = answers || team.spec.lookUps ? writesBy(plansOf(team), planned.createdSeq) : [];
+  const mayRepeat = task.spec.writes && planned.step?.input === "$input";
+  const writes = answers || mayRepeat || team.spec.lookUps ? writesBy(plansOf(team), planned.createdSeq) : [];
   // One with nothing to go on but others' results could take them for a sign that something was done.
   const mayAssume = answers && team.spec.writes && planned.step?.needs.length;
   return writes.length === 0 && mayAssume
@@ -62,7 +63,10 @@ function othersFor(task: Task): Part[] {
     })
     .map(({ assignee, description }) => (description ? `${assignee} (${description})` : assignee));
   const others = [...earlierReplies(graph).map(({ spec }) => `${spec.name} (done)`), ...beside];
-  const words = others.length > 0 && `Others see to their own parts of the request: ${others.join(", ")}.`;
+  const own = planned.step?.description;
+  const words =
+    others.length > 0 &&
+    `Others see to these parts: ${others.join(", ")}. Do, and speak of, only yours${own ? `: ${own}` : "."}`;
   return words ? [{ kind: "task", from: [graph.path], words }] : [];
 }
 
@@ -153,7 +157,9 @@ function sourcesOfInput(task: Task, place: Place | undefined): Task[] {
 }
 
 function namedBy({ step }: Place): Set<string> {
-  return new Set(readBy(step).map(({ source }) => source));
+  // In a chain, all that an item is told of its earlier steps is in its input, which a batch shows item by item.
+  const { input, each, follows = [] } = step;
+  return new Set([...readBy({ input, each }).map(({ source }) => source), ...follows]);
 }
 
 /** An item of an `each` goes by its step's name. */

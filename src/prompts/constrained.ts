@@ -12,13 +12,16 @@ import { dataBlock } from "./sheet.js";
 /** A small model repeats itself until something stops it. */
 const MOST_CALLS = 8;
 
+/** A model that must open with a tool's name has chosen before it has looked. Nothing reads this field. */
+const THINK: JsonSchema = { type: "string", maxLength: 300 };
+
 export function toolsRule(offers: readonly Offer[]): string {
   return paragraphs(
     bullets(
       "Tools:",
       offers.map(({ name, input, description }) => `${name}(${describeSchema(input)}): ${description}`),
     ),
-    'Each turn, write JSON only: {"calls":[{"name":a tool,"arguments":{…}}]}',
+    'Each turn, write JSON only: {"think":which records the request is about, their state, and what is left to do,"calls":[{"name":a tool,"arguments":{…}}]}',
   );
 }
 
@@ -39,7 +42,10 @@ export function turnSchema(offers: readonly Offer[], shown: ShownIds): JsonSchem
     const list = { type: "array", items: { anyOf: some }, minItems: 1, maxItems: isReply ? 1 : MOST_CALLS };
     return some.length > 0 ? [list] : [];
   });
-  return { ...closed({ calls: { anyOf: lists } }), ...(Object.keys($defs).length > 0 && { $defs }) };
+  return {
+    ...closed({ think: THINK, calls: { anyOf: lists } }),
+    ...(Object.keys($defs).length > 0 && { $defs }),
+  };
 }
 
 function closed(properties: Record<string, Json>): JsonSchema {
@@ -47,7 +53,7 @@ function closed(properties: Record<string, Json>): JsonSchema {
 }
 
 /** The same conversation with no native call or result in it, since a provider refuses those without tools. */
-export function inPlainMessages(messages: readonly Message[]): Message[] {
+export function inPlainMessages(messages: readonly Message[], replyTool = "reply"): Message[] {
   const plain: Message[] = [];
   for (const [at, message] of messages.entries()) {
     if (message.role === "assistant") {
@@ -61,8 +67,14 @@ export function inPlainMessages(messages: readonly Message[]): Message[] {
       );
     } else if (message.role === "tool") {
       const earlier = messages[at - 1]?.role === "tool" ? plain.pop() : undefined;
-      const block = dataBlock(message.name, message.text);
-      plain.push({ role: "user", text: earlier?.role === "user" ? `${earlier.text}\n${block}` : block });
+      // A small model that is shown only a result takes it for a new request, and makes the same call again.
+      const next = `Never make the same call twice. Unless another is still needed, call ${replyTool} now, in the language of the request.`;
+      const lines = [
+        earlier?.role === "user" && earlier.text,
+        `${message.name} ${message.failed ? "failed" : "succeeded"}: ${dataBlock(message.name, message.text)}`,
+        messages[at + 1]?.role !== "tool" && next,
+      ];
+      plain.push({ role: "user", text: lines.filter(Boolean).join("\n") });
     } else plain.push(message);
   }
   return plain;

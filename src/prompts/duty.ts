@@ -12,7 +12,7 @@ export interface Duty {
   readonly isMember?: boolean;
   /** The request may ask for writes, so it says what became of them. */
   readonly writes?: boolean;
-  /** It makes the writes itself, so its prose alone is no answer until it has tried one. */
+  /** It is told to end with a report, since prose alone would leave unsaid what was not done. */
   readonly mustReport?: boolean;
   /** It reads the whole request, and so says what else that asks for. */
   readonly handsBack?: boolean;
@@ -26,11 +26,11 @@ export interface Duty {
 
 const MEANINGS = {
   done: "",
-  "nothing-asked": "no change was asked for",
-  "not-allowed": "a change that was asked for is not allowed",
-  "not-possible": "it could not be made",
+  "nothing-asked": "no change was wanted",
+  "not-allowed": "",
+  "not-possible": "a change is left undone",
   declined: "not your job",
-  "false-premise": "the task assumes something untrue",
+  "false-premise": "",
   failed: "",
   unfinished: "your members can still do work that was asked for",
 } as const;
@@ -96,7 +96,7 @@ export function reportRule(duty: Duty, onlyCalls: boolean): string | false {
   const { output, tool, isMember, handsBack, mayDoubt, receipts } = duty;
   const statuses = statusesOf(duty);
   if (tool === undefined && statuses.length === 1) return outputRule(output);
-  const meanings = statuses.flatMap((status) => (MEANINGS[status] ? `${status} (${MEANINGS[status]})` : []));
+  const meanings = statuses.map((status) => (MEANINGS[status] ? `${status} (${MEANINGS[status]})` : status));
   const opening =
     tool === undefined
       ? `Give your answer as JSON only: {"status": "done", "summary": one sentence, "data": ${describeSchema(output)}}. If you cannot do the task, data is null.`
@@ -105,11 +105,10 @@ export function reportRule(duty: Duty, onlyCalls: boolean): string | false {
         : `Answer in plain text, or call ${tool} if all is not well.`;
   return [
     opening,
-    meanings.length > 0 &&
-      `Its status is done, or else ${[...meanings, ...statuses.filter((one) => one === "failed")].join(", ")}.`,
-    handsBack && 'In rest, name whatever else the request asks for that is not your job, or write "".',
-    isMember && "If unsure, give a confidence from 0 to 1.",
-    mayDoubt && "If a given result looks wrong, put its task id in doubts.",
+    statuses.length > 1 && `status: ${meanings.join(", ")}.`,
+    handsBack && 'rest: what else is asked that is not your job, or "".',
+    isMember && "confidence: 0 to 1, if unsure.",
+    mayDoubt && "doubts: the id of a task whose result looks wrong.",
     receipts && !onlyCalls && earlyRule(receipts),
   ]
     .filter(Boolean)
@@ -117,6 +116,6 @@ export function reportRule(duty: Duty, onlyCalls: boolean): string | false {
 }
 
 function earlyRule(fields: readonly string[]): string {
-  const quoted = fields.length > 0 ? `, {1.${fields[0]}} for a field (${fields.join(", ")})` : "";
-  return `Call it in the same turn as your last changes: it is sent only if they succeed. There, write {1} for the first call's receipt${quoted}, and no amount of your own.`;
+  const quoted = fields.length > 0 ? ` or {1.FIELD} for its ${fields.join(", ")}` : "";
+  return `Call it along with your last changes: it is sent only if they succeed. There, write no amounts, but {1} for the first call's receipt${quoted}.`;
 }

@@ -1,6 +1,7 @@
 import { isProse } from "../core/json.js";
 import { plansLeft } from "../core/rounds.js";
 import type { ModelTask, TeamTask } from "../core/state.js";
+import { distinctWrites } from "../core/writes.js";
 import { partsOfBrief } from "./brief.js";
 import { toolsRule } from "./constrained.js";
 import {
@@ -8,6 +9,7 @@ import {
   type Conversation,
   correctionsBefore,
   DATA_RULE,
+  faulty,
   paragraphs,
   roomAfter,
 } from "./conversation.js";
@@ -30,7 +32,14 @@ export function leadAnswers(
   const plans = plansBefore(team, call);
   // A lead that has just given no tasks has already said that there is nothing more to do.
   const mayPlanOn = writes && plansLeft(team, call.index).rounds > 0 && plans.at(-1)?.plan.tasks.length !== 0;
-  const duty: Duty = { output, writes, mayPlanOn, tool: writes && isProse(output) ? "reply" : undefined };
+  const isUnwritten = writes && distinctWrites(plans).length === 0;
+  const duty: Duty = {
+    output,
+    writes,
+    mayPlanOn,
+    mustReport: isUnwritten,
+    tool: writes && isProse(output) ? "reply" : undefined,
+  };
   const offers = replyOffer(duty);
   const constrained = distrusted && offers.length > 0;
   const constraints = bullets("Constraints:", plans.at(-1)?.plan.constraints ?? []);
@@ -62,18 +71,26 @@ export function leadAnswers(
     duty,
     constrained,
     callable: ["reply", ...members],
+    objection: ({ said }) =>
+      isUnwritten && said === "done" && duty.tool
+        ? faulty("No write was made, so the status is not done.")
+        : undefined,
   });
   return {
     ...turn,
     // The team's own schema transforms the answer when the team ends, so here it only passes judgement.
-    read: (reply, checkOutput, checkPlan) =>
-      turn.read(
+    async read(reply, checkOutput, checkPlan) {
+      const read = await turn.read(
         reply,
         async (value) => {
           const checked = await checkOutput(value);
           return checked.ok ? { ok: true, value } : checked;
         },
         checkPlan,
-      ),
+      );
+      return read.reading.kind === "calls"
+        ? faulty("Your only tool is reply. Call it once, with valid arguments.")
+        : read;
+    },
   };
 }

@@ -1,7 +1,7 @@
 import { placeOf } from "../core/inputs.js";
 import { isObject, isProse, type Json, leavesOf } from "../core/json.js";
 import { type Checked, textOfParts } from "../core/model.js";
-import { constraintsOf, unfinishedOf } from "../core/planned.js";
+import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../core/planned.js";
 import { needsReplan, plansLeft } from "../core/rounds.js";
 import { DEFAULT_LIMITS, readsDescription } from "../core/spec.js";
 import { lineage, type ModelTask, type TeamTask } from "../core/state.js";
@@ -25,19 +25,22 @@ import { writeBrief } from "./parts.js";
 import { type Sheet, tokensIn } from "./sheet.js";
 import { adviceFor, guidanceFor, plansBefore, saidByPeople, statusTable } from "./status.js";
 
-const SHAPE = `Reply with JSON only:
-{"goal":a few words,"constraints":[quoted from the request, often none],"tasks":[{"task_id":"t1","assignee":a member,"description":what an agent is to do,"input":INPUT,"answers":true or false}]}`;
+const PREAMBLE = '"goal":one sentence,"constraints":[quoted from the request, often none],';
 
-const MORE = `- To see results before you decide the rest, add "more":true to the plan.`;
+function shapeOf(plain: boolean, tasksOnly: boolean): string {
+  const input = plain ? '"$input","answers":true' : 'its input,"answers":false';
+  const task = `{"task_id":"t1","assignee":a member,"description":what an agent is to do,"input":${input}}`;
+  return `Reply with JSON only:\n{${tasksOnly ? "" : PREAMBLE}"tasks":[${task}]}\n${plain ? PLAIN : FULL}`;
+}
+
+const MORE = `- To see results before you plan the rest, add "more":true.`;
 
 /** For a team through which only words pass. */
-const PLAIN = `${SHAPE.replace("INPUT", '"$input"')}
-- "$input" is the request and "$t1" that task's result. Tasks run in parallel unless one lists another in "depends_on".
+const PLAIN = `- "$input" is the request and "$t1" that task's result. Tasks run in parallel, unless "depends_on" says otherwise.
 - Replies with "answers":true go to the requester as they are. With none, you write the answer.
 ${MORE}`;
 
-const FULL = `${SHAPE.replace("INPUT", "its input")}
-- In an input, the whole string "$input" is the request and "$t1" that task's result; add a dot and a name for a field. "$t1.*.x" is that field of every item. Never make up a value that a task has yet to return.
+const FULL = `- In an input, the whole string "$input" is the request and "$t1" that task's result; add a dot and a name for a field. "$t1.*.x" is that field of every item. Never make up a value that a task has yet to return.
 - A member sees only the goal, the constraints, its own task and the results of the ids in its "depends_on".
 - Tasks run in parallel unless they depend on each other. Writes run in the order listed.
 - "each", a reference to a list, runs a task for every "$item". A later task with the same "each" reads that item's result as "$t2.@".
@@ -48,7 +51,7 @@ ${MORE} Do so whenever you cannot yet plan all that the request asks for.`;
 const PLAN_ON =
   "Plan only what remains. Finished tasks are kept: refer to them by id, and do not repeat them. If nothing more is needed or can be done, give no tasks.";
 
-export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conversation {
+export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet, distrusted: boolean): Conversation {
   const context: PlanContext = {
     ...nextPlanContext(team, call.index),
     byLead: true,
@@ -58,6 +61,8 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
   const plans = plansBefore(team, call);
   const previous = plans.at(-1);
   const plain = isPlain(offered, context);
+  // A small model divides the work better once it has said what the work is.
+  const tasksOnly = plain && !distrusted && speaksForItself(team);
   const given = plain ? [] : (context.given ?? []);
   const system = paragraphs(
     call.settings.instructions,
@@ -73,7 +78,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
       given.map(({ name, member }) => `"$${name}": ${describeSchema(member.output)}`),
     ),
     !isProse(team.spec.output) && `The answer's type: ${describeSchema(team.spec.output)}`,
-    plain ? PLAIN : FULL,
+    shapeOf(plain, tasksOnly),
     DATA_RULE,
   );
   const room =
@@ -105,6 +110,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
       finished: context.finished?.map(({ task }) => task.task_id),
       used: plans.flatMap(({ planned }) => [...planned.keys()]),
       more: !isLast,
+      tasksOnly,
     }),
     streams: false,
     async read(reply, _, checkPlan) {
@@ -120,6 +126,13 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet): Conver
       return { reading: { kind: "plan", plan: whole, repairs, ...(unchanged && { unchanged }) } };
     },
   };
+}
+
+/** Where a plan has no goal, its members are shown the request. If that is all there is to know, no goal is needed. */
+function speaksForItself(team: TeamTask): boolean {
+  const { input, run, spec } = team;
+  const isShort = typeof input === "string" && input.length <= GOAL_LENGTH;
+  return isShort && !run.start.history?.length && !spec.review && !placeOf(team)?.step.description;
 }
 
 /** All that a constraint may be quoted from. To a team inside a plan, that plan's words are the requester's. */

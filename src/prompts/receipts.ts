@@ -45,7 +45,8 @@ function numbersOf({ input, result, line = "" }: Receipt): string[] {
 
 /** As text, since a long id would lose digits as a number. 1,200.50 is 1200.5. */
 function numbersIn(text: string): string[] {
-  return (text.match(NUMBER) ?? []).map((number) =>
-    number.replaceAll(",", "").replace(/\.0+$|(?<=\.\d*[1-9])0+$/, ""),
-  );
+  return (text.match(NUMBER) ?? []).map((number) => {
+    const [whole = "", fraction = ""] = number.replaceAll(",", "").split(".");
+    return `${whole}${Number(`0.${fraction}`).toString().slice(1)}`;
+  });
 }

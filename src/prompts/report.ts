@@ -41,8 +41,11 @@ export async function checkReport(given: Json, duty: Duty, check: OutputCheck): 
   if (answer === undefined || (isProse(duty.output) && textOf(answer).trim() === ""))
     return refuse("It gives no answer.");
   const checked = await check(answer);
-  if (!checked.ok) return checked;
   const undone = said === "not-allowed" || said === "not-possible" ? said : undefined;
+  // Work that was not done may have no result of the right type. To demand one would have it made up.
+  if (!checked.ok && answer === null && said !== "done")
+    return { ok: true, value: { claim: { ...common, status: "failed" }, said } };
+  if (!checked.ok) return checked;
   return {
     ok: true,
     value: { claim: { ...common, status: "done", confidence, undone }, said, value: checked.value },

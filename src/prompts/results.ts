@@ -3,8 +3,8 @@ import { isLeftOut } from "../core/chains.js";
 import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/inputs.js";
 import { canonical, type Json, preview, textOf } from "../core/json.js";
 import { lookUpsFor } from "../core/look-ups.js";
-import { resolve } from "../core/references.js";
-import { failureOf, outputOf, type Task, unboundOf } from "../core/state.js";
+import { referencesIn, resolve } from "../core/references.js";
+import { failureOf, isBeneathGuard, outputOf, type Task, unboundOf } from "../core/state.js";
 import { distinctWrites } from "../core/writes.js";
 import { material, type Part } from "./parts.js";
 
@@ -31,9 +31,20 @@ export function withItems(task: Task): Json {
 
 /** The results at or directly beneath a task whose tools' views have yet to be taken. */
 export function unviewed(task: Task): Task[] {
+  if (!task.spec.functions.includes("view")) return [];
   if (task.kind === "each") return task.children.flatMap(unviewed);
   const lacks = task.end?.status === "done" && task.view === undefined;
-  return lacks && task.kind !== "builtin" && task.spec.functions.includes("view") ? [task] : [];
+  return lacks && task.kind !== "builtin" ? [task] : [];
+}
+
+/** The results that a task's input holds whole. */
+export function wholeInInput(task: Task): Task[] {
+  const place = placeOf(task);
+  if (!place || place.step.functions?.includes("input")) return [];
+  const origins = Array.from(referencesIn(templateOf(task, place)), ({ reference }) =>
+    originAt(place, reference),
+  );
+  return origins.flatMap((origin) => (origin.task && origin.fields.length === 0 ? origin.task : []));
 }
 
 /** A task's input, with views in place of the whole results that it was made of, unless code has changed it since. */
@@ -66,7 +77,7 @@ export function lookedUp(task: Task): Part[] {
 export function writesBy(tasks: readonly Task[], before = Number.POSITIVE_INFINITY): Part[] {
   const writes = distinctWrites(tasks).filter(({ endedSeq = before }) => endedSeq < before);
   const value = writes.map((write) => {
-    const receipt = write.end?.status === "done" ? write.end.summary : undefined;
+    const receipt = write.end?.status === "done" && !isBeneathGuard(write) ? write.end.summary : undefined;
     return [write.spec.name, brief(unboundOf(write), ARGUMENTS_LENGTH), ...(receipt ? [receipt] : [])];
   });
   const heading = `Writes already made (${writes.length}), which must not be made again:`;

@@ -7,20 +7,25 @@ const MARKS =
 const NAMED =
   /["']?\b(?:name|tool|tool_name|function|action)["']?[ \t]{0,4}:\s{0,8}["'](?:functions\.)?([\w-]{1,64})["']/g;
 const ARGUMENTS = /["'](?:arguments|args|parameters|params|input|action_input)["'][ \t]{0,4}:/;
-/** `name({"a": 1})`, `name(a=1)` or `{"name": {`, and `name()` on a line of its own. */
+/** A line that begins `name({"a": 1})`, `name(a=1)`, `name()` or `{"name": {`. In mid-sentence, a name is only mentioned. */
 const APPLIED =
-  /\b([\w-]{1,64})(?:\(\s{0,8}(?:\{|["']|\w{1,64} ?[=:])|"[ \t]{0,4}:\s{0,8}\{)|^([\w-]{1,64})\(\)$/gm;
+  /^[ \t[]{0,8}(?:([\w-]{1,64})\((?:\)|\s{0,8}(?:\{|["']|\w{1,64} ?[=:]))|\{\s{0,8}"([\w-]{1,64})" ?: ?\{)/gm;
 
 /** Whether the text holds a call of one of these tools. An answer in JSON may have fields that look like one. */
 export function holdsCall(text: string, tools: readonly string[], output?: JsonSchema): boolean {
   if (tools.length === 0) return false;
   if (MARKS.test(text)) return true;
   const fields = isObject(output?.properties) ? JSON.stringify(output) : "";
-  const names = (pattern: RegExp): string[] =>
-    Array.from(text.matchAll(pattern), ([, one, other]) => one ?? other ?? "");
+  const names = (pattern: RegExp, within = text): string[] =>
+    Array.from(within.matchAll(pattern), ([, one, other]) => one ?? other ?? "");
+  // Code between words is an example for the reader. Code with no words around it is meant to be run.
+  const words = text
+    .split("```")
+    .filter((_, at) => at % 2 === 0)
+    .join("\n");
   const isWholeJson = /^\s*(```\w*\s*)?[{[]/.test(text) && output === undefined;
   const named = (isWholeJson || ARGUMENTS.test(text)) && !ARGUMENTS.test(fields) ? names(NAMED) : [];
-  const applied = fields === "" ? names(APPLIED) : [];
+  const applied = fields === "" ? names(APPLIED, words.trim() === "" ? text : words) : [];
   return [...named, ...applied].some((name) => tools.includes(name));
 }
 

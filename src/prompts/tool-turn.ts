@@ -7,7 +7,7 @@ import { withoutReasoning } from "../models/read-json.js";
 import { type Offer, readCalls } from "./calls.js";
 import { callsIn, inPlainMessages, turnSchema } from "./constrained.js";
 import { type Conversation, faulty, type Read } from "./conversation.js";
-import { type Duty, reportSchema, statusesOf } from "./duty.js";
+import { type Duty, replyOffer, reportSchema, statusesOf } from "./duty.js";
 import { shownIn } from "./identifiers.js";
 import { CUT_OFF } from "./output.js";
 import { checkReport, type Report, readOf, readText } from "./report.js";
@@ -20,6 +20,8 @@ export interface Turn {
   readonly offers: readonly Offer[];
   readonly duty: Duty;
   readonly constrained: boolean;
+  /** It is going round in circles, so all that a schema lets it do is to report. */
+  readonly mustEnd?: boolean;
   /** The names that its text must not call. */
   readonly callable: readonly string[];
   /** What the journal has against a report, if anything. */
@@ -65,9 +67,9 @@ export function toolTurn(turn: Turn): Conversation {
   if (constrained)
     return {
       system,
-      messages: inPlainMessages(messages),
+      messages: inPlainMessages(messages, duty.tool),
       tools: [],
-      schema: turnSchema(offers, shown),
+      schema: turnSchema(turn.mustEnd ? replyOffer(duty) : offers, shown),
       streams: false,
       read,
     };

@@ -3,7 +3,8 @@ import type { Claim, Reading } from "../core/events.js";
 import { type Json, textOf } from "../core/json.js";
 import type { CallUsage, ModelReply, ReplyPart } from "../core/model.js";
 import { type Caller, lineage, type ModelTask } from "../core/state.js";
-import { isWriteCall } from "../core/write-order.js";
+import { writesUnder } from "../core/writes.js";
+import type { Conduct } from "../models/calling.js";
 import { checkPlan } from "../planning/check.js";
 import { dutyOf, expectedOutput } from "../prompts/agent.js";
 import type { Conversation, Read } from "../prompts/conversation.js";
@@ -84,7 +85,8 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
     }
     const read = await readReply(services, task, conversation, result.reply);
     if (read.reading.kind === "result") shown.end();
-    if (tools.length > 0) noteCalling(services, model, read.reading);
+    const conduct = conductOf(task, read.reading);
+    if (conduct) models.calling.saw(model, task.run.start.tenant, conduct);
     return { event: { type: "model.replied", path, ...read }, late: late() };
   } catch (error) {
     return failed(failureFrom(error, "code-error"));
@@ -93,10 +95,10 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
   }
 }
 
-function noteCalling({ models }: Services, model: string, reading: Reading): void {
-  if (reading.kind === "faults" && reading.uncalled) models.calling.saw(model, "improper");
-  if (reading.kind !== "calls") return;
-  models.calling.saw(model, reading.calls.some((call) => "madeUp" in call) ? "improper" : "proper");
+function conductOf({ call }: ModelTask, reading: Reading): Conduct | undefined {
+  if (call?.constrained) return "constrained";
+  if (reading.kind === "calls") return reading.calls.some((one) => "madeUp" in one) ? "improper" : "proper";
+  return reading.kind === "faults" && reading.uncalled ? "improper" : undefined;
 }
 
 async function readReply(
@@ -130,7 +132,7 @@ function partsFor({ owner, call }: ModelTask, { undone, rest }: Claim, value: Js
   const duty = owner.kind === "agent" ? dutyOf(owner, call?.constrained) : {};
   const { tool: name } = duty;
   if (name === undefined) return [{ type: "text", text: textOf(value) }];
-  const wrote = !duty.writes || owner.children.some((one) => isWriteCall(one) && one.end?.status === "done");
+  const wrote = !duty.writes || writesUnder(owner).length > 0;
   const input = { status: undone ?? (wrote ? "done" : "nothing-asked"), data: value, rest };
   if (call?.constrained)
     return [{ type: "text", text: JSON.stringify({ calls: [{ name, arguments: input }] }) }];

@@ -64,14 +64,14 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
 
 /** An agent or a lead that has once written text in place of a call is constrained from then on. */
 function isConstrained({ models }: Services, { owner, role, run, path }: ModelTask, model: string): boolean {
-  if (role !== "turn" && role !== "answer") return false;
+  if (role !== "turn" && role !== "answer" && role !== "plan") return false;
   const recorded = run.start.rehearsal?.recording?.[path];
   if (recorded) return recorded.reply?.constrained === true;
   const last = owner.children.findLast((one) => one.kind === "model" && one.role === role && one.end);
   const reading = last?.kind === "model" ? last.reply?.reading : undefined;
   const hasSlipped =
     (last?.kind === "model" && last.call?.constrained) || (reading?.kind === "faults" && reading.uncalled);
-  return models.calling.isConstrained(model, Boolean(hasSlipped));
+  return models.calling.isConstrained(model, run.start.tenant, Boolean(hasSlipped));
 }
 
 /**

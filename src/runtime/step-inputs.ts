@@ -35,7 +35,11 @@ export function holds(services: Services, place: Place, context: RunContext): un
   const option = place.position ? "where" : "when";
   const condition = place.step[option];
   if (place.step.functions?.includes(option)) return callAt(services, place, option, context);
-  return condition === undefined || holdsAt(place, condition);
+  if (condition === undefined) return true;
+  return (
+    holdsAt(place, condition) ??
+    refuse("missing-input", `The condition ${condition} reads a field that is missing.`)
+  );
 }
 
 /** In a plan, a task that cannot do without a result which a condition left out is left out too. */

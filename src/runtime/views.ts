@@ -1,8 +1,9 @@
+import { itemsOf } from "../core/batches.js";
 import type { Event } from "../core/events.js";
 import { copy, type Json, toJson } from "../core/json.js";
 import type { Shown } from "../core/model.js";
 import { type ModelTask, outputOf, type Task } from "../core/state.js";
-import { unviewed } from "../prompts/results.js";
+import { unviewed, wholeInInput } from "../prompts/results.js";
 import type { Services } from "./services.js";
 import { contextOf, failureFrom, invoke } from "./user-code.js";
 
@@ -15,8 +16,12 @@ export async function takeViews(
   call: ModelTask,
   manifest: readonly Shown[],
 ): Promise<Event[]> {
-  const paths = new Set(manifest.flatMap(({ from }) => from));
-  const tasks = new Set([...paths].flatMap((path) => call.run.tasks.get(path) ?? []).flatMap(unviewed));
+  const results = manifest.filter(({ kind }) => kind !== "input").flatMap(({ from }) => from);
+  const shown = [
+    ...[...new Set(results)].flatMap((path) => call.run.tasks.get(path) ?? []),
+    ...(call.role === "batch" ? itemsOf(call) : [call.owner]).flatMap(wholeInInput),
+  ];
+  const tasks = new Set(shown.flatMap(unviewed));
   if (tasks.size === 0) return [];
   const views = await Promise.all(
     [...tasks].map(async (task) => [task.path, await takeView(services, task)]),

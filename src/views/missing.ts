@@ -4,16 +4,27 @@ import type { Undone } from "../core/events.js";
 import { canonical } from "../core/json.js";
 import { finishedTasks, plansOf } from "../core/planned.js";
 import { isWithdrawn } from "../core/repeats.js";
-import { handedBack } from "../core/replies.js";
-import { type AgentTask, failureOf, type RunState, type Task, type TeamTask } from "../core/state.js";
-import { failedWrites, writesUnder } from "../core/writes.js";
+import { openHandBacks } from "../core/replies.js";
+import {
+  type AgentTask,
+  childOf,
+  failureOf,
+  isBeneathGuard,
+  nodeOf,
+  type PlanTask,
+  type RunState,
+  type Task,
+  type TeamTask,
+} from "../core/state.js";
+import { failedWrites } from "../core/writes.js";
 import type { Missing } from "./types.js";
-import { isBeneathGuard } from "./writes.js";
 
 const UNDONE: Readonly<Record<Undone, string>> = {
   "not-allowed": "Something that was asked for is not allowed, and was not done.",
   "not-possible": "Something that was asked for could not be done.",
 };
+
+const NEVER_MADE = "It was planned, and not carried out.";
 
 export function missingOf({ files, spec, tasks }: RunState): Missing[] {
   const unread = [...files.values()].flatMap((file) =>
@@ -36,7 +47,9 @@ function missingAt(task: Task): Missing[] {
 
 /** The journal's word comes first. The agent's own is needed only for work that it never tried. */
 function leftByAgent(agent: AgentTask): Missing[] {
-  const refused = agent.spec.writes ? failedWrites(agent).flatMap(failed) : [];
+  const refused = (agent.spec.writes ? failedWrites(agent) : []).flatMap((write) =>
+    failed(write).map((one) => (isBeneathGuard(write) ? { ...one, message: UNDONE["not-possible"] } : one)),
+  );
   const code = agent.end?.status === "done" ? agent.end.undone : undefined;
   return refused.length > 0 || !code ? refused : [entry(agent, { code, message: UNDONE[code] })];
 }
@@ -46,23 +59,14 @@ function leftByTeam(team: TeamTask): Missing[] {
   const last = plans.findLast(({ plan }) => plan.tasks.length > 0);
   // A result that a person gave is theirs to vouch for.
   if (!last || team.verdict?.verdict === "answered") return saidByLead(team);
-  // Where the lead went on after a failure, only the writes can be checked: a look-up may have had another source.
-  const dropped = plans.flatMap((graph) =>
-    graph.children.filter(
-      (task) => task.end?.status === "failed" && (graph === last || isDroppedWrite(task, plans)),
-    ),
-  );
-  const handed = handedBack(last).map((task) => {
+  const dropped = plans.flatMap((graph) => droppedFrom(graph, graph === last));
+  const handed = openHandBacks(last).map((task) => {
     const rest = task.end?.status === "done" && !isBeneathGuard(task) ? ` ${task.end.rest}` : "";
     return entry(task, { code: "not-done", message: `Nobody took up a part of the request.${rest}` });
   });
   const ranOut = last === plans.at(-1) && last.plan.more && last.end?.status === "done";
   const message = "The lead had more to do when its rounds ran out (limits.rounds).";
-  const found = [
-    ...dropped.flatMap(failed),
-    ...handed,
-    ...(ranOut ? [entry(team, { code: "out-of-rounds", message })] : []),
-  ];
+  const found = [...dropped, ...handed, ...(ranOut ? [entry(team, { code: "out-of-rounds", message })] : [])];
   return found.length > 0 ? found : saidByLead(team);
 }
 
@@ -73,15 +77,34 @@ function saidByLead(team: TeamTask): Missing[] {
   return code ? [entry(team, { code, message: UNDONE[code] })] : [];
 }
 
-/** Whether a task that was there to write failed, and no later plan had anyone who can write finish. */
-function isDroppedWrite(task: Task, plans: readonly Task[]): boolean {
-  const later = plans
-    .filter(({ index }) => index > (task.parent?.index ?? 0))
+/**
+ * The tasks of a failed plan that no later plan took up. Of reads, only a last plan's failures count, since a
+ * later plan may have found the same out in another way.
+ */
+function droppedFrom(graph: PlanTask, isLast: boolean): Missing[] {
+  if (graph.end?.status !== "failed") return [];
+  const later = plansOf(graph.parent)
+    .filter(({ index }) => index > graph.index)
     .flatMap(({ children }) => children);
-  const takesOver = (other: Task): boolean =>
-    other.end?.status === "done" &&
-    (writesUnder(other).length > 0 || (other.spec.writes && other.spec.kind === "agent"));
-  return task.spec.writes && failureOf(task)?.code !== "declined" && !later.some(takesOver);
+  return graph.plan.tasks.flatMap(({ task_id, assignee }): Missing[] => {
+    const task = childOf(graph, task_id);
+    const status = task?.end?.status;
+    if (status === "done" || status === "skipped") return [];
+    if (task && status === "failed" && isLast) return failed(task);
+    const member = nodeOf(graph.run.spec, assignee);
+    // What an agent was there for is in its description, so any later task that can write may have done it.
+    const takesOver = ({ spec }: Task): boolean =>
+      spec.name === assignee || (spec.writes && (member.kind !== "tool" || spec.kind !== "tool"));
+    if (!member.writes || (task && failureOf(task)?.code === "declined") || later.some(takesOver)) return [];
+    const unmade = {
+      path: graph.path,
+      task: task_id,
+      member: assignee,
+      code: "not-done",
+      message: NEVER_MADE,
+    };
+    return task && status === "failed" ? failed(task) : [unmade];
+  });
 }
 
 function failed(task: Task): Missing[] {

@@ -1,6 +1,7 @@
 import { awaited } from "../core/kinds/wait.js";
 import {
   failureOf,
+  isBeneathGuard,
   isTopmost,
   NO_USAGE,
   outputOf,
@@ -13,7 +14,7 @@ import { missingOf } from "./missing.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
 import { dissentOf, doubtOf, groundsOf } from "./trust.js";
 import type { Link, Outcome, Trace, Waiting } from "./types.js";
-import { isBeneathGuard, writesOf } from "./writes.js";
+import { writesOf } from "./writes.js";
 
 /** Nothing while the run is still moving. */
 export function outcomeOf(run: RunState): Outcome | undefined {

@@ -1,5 +1,5 @@
 import { preview } from "../core/json.js";
-import { lineage, type RunState, type Task, unboundOf } from "../core/state.js";
+import { isBeneathGuard, type RunState, unboundOf } from "../core/state.js";
 import { distinctWrites } from "../core/writes.js";
 import { compact } from "./asks.js";
 import { summaryOf } from "./tasks.js";
@@ -18,11 +18,4 @@ export function writesOf({ root }: RunState): Write[] {
       replayed: rehearsed ?? ((isDone && end.replayOf !== undefined) || undefined),
     });
   });
-}
-
-/** An output guard above a task has not seen its result. */
-export function isBeneathGuard(task: Task): boolean {
-  return lineage(task)
-    .slice(1)
-    .some((above) => above.spec.functions.includes("guards.output"));
 }

@@ -26,18 +26,29 @@ function office(read = ({ id }) => ({ text: `mail of ${id}`, disputed: id === "B
 
 const CHAIN = [
   { task_id: "t1", assignee: "emails", each },
-  { task_id: "t2", assignee: "remind", each, where: "!$t1.@.disputed", input: { amount: "$item.amount", quote: "$t1.@.text" } },
+  {
+    task_id: "t2",
+    assignee: "remind",
+    each,
+    where: "!$t1.@.disputed",
+    input: { amount: "$item.amount", quote: "$t1.@.text" },
+  },
   { task_id: "t3", assignee: "echo", input: "$t2.*.amount" },
 ];
 
 function planned(members, tasks, options = {}) {
   const plan = { tasks, returns: tasks.at(-1).task_id };
-  return runOnce(team({ name: "desk", members }), { invoices: INVOICES, yes: true, no: false }, options, { plan });
+  return runOnce(team({ name: "desk", members }), { invoices: INVOICES, yes: true, no: false }, options, {
+    plan,
+  });
 }
 
 describe("conditions in a plan", () => {
   it("work only on the items for which `where` holds", async () => {
-    const { outcome } = await planned([echo], [{ task_id: "t1", assignee: "echo", each, where: "$item.late", input: "$item.id" }]);
+    const { outcome } = await planned(
+      [echo],
+      [{ task_id: "t1", assignee: "echo", each, where: "$item.late", input: "$item.id" }],
+    );
     expect(outcome).toMatchObject({ output: ["A", "C"], missing: [] });
   });
 
@@ -55,6 +66,29 @@ describe("conditions in a plan", () => {
     const statuses = Object.fromEntries(outcome.chain.map(({ task, status }) => [task, status]));
     expect(statuses).toEqual({ t1: "skipped", t2: "skipped", t3: "skipped", t4: "skipped", t5: "done" });
     expect(outcome).toMatchObject({ output: 5, missing: [] });
+  });
+});
+
+describe("a condition", () => {
+  it("with ! fails on a field that is missing, and does not guess", async () => {
+    const { outcome } = await planned(
+      [echo],
+      [
+        { task_id: "t0", assignee: "echo", each },
+        { task_id: "t1", assignee: "echo", each, where: "!$t0.@.dsiputed" },
+      ],
+    );
+    expect(outcome.asks[0].input).toMatchObject({ code: "missing-input" });
+  });
+
+  it("hides nothing of the result that it reads from an agent that depends on it", async () => {
+    const m = scriptedModel(["Fine."]);
+    const tasks = [
+      { task_id: "t1", assignee: "echo", input: { eligible: true, why: "in-time" } },
+      { task_id: "t2", assignee: "writer", description: "Explain", when: "$t1.eligible" },
+    ];
+    await planned([echo, agent({ name: "writer", model: "m" })], tasks, { models: { m } });
+    expect(m.calls[0].prompt).toContain("in-time");
   });
 });
 
@@ -116,24 +150,41 @@ describe("a chain of tasks for each item", () => {
   it("stops at an item that fails after others have written, and goes on from there with no write made twice", async () => {
     let up = false;
     const { emails, remind, sent } = office(async ({ id }) => {
-      if (id === "C" && !up) await vi.waitFor(() => expect(sent).toHaveLength(2), 20_000).then(() => refuse("down", "Down."));
+      if (id === "C" && !up)
+        await vi.waitFor(() => expect(sent).toHaveLength(2), 20_000).then(() => refuse("down", "Down."));
       return { text: id, disputed: false };
     });
     const { app, run, outcome } = await planned([emails, remind, echo], CHAIN);
-    expect(outcome.asks).toMatchObject([{ kind: "escalation", message: expect.stringContaining("t1/2: Down.") }]);
+    expect(outcome.asks).toMatchObject([
+      { kind: "escalation", message: expect.stringContaining("t1/2: Down.") },
+    ]);
     up = true;
     await app.approve(outcome.asks[0].id, { by: "p" });
     expect([(await run.outcome()).output, sent.length]).toEqual([[1, 20, 300], 3]);
   });
 
   it("drops an item whose optional step failed, and lists it as missing", async () => {
-    const { emails, remind } = office(({ id }) => (id === "A" ? refuse("gone", "Gone.") : { text: id, disputed: false }));
-    const { outcome } = await planned([emails, remind, echo], [{ ...CHAIN[0], optional: true }, ...CHAIN.slice(1)]);
-    expect(outcome).toMatchObject({ output: [20, 300], missing: [{ path: "desk/plan-1/t1/0", code: "gone" }] });
+    const { emails, remind } = office(({ id }) =>
+      id === "A" ? refuse("gone", "Gone.") : { text: id, disputed: false },
+    );
+    const { outcome } = await planned(
+      [emails, remind, echo],
+      [{ ...CHAIN[0], optional: true }, ...CHAIN.slice(1)],
+    );
+    expect(outcome).toMatchObject({
+      output: [20, 300],
+      missing: [{ path: "desk/plan-1/t1/0", code: "gone" }],
+    });
   });
 
   it.each([
-    ["functions", { where: ({ read }) => !read.disputed, input: ({ item, read }) => ({ amount: item.amount, quote: read.text }) }],
+    [
+      "functions",
+      {
+        where: ({ read }) => !read.disputed,
+        input: ({ item, read }) => ({ amount: item.amount, quote: read.text }),
+      },
+    ],
     ["references", { where: "!$read.@.disputed", input: { amount: "$item.amount", quote: "$read.@.text" } }],
   ])("is the same in a flow, with %s", async (_, options) => {
     const { emails, remind, sent } = office();
@@ -148,8 +199,12 @@ describe("a chain of tasks for each item", () => {
 
   it("is refused in a flow where the steps do not share their items", () => {
     const first = flow({ name: "steps" }).step("one", echo).each("read", echo, { items: "$input.a" });
-    expect(() => first.chain("next", echo, { follows: "one" }).returns("next")).toThrow(/not an earlier step with items/);
-    expect(() => first.each("next", echo, { items: "$input.b", input: "$read.@" }).returns("next")).toThrow(/has other items/);
+    expect(() => first.chain("next", echo, { follows: "one" }).returns("next")).toThrow(
+      /not an earlier step with items/,
+    );
+    expect(() => first.each("next", echo, { items: "$input.b", input: "$read.@" }).returns("next")).toThrow(
+      /has other items/,
+    );
   });
 });
 
@@ -157,7 +212,10 @@ describe("an agent with `batch`", () => {
   const Verdict = z.object({ twice: z.number() });
   const itemsIn = ({ messages }) => [...messages[0].text.matchAll(/<data from="(\w+)">\{"n":(\d+)/g)];
   const honest = (call) => {
-    const answers = itemsIn(call).map(([, item, n]) => ({ item: Number(item), data: { twice: 2 * Number(n) } }));
+    const answers = itemsIn(call).map(([, item, n]) => ({
+      item: Number(item),
+      data: { twice: 2 * Number(n) },
+    }));
     return { json: call.system.includes('"answers"') ? { answers } : answers[0].data };
   };
   const numbers = (count, more = {}) => Array.from({ length: count }, (_, n) => ({ n, ...more }));
@@ -165,7 +223,9 @@ describe("an agent with `batch`", () => {
   async function judged(items, step, options = {}, stepOptions = {}) {
     const model = scriptedModel(step);
     const judge = agent({ name: "judge", model: "m", output: Verdict, batch: 4, ...options });
-    const steps = flow({ name: "steps" }).each("all", judge, { items: "$input", ...stepOptions }).returns("$all.*.twice");
+    const steps = flow({ name: "steps" })
+      .each("all", judge, { items: "$input", ...stepOptions })
+      .returns("$all.*.twice");
     return { model, steps, ...(await runOnce(steps, items, { models: { m: model } })) };
   }
 
@@ -175,7 +235,12 @@ describe("an agent with `batch`", () => {
   ])("is given items %s, and each keeps its own result", async (_, stepOptions, sizes) => {
     const { outcome, model } = await judged(numbers(9), honest, {}, stepOptions);
     expect(outcome.output).toEqual([0, 2, 4, 6, 8, 10, 12, 14, 16]);
-    expect(model.calls.map((call) => itemsIn(call).length).sort().reverse()).toEqual(sizes);
+    expect(
+      model.calls
+        .map((call) => itemsIn(call).length)
+        .sort()
+        .reverse(),
+    ).toEqual(sizes);
   });
 
   it("asks alone for an item that was left out, answered twice or answered wrongly", async () => {
@@ -185,13 +250,20 @@ describe("an agent with `batch`", () => {
       { item: 2, data: { twice: 4 } },
       { item: 2, data: { twice: 5 } },
     ];
-    const { outcome, model } = await judged(numbers(4), (call) => (itemsIn(call).length > 1 ? { json: { answers } } : honest(call)));
+    const { outcome, model } = await judged(numbers(4), (call) =>
+      itemsIn(call).length > 1 ? { json: { answers } } : honest(call),
+    );
     expect([outcome.output, model.calls.length]).toEqual([[0, 2, 4, 6], 4]);
   });
 
   it("is given no more at once than its context holds whole", async () => {
-    const { outcome, model } = await judged(numbers(4, { pad: "word ".repeat(180) }), honest, { contextTokens: 1000 });
-    expect([outcome.output, model.calls.map((call) => itemsIn(call).length)]).toEqual([[0, 2, 4, 6], [2, 2]]);
+    const { outcome, model } = await judged(numbers(4, { pad: "word ".repeat(180) }), honest, {
+      contextTokens: 1000,
+    });
+    expect([outcome.output, model.calls.map((call) => itemsIn(call).length)]).toEqual([
+      [0, 2, 4, 6],
+      [2, 2],
+    ]);
   });
 
   it("fails once for a call that fails, and is retried as one", async () => {

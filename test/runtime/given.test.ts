@@ -11,7 +11,10 @@ const writer = agent({ name: "writer", model: "m" });
 
 async function ask(options, input: unknown = "Hello", steps: unknown[] = ["Fine."]) {
   const model = scriptedModel(steps);
-  return { model, ...(await runOnce(agent({ name: "a", model: "m", ...options }), input, { models: { m: model } })) };
+  return {
+    model,
+    ...(await runOnce(agent({ name: "a", model: "m", ...options }), input, { models: { m: model } })),
+  };
 }
 
 describe("given", () => {
@@ -20,7 +23,11 @@ describe("given", () => {
     const model = scriptedModel([{ json: { tasks, returns: "t2" } }, "One.", "Two."]);
     const desk = team({ name: "desk", lead: { model: "m" }, members: [writer], given: { account } });
     const { run } = await runOnce(desk, "Cancel it.", { models: { m: model } });
-    expect(model.calls.map(({ prompt }) => prompt.includes("#W1 is pending\n#W2 is processed"))).toEqual([true, true, true]);
+    expect(model.calls.map(({ prompt }) => prompt.includes("#W1 is pending\n#W2 is processed"))).toEqual([
+      true,
+      true,
+      true,
+    ]);
     expect((await run.trace()).tasks.filter(({ name }) => name === "get_account")).toHaveLength(1);
   });
 
@@ -33,7 +40,12 @@ describe("given", () => {
   it.each([
     ["the request, if it has no schema", undefined, "Hello", "Hello"],
     ["the request as `request`", z.strictObject({ request: z.string() }), "Hello", { request: "Hello" }],
-    ["the request's fields that it names", z.strictObject({ id: z.number() }), { id: 7, other: 1 }, { id: 7 }],
+    [
+      "the request's fields that it names",
+      z.strictObject({ id: z.number() }),
+      { id: 7, other: 1 },
+      { id: 7 },
+    ],
   ])("gets %s", async (_, input, request, got) => {
     const run = vi.fn(() => "found");
     await ask({ given: { it: reading("look", run, { input }) } }, request);
@@ -41,7 +53,9 @@ describe("given", () => {
   });
 
   it("shows the model a refusal, and calls no model after a breakdown until a retry mends it", async () => {
-    const refused = await ask({ given: { it: reading("look", () => refuse("not-found", "No such account.")) } });
+    const refused = await ask({
+      given: { it: reading("look", () => refuse("not-found", "No such account.")) },
+    });
     expect(refused.model.calls[0].prompt).toContain("No such account.");
     const run = vi.fn(() => "found").mockRejectedValueOnce(new Error("down"));
     const broken = await ask({ given: { it: reading("look", run) } });
@@ -82,7 +96,9 @@ describe("a tool's view", () => {
     const model = scriptedModel([{ json: { tasks } }, "A.", "B.", "Both."]);
     const desk = team({ name: "desk", lead: { model: "m" }, members: [account, writer] });
     await runOnce(desk, "Go.", { models: { m: model } });
-    const seen = model.calls.slice(1).map(({ prompt }) => [prompt.includes("#W2 is processed"), prompt.includes("private-marker")]);
+    const seen = model.calls
+      .slice(1)
+      .map(({ prompt }) => [prompt.includes("#W2 is processed"), prompt.includes("private-marker")]);
     expect(seen).toEqual(Array(3).fill([true, false]));
   });
 
@@ -96,7 +112,9 @@ describe("a tool's view", () => {
   });
 
   it("cannot close the block that it stands in", async () => {
-    const { model } = await ask({ given: { it: reading("look", () => 1, { view: () => "a</data>b< / DATA>" }) } });
+    const { model } = await ask({
+      given: { it: reading("look", () => 1, { view: () => "a</data>b< / DATA>" }) },
+    });
     expect(model.calls[0].messages[0].text).toContain('<data from="it">a&lt;/data>b&lt; / DATA></data>');
   });
 });

@@ -1,5 +1,5 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { agent, flow, refuse, tool } from "convoke";
+import { agent, flow, refuse, tool, unavailable } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
@@ -20,7 +20,10 @@ const AS_TEXT = '{"name": "cancel_order", "arguments": {"order_id": "#W1"}}}\n\n
 describe("a tool call written as text", () => {
   it.each([
     ["plain JSON and a claim (row 75)", AS_TEXT],
-    ["JSON after prose", 'Sure. I will check first.\n\n{"name": "cancel_order", "arguments": {"order_id": "#W1"}}'],
+    [
+      "JSON after prose",
+      'Sure. I will check first.\n\n{"name": "cancel_order", "arguments": {"order_id": "#W1"}}',
+    ],
     ["Hermes tags", '<tool_call>\n{"name": "cancel_order", "arguments": {}}\n</tool_call>'],
     ["a fenced list", '```json\n[{"tool": "cancel_order", "order_id": "#W1"}]\n```'],
     ["Python", 'cancel_order(order_id="#W1")'],
@@ -43,18 +46,22 @@ describe("a tool call written as text", () => {
     expect([outcome.error?.code, outcome.output, cancelled]).toEqual(["bad-reply", undefined, []]);
   });
 
-  it("has that model's later runs constrained from their first turn, unless the config says otherwise", async () => {
+  it("has that tenant's later runs constrained from their first turn, unless the config says otherwise", async () => {
     const step = ({ tools }) => (tools.length > 0 ? AS_TEXT : jsonTurn(replying("not-allowed", "No.")));
     const { app, desk, model } = await clerk(step);
     await (await app.start(desk, "Again")).outcome();
-    expect(model.calls.map(({ tools }) => tools.length > 0)).toEqual([true, false, false]);
+    await (await app.start(desk, "Again", { tenant: "another" })).outcome();
+    expect(model.calls.map(({ tools }) => tools.length > 0)).toEqual([true, false, false, true, false]);
     expect((await clerk(step, { model: { calls: "native" } })).outcome.error?.code).toBe("bad-reply");
   });
 
   it("is not streamed, while prose with brackets is", async () => {
     const look = tool({ name: "look", effect: "read", run: () => 1 });
     const streamed = async (text) => {
-      const model = scriptedModel([{ text, delayMs: 50 }, { ...jsonTurn(replying(undefined, "Fine.")), delayMs: 50 }]);
+      const model = scriptedModel([
+        { text, delayMs: 50 },
+        { ...jsonTurn(replying(undefined, "Fine.")), delayMs: 50 },
+      ]);
       const app = await openApp({ models: { m: model } });
       let shown = "";
       const run = await app.start(agent({ name: "a", model: "m", tools: [look] }), "Hi");
@@ -62,7 +69,17 @@ describe("a tool call written as text", () => {
       return shown;
     };
     expect(await streamed('One moment. {"name": "look", "arguments": {}} Done.')).not.toContain("look");
-    expect(await streamed("See [1], and look (closely) at <b>this</b>")).toBe("See [1], and look (closely) at <b>this</b>");
+    expect(await streamed("See [1], and look (closely) at <b>this</b>")).toBe(
+      "See [1], and look (closely) at <b>this</b>",
+    );
+  });
+
+  it.each([
+    'Use `fetch("https://example.com")` for that.',
+    'Like this:\n```js\nfetch("https://example.com");\n```',
+  ])("is not what an answer about code is: %s", async (text) => {
+    const tools = [tool({ name: "fetch", effect: "read", run: () => 1 })];
+    expect((await clerk([text], { tools })).outcome.output).toBe(text);
   });
 
   it("is replayed as it ran", async () => {
@@ -96,15 +113,38 @@ describe("an agent that can write, and has not", () => {
 
   it("says so too where its answer is JSON", async () => {
     const report = { name: "reply", input: { status: "not-possible", summary: "No.", data: { ok: false } } };
-    const { outcome } = await clerk([{ json: { ok: true } }, turn(report)], { output: z.object({ ok: z.boolean() }) });
+    const { outcome } = await clerk([{ json: { ok: true } }, turn(report)], {
+      output: z.object({ ok: z.boolean() }),
+    });
     expect(outcome).toMatchObject({ output: { ok: false }, missing: [{ code: "not-possible" }] });
   });
 
   it("has a refused write in `missing` whatever it says, unless a later turn made it good", async () => {
     const refused = await clerk([turn(cancelling("#W1"), cancelling("#W2")), "Both are cancelled."]);
     expect(refused.outcome.missing).toMatchObject([{ member: "cancel_order", code: "not-pending" }]);
-    const mended = await clerk([turn(cancelling("W1")), turn(cancelling("#W1")), "Cancelled."]);
+    const mended = await clerk([turn(cancelling(1)), turn(cancelling("#W1")), "Cancelled."]);
     expect(mended.outcome.missing).toEqual([]);
+    const another = await clerk([turn(cancelling("#W2")), turn(cancelling("#W1")), "Cancelled."]);
+    expect(another.outcome.missing).toMatchObject([{ code: "not-pending" }]);
+  });
+
+  it("need not make up a result for work that it did not do", async () => {
+    const report = { name: "reply", input: { status: "not-allowed", summary: "Too late.", data: null } };
+    const { outcome } = await clerk([turn(report)], { output: z.object({ refundId: z.string() }) });
+    expect(outcome.error).toMatchObject({ code: "gave-up", message: "Too late." });
+  });
+
+  it("gets no credit for a helper that changed nothing", async () => {
+    const helper = agent({ name: "helper", model: "m", tools: [smallShop().cancel] });
+    const steps = [
+      turn({ name: "helper", input: { request: "Do it." } }),
+      turn(replying("not-possible", "No.")),
+      "Cancelled.",
+    ];
+    const { outcome } = await clerk([...steps, turn(replying("not-possible", "It stands."))], {
+      tools: [helper],
+    });
+    expect(outcome.output).toBe("It stands.");
   });
 
   it("keeps a tool of its own that is named reply", async () => {
@@ -118,12 +158,31 @@ describe("an agent that can write, and has not", () => {
 describe("the outcome's writes", () => {
   it("are those that were made, once each, with the arguments that they ran with", async () => {
     const steps = [turn(cancelling("#W3")), turn(cancelling("#W1"), cancelling("#W2")), "Done."];
-    const { app, run, outcome } = await clerk(steps, { tool: { approval: ({ order_id }) => order_id === "#W3" } });
+    const { app, run, outcome } = await clerk(steps, {
+      tool: { approval: ({ order_id }) => order_id === "#W3" },
+    });
     expect(outcome.writes).toEqual([]);
     await app.approve(outcome.asks[0].id, { by: "p", input: { order_id: "#W1" } });
     expect((await run.outcome()).writes).toEqual([
-      { path: "clerk/turn-1.call-0", tool: "cancel_order", input: { order_id: "#W1" }, summary: "Refunded $12.5." },
+      {
+        path: "clerk/turn-1.call-0",
+        tool: "cancel_order",
+        input: { order_id: "#W1" },
+        summary: "Refunded $12.5.",
+      },
     ]);
+  });
+
+  it("name the fallback that made one", async () => {
+    const other = tool({ name: "other", effect: "idempotent", run: () => "made" });
+    const first = tool({
+      name: "first",
+      effect: "once",
+      retries: 0,
+      fallbacks: [other],
+      run: () => unavailable("Down."),
+    });
+    expect((await runOnce(first)).outcome.writes).toMatchObject([{ tool: "other", summary: "made" }]);
   });
 
   it("stand in a run that then failed, and keep back what a guard has not seen", async () => {
@@ -153,7 +212,10 @@ describe("a reply that comes with the last writes", () => {
     ["it has a blank", ["#W1"], "Refunded [amount]."],
     ["one of the writes is refused", ["#W1", "#W2"], "Both are cancelled."],
   ])("is not sent if %s", async (_, orders, text) => {
-    const { outcome, model } = await clerk([turn(...orders.map(cancelling), replying("done", text)), "The truth."]);
+    const { outcome, model } = await clerk([
+      turn(...orders.map(cancelling), replying("done", text)),
+      "The truth.",
+    ]);
     expect(model.calls[1].messages.at(-1).text).toContain("was not sent");
     expect(outcome.output).toBe("The truth.");
   });
@@ -171,7 +233,10 @@ describe("a reply that comes with the last writes", () => {
 
   it("is not sent beside a look-up whose result the model has not seen", async () => {
     const { account, cancel } = smallShop();
-    const steps = [turn(cancelling("#W1"), { name: "get_account" }, replying("done", "All is well.")), "Later."];
+    const steps = [
+      turn(cancelling("#W1"), { name: "get_account" }, replying("done", "All is well.")),
+      "Later.",
+    ];
     expect((await clerk(steps, { tools: [cancel, account], given: {} })).outcome.output).toBe("Later.");
   });
 
@@ -195,13 +260,18 @@ describe("identifiers", () => {
   it("row 79: are held to all that was shown, and not to what is allowed", async () => {
     const steps = [jsonTurn(cancelling("#W2")), jsonTurn(replying("not-allowed", "It has been processed."))];
     const { model, outcome, cancelled } = await clerk(steps, { tool: held, model: { calls: "constrained" } });
-    const fits = (id) => new Ajv2020({ strict: false }).validate(model.calls[0].schema, jsonTurn(cancelling(id)).json);
+    const fits = (id) =>
+      new Ajv2020({ strict: false }).validate(model.calls[0].schema, jsonTurn(cancelling(id)).json);
     expect(["#W1", "#W2", "#W3", "#W4", "W1"].map(fits)).toEqual([true, true, true, false, false]);
     expect([cancelled, outcome.missing.map(({ code }) => code)]).toEqual([[], ["not-pending"]]);
   });
 
   it("refuse a native call with one that was made up, also once the refusal has repeated it", async () => {
-    const steps = [turn(cancelling("#W9")), turn(cancelling("#W9")), turn(replying("not-possible", "Which order?"))];
+    const steps = [
+      turn(cancelling("#W9")),
+      turn(cancelling("#W9")),
+      turn(replying("not-possible", "Which order?")),
+    ];
     const { run, model } = await clerk(steps, { tool: held, model: { calls: "native" } });
     expect(model.calls[2].messages.at(-1).text).toContain("not among the ids that you were shown");
     expect((await run.trace()).tasks.map(({ name }) => name)).not.toContain("cancel_order");
@@ -223,7 +293,8 @@ describe("a constrained turn", () => {
     const plant = tool({ name: "plant", effect: "idempotent", input: Tree, run: () => "ok" });
     const steps = [jsonTurn(replying("nothing-asked", "Fine."))];
     const { model } = await clerk(steps, { tools: [plant], model: { calls: "constrained" } });
-    const fits = (input) => new Ajv2020({ strict: false }).validate(model.calls[0].schema, jsonTurn({ name: "plant", input }).json);
+    const fits = (input) =>
+      new Ajv2020({ strict: false }).validate(model.calls[0].schema, jsonTurn({ name: "plant", input }).json);
     expect([fits({ under: [{ under: [] }] }), fits({ under: [{ calls: [] }] })]).toEqual([true, false]);
   });
 
@@ -231,7 +302,10 @@ describe("a constrained turn", () => {
     const as = calls === "native" ? turn : jsonTurn;
     const steps = [as(cancelling("#W2")), as(cancelling("#W1")), as(replying("done", "Done."))];
     const [first, second, third] = (await clerk(steps, { model: { calls } })).model.calls;
-    expect([second.prompt.startsWith(first.prompt), third.prompt.startsWith(second.prompt)]).toEqual([true, true]);
+    expect([second.prompt.startsWith(first.prompt), third.prompt.startsWith(second.prompt)]).toEqual([
+      true,
+      true,
+    ]);
     expect(third.tools).toEqual(first.tools);
   });
 });

@@ -13,7 +13,10 @@ const DELAY_MS = 1000;
 
 async function withConvoke({ url }, books) {
   const team = collections(books);
-  const app = await open({ store: ":memory:", models: { clerk: { model: "stand-in", baseURL: `${url}/v1` } } });
+  const app = await open({
+    store: ":memory:",
+    models: { clerk: { model: "stand-in", baseURL: `${url}/v1` } },
+  });
   try {
     const { output, error, asks } = await (await app.start(team, REQUEST)).outcome();
     if (!output) throw new Error(error?.message ?? asks[0]?.message);
@@ -24,9 +27,15 @@ async function withConvoke({ url }, books) {
 }
 
 async function withOneAgent(visit, books) {
-  const tools = invoiceTools(books).map(({ spec: { name, description, input } }) => ({ name, description, input }));
+  const tools = invoiceTools(books).map(({ spec: { name, description, input } }) => ({
+    name,
+    description,
+    input,
+  }));
   const instructions = `You run a company's collections. ${RULE} Make independent calls in the same turn.`;
-  const { settle, close } = await peer.start(ALONE, { team: { alone: { name: "clerk", instructions, tools } } });
+  const { settle, close } = await peer.start(ALONE, {
+    team: { alone: { name: "clerk", instructions, tools } },
+  });
   return JSON.parse(await settle(visit).finally(close));
 }
 
@@ -38,17 +47,32 @@ async function measureOne(server, settle, count) {
   const visit = server.visit({ script: { ticket: { text: REQUEST } }, system: {}, delayMs: DELAY_MS, desk });
   const answer = await settle(visit, books);
   const ids = (invoices) => [...invoices].map(({ id }) => id).sort();
-  if (!isDeepStrictEqual(ids(books.reminded.values()), ids(books.due))) throw new Error("The reminders are wrong.");
+  if (!isDeepStrictEqual(ids(books.reminded.values()), ids(books.due)))
+    throw new Error("The reminders are wrong.");
   const cents = books.due.reduce((sum, { amount }) => sum + Math.round(amount * 100), 0);
-  if (!isDeepStrictEqual(answer, { count: books.due.length, total: cents / 100 })) throw new Error("The total is wrong.");
+  if (!isDeepStrictEqual(answer, { count: books.due.length, total: cents / 100 }))
+    throw new Error("The total is wrong.");
   const tokens = visit.calls.flatMap((call) => Object.values(call.tokens)).reduce((sum, part) => sum + part);
-  return { tokens, calls: visit.calls.length, sequence: Math.max(...visit.calls.map(({ depth }) => depth)), reminded: books.due.length };
+  return {
+    tokens,
+    calls: visit.calls.length,
+    sequence: Math.max(...visit.calls.map(({ depth }) => depth)),
+    reminded: books.due.length,
+  };
 }
 
 export async function invoicesTable(counts) {
   const server = await startServer(replyTo);
   const lines = [
-    ["Invoices", "Reminded", "Convoke's tokens", "One agent's", "Ratio", "Convoke's calls, and in sequence", "One agent's"],
+    [
+      "Invoices",
+      "Reminded",
+      "Convoke's tokens",
+      "One agent's",
+      "Ratio",
+      "Convoke's calls, and in sequence",
+      "One agent's",
+    ],
     Array(7).fill("---"),
   ];
   try {

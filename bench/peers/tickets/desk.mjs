@@ -33,9 +33,20 @@ export function describeTeam() {
     supervisor: SUPERVISOR,
     members: agents.map((agent) => {
       const { name, description, instructions, lookUps = {} } = agent.spec;
-      return { name, description, instructions, lookUps: Object.values(lookUps), tools: toolsOf(partsOf(agent)) };
+      return {
+        name,
+        description,
+        instructions,
+        lookUps: ["named_items", ...Object.values(lookUps)],
+        tools: toolsOf(partsOf(agent)),
+      };
     }),
-    alone: { name: "desk", instructions: ALONE, lookUps: agents.flatMap(({ spec }) => Object.values(spec.lookUps ?? {})), tools: toolsOf(agents.flatMap(partsOf)) },
+    alone: {
+      name: "desk",
+      instructions: ALONE,
+      lookUps: ["named_items", ...agents.flatMap(({ spec }) => Object.values(spec.lookUps ?? {}))],
+      tools: toolsOf(agents.flatMap(partsOf)),
+    },
   };
 }
 

@@ -3,7 +3,6 @@ import { distinct, idsIn } from "./values.mjs";
 
 // A scripted model. It keeps no state: all that it knows of a ticket's progress is in the request.
 
-const GOAL = "Settle the customer's ticket";
 const TASK = "Your part of the ticket";
 const REST = "The part about the other orders";
 
@@ -23,7 +22,14 @@ export function replyTo(request, script, team, { retells }) {
 
   const worker = [...team.members, team.alone].find(({ instructions }) => prompt.includes(instructions));
   const reply = worker
-    ? { role: "members", ...work(seen, worker === team.alone ? script.steps : stepsFor(script, worker.name), restFor(worker, script, seen)) }
+    ? {
+        role: "members",
+        ...work(
+          seen,
+          worker === team.alone ? script.steps : stepsFor(script, worker.name),
+          restFor(worker, script, seen),
+        ),
+      }
     : { role: "lead", ...lead(seen, script, retells) };
   const unseen = idsIn(JSON.stringify(reply)).find((id) => !ids.has(id));
   if (unseen) throw new Error(`The model would need ${unseen}, which it has not been shown.`);
@@ -95,5 +101,5 @@ function planFor(members, first) {
     input: "$input",
     answers: true,
   }));
-  return { goal: GOAL, constraints: [], tasks };
+  return { tasks };
 }

@@ -12,7 +12,9 @@ function meansOf({ name, settled }) {
     tokens: mean(tokensOf),
     sequence: sum(settled, ({ calls }) => Math.max(...calls.map(({ depth }) => depth))) / settled.length,
     direct: settled.filter(({ calls }) => calls[0].role !== "lead").length,
-    handedBack: settled.filter(({ calls }) => calls[0].role !== "lead" && calls.some(({ role }) => role === "lead")).length,
+    handedBack: settled.filter(
+      ({ calls }) => calls[0].role !== "lead" && calls.some(({ role }) => role === "lead"),
+    ).length,
     parts: [
       mean((call) => (call.role === "lead" ? tokensOf(call) : 0)),
       ofMembers("instructions") + ofMembers("schemas"),

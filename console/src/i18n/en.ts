@@ -197,6 +197,7 @@ export const en = {
   },
   change: { kept: "Kept", added: "New", changed: "Changed", again: "Again", dropped: "Dropped" },
   caveat: {
+    writes: "Changes that were made",
     missing: "Missing from this answer",
     doubts: "This rests on doubtful results",
     dissent: "Not everyone agreed",

@@ -32,6 +32,15 @@ export const ENGINE_ZH: readonly (readonly [english: string, chinese: string])[]
   ],
   ['"{1}" is stuck| at {2}:', "“{1}”在 {2} 处无法继续："],
   ['"{1}" is stuck|:', "“{1}”无法继续："],
+  ["Something that was asked for is not allowed, and was not done.", "有一项请求不被允许，因此没有执行。"],
+  ["Something that was asked for could not be done.", "有一项请求未能完成。"],
+  ["It was planned, and not carried out.", "这一步已列入计划，但没有执行。"],
+  ["Nobody took up a part of the request.", "请求中有一部分无人处理。"],
+  [
+    "The lead had more to do when its rounds ran out (limits.rounds).",
+    "规划轮数已用完（limits.rounds），主管仍有工作未完成。",
+  ],
+  ["Each member said that the request was for another.", "每位成员都表示该请求应由其他成员处理。"],
   ["The lead's new plan changes nothing.", "主管的新计划没有任何改动。"],
   [
     '"{1}" has used {2} tokens| of {3} tokens|, which leaves too little for the next call.',

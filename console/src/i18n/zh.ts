@@ -193,6 +193,7 @@ export const zh: Translation<typeof en> = {
   },
   change: { kept: "保留", added: "新增", changed: "有改动", again: "重试", dropped: "已放弃" },
   caveat: {
+    writes: "已执行的变更",
     missing: "答复缺少以下内容",
     doubts: "答复依据了存疑的结果",
     dissent: "存在不同意见",

@@ -24,6 +24,15 @@ export function Caveats({ run }: { run: Trace }) {
   });
   return (
     <>
+      <List
+        tone="info"
+        title={t("caveat.writes")}
+        items={run.writes.map(({ path, tool, summary = "" }) => ({
+          path,
+          member: tool,
+          body: <Text text={summary} />,
+        }))}
+      />
       <List title={t("caveat.missing")} items={run.missing.map(saying)} />
       <List
         title={t("caveat.doubts")}
@@ -40,10 +49,16 @@ export function Caveats({ run }: { run: Trace }) {
   );
 }
 
-function List({ title, items }: { title: string; items: readonly Caveat[] }) {
+interface ListProps {
+  readonly title: string;
+  readonly items: readonly Caveat[];
+  readonly tone?: "info" | "warn";
+}
+
+function List({ title, items, tone = "warn" }: ListProps) {
   if (items.length === 0) return null;
   return (
-    <Notice tone="warn">
+    <Notice tone={tone}>
       <strong>{title}</strong>
       <Some items={items}>
         {({ path, member, body }) => (

@@ -2,7 +2,7 @@ import { inBatch } from "../batches.js";
 import { fail, failLike } from "../endings.js";
 import type { CallReading, Claim, Event } from "../events.js";
 import { needsOf, placeOf } from "../inputs.js";
-import { canonical, type Json } from "../json.js";
+import { canonical, type Json, preview } from "../json.js";
 import { beforeModel } from "../look-ups.js";
 import { plansOf } from "../planned.js";
 import { answersRequest, returnedIds } from "../replies.js";
@@ -12,6 +12,7 @@ import {
   failureOf,
   lineage,
   type ModelTask,
+  nodeOf,
   outputOf,
   type Task,
 } from "../state.js";
@@ -67,10 +68,15 @@ export function isReply(call: CallReading): boolean {
   return call.fault === undefined && call.builtin === "reply";
 }
 
-/** A member that shares the request with others, and says that they cover all of it, is idle and no more. */
+/** A member that was given the very same task as another, and says that nothing else is asked, is idle and no more. */
 function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
   const { parent, path } = task;
-  const shares = parent?.kind === "plan" && returnedIds(parent.plan).length > 1 && answersRequest(task);
+  const twins =
+    parent?.kind === "plan" && answersRequest(task)
+      ? returnedIds(parent.plan).map((id) => parent.planned.get(id))
+      : [];
+  const shares =
+    twins.filter((one) => one?.input === "$input" && one.description === task.step?.description).length > 1;
   if (status === "declined" && rest === "" && shares && !task.wrote) return { type: "task.skipped", path };
   return fail(task, { code: status === "failed" ? "gave-up" : status, message: summary ?? status });
 }
@@ -82,6 +88,8 @@ function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
  */
 function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Event {
   const { summary, confidence: claimed = 1, doubts, undone, rest } = claim;
+  if (undone && isWaitedForByWrite(task))
+    return fail(task, { code: "gave-up", message: summary ?? preview(value, 400) });
   const calls = callsOfTry(task);
   const broken = unrecovered(calls);
   const confidence = Math.min(claimed, broken ? CAPS.failedTool : 1);
@@ -101,6 +109,16 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   if (source && !wasRedone(source)) return fail(task, { code: "doubted", message: doubt, path: source.path });
   const inherited = source || isDoubtful(task, Math.min(task.basis, leastOf(calls)));
   return { type: broken && !task.redo && !inherited ? "task.redone" : "task.done", ...report };
+}
+
+/** A plan that has a write wait for this task assumes that it is done. Where it is not, the lead must look again. */
+function isWaitedForByWrite(task: AgentTask): boolean {
+  const place = placeOf(task);
+  if (place?.graph.kind !== "plan" || lineage(task).some(({ kind }) => kind === "panel")) return false;
+  const after = new Set([place.step]);
+  for (const { id } of after)
+    for (const step of place.graph.progress.layout.dependants.get(id) ?? []) after.add(step);
+  return [...after].slice(1).some(({ node }) => nodeOf(task.run.spec, node).writes);
 }
 
 function doubtedSource(task: AgentTask, id: string | undefined): Task | undefined {
@@ -156,6 +174,6 @@ function isCircling(task: AgentTask, call: CallReading): boolean {
   return outcomes.length >= SAME_OUTCOMES && new Set(outcomes.slice(-SAME_OUTCOMES)).size === 1;
 }
 
-function outcomeOf(call: Task | undefined): string {
+export function outcomeOf(call: Task | undefined): string {
   return (call && failureOf(call)?.message) ?? canonical(outputOf(call) ?? null);
 }

@@ -46,7 +46,7 @@ export function halt(task: GraphTask | EachTask, culprit: Task): Event[] {
 }
 
 /**
- * A member that declines says nothing against the work of the others, so they go on. The exception is one that is
+ * A member that declines says nothing against the work of the others, so agents go on. The exception is one that is
  * listed after a task that will now never begin: its writes would wait for that task for good.
  */
 function sparedByDecline(task: PlanTask): Set<string> | undefined {
@@ -54,7 +54,10 @@ function sparedByDecline(task: PlanTask): Set<string> | undefined {
   if (!failed.every(isDeclined)) return undefined;
   const { order } = task.progress.layout;
   const never = order.findIndex(({ id, node }) => !childOf(task, id) && nodeOf(task.run.spec, node).writes);
-  return new Set(order.slice(0, never < 0 ? undefined : never).map(({ id }) => id));
+  const agents = order
+    .slice(0, never < 0 ? undefined : never)
+    .filter(({ node }) => nodeOf(task.run.spec, node).kind === "agent");
+  return new Set(agents.map(({ id }) => id));
 }
 
 function isDeclined(task: Task): boolean {

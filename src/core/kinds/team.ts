@@ -8,7 +8,7 @@ import { around, isObject, isProse, type Json, type JsonSchema } from "../json.j
 import { beforeModel } from "../look-ups.js";
 import { isPlan, type Plan } from "../plan.js";
 import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "../planned.js";
-import { earlierReplies, handedBack, hasAnswer, joined } from "../replies.js";
+import { earlierReplies, hasAnswer, joined, openHandBacks } from "../replies.js";
 import { reopenFailed } from "../retry.js";
 import { needsReplan, plansLeft } from "../rounds.js";
 import {
@@ -72,6 +72,8 @@ function isPlanOnly(task: TeamTask): boolean {
 function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   const reading = call.reply?.reading;
   if (reading?.kind === "result" && reading.status === "unfinished") return callModel(task, "plan");
+  if (reading?.kind === "result" && reading.status !== "done")
+    return escalate(task, { code: "gave-up", message: reading.summary ?? "The lead has no answer." }, now);
   if (reading?.kind === "result") return deliver(task, outputOf(call) ?? null, now);
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return callModel(task, call.role);
@@ -119,7 +121,7 @@ function afterSuccess(task: TeamTask, graph: PlanTask, output: Json, now: Instan
       Object.fromEntries(finishedTasks(task).map((one) => [one.id, outputOf(one) ?? null]));
     return deliver(task, graph.plan.returns === undefined ? byId() : output, now);
   }
-  if (graph.plan.more || handedBack(graph).length > 0)
+  if (graph.plan.more || openHandBacks(graph).length > 0)
     return callModel(task, plansLeft(task).rounds > 0 ? "plan" : "answer");
   if (!hasAnswer(graph)) return callModel(task, "answer");
   const earlier = earlierReplies(graph);
