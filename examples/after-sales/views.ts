@@ -1,6 +1,7 @@
 /** The shop's records as a model is shown them: a row each, and nothing twice. */
 import type { Account, Address, NamedItem, Order, Product, Swappable } from "./records.js";
 import { paidBy } from "./rules.js";
+import type { Receipt } from "./shop.js";
 
 /** How each kind of id is found in these rows. An agent can use no other. */
 export const IDS = {
@@ -58,22 +59,35 @@ export function namedItemsView(named: readonly NamedItem[]): string {
     .join("\n");
 }
 
-/** Each variant is shown by what it would change, the smallest change first. */
+/** Most swaps change one option, so those variants come first, each named by that change. */
 export function swapsView(swaps: readonly Swappable[]): string {
   return swaps
     .flatMap(({ item, variants }) => {
-      const rows = variants.map(({ item_id, price, options }) => {
-        const changes = Object.entries(options).filter(([key, value]) => item.options[key] !== value);
-        const words = changes.map(([key, value]) => `${key} ${value}`).join(" and ");
-        return {
-          count: changes.length,
-          row: `${changes.length === 1 ? "only " : ""}${words}: variant ${item_id} $${price}`,
-        };
-      });
-      const heading = `${item.name} item ${item.item_id} can change:`;
-      return [heading, ...rows.sort((a, b) => a.count - b.count).map(({ row }) => row)];
+      const near: string[] = [];
+      const far: string[] = [];
+      for (const { item_id, price, options } of variants) {
+        const [change, another] = Object.keys(item.options).filter(
+          (key) => item.options[key] !== options[key],
+        );
+        const all = Object.keys(item.options).map((key) => options[key]);
+        if (change && !another)
+          near.push(`for ${change} ${options[change]}, all else the same: variant ${item_id} $${price}`);
+        else far.push(`variant ${item_id} $${price} ${all.join("/")}`);
+      }
+      const others =
+        far.length > 0 ? [`To change several of ${Object.keys(item.options).join("/")}:`, ...far] : [];
+      return [`${item.name} item ${item.item_id} can be swapped`, ...near, ...others];
     })
     .join("\n");
+}
+
+/** An amount of nothing is left out, since a small model mixes up which way the money goes. */
+export function receiptView({ summary, refund, charge }: Receipt): string {
+  const money = [
+    refund > 0 && `Refund: $${refund.toFixed(2)}.`,
+    charge > 0 && `To pay: $${charge.toFixed(2)}.`,
+  ];
+  return [summary, ...money].filter(Boolean).join(" ");
 }
 
 function addressOf({ address1, address2, city, state, country, zip }: Address): string {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { bind, ForCustomer, ForOrder, ownOrder, READ, WRITE } from "./customer.js";
 import { Address, CancelReason } from "./records.js";
 import { type Change, Receipt, type Ruling, type Shop } from "./shop.js";
-import { IDS } from "./views.js";
+import { IDS, receiptView } from "./views.js";
 
 /** Dollars. A cancellation or a return that refunds more than this waits for a person. */
 export const LARGE_REFUND = 500;
@@ -36,7 +36,7 @@ export function writeTools(shop: Shop) {
     return refund > LARGE_REFUND && { to: "support-lead", reason: `It refunds $${refund.toFixed(2)}.` };
   };
 
-  const write = { output: Receipt, scopes: [WRITE], bind, summary: ({ summary }: Receipt) => summary };
+  const write = { output: Receipt, scopes: [WRITE], bind, summary: receiptView, view: receiptView };
   // A guard comes before `dedupe` and `approval`: a stranger can neither see a receipt nor open an ask.
   const onOwnOrder = {
     ...write,

@@ -56,6 +56,7 @@ export function agentTurn(
   const calls = agent.children.slice(0, turn.index).filter(isWriteCall);
   const conversation = toolTurn({
     id: turn.id,
+    request: agent.input ?? null,
     system,
     messages,
     offers,

@@ -1,5 +1,5 @@
 /** Tool calls for a model that cannot be trusted with native ones: each turn is JSON, under a schema. */
-import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
+import { isList, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
 import { type Checked, type Message, type ModelReply, type ReplyPart, textOfParts } from "../core/model.js";
 import { parseJson } from "../models/find-json.js";
 import { readJson } from "../models/read-json.js";
@@ -53,7 +53,8 @@ function closed(properties: Record<string, Json>): JsonSchema {
 }
 
 /** The same conversation with no native call or result in it, since a provider refuses those without tools. */
-export function inPlainMessages(messages: readonly Message[], replyTool = "reply"): Message[] {
+export function inPlainMessages(messages: readonly Message[], request: Json, replyTool = "reply"): Message[] {
+  const language = isChinese(request) ? "Chinese" : "the language of the request";
   const plain: Message[] = [];
   for (const [at, message] of messages.entries()) {
     if (message.role === "assistant") {
@@ -68,7 +69,7 @@ export function inPlainMessages(messages: readonly Message[], replyTool = "reply
     } else if (message.role === "tool") {
       const earlier = messages[at - 1]?.role === "tool" ? plain.pop() : undefined;
       // A small model that is shown only a result takes it for a new request, and makes the same call again.
-      const next = `Never make the same call twice. Unless another is still needed, call ${replyTool} now, in the language of the request.`;
+      const next = `Never make the same call twice. Unless another is still needed, call ${replyTool} now, in ${language}.`;
       const lines = [
         earlier?.role === "user" && earlier.text,
         `${message.name} ${message.failed ? "failed" : "succeeded"}: ${dataBlock(message.name, message.text)}`,
@@ -78,6 +79,15 @@ export function inPlainMessages(messages: readonly Message[], replyTool = "reply
     } else plain.push(message);
   }
   return plain;
+}
+
+/** With instructions and records in English, a small model answers in English unless the language is named. */
+function isChinese(request: Json): boolean {
+  const text = preview(request, 500);
+  return (
+    (text.match(/\p{sc=Han}/gu)?.length ?? 0) > text.length / 20 &&
+    !/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)
+  );
 }
 
 /** The calls of a constrained turn, as a provider would have given them. `id` is unique to the turn. */

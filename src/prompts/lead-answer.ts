@@ -65,6 +65,7 @@ export function leadAnswers(
   ];
   const turn = toolTurn({
     id: call.id,
+    request: team.input ?? null,
     system,
     messages,
     offers,

@@ -15,6 +15,7 @@ import { holdsCall } from "./text-calls.js";
 
 export interface Turn {
   readonly id: string;
+  readonly request: Json;
   readonly system: string;
   readonly messages: readonly Message[];
   readonly offers: readonly Offer[];
@@ -67,7 +68,7 @@ export function toolTurn(turn: Turn): Conversation {
   if (constrained)
     return {
       system,
-      messages: inPlainMessages(messages, duty.tool),
+      messages: inPlainMessages(messages, turn.request, duty.tool),
       tools: [],
       schema: turnSchema(turn.mustEnd ? replyOffer(duty) : offers, shown),
       streams: false,

@@ -198,17 +198,17 @@ describe("the outcome's writes", () => {
 
 describe("a reply that comes with the last writes", () => {
   it("is sent with no further call, and takes its amounts from their results", async () => {
-    const early = replying("done", "#W1 is cancelled, and you get ${1.refund} back. {1}");
+    const early = replying("done", "#W1 is cancelled, and you get {1.refund} back. {1}");
     const { outcome, model } = await clerk([turn(cancelling("#W1"), early)]);
-    expect(outcome.output).toBe("#W1 is cancelled, and you get $12.5 back. Refunded $12.5.");
+    expect(outcome.output).toBe("#W1 is cancelled, and you get 12.5 back. Refunded $12.5.");
     model.assertDone();
   });
 
   it.each([
     ["row 87: its amount is a stand-in", ["#W1"], "Refunded $0.00."],
-    ["row 87: its placeholder comes out as zero", ["#W3"], "Refunded ${1.refund}."],
+    ["row 87: its placeholder comes out as zero", ["#W3"], "Refunded {1.refund}."],
     ["its amount is a guess", ["#W1"], "已退款13元。"],
-    ["its placeholder names no field", ["#W1"], "Refunded ${1.amount}."],
+    ["its placeholder names no field", ["#W1"], "Refunded {1.amount}."],
     ["it has a blank", ["#W1"], "Refunded [amount]."],
     ["one of the writes is refused", ["#W1", "#W2"], "Both are cancelled."],
   ])("is not sent if %s", async (_, orders, text) => {
