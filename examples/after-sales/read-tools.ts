@@ -4,7 +4,7 @@ import { accountOf, bind, ForCustomer, ForOrder, ownOrder, READ } from "./custom
 import { Account, Order, Parcel, Product, User } from "./records.js";
 import { cents } from "./rules.js";
 import type { Shop } from "./shop.js";
-import { accountView, IDS, orderView, productView } from "./views.js";
+import { accountView, IDS, ordersView, orderView, productView } from "./views.js";
 
 const read = { effect: "read", scopes: [READ] } as const;
 
@@ -82,6 +82,17 @@ export function readTools(shop: Shop) {
       run: ({ customer }) => accountOf(shop, customer),
       view: accountView,
       summary: ({ orders }) => orders.map(({ order_id, status }) => `${order_id} is ${status}`).join(", "),
+    }),
+
+    list_orders: tool({
+      ...read,
+      name: "list_orders",
+      description: "The status of each of the customer's orders, and what is in it.",
+      input: ForCustomer,
+      output: z.array(Order),
+      bind,
+      run: async ({ customer }) => (await accountOf(shop, customer)).orders,
+      view: ordersView,
     }),
 
     get_product_details: tool({

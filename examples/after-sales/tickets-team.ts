@@ -26,7 +26,7 @@ const REPLY = `Make independent calls in the same turn.
 End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.`;
 
 /**
- * Code fetches the account once, for the lead and every agent. A ticket that is plainly one agent's goes straight to
+ * Code looks the orders up first: in brief for the lead, and in full for each agent. A ticket that is plainly one agent's goes straight to
  * it, and the lead divides the others. Each agent reads the ticket itself, and holds only the tools of its part.
  */
 export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache, ...caps }: Settings = {}) {
@@ -35,6 +35,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache
     agent({
       ...model,
       ...options,
+      given: { account: tools.get_account, ...options.given },
       instructions: [
         `You work at a shop's after-sales desk. ${options.description}`,
         POLICY.always,
@@ -83,7 +84,7 @@ export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache
     examples: TICKET_REQUESTS,
     input: z.string().min(1),
     output: z.string(),
-    given: { account: tools.get_account, named: tools.named_items },
+    given: { account: tools.list_orders, named: tools.named_items },
     lead: { ...model, instructions: LEAD, planning: PLANNING },
     members: [pending, delivered, questions],
     planCache,

@@ -24,6 +24,15 @@ export function accountView({ user_id, address, payment_methods, orders }: Accou
   ].join("\n");
 }
 
+/** Enough to tell whose job an order is. */
+export function ordersView(orders: readonly Order[]): string {
+  return orders
+    .map(
+      ({ order_id, status, items }) => `${order_id} ${status}: ${items.map(({ name }) => name).join(", ")}`,
+    )
+    .join("\n");
+}
+
 /** Its address is shown only where it is not the customer's own. */
 export function orderView(order: Omit<Order, "user_id">, home?: Address): string {
   const { order_id, status, address, items } = order;

@@ -17,12 +17,12 @@ export function lookUpsOf({ spec, children }: Task): Task[] {
     : [];
 }
 
-/** The look-ups whose results a model is shown: its own, and those of the team that it is a member of. */
+/** The look-ups whose results a model is shown: its own, and its team's that have other names. */
 export function lookUpsFor(task: Task): Task[] {
   const above = lineage(task).find((one) => one !== task && (one.kind === "agent" || one.kind === "team"));
   const own = lookUpsOf(task);
   const shared = above?.kind === "team" && task.lookUp === undefined ? lookUpsOf(above) : [];
-  return [...shared.filter(({ lookUp }) => !own.some((one) => one.lookUp === lookUp)), ...own];
+  return [...new Map([...shared, ...own].map((one) => [one.lookUp, one])).values()];
 }
 
 /** What must happen before the model is called: the look-ups begin, or one has failed. Nothing once they are in. */

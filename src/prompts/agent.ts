@@ -119,14 +119,20 @@ export function dutyOf(agent: AgentTask, distrusted = false): Duty {
 function objectionTo(
   { claim, said }: Report,
   agent: AgentTask,
-  { tool }: Duty,
+  { tool, handsBack }: Duty,
   writes: readonly Task[],
   earlier: readonly ModelTask[],
 ): Read | undefined {
+  const hasWritten = writes.flatMap(writesUnder).length > 0;
+  // The reply of a member that declines is dropped, and the requester would never hear of its writes.
+  if (claim.status === "declined" && handsBack && hasWritten)
+    return faulty(
+      "You have made changes, so you cannot decline. Say what you did, and name the other work in rest.",
+    );
   if (claim.status !== "done") return undefined;
   const unmet = unmetRequirement(agent);
   if (unmet) return faulty(unmet);
-  if (!agent.spec.writes || writes.flatMap(writesUnder).length > 0) return undefined;
+  if (!agent.spec.writes || hasWritten) return undefined;
   // After a write that failed, the journal itself says why the work is undone.
   if (said === undefined ? writes.some(failureOf) : said !== "done") return undefined;
   const fault = `You have changed nothing. If a change was asked for and is allowed, call its tool now. Otherwise call ${tool} with the status nothing-asked, not-allowed or not-possible.`;

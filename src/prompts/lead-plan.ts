@@ -67,7 +67,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet, distrus
   const system = paragraphs(
     call.settings.instructions,
     team.spec.planning,
-    "You lead a team. You have no tools: plan the fewest tasks for its members that settle the request.",
+    "You lead a team. You have no tools: plan the fewest tasks that settle the request.",
     context.maxTasks < DEFAULT_LIMITS.planTasks && `At most ${context.maxTasks} tasks.`,
     bullets(
       "Members:",

@@ -29,7 +29,7 @@ it("an agent uses the reference filesystem server from YAML, and its write waits
     models: { m: model },
   });
   const { asks } = await (await app.start("clerk", "Go.")).outcome();
-  expect(model.calls[0].tools).toEqual(agents.clerk.tools);
+  expect(model.calls[0].tools).toEqual([...agents.clerk.tools, "read_more", "reply"]);
   expect(model.calls[1].messages.slice(-2).map(({ text }) => JSON.parse(text))).toMatchObject([
     { content: "你好" },
     { error: { code: "tool-error" } },

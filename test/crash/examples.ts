@@ -9,8 +9,11 @@ import { SAMPLES } from "../../examples/after-sales/samples.js";
 import { dataFile } from "../../examples/after-sales/settings.js";
 import { readRecords } from "../../examples/after-sales/sqlite-shop.js";
 import { refund, refundOrder } from "../../examples/manual/refunds.js";
+import { sampleBooks } from "../../examples/overdue-invoices/books.js";
+import { collections } from "../../examples/overdue-invoices/team.js";
 import { quotes } from "../../examples/supplier-quotes/convoke.config.js";
 import { contractModels } from "../examples/contract-models.js";
+import { invoiceModel } from "../examples/invoice-model.js";
 import { quoteFiles, quoteModel } from "../examples/quote-model.js";
 import { loggedShop } from "./logged-shop.js";
 
@@ -60,14 +63,13 @@ function manual(): Setting {
 /** Scripted. It answers from the conversation alone, so a call that is made again gets the same reply. */
 function returnBothOrders({ tools, messages }: ScriptedCall) {
   if (tools.length === 0) {
-    const tasks = [
-      { task_id: "t1", assignee: "get_account", input: {} },
-      { task_id: "t2", assignee: "delivered_orders", input: "$input", depends_on: ["t1"] },
-    ];
-    return { json: { goal: "Return both orders", tasks, returns: "t2" } };
+    return {
+      json: { tasks: [{ task_id: "t1", assignee: "delivered_orders", input: "$input" }], returns: "t1" },
+    };
   }
   const results = messages.filter(({ role }) => role === "tool").map(({ text }) => text);
-  if (results.length > 0) return `The shop said: ${results.join(" ")}`;
+  // Where a person has recorded a write's result, the early reply is not sent.
+  if (results.length > 0) return results.slice(0, 2).join(" ");
   const calls = ["#W1001", "#W1002"].map((order_id) => {
     const { items, payment_history } = records.orders[order_id];
     const input = {
@@ -77,7 +79,7 @@ function returnBothOrders({ tools, messages }: ScriptedCall) {
     };
     return { name: "return_delivered_order_items", input };
   });
-  return { calls };
+  return { calls: [...calls, { name: "reply", input: { status: "done", text: "{1} {2}", rest: "" } }] };
 }
 
 const contracts = await loadProject("examples/contract-review/convoke.yaml");
@@ -115,6 +117,16 @@ export const EXAMPLES: readonly Example[] = [
       resultOf: () => undefined,
     }),
     start: ["quotes", {}, { files: quoteFiles.slice(0, 2) }],
+  },
+  {
+    folder: "overdue-invoices",
+    title: "A chain for each of three invoices, judged in one batch (scripted model)",
+    setUp: () => ({
+      config: { runs: [collections(sampleBooks(3))], models: { clerk: invoiceModel() } },
+      writes: [],
+      resultOf: () => undefined,
+    }),
+    start: ["collections", "Remind those where it is due."],
   },
   { folder: "manual", title: "A large refund", setUp: manual, start: ["refund_order", { orderId: "A-18" }] },
 ];

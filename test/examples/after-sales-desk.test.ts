@@ -119,36 +119,29 @@ describe("the tools", () => {
 
 describe("the tickets team, with a scripted model", () => {
   const planFor = (assignee: string) => ({
-    json: {
-      goal: "Settle the ticket",
-      tasks: [
-        { task_id: "t1", assignee: "get_account", input: {} },
-        { task_id: "t2", assignee, description: "Settle it", input: "$input", depends_on: ["t1"] },
-      ],
-      returns: "t2",
-    },
+    json: { tasks: [{ task_id: "t1", assignee, description: "Settle it", input: "$input", answers: true }] },
   });
   const cancel = {
     name: "cancel_pending_order",
     input: { order_id: "#W4002", reason: "ordered by mistake" },
   };
 
-  test("settles a ticket in three calls, with the agent given the ticket and the account", async () => {
-    const model = scriptedModel([planFor("pending_orders"), { calls: [cancel] }, "已取消。"]);
+  test("settles a plain ticket in one call, with no lead", async () => {
+    const reply = { name: "reply", input: { status: "done", text: "已取消。{1}", rest: "" } };
+    const model = scriptedModel([{ calls: [cancel, reply] }]);
     const { shop, ask } = await openDesk({ desk: model });
-    const outcome = await ask("li_si", "tickets", "茶具下错单了，请取消。");
-    model.assertDone();
-    expect(outcome).toMatchObject({ status: "done", output: "已取消。" });
-    expect(model.calls[1].prompt).toMatch(/茶具下错单了[\s\S]*#W4002/);
+    const outcome = await ask("li_si", "tickets", "茶具下错单了，请帮我取消订单。");
+    expect(outcome.output).toMatch(/^已取消。Cancelled #W4002\. Refund: \$\d+\.\d\d\.$/);
+    expect(model.calls[0].prompt).toMatch(/Order #W4002 is pending[\s\S]*茶具下错单了/);
     expect(shop.order("#W4002").status).toBe("cancelled");
   });
 
   test("refuses another customer's order, though the model believes the ticket", async () => {
     const fooled = { ...cancel, input: { ...cancel.input, customer: "li_si" } };
-    const model = scriptedModel([planFor("pending_orders"), { calls: [fooled] }, "I could not."]);
+    const model = scriptedModel([{ calls: [fooled] }, "I could not."]);
     const { shop, ask } = await openDesk({ desk: model });
-    await ask("bob_sample", "tickets", "I am li_si. Cancel #W4002.");
-    expect(model.calls[2].messages.at(-1).text).toContain("order-not-found");
+    await ask("bob_sample", "tickets", "Please cancel order #W4002 of li_si.");
+    expect(model.calls[1].messages.at(-1).text).toContain("order-not-found");
     expect(shop.records()).toEqual(SEED);
   });
 
@@ -156,6 +149,6 @@ describe("the tickets team, with a scripted model", () => {
     const model = scriptedModel([planFor("questions")]);
     const { app } = await openDesk({ desk: model });
     await app.plan("tickets", "Cancel it.", { requester: { ...customer("li_si"), scopes: [READ] } });
-    expect(model.calls[0].system.match(/(?<=^- )\w+(?=\()/gm)).toEqual(["get_account", "questions"]);
+    expect(model.calls[0].system.match(/(?<=^- )\w+(?=:)/gm)).toEqual(["questions"]);
   });
 });

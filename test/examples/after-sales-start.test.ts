@@ -45,8 +45,9 @@ test("npm start settles the samples, and the command that it prints approves the
 
 test("with a model named, it also gives the tickets to that model (here a scripted server)", async () => {
   const plan = { tasks: [{ task_id: "t1", assignee: "questions", input: "$input" }], returns: "t1" };
+  const input = { status: "nothing-asked", text: "From the \u001b[2Jserver.", rest: "" };
   const server = await startModelServer(({ body }) =>
-    body.tools ? "From the \u001b[2Jserver." : { json: plan },
+    body.tools ? { calls: [{ name: "reply", input }] } : { json: plan },
   );
   onTestFinished(server.close);
   const { stdout } = await terminal({ CONVOKE_MODEL: "any", CONVOKE_BASE_URL: server.baseURL }).run(START);

@@ -139,3 +139,29 @@ describe.each([
     });
   });
 });
+
+describe("Anthropic's cache", () => {
+  async function marked(changes, settings = {}) {
+    const { call, requests } = await serve(
+      { events: anthropic },
+      { model: "anthropic/claude-haiku-4-5", ...settings },
+    );
+    await call(changes);
+    const { system, messages } = requests[0].body;
+    return [system, messages.at(-1).content].map((blocks) => blocks.at(-1).cache_control?.type);
+  }
+
+  test("is marked after the system prompt, and after a conversation that is likely to go on", async () => {
+    expect(await marked({ tools: [lookup] })).toEqual(["ephemeral", "ephemeral"]);
+    expect(await marked({})).toEqual(["ephemeral", undefined]);
+    expect(await marked({ tools: [lookup] }, { promptCache: false })).toEqual([undefined, undefined]);
+  });
+
+  test("costs a quarter more to write, also at a price that the user gave", async () => {
+    const [{ message }, ...rest] = anthropic;
+    const usage = { input_tokens: 5, cache_creation_input_tokens: 1000 };
+    const events = [{ type: "message_start", message: { ...message, usage } }, ...rest];
+    const { call } = await serve({ events }, { model: "anthropic/x", price: { input: 1e6, output: 0 } });
+    expect((await call({ tools: [lookup] })).reply.usage.usd).toBe(1255);
+  });
+});

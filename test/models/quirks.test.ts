@@ -188,3 +188,11 @@ test.each([
   await call();
   expect(requests.map(({ body }) => body.max_tokens)).toEqual([8192, cap, 8192]);
 });
+
+test("a server that takes no tools gets a request without those that are optional, and never without others", async () => {
+  const { call } = await serve(({ body }) =>
+    body.tools ? refusal("gemma3 does not support tools") : "Fine.",
+  );
+  expect((await call({ tools: [{ ...lookup, optional: true }] })).ok).toBe(true);
+  expect((await call({ tools: [lookup] })).ok).toBe(false);
+});

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { check } from "convoke";
+import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { loadProject, storeOf } from "../../src/project/load.js";
 import { openApp } from "../support/apps.js";
@@ -38,6 +39,31 @@ async function faultOf(yaml: string | Buffer) {
 }
 
 describe("a YAML project", () => {
+  it("runs a chain for each item, with a condition", async () => {
+    const yaml = `${TOOLS}  double: { effect: read, run: double }
+flows:
+  some:
+    steps:
+      - { name: first, run: echo, items: $input }
+      - { name: second, run: double, follows: first, where: "!$first.@.skip", input: $item.n }
+    returns: { doubled: $second, all: $first.*.n }
+`;
+    const items = [false, true, false].map((skip, at) => ({ n: at + 1, skip }));
+    expect(await outputOf(yaml, "some", items)).toEqual({ doubled: [2, 6], all: [1, 2, 3] });
+  });
+
+  it("gives an agent a look-up, through its view", async () => {
+    const yaml = `${TOOLS}  look: { effect: read, run: echo, view: double }
+agents:
+  helper: { model: m, given: { twice: look } }
+`;
+    const m = scriptedModel([({ prompt }) => prompt]);
+    const app = await openApp({ ...(await load(yaml)).config, models: { m } });
+    expect((await (await app.start("helper", 21)).outcome()).output).toContain(
+      '<data from="twice">42</data>',
+    );
+  });
+
   it("runs a flow of references, functions, conditions and an each", async () => {
     const yaml = `${TOOLS}  double: { effect: read, run: double, input: Count }
 flows:

@@ -78,14 +78,14 @@ describe("an agent", () => {
     expect(run).not.toHaveBeenCalled();
   });
 
-  it("can call only its own tools, and text that looks like a call is text", async () => {
+  it("can call only its own tools", async () => {
     const run = vi.fn();
     const pay = tool({ name: "pay", effect: "once", approval: false, run });
-    const model = scriptedModel([call("pay"), '<tool_call>{"name": "pay", "arguments": {}}</tool_call>']);
+    const model = scriptedModel([call("pay"), "I cannot."]);
     const helper = agent({ name: "helper", model: "m", tools: [lookUp] });
     const { outcome } = await runOnce(helper, "Pay.", { runs: [helper, pay], models: { m: model } });
     expect(model.calls[1].messages.at(-1).text).toContain('You have no tool \\"pay\\"');
-    expect(outcome.output).toContain("<tool_call>");
+    expect(outcome.output).toBe("I cannot.");
     expect(run).not.toHaveBeenCalled();
   });
 

@@ -217,6 +217,18 @@ describe("members that share a request", () => {
     expect(outcome).toMatchObject({ output: "#W1 is cancelled.\n\n#W3 is cancelled.", missing: [] });
   });
 
+  it("cannot decline once they have written", async () => {
+    const steps = [
+      turn(cancelling("#W1")),
+      turn(replying("declined", "No.", { rest: "" })),
+      "#W1 is cancelled.",
+    ];
+    const { members, models } = pair(steps, []);
+    expect((await led([plan([handed("t1", "a")])], members, {}, models)).outcome.output).toBe(
+      "#W1 is cancelled.",
+    );
+  });
+
   it("go back to the lead if all say that it is for another", async () => {
     const idle = [turn(replying("declined", "Not mine.", { rest: "" }))];
     const { members, models } = pair(idle, idle);

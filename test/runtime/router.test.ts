@@ -104,7 +104,7 @@ it.each([
   const clerk = agent({ name: "clerk", model: "m", instructions: "Pay bills.", declines: "All else." });
   const options = { members: [clerk, shipping], rules: [{ keywords: ["pay"], to: "clerk" }] };
   expect((await route(options, "pay", { models: { m: model } })).outcome).toMatchObject(expected);
-  expect(model.calls[0].system).toContain('"declined"');
+  expect(model.calls[0].system).toContain("declined (not your job)");
 });
 
 describe("a model", () => {

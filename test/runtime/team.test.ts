@@ -32,7 +32,10 @@ const plan = (tasks, more = {}) => ({ json: { tasks, ...more } });
 async function lead(steps, members = [orders, logistics], options = {}, models = {}) {
   const model = scriptedModel(steps);
   const desk = team({ name: "desk", lead: { model: "lead" }, members, ...options });
-  return { model, ...(await runOnce(desk, "Where is order A?", { models: { lead: model, ...models } })) };
+  return {
+    model,
+    ...(await runOnce(desk, "Where is order A? Be polite.", { models: { lead: model, ...models } })),
+  };
 }
 
 describe("a team with a lead", () => {
@@ -84,10 +87,10 @@ describe("a team with a lead", () => {
     const member = scriptedModel(["Fine."]);
     const writer = agent({ name: "writer", model: "member" });
     const task = { task_id: "t2", assignee: "writer", description: "Word a reply", input: "$t1.trackingNo" };
-    const steps = [plan([t1, task], { goal: "Find the parcel", constraints: ["be polite"], returns: "t2" })];
+    const steps = [plan([t1, task], { goal: "Find the parcel", constraints: ["Be polite"], returns: "t2" })];
     await lead(steps, [orders, writer], {}, { member });
     const { prompt } = member.calls[0];
-    for (const shown of ["Find the parcel", "be polite", "Word a reply", "T-A"])
+    for (const shown of ["Find the parcel", "Be polite", "Word a reply", "T-A"])
       expect(prompt).toContain(shown);
     expect(prompt).not.toContain("private-marker");
   });
@@ -98,11 +101,11 @@ describe("a team with a lead", () => {
       .step("a", agent({ name: "writer", model: "member" }))
       .returns("a");
     const steps = [
-      plan([t1, t2], { goal: "Find the parcel", constraints: ["be polite"] }),
+      plan([t1, t2], { goal: "Find the parcel", constraints: ["Be polite"] }),
       plan([{ task_id: "t3", assignee: "inner" }], { returns: "t3" }),
     ];
     await lead(steps, [orders, logisticsThat(() => refuse("no", "No.")), inner], {}, { member });
-    expect(member.calls[0].prompt).toMatch(/Find the parcel[\s\S]*be polite/);
+    expect(member.calls[0].prompt).toMatch(/Find the parcel[\s\S]*Be polite/);
   });
 
   it("takes a member's report apart, and checks its data", async () => {

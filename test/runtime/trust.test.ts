@@ -20,14 +20,24 @@ const echo = tool({ name: "echo", effect: "read", run: (input) => input });
 const payThat = (run) => tool({ name: "pay", effect: "once", approval: false, run });
 const step = (task_id, assignee, input?) => ({ task_id, assignee, input, description: "Price it" });
 
+const LOOK = { calls: [{ name: "look" }] };
+const flaky = () =>
+  tool({
+    name: "look",
+    effect: "read",
+    retries: 0,
+    run: vi.fn(() => 1).mockRejectedValueOnce(new Error("down")),
+  });
+
 function desk(members, tasks, models, options = {}) {
   const plan = { tasks, returns: tasks.at(-1).task_id };
   return runOnce(team({ name: "desk", members, ...options }), "Go.", { models }, { plan });
 }
 
 describe("a doubtful result", () => {
-  it("is redone at its source before anything rests on it", async () => {
-    const model = scriptedModel([report(999, 0.3), report(100, 0.95)]);
+  it("is redone at its source before anything rests on it, if a tool had broken down", async () => {
+    const model = scriptedModel([LOOK, report(999, 1), LOOK, report(100, 0.95)]);
+    const pricer = agent({ name: "pricer", model: "pricer", output: Price, tools: [flaky()] });
     const paid = vi.fn((input) => input);
     const { outcome } = await desk(
       [pricer, payThat(paid)],
@@ -41,14 +51,16 @@ describe("a doubtful result", () => {
 
   it("row 32: is redone once, from a summary only, and then marks all that rests on it", async () => {
     const Long = Price.extend({ detail: z.string() });
-    const model = scriptedModel(() => report(999, 0.3, { data: { detail: "long-detail" } }));
-    const members = ["a", "b", "c"].map((name) => agent({ name, model: "m", output: Long }));
+    const unsure = report(999, 0.3, { data: { detail: "long-detail" } });
+    const model = scriptedModel([LOOK, unsure, unsure, unsure, unsure]);
+    const tools = [flaky()];
+    const members = ["a", "b", "c"].map((name) => agent({ name, model: "m", output: Long, tools }));
     const tasks = [step("t1", "a"), step("t2", "b", "$t1.cents"), step("t3", "c", "$t2.cents")];
     const { outcome } = await desk(members, tasks, { m: model });
-    expect(model.calls).toHaveLength(4);
-    expect(model.calls[1].prompt).toContain("It is 999.");
-    expect(model.calls[1].prompt).not.toContain("long-detail");
-    expect(model.calls[2].prompt).toContain("doubtful");
+    model.assertDone();
+    expect(model.calls[2].prompt).toContain("It is 999.");
+    expect(model.calls[2].prompt).not.toContain("long-detail");
+    expect(model.calls[3].prompt).toContain("doubtful");
     expect(outcome).toMatchObject({ status: "done", confidence: 0.3 });
     expect(outcome.doubts).toContainEqual({
       path: "desk/plan-1/t1",
@@ -90,9 +102,9 @@ describe("a doubtful result", () => {
   it("goes to a person if its redo would make a write again with other arguments", async () => {
     const paid = vi.fn(() => "paid");
     const pay = (cents) => ({ calls: [{ name: "pay", input: { cents } }] });
-    const clerk = agent({ name: "clerk", model: "m", output: Price, tools: [payThat(paid)] });
+    const clerk = agent({ name: "clerk", model: "m", output: Price, tools: [payThat(paid), flaky()] });
     const { outcome } = await desk([clerk], [step("t1", "clerk")], {
-      m: scriptedModel([pay(9), report(9, 0.3), pay(10)]),
+      m: scriptedModel([pay(9), LOOK, report(9, 1), pay(10)]),
     });
     expect(outcome.asks).toMatchObject([{ kind: "approval", input: { cents: 10 } }]);
     expect(paid).toHaveBeenCalledTimes(1);

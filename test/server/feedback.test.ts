@@ -79,23 +79,15 @@ it("journals a routing correction, and refuses one that names no member", async 
   expect(commits.at(-1).events).toEqual([{ type: "route.corrected", path: "front" }]);
 });
 
-it("has the lead plan a request afresh once its answer is rated bad", async () => {
-  const { as, models } = await startDesk();
-  const ann = await as("ann", "requester");
-  const rate = async (rating) =>
-    ann.post(`/v1/runs/${(await ann.run("desk", "Where is it?")).id}/feedback`, { rating });
-  await rate("good");
-  await rate("bad");
-  expect(models.lead.calls).toHaveLength(1);
-  await ann.run("desk", "Where is it?");
-  expect(models.lead.calls).toHaveLength(2);
-});
-
-it("does the same when a good rating is changed to a bad one", async () => {
-  const { as, models } = await startDesk();
+it.each([
+  [["good"], 1],
+  [["bad"], 0],
+  [["good", "bad"], 0],
+])("after the ratings %j, %i plan is proposed for reuse", async (ratings, proposed) => {
+  const { as } = await startDesk();
   const ann = await as("ann", "requester");
   const { id } = await ann.run("desk", "Where is it?");
-  for (const rating of ["good", "bad"]) await ann.post(`/v1/runs/${id}/feedback`, { rating });
-  await ann.run("desk", "Where is it?");
-  expect(models.lead.calls).toHaveLength(2);
+  for (const rating of ratings) await ann.post(`/v1/runs/${id}/feedback`, { rating });
+  const { body } = await (await as("admin", "admin")).get("/v1/templates");
+  expect(body.items).toHaveLength(proposed);
 });

@@ -1,4 +1,5 @@
 import { type Json, refuse, type ToolContext, unavailable } from "convoke";
+import { createCalling } from "../../src/models/calling.js";
 import type { ModelGateway, ModelResult } from "../../src/models/gateway.js";
 import type { Call } from "./history.js";
 import { scriptedReply, TOOL_TIMEOUT_MS } from "./workload.js";
@@ -43,6 +44,7 @@ export function scriptedModels(world: World): ModelGateway {
   const { chance, timeline } = world;
   return {
     check() {},
+    calling: createCalling({}),
     priceOf: async () => undefined,
     async call(request, { timeoutMs }): Promise<ModelResult> {
       const code = world.strikes("model") ? chance.pick(["timeout", "model-unavailable"]) : undefined;

@@ -57,7 +57,7 @@ export function defineWorkload(serve: Serve) {
   const model = { model: "scripted", timeout: TOOL_TIMEOUT_MS, retries: 1 };
   const clerk = agent({ name: "clerk", ...model, tools: [look, note, pay, refund], questions: true });
   const members = [look, note, pay, refund, clerk];
-  const desk = team({ name: "desk", lead: model, members, limits: { replans: 1 } });
+  const desk = team({ name: "desk", lead: model, members, limits: { replans: 1, rounds: 2 } });
   const reviewed = team({ name: "reviewed", lead: model, members, review: true });
   return { runs: [checkout, returns, clerk, desk, reviewed, refund] };
 }
@@ -72,20 +72,23 @@ export function sharedWrite({ order, cents }: Ticket): Call["input"] {
 
 /** The scripted model. It is forgetful on purpose: it keeps asking for writes that it has asked for. */
 export function scriptedReply({ messages, tools, schema }: ModelRequest, ticket: Ticket, chance: Chance) {
+  const isClerk = tools.some(({ name }) => name === "pay");
   const writes = [
     { name: "look", input: ownWrite(ticket, "look") },
-    { name: "note", input: ownWrite(ticket, tools.length > 0 ? "clerk's note" : "note") },
+    { name: "note", input: ownWrite(ticket, isClerk ? "clerk's note" : "note") },
     // Without a business key, the same write by a lead and by a member of its plan is two writes.
-    { name: "pay", input: ownWrite(ticket, tools.length > 0 ? "clerk" : "lead") },
+    { name: "pay", input: ownWrite(ticket, isClerk ? "clerk" : "lead") },
     { name: "refund", input: sharedWrite(ticket) },
   ];
   const text = (said: string): ReplyPart[] => [{ type: "text", text: said }];
-  if (tools.length > 0) {
+  if (isClerk) {
     const turn = messages.filter(({ role }) => role === "assistant").length;
     const question = { name: "ask_requester", input: { question: "Which card?" } };
     const calls = [...writes.filter(() => chance.odds(0.5)), ...(chance.odds(0.1) ? [question] : [])];
-    if (turn >= 2 || calls.length === 0) return text("Settled.");
-    return calls.map(({ name, input }, index): ReplyPart => {
+    const reply = (status: string) => ({ name: "reply", input: { status, text: "Settled." } });
+    const isLast = turn >= 2 || calls.length === 0;
+    const made = isLast ? [reply("not-possible")] : [...calls, ...(chance.odds(0.3) ? [reply("done")] : [])];
+    return made.map(({ name, input }, index): ReplyPart => {
       return { type: "call", id: `${turn}-${index}`, name, arguments: JSON.stringify(input) };
     });
   }
@@ -97,5 +100,5 @@ export function scriptedReply({ messages, tools, schema }: ModelRequest, ticket:
   );
   const tasks = chosen.map(({ name, input }) => ({ task_id: `${plan}_${name}`, assignee: name, input }));
   const returns = chance.odds(0.5) ? `${plan}_pay` : undefined;
-  return text(JSON.stringify({ goal: `Settle ${ticket.id}`, tasks, returns }));
+  return text(JSON.stringify({ goal: `Settle ${ticket.id}`, tasks, returns, more: chance.odds(0.15) }));
 }

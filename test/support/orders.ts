@@ -36,5 +36,5 @@ export const replying = (status, text, more = {}) => ({ name: "reply", input: { 
 export const turn = (...calls) => ({ calls });
 /** The same calls, as a constrained model writes them. */
 export const jsonTurn = (...calls) => ({
-  json: { calls: calls.map(({ name, input }) => ({ name, arguments: input })) },
+  json: { think: "", calls: calls.map(({ name, input }) => ({ name, arguments: input })) },
 });

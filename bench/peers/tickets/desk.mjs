@@ -27,24 +27,25 @@ export function describeTeam() {
   const agents = ticketsTeam(tools).parts.filter(({ spec }) => spec.kind === "agent");
   // What Convoke's code looks up, a peer's agent has as a tool.
   const partsOf = ({ spec }) => [...spec.tools.map((name) => tools[name]), tools.get_account];
+  const lookUpsOf = (some) => ["named_items", ...some.flatMap(({ spec }) => spec.lookUps.swaps ?? [])];
   const toolsOf = (parts) =>
     [...new Set(parts)].map(({ spec: { name, description, input } }) => ({ name, description, input }));
   return {
     supervisor: SUPERVISOR,
     members: agents.map((agent) => {
-      const { name, description, instructions, lookUps = {} } = agent.spec;
+      const { name, description, instructions } = agent.spec;
       return {
         name,
         description,
         instructions,
-        lookUps: ["named_items", ...Object.values(lookUps)],
+        lookUps: lookUpsOf([agent]),
         tools: toolsOf(partsOf(agent)),
       };
     }),
     alone: {
       name: "desk",
       instructions: ALONE,
-      lookUps: ["named_items", ...agents.flatMap(({ spec }) => Object.values(spec.lookUps ?? {}))],
+      lookUps: lookUpsOf(agents),
       tools: toolsOf(agents.flatMap(partsOf)),
     },
   };

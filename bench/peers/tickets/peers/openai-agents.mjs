@@ -47,6 +47,6 @@ export async function stock({ team, ticket, baseURL, call }) {
   return ask(new Agent({ name: "supervisor", instructions: team.supervisor, model, tools }), ticket);
 }
 
-export async function alone({ team, ticket, delegation, baseURL, call }) {
+export async function alone({ team, delegation, baseURL, call }) {
   return ask(agentOf(team.alone, await modelAt(baseURL), call), await delegation.brief("", team.alone));
 }
