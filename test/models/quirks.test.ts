@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { refusal, serve } from "./harness.js";
+import { lookup, refusal, serve } from "./harness.js";
 
 const objectOf = (properties, required = Object.keys(properties)) => ({
   type: "object",

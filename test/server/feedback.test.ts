@@ -89,5 +89,5 @@ it.each([
   const { id } = await ann.run("desk", "Where is it?");
   for (const rating of ratings) await ann.post(`/v1/runs/${id}/feedback`, { rating });
   const { body } = await (await as("admin", "admin")).get("/v1/templates");
-  expect(body.items).toHaveLength(proposed);
+  expect(body.templates).toHaveLength(proposed);
 });
