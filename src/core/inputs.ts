@@ -69,15 +69,27 @@ export function resolveAt(place: Place, template: Json): Resolved {
 }
 
 /**
- * Whether a condition holds. None does on a task that gave no result. Nothing, where "!" meets a result that lacks the
- * field: that may mean "false", or that the field is misspelt, and either guess could be wrong for every item.
+ * Whether a condition holds. None does on a task that gave no result. Nothing, where "!" meets an unchecked result that
+ * lacks the field: that may mean "false", or that the field is misspelt, and either guess could be wrong for every item.
  */
 export function holdsAt(place: Place, condition: string): boolean | undefined {
   const reference = parseReference(withoutNot(condition));
   const value = reference && readAt(place, reference);
   if (!reference || !condition.startsWith("!")) return Boolean(value);
   if (value !== undefined) return !value;
-  return originAt(place, reference).task?.end?.status === "skipped" ? false : undefined;
+  if (originAt(place, reference).task?.end?.status === "skipped") return false;
+  return wasChecked(place, reference) || undefined;
+}
+
+/** Whether the plan's check could tell that the reference names a real field. */
+function wasChecked(place: Place, reference: Reference): boolean {
+  const { graph, step } = place;
+  const list = reference.source === "item" && typeof step.each === "string" && parseReference(step.each);
+  if (list) return wasChecked(place, list);
+  return (
+    graph.kind === "plan" &&
+    (reference.source === "input" || originAt(place, reference).task?.spec.output !== undefined)
+  );
 }
 
 /** The tasks whose results a task may see. Of an earlier step in its chain, an item sees only itself. */

@@ -33,7 +33,8 @@ export function createCalling(models: Readonly<Record<string, ModelConfig>>): Ca
     saw(model, tenant, conduct) {
       if (credits.size >= RECORDS_KEPT) credits.clear();
       const key = keyOf(model, tenant);
-      credits.set(key, Math.min((credits.get(key) ?? 0) + CREDIT[conduct], MOST_CREDIT));
+      const credit = (credits.get(key) ?? 0) + CREDIT[conduct];
+      credits.set(key, Math.max(CREDIT.improper, Math.min(credit, MOST_CREDIT)));
     },
   };
 }

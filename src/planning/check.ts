@@ -2,6 +2,7 @@ import { messageOf } from "../core/errors.js";
 import { canonical, isList, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
 import type { Plan, PlanTask } from "../core/plan.js";
 import { referencesIn } from "../core/references.js";
+import { readsDescription } from "../core/spec.js";
 import { typeNameOf } from "../schemas/keywords.js";
 import { checkTask, type Members } from "./check-task.js";
 import { ownWords } from "./constraints.js";
@@ -93,7 +94,7 @@ function newTasks(
   return drafts.flatMap((draft) => {
     const task = draft.each !== undefined && draft.input === undefined ? { ...draft, input: "$item" } : draft;
     const done = finished.get(task.task_id);
-    if (done && workOf(done) === workOf(task)) {
+    if (done && workOf(done) === workOf(task) && !isRetold(task, done, context)) {
       repairs.push(`${placeOf(task)}: dropped, since it has already finished.`);
       return [];
     }
@@ -105,6 +106,12 @@ function newTasks(
     seen.add(task.task_id);
     return [task];
   });
+}
+
+/** To an agent, another description is another task, whatever its input. */
+function isRetold({ assignee, description }: PlanTask, done: PlanTask, { members }: PlanContext): boolean {
+  const isTold = members.some((member) => member.name === assignee && readsDescription(member));
+  return isTold && description !== undefined && description !== done.description;
 }
 
 /** `when` is left out: the task has run, whatever decided that it should. */

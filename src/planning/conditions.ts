@@ -1,5 +1,6 @@
 import type { PlanTask } from "../core/plan.js";
 import { CURRENT, parseReference, withoutNot } from "../core/references.js";
+import { choicesOf } from "../schemas/keywords.js";
 import { withCurrent } from "./chains.js";
 import { mapCondition } from "./link.js";
 import { type Findings, placeOf, quote } from "./read.js";
@@ -51,12 +52,16 @@ function flawOf(condition: string, scope: Scope): string | undefined {
   if (/\s/.test(text) && (typeof known === "string" || known.type.some(isUnknown))) return expression;
   if (typeof known === "string") return `${quote(text)} leads nowhere: ${known}`;
   const type = known.declared.some(isUnknown) ? known.type : known.declared;
-  if (known.optional || type.length === 0 || !type.every(isAlwaysTruthy)) return undefined;
+  // Of a value that may be absent, a condition may well ask whether it is there. Of a reply or an `each`, it hardly does.
+  const mayAskIfThere = known.optional && !type.some((form) => isReply(form) || form.is === "list");
+  if (mayAskIfThere || type.length === 0 || !type.every(isAlwaysTruthy)) return undefined;
   const what = type.every(isReply) ? "a reply in words" : describeType(type);
   return `${quote(text)} is ${what}, which always counts as true. ${INSTEAD}`;
 }
 
-/** An agent's "No" is as truthy as its "Yes". */
+/** An agent's "No" is as truthy as its "Yes", and "skip" as "remind". */
 function isAlwaysTruthy(form: Form): boolean {
+  const choices = form.is === "schema" ? choicesOf(form.schema) : undefined;
+  if (choices) return choices.every((choice) => Boolean(choice) && choice !== true);
   return kindOf(form) === "array" || kindOf(form) === "object" || isReply(form);
 }

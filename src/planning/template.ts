@@ -20,14 +20,21 @@ export function wordingOf(request: string): string {
 export function holdsValueOf(plan: Plan, request: string): boolean {
   const said = new Set(wordsOf(request).map((word) => word.toLowerCase()));
   const isSaid = (word: string): boolean => said.has(word.toLowerCase());
-  return plan.tasks
-    .flatMap(({ input }) => literalsOf(input ?? null))
-    .map(wordsOf)
-    .some(
-      (words) =>
-        words.some(isSaid) &&
-        (words.every(isSaid) || words.some((word) => isSaid(word) && !SMALL_WORD.test(word))),
-    );
+  // A description is bound to share words with the request. Only one with a digit is surely a value.
+  const described = plan.tasks.flatMap(
+    ({ description = "" }) => description.replace(/\bt\d+\b/g, "").match(/\p{N}+/gu) ?? [],
+  );
+  return (
+    described.some(isSaid) ||
+    plan.tasks
+      .flatMap(({ input }) => literalsOf(input ?? null))
+      .map(wordsOf)
+      .some(
+        (words) =>
+          words.some(isSaid) &&
+          (words.every(isSaid) || words.some((word) => isSaid(word) && !SMALL_WORD.test(word))),
+      )
+  );
 }
 
 function wordsOf(text: string): string[] {

@@ -63,7 +63,7 @@ export function agentTurn(
     duty,
     constrained,
     mustEnd: constrained && onlyRepeats(agent, earlier),
-    callable: offers.map(({ name }) => name),
+    callable: offers.map(({ name, builtin }) => (builtin ? { name } : nodeOf(agent.run.spec, name))),
     objection: (report) => objectionTo(report, agent, duty, calls, earlier),
   });
   // Until it has tried a write, its prose is no answer, and may claim one that it never made.

@@ -157,9 +157,9 @@ function sourcesOfInput(task: Task, place: Place | undefined): Task[] {
 }
 
 function namedBy({ step }: Place): Set<string> {
-  // In a chain, all that an item is told of its earlier steps is in its input, which a batch shows item by item.
-  const { input, each, follows = [] } = step;
-  return new Set([...readBy({ input, each }).map(({ source }) => source), ...follows]);
+  // A lone task that waits for a result to decide whether it runs is usually there to act on it, and is shown it.
+  const read = readBy(step.each === undefined ? { input: step.input } : step);
+  return new Set([...read.map(({ source }) => source), ...(step.follows ?? [])]);
 }
 
 /** An item of an `each` goes by its step's name. */

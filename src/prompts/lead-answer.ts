@@ -1,6 +1,6 @@
 import { isProse } from "../core/json.js";
 import { plansLeft } from "../core/rounds.js";
-import type { ModelTask, TeamTask } from "../core/state.js";
+import { type ModelTask, nodeOf, type TeamTask } from "../core/state.js";
 import { distinctWrites } from "../core/writes.js";
 import { partsOfBrief } from "./brief.js";
 import { toolsRule } from "./constrained.js";
@@ -71,7 +71,7 @@ export function leadAnswers(
     offers,
     duty,
     constrained,
-    callable: ["reply", ...members],
+    callable: [{ name: "reply" }, ...members.map((name) => nodeOf(team.run.spec, name))],
     objection: ({ said }) =>
       isUnwritten && said === "done" && duty.tool
         ? faulty("No write was made, so the status is not done.")

@@ -7,26 +7,36 @@ const MARKS =
 const NAMED =
   /["']?\b(?:name|tool|tool_name|function|action)["']?[ \t]{0,4}:\s{0,8}["'](?:functions\.)?([\w-]{1,64})["']/g;
 const ARGUMENTS = /["'](?:arguments|args|parameters|params|input|action_input)["'][ \t]{0,4}:/;
-/** A line that begins `name({"a": 1})`, `name(a=1)`, `name()` or `{"name": {`. In mid-sentence, a name is only mentioned. */
-const APPLIED =
-  /^[ \t[]{0,8}(?:([\w-]{1,64})\((?:\)|\s{0,8}(?:\{|["']|\w{1,64} ?[=:]))|\{\s{0,8}"([\w-]{1,64})" ?: ?\{)/gm;
+/** `name({"a": 1})`, `name(a=1)`, `name()` or `{"name": {`. */
+const APPLIED = /\b([\w-]{1,64})\((?:\)|\s{0,8}(?:\{|["']|\w{1,64} ?[=:]))|\{\s{0,8}"([\w-]{1,64})" ?: ?\{/g;
+const APPLIED_AT_START = new RegExp(`^[ \\t[]{0,8}(?:${APPLIED.source})`, "gm");
+
+export interface Callable {
+  readonly name: string;
+  readonly writes?: boolean;
+}
 
 /** Whether the text holds a call of one of these tools. An answer in JSON may have fields that look like one. */
-export function holdsCall(text: string, tools: readonly string[], output?: JsonSchema): boolean {
+export function holdsCall(text: string, tools: readonly Callable[], output?: JsonSchema): boolean {
   if (tools.length === 0) return false;
   if (MARKS.test(text)) return true;
+  const calls = (some: readonly Callable[], pattern: RegExp, within = text): boolean =>
+    [...within.matchAll(pattern)].some(([, one, other]) => some.some(({ name }) => name === (one ?? other)));
   const fields = isObject(output?.properties) ? JSON.stringify(output) : "";
-  const names = (pattern: RegExp, within = text): string[] =>
-    Array.from(within.matchAll(pattern), ([, one, other]) => one ?? other ?? "");
-  // Code between words is an example for the reader. Code with no words around it is meant to be run.
+  const isWholeJson = /^\s*(```\w*\s*)?[{[]/.test(text) && output === undefined;
+  if ((isWholeJson || ARGUMENTS.test(text)) && !ARGUMENTS.test(fields) && calls(tools, NAMED)) return true;
+  if (fields !== "") return false;
+  // An answer about code may show `fetch("…")` in a sentence or an example. One that shows a write seems to have made it.
   const words = text
     .split("```")
     .filter((_, at) => at % 2 === 0)
     .join("\n");
-  const isWholeJson = /^\s*(```\w*\s*)?[{[]/.test(text) && output === undefined;
-  const named = (isWholeJson || ARGUMENTS.test(text)) && !ARGUMENTS.test(fields) ? names(NAMED) : [];
-  const applied = fields === "" ? names(APPLIED, words.trim() === "" ? text : words) : [];
-  return [...named, ...applied].some((name) => tools.includes(name));
+  return (
+    calls(
+      tools.filter(({ writes }) => writes),
+      APPLIED,
+    ) || calls(tools, APPLIED_AT_START, words.trim() === "" ? text : words)
+  );
 }
 
 /** Enough to tell the start of a call from any other bracket. */

@@ -11,7 +11,7 @@ import { type Duty, replyOffer, reportSchema, statusesOf } from "./duty.js";
 import { shownIn } from "./identifiers.js";
 import { CUT_OFF } from "./output.js";
 import { checkReport, type Report, readOf, readText } from "./report.js";
-import { holdsCall } from "./text-calls.js";
+import { type Callable, holdsCall } from "./text-calls.js";
 
 export interface Turn {
   readonly id: string;
@@ -23,8 +23,8 @@ export interface Turn {
   readonly constrained: boolean;
   /** It is going round in circles, so all that a schema lets it do is to report. */
   readonly mustEnd?: boolean;
-  /** The names that its text must not call. */
-  readonly callable: readonly string[];
+  /** What its text must not call. */
+  readonly callable: readonly Callable[];
   /** What the journal has against a report, if anything. */
   readonly objection?: (report: Report) => Read | undefined;
 }

@@ -1,7 +1,15 @@
 import type { Event } from "../core/events.js";
 import { isObject } from "../core/json.js";
 import { callIdOf, isReply, turnsOf } from "../core/kinds/agent.js";
-import { type AgentTask, type BuiltinTask, childOf, outputOf, type Task, unboundOf } from "../core/state.js";
+import {
+  type AgentTask,
+  type BuiltinTask,
+  childOf,
+  nodeOf,
+  outputOf,
+  type Task,
+  unboundOf,
+} from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { dutyOf, unmetRequirement } from "../prompts/agent.js";
 import { fillIn, type Receipt } from "../prompts/receipts.js";
@@ -26,8 +34,8 @@ export async function sendEarlyReply(
   }
   const given = isObject(task.input) ? task.input : {};
   const { text } = given;
-  if (typeof text !== "string" || holdsCall(text, agent.spec.tools))
-    notSent('"text" must be the words of your reply.');
+  const tools = agent.spec.tools.map((name) => nodeOf(agent.run.spec, name));
+  if (typeof text !== "string" || holdsCall(text, tools)) notSent('"text" must be the words of your reply.');
   const filled = fillIn(text, receipts);
   if (!filled.ok) notSent(...filled.faults);
   const { output } = services.catalog.get(agent.spec.name).code;

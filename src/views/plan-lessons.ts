@@ -49,7 +49,9 @@ export function planLessons(team: TeamTask): (ExampleLesson | PlanLesson)[] {
     plans.at(-1) === graph && !team.asked && !isDoubtful(team, team.confidence) && wentThrough(graph);
   const member = later.length === 0 && !wasBegun ? soleMemberOf(graph) : undefined;
   if (member !== undefined) return isSound ? lessonOf(team, member, wasHandedBack) : [];
-  const isReusable = isSound && earlier.length === 0 && graph.children.length > 0 && !graph.plan.more;
+  // A plan that was made from one requester's look-ups is not for another.
+  const isOwn = graph.plan.more || team.spec.lookUps;
+  const isReusable = isSound && earlier.length === 0 && graph.children.length > 0 && !isOwn;
   return [...lessonOf(team, NEEDS_LEAD, wasHandedBack), ...(isReusable ? [templateOf(graph, scope)] : [])];
 }
 
@@ -72,7 +74,8 @@ function soleMemberOf({ plan, parent, run }: PlanTask): string | undefined {
   const [task, ...others] = plan.tasks;
   if (!task || others.length > 0 || plan.more || task.each !== undefined || task.when !== undefined)
     return undefined;
-  const isWhole = task.input === undefined || task.input === "$input" || task.input === parent.input;
+  const { input = task.description === undefined ? "$input" : null } = task;
+  const isWhole = input === "$input" || input === parent.input;
   const isText = typeof parent.input === "string";
   return isText && isWhole && readsRequests(nodeOf(run.spec, task.assignee)) ? task.assignee : undefined;
 }
@@ -95,7 +98,7 @@ function wentThrough(task: Task): boolean {
   const { end, decisions, children, parent, kind } = task;
   const overruled = decisions.some(({ verdict, value }) => verdict !== "approved" || value !== undefined);
   const wasNotDue = end?.status === "skipped" && !end.failure && plannedAs(task)?.when !== undefined;
-  const isComplete = end?.status === "done" ? !restOf(task) : wasNotDue;
+  const isComplete = end?.status === "done" ? !restOf(task) && end.undone !== "not-possible" : wasNotDue;
   return (
     !overruled && (parent?.kind !== "plan" || kind === "model" || isComplete) && children.every(wentThrough)
   );

@@ -81,6 +81,34 @@ describe("a condition", () => {
     expect(outcome.asks[0].input).toMatchObject({ code: "missing-input" });
   });
 
+  const typed = tool({
+    name: "typed",
+    effect: "read",
+    output: z.array(
+      z.object({ id: z.string(), held: z.boolean().optional(), verdict: z.enum(["remind", "skip"]) }),
+    ),
+    run: () => [
+      { id: "A", held: true, verdict: "skip" },
+      { id: "B", verdict: "remind" },
+    ],
+  });
+  const chosenBy = (where) =>
+    planned(
+      [echo, typed],
+      [
+        { task_id: "t0", assignee: "typed" },
+        { task_id: "t1", assignee: "echo", each: "$t0", where, input: "$item.id" },
+      ],
+    );
+
+  it("with ! holds where a field that may be absent is absent", async () => {
+    expect((await chosenBy("!$item.held")).outcome.output).toEqual(["B"]);
+  });
+
+  it("is refused where it is a word from an enum, which would choose every item", async () => {
+    await expect(chosenBy("$item.verdict")).rejects.toThrow(/always counts as true/);
+  });
+
   it("hides nothing of the result that it reads from an agent that depends on it", async () => {
     const m = scriptedModel(["Fine."]);
     const tasks = [

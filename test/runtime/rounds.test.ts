@@ -51,6 +51,27 @@ describe("a lead that looks first", () => {
     expect(cancelled).toEqual(["#W1"]);
   });
 
+  it("does not lose new work that it gives a finished task's id", async () => {
+    const m = scriptedModel(["Found.", "Written."]);
+    const told = (task_id, description) => ({ ...handed(task_id, "writer"), description });
+    const steps = [
+      plan([told("t1", "Find it")], { more: true }),
+      plan([told("t1", "Write it")]),
+      plan([told("t2", "Write it")]),
+    ];
+    expect((await led(steps, [agent({ name: "writer", model: "m" })], {}, { m })).outcome.output).toBe(
+      "Written.",
+    );
+  });
+
+  it("offers no plan for reuse that it made from a requester's look-ups", async () => {
+    const proposed = async (given) => {
+      const { app } = await led([plan([cancels("t1", "#W1")]), "Done."], [smallShop().cancel], { given });
+      return (await app.learning().templates()).length;
+    };
+    expect([await proposed({}), await proposed({ account: smallShop().account })]).toEqual([1, 0]);
+  });
+
   it("answers when it has seen enough", async () => {
     const { outcome } = await shopLed([
       plan([look()], { more: true }),

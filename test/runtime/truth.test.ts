@@ -26,6 +26,8 @@ describe("a tool call written as text", () => {
     ],
     ["Hermes tags", '<tool_call>\n{"name": "cancel_order", "arguments": {}}\n</tool_call>'],
     ["a fenced list", '```json\n[{"tool": "cancel_order", "order_id": "#W1"}]\n```'],
+    ["code amid prose", 'Cancelling:\n```\ncancel_order(order_id="#W1")\n```\nThe order was cancelled.'],
+    ["in mid-sentence", 'Calling cancel_order({"order_id": "#W1"}). Done.'],
     ["Python", 'cancel_order(order_id="#W1")'],
     ["Qwen's XML", "<function=cancel_order><parameter=order_id>#W1</parameter></function>"],
     ["DeepSeek's marks", "<｜tool▁calls▁begin｜>cancel_order"],
