@@ -7,7 +7,7 @@ import { scriptedModel } from "convoke/testing";
 import { createServer, listen } from "../src/server/index.js";
 
 const step = tool({ name: "step", effect: "read", run: (input) => sleep(200, input) });
-const go = wait({ name: "go", signal: "go" });
+const go = wait({ name: "go", signal: "go", from: "requester" });
 const burst = { items: () => [...Array(15).keys()], concurrency: 1 };
 
 export const config: Config = {

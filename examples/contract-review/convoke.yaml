@@ -1,7 +1,7 @@
 module: ./checks.ts
 
 models:
-  drafter: ${CONVOKE_MODEL:-deepseek/deepseek-chat}
+  drafter: ${CONVOKE_MODEL:-deepseek/deepseek-v4-flash}
   second: ${CONVOKE_SECOND_MODEL:-qwen/qwen-plus}
 
 agents:

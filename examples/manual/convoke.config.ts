@@ -17,6 +17,6 @@ export const desk = team({
 });
 
 export default defineConfig({
-  models: { smart: "deepseek/deepseek-chat" },
+  models: { smart: "deepseek/deepseek-v4-flash" },
   runs: [desk, refundOrder],
 });

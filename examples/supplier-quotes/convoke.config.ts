@@ -45,6 +45,6 @@ export const quotes = flow({
   .step("advice", advise, { needs: ["ranking"] })
   .returns(({ ranking, advice }) => ({ ranking, advice }));
 
-const { CONVOKE_MODEL: model = "deepseek/deepseek-chat", CONVOKE_BASE_URL: baseURL } = process.env;
+const { CONVOKE_MODEL: model = "deepseek/deepseek-v4-flash", CONVOKE_BASE_URL: baseURL } = process.env;
 
 export default defineConfig({ models: { main: { model, baseURL } }, runs: [quotes] });

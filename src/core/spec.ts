@@ -194,6 +194,8 @@ export interface WaitSpec extends Common {
   readonly kind: "wait";
   /** The signal to wait for. Without one it waits for a time: `forMs`, or else its input's `until`. */
   readonly signal?: string;
+  /** Present where the run's requester may send the signal. */
+  readonly from?: "requester";
   readonly forMs?: number;
   /** How long the signal may take. */
   readonly withinMs?: number;

@@ -8,6 +8,8 @@ export interface WaitOptions<Output> {
   readonly description?: string;
   /** Wait for this signal, and give its value. With a `key` in the input, the signal is `name:key`. */
   readonly signal?: string;
+  /** Lets the run's requester send the signal through the server. Otherwise that takes an admin. */
+  readonly from?: "requester";
   /** How long the signal may take. After that the wait fails as "expired". */
   readonly within?: Duration;
   /** What the signal's value must be. */
@@ -20,6 +22,7 @@ export const WAIT_RULES: is.Rules = {
   name: is.required(is.name),
   description: is.text,
   signal: is.name,
+  from: is.oneOf("requester"),
   within: is.duration,
   output: is.anything,
   for: is.duration,
@@ -35,11 +38,11 @@ export function wait<Output = Json>(options: WaitOptions<Output>): Runnable<unkn
   const where = `wait "${options?.name}"`;
   is.checkOptions(where, options, WAIT_RULES);
   const { signal } = options;
-  const misplaced = (signal === undefined ? (["within", "output"] as const) : (["for"] as const)).find(
-    (option) => options[option] !== undefined,
-  );
+  const misplaced = (
+    signal === undefined ? (["within", "output", "from"] as const) : (["for"] as const)
+  ).find((option) => options[option] !== undefined);
   if (misplaced) {
-    const problem = `takes either "for", or "signal" with "within" and "output". Remove "${misplaced}".`;
+    const problem = `takes either "for", or "signal" with "within", "output" and "from". Remove "${misplaced}".`;
     throw is.badOption(where, [misplaced], problem);
   }
   const shared = { ...options, input: signal === undefined && options.for === undefined ? UNTIL : undefined };
@@ -49,6 +52,7 @@ export function wait<Output = Json>(options: WaitOptions<Output>): Runnable<unkn
     ...reachOf({}, []),
     waits: true,
     signal,
+    from: options.from,
     forMs: is.millisecondsOf(options.for),
     withinMs: is.millisecondsOf(options.within),
   };

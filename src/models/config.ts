@@ -49,7 +49,7 @@ const LIMIT = [
 const RULES: Record<keyof ModelSettings, readonly [(value: unknown) => boolean, string]> = {
   model: [
     (value) => isModelObject(value) || (typeof value === "string" && value.trim() !== ""),
-    'a name such as "deepseek/deepseek-chat", or an AI SDK model object',
+    'a name such as "deepseek/deepseek-v4-flash", or an AI SDK model object',
   ],
   baseURL: [
     isBaseURL,

@@ -15,6 +15,8 @@ export interface Provider {
   readonly dialect: Dialect;
   readonly baseURL?: string;
   readonly baseURLVariable?: string;
+  /** Its own hosts, in any region. Its variables go to no other. */
+  readonly hosts?: RegExp;
   /** The first that is set gives the key. */
   readonly keyVariables: readonly string[];
   connect(model: string, connection: Connection): Promise<LanguageModelV3>;
@@ -33,6 +35,7 @@ export const compatible: Provider = {
 const qwen: Provider = {
   dialect: "alibaba",
   baseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+  hosts: /^dashscope(-[a-z]+)?\.aliyuncs\.com$/,
   keyVariables: ["DASHSCOPE_API_KEY", "ALIBABA_API_KEY"],
   connect: async (model, connection) => (await import("@ai-sdk/alibaba")).createAlibaba(connection)(model),
 };
@@ -43,6 +46,7 @@ export const providers: ReadonlyMap<string, Provider> = new Map(
       dialect: "openai",
       baseURL: "https://api.openai.com/v1",
       baseURLVariable: "OPENAI_BASE_URL",
+      hosts: /^([a-z]+\.)?api\.openai\.com$/,
       keyVariables: ["OPENAI_API_KEY"],
       connect: async (model, connection) => (await import("@ai-sdk/openai")).createOpenAI(connection)(model),
     },
@@ -70,7 +74,12 @@ export const providers: ReadonlyMap<string, Provider> = new Map(
     },
     qwen,
     alibaba: qwen,
-    ollama: { ...compatible, baseURL: "http://127.0.0.1:11434/v1", keyVariables: ["OLLAMA_API_KEY"] },
+    ollama: {
+      ...compatible,
+      baseURL: "http://127.0.0.1:11434/v1",
+      hosts: /^ollama\.com$/,
+      keyVariables: ["OLLAMA_API_KEY"],
+    },
     "openai-compatible": compatible,
   }),
 );

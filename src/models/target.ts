@@ -108,6 +108,16 @@ function findProvider(
   throw badModel(name, `${fault} For an OpenAI-compatible server, give { baseURL, model }.`);
 }
 
+/** Other servers name their models "openai/…" too, so a prefix does not say whose key a server may have. */
+function isOwnAddress({ baseURL: own, hosts }: Provider, baseURL: string | undefined): boolean {
+  if (baseURL === undefined) return true;
+  const { origin, protocol, host } = new URL(baseURL);
+  return (
+    (own !== undefined && origin === new URL(own).origin) ||
+    (protocol === "https:" && Boolean(hosts?.test(host)))
+  );
+}
+
 function findKey(
   name: string,
   provider: Provider,
@@ -115,7 +125,8 @@ function findKey(
   env: NodeJS.ProcessEnv,
 ): { apiKey: string; keyPlace: string } {
   if (settings.apiKey) return { apiKey: settings.apiKey.trim(), keyPlace: `"apiKey" of model "${name}"` };
-  const variables = settings.apiKeyEnv === undefined ? provider.keyVariables : [settings.apiKeyEnv];
+  const usual = isOwnAddress(provider, settings.baseURL) ? provider.keyVariables : [];
+  const variables = settings.apiKeyEnv === undefined ? usual : [settings.apiKeyEnv];
   const variable = variables.find((candidate) => env[candidate]?.trim()) ?? variables[0];
   if (variable === undefined) return { apiKey: "", keyPlace: `"apiKeyEnv" or "apiKey" of model "${name}"` };
   return { apiKey: env[variable]?.trim() ?? "", keyPlace: `the environment variable ${variable}` };

@@ -3,6 +3,7 @@ import type { Event } from "../core/events.js";
 import { type Json, toJson } from "../core/json.js";
 import { type Recording, recordingOf } from "../core/recording.js";
 import { reopenFailed } from "../core/retry.js";
+import type { WaitSpec } from "../core/spec.js";
 import { type RunState, statusOf } from "../core/state.js";
 import * as is from "../define/options.js";
 import { promptOf } from "../prompts/prompt.js";
@@ -145,11 +146,19 @@ export class Run<Output = Json> {
     });
   }
 
-  /** Delivers a signal. One that comes before the run waits for it is kept. */
-  async signal(name: string, given: unknown = null, options: { by?: string } = {}): Promise<void> {
+  /** Delivers a signal. One that comes before the run waits for it is kept. `from` says that the requester sent it. */
+  async signal(
+    name: string,
+    given: unknown = null,
+    options: { by?: string; from?: "requester" } = {},
+  ): Promise<void> {
     this.#host.assertOpen();
-    is.checkOptions("signal", { name, ...options }, { name: is.required(is.label), by: is.label });
-    const { store } = this.#host.services;
+    is.checkOptions(
+      "signal",
+      { name, ...options },
+      { name: is.required(is.label), by: is.label, from: is.oneOf("requester") },
+    );
+    const { store, catalog } = this.#host.services;
     const spec = await store.journal.spec(await findRun(this.#host.services, { key: this.#key }));
     const waits = Object.values(spec.nodes).filter((node) => node.kind === "wait");
     const wait = waits.find(({ signal }) => signal === name.split(":")[0]);
@@ -161,6 +170,17 @@ export class Run<Output = Json> {
       throw new ConvokeError(
         "bad-input",
         `Nothing in the run "${this.id}" waits for a signal "${name}".${hint}`,
+      );
+    }
+    // Today's code says who may send it, so that a run which was already waiting follows a change.
+    const isOpen = (pinned: WaitSpec): boolean => {
+      const today = catalog.find(pinned.name)?.spec ?? pinned;
+      return today.kind === "wait" && today.from === "requester";
+    };
+    if (options.from && !waits.filter(({ signal }) => signal === wait.signal).every(isOpen)) {
+      throw new ConvokeError(
+        "forbidden",
+        `The signal "${name}" is not the requester's to send. It takes an admin.`,
       );
     }
     const value = await fitting(wait.output, toJson(given, "The signal's value"), "The signal's value");

@@ -14,7 +14,7 @@
  * GET    /v1/runs/:id/prompt       viewer                 ?path=TASK -> Prompt
  * POST   /v1/runs/:id/cancel       its requester          -> RunView
  * POST   /v1/runs/:id/retry        its requester          -> RunView
- * POST   /v1/runs/:id/signals      its requester          SendSignal -> RunView
+ * POST   /v1/runs/:id/signals      admin, or as the wait says SendSignal -> RunView
  * POST   /v1/runs/:id/feedback     reader                 GiveFeedback -> Feedback
  * GET    /v1/runs/:id/feedback     reader                 PageQuery -> FeedbackList
  * POST   /v1/runs/:id/routing      approver who reads it  CorrectRouting -> RunView

@@ -2,6 +2,7 @@
 import { type Failure, isBreakdown } from "../core/errors.js";
 import type { Undone } from "../core/events.js";
 import { canonical } from "../core/json.js";
+import { turnsOf } from "../core/kinds/agent.js";
 import { finishedTasks, plansOf } from "../core/planned.js";
 import { isWithdrawn } from "../core/repeats.js";
 import { openHandBacks } from "../core/replies.js";
@@ -50,8 +51,24 @@ function leftByAgent(agent: AgentTask): Missing[] {
   const refused = (agent.spec.writes ? failedWrites(agent) : []).flatMap((write) =>
     failed(write).map((one) => (isBeneathGuard(write) ? { ...one, message: UNDONE["not-possible"] } : one)),
   );
+  refused.push(...unreadWrites(agent));
   const code = agent.end?.status === "done" ? agent.end.undone : undefined;
   return refused.length > 0 || !code ? refused : [entry(agent, { code, message: UNDONE[code] })];
+}
+
+/** Calls that were refused before they became tasks, as for a made-up identifier, with no later call of that tool. */
+function unreadWrites(agent: AgentTask): Missing[] {
+  const open = new Map<string, Missing>();
+  for (const turn of agent.spec.writes ? turnsOf(agent) : []) {
+    const reading = turn.reply?.reading;
+    const calls = (reading?.kind === "calls" ? reading.calls : []).filter(
+      ({ name }) => agent.spec.tools.includes(name) && nodeOf(agent.run.spec, name).writes,
+    );
+    for (const { name } of calls) open.delete(name);
+    for (const { name } of calls.filter(({ fault }) => fault !== undefined))
+      open.set(name, { ...entry(turn, { code: "bad-call", message: UNDONE["not-possible"] }), member: name });
+  }
+  return [...open.values()];
 }
 
 function leftByTeam(team: TeamTask): Missing[] {

@@ -53,6 +53,6 @@ const returns = team({
 
 export default defineConfig({
   // Also openai/, anthropic/, google/, qwen/, ollama/, or { baseURL, model } for a compatible server.
-  models: { smart: "deepseek/deepseek-chat" },
+  models: { smart: "deepseek/deepseek-v4-flash" },
   runs: [returns],
 });

@@ -3,7 +3,7 @@ module: ./functions.mjs # the functions that are named below
 
 models:
   # Also openai/, anthropic/, google/, qwen/, ollama/, or { baseURL, model } for a compatible server.
-  smart: deepseek/deepseek-chat
+  smart: deepseek/deepseek-v4-flash
 
 tools:
   find_order:

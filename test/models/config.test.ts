@@ -1,6 +1,7 @@
 import { scriptedModel } from "convoke/testing";
 import { expect, test } from "vitest";
 import { createModelGateway } from "../../src/models/gateway.js";
+import { resolveTarget } from "../../src/models/target.js";
 import { refusal, request, serve } from "./harness.js";
 
 const baseURL = "http://127.0.0.1:8080/v1";
@@ -74,7 +75,11 @@ test.each([
   expect(() => check(model)).toThrow(badConfig(variable));
   createModelGateway({}, { [variable]: "k" }).check(model);
 
-  const { call, requests } = await serve(refusal("No.", 401), { model }, { [variable]: "the-key\n" });
+  const { call, requests } = await serve(
+    refusal("No.", 401),
+    { model, apiKeyEnv: variable },
+    { [variable]: "the-key\n" },
+  );
   expect((await call()).failure).toMatchObject({
     code: "bad-key",
     message: expect.stringContaining(variable),
@@ -92,6 +97,26 @@ test.each([
   expect((await call()).ok).toBe(true);
   expect(requests[0].body.model).toBe(sent);
   expect(requests[0].headers.authorization).toBeUndefined();
+});
+
+test.each(["openai/gpt-oss-120b", "anthropic/x", "google/x", "deepseek/x", "qwen/x", "ollama/x"])(
+  "%s at someone else's baseURL is not sent its provider's key",
+  async (model) => {
+    const variables = ["OPENAI", "ANTHROPIC", "GEMINI", "DEEPSEEK", "DASHSCOPE", "OLLAMA"];
+    const env = Object.fromEntries(variables.map((name) => [`${name}_API_KEY`, "own-secret"]));
+    const { call, requests } = await serve(refusal("No.", 401), { model }, env);
+    expect((await call()).failure.message).toContain("apiKeyEnv");
+    expect(JSON.stringify(requests[0])).not.toContain("own-secret");
+  },
+);
+
+test.each([
+  ["https://dashscope.aliyuncs.com/compatible-mode/v1", ["k"]],
+  ["http://dashscope.aliyuncs.com/compatible-mode/v1", []],
+  ["https://dashscope.aliyuncs.com.example.com/v1", []],
+])("a provider's key for the address %s is %j", (baseURL, secrets) => {
+  const target = resolveTarget("m", { m: { model: "qwen/x", baseURL } }, { DASHSCOPE_API_KEY: "k" });
+  expect(target.secrets).toEqual(secrets);
 });
 
 test("a named variable, headers and provider options reach the server", async () => {

@@ -34,17 +34,13 @@ test.each([
     qwen,
     Array(2).fill("/v1/services/embeddings/text-embedding/text-embedding"),
   ],
-])(
-  "%s embeds in order, with its usual key, in batches that it accepts",
-  async (model, variable, reply, paths) => {
-    const { baseURL, requests } = await serve(reply);
-    expect(await createEmbedder({ model, baseURL }, { env: { [variable]: "the-key" } })(texts)).toEqual(
-      lengths,
-    );
-    expect(requests.map(({ path }) => path)).toEqual(paths);
-    expect(Object.values(requests[0].headers).join()).toContain("the-key");
-  },
-);
+])("%s embeds in order, with its key, in batches that it accepts", async (model, variable, reply, paths) => {
+  const { baseURL, requests } = await serve(reply);
+  const settings = { model, baseURL, apiKeyEnv: variable };
+  expect(await createEmbedder(settings, { env: { [variable]: "the-key" } })(texts)).toEqual(lengths);
+  expect(requests.map(({ path }) => path)).toEqual(paths);
+  expect(Object.values(requests[0].headers).join()).toContain("the-key");
+});
 
 test("a server of one's own gets its headers and options, and no provider's key", async () => {
   const { baseURL, requests } = await serve(openAI);

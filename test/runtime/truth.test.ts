@@ -274,7 +274,8 @@ describe("identifiers", () => {
       turn(cancelling("#W9")),
       turn(replying("not-possible", "Which order?")),
     ];
-    const { run, model } = await clerk(steps, { tool: held, model: { calls: "native" } });
+    const { run, model, outcome } = await clerk(steps, { tool: held, model: { calls: "native" } });
+    expect(outcome.missing).toMatchObject([{ member: "cancel_order", code: "bad-call" }]);
     expect(model.calls[2].messages.at(-1).text).toContain("not among the ids that you were shown");
     expect((await run.trace()).tasks.map(({ name }) => name)).not.toContain("cancel_order");
   });

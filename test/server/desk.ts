@@ -25,7 +25,7 @@ export async function startDesk({ runs = [], models = {}, ...config } = {}, opti
   });
   const inner = tool({ name: "inner", effect: "read", scopes: ["orders:read"], run: () => "inside" });
   const scoped = flow({ name: "scoped" }).step("a", inner).returns("a");
-  const parcel = wait({ name: "parcel", signal: "arrived" });
+  const parcel = wait({ name: "parcel", signal: "arrived", from: "requester" });
   const writer = agent({ name: "writer", model: "writer", instructions: "Be brief." });
   const curious = agent({ name: "curious", model: "curious", questions: true });
   const desk = team({ name: "desk", lead: { model: "lead" }, members: [writer, echo] });

@@ -1,4 +1,4 @@
-import { tool } from "convoke";
+import { tool, wait } from "convoke";
 import { describe, expect, it } from "vitest";
 import { gate } from "../support/apps.js";
 import { codeOf, idsOf, startDesk } from "./desk.js";
@@ -170,4 +170,13 @@ it("shows a run's history, its trace at each point, and a model call's prompt", 
   const call = trace.tasks.findLast(({ kind }) => kind === "model");
   expect((await admin.get(`${path}/prompt?path=${call.path}`)).body.system).toContain("Be brief.");
   expect(codeOf(await admin.get(`${path}/prompt?path=nowhere`))).toBe("404 not-found");
+});
+
+it("refuses a requester's signal to their own run unless the wait allows it, and takes an admin's", async () => {
+  const back = wait({ name: "back", signal: "parcel-back" });
+  const { as } = await startDesk({ runs: [back] });
+  const ann = await as("ann", "requester");
+  const { id } = await ann.run("back", null);
+  const send = async (who) => (await who.post(`/v1/runs/${id}/signals`, { name: "parcel-back" })).status;
+  expect([await send(ann), await send(await as("ops", "admin"))]).toEqual([403, 200]);
 });

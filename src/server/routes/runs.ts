@@ -131,13 +131,17 @@ export const runRoutes: readonly Route[] = [
     method: "post",
     path: "/v1/runs/{id}/signals",
     name: "signalRun",
-    summary: "Deliver a signal. One that comes before the run waits for it is kept.",
+    summary:
+      "Deliver a signal. A requester may send only one whose wait allows it. One that comes early is kept.",
     roles: ["requester"],
     body: z.strictObject({ name: Label, value: Json.optional() }),
     reply: Run,
     async handle(call) {
       const { run } = await steerable(call, call.id);
-      await run.signal(call.body.name, call.body.value, { by: call.caller.user });
+      await run.signal(call.body.name, call.body.value, {
+        by: call.caller.user,
+        from: has(call.caller, "admin") ? undefined : "requester",
+      });
       return runView(run);
     },
   }),
