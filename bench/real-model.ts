@@ -2,15 +2,15 @@
  * A real model settles retail tickets, each on a fresh shop. docs/real-model.md has the method.
  * Usage: real-model.ts desk|one-agent develop|report|hard [ticket ids]
  */
-import { agent, open, type Runnable } from "convoke";
+import { open, type Runnable } from "convoke";
 import { readJsonLines } from "../checks/data.js";
 import { approveAll, customerOf, loadRetail, type Ticket, wrongRecords } from "../checks/retail.js";
 import { customer } from "../examples/after-sales/customer.js";
 import { modelsFromEnv } from "../examples/after-sales/desk.js";
-import { POLICY } from "../examples/after-sales/policy.js";
 import { openShop } from "../examples/after-sales/sqlite-shop.js";
 import { ticketsTeam } from "../examples/after-sales/tickets-team.js";
 import { shopTools, type Tools } from "../examples/after-sales/tools.js";
+import { oneAgent } from "../examples/suites/one-agent.js";
 
 interface Case extends Pick<Ticket, "id" | "changed"> {
   readonly kind: string;
@@ -38,19 +38,7 @@ const SETS: Record<string, () => Case[]> = {
 
 const SYSTEMS: Record<string, (tools: Tools) => Runnable<string>> = {
   desk: (tools) => ticketsTeam(tools, CAPS),
-  "one-agent": (tools) =>
-    agent({
-      ...CAPS,
-      name: "one_agent",
-      model: "desk",
-      instructions: [
-        "You work at a shop's after-sales desk. Begin with get_account.",
-        ...Object.values(POLICY),
-        "Make independent calls in the same turn. End with a short reply to the customer, in the ticket's language: what was done, with amounts, and what was not, with the reason.",
-      ].join("\n"),
-      tools: Object.values(tools),
-      limits: { tokens: 150_000 },
-    }),
+  "one-agent": (tools) => oneAgent(tools, CAPS),
 };
 
 async function settle(build: (tools: Tools) => Runnable<string>, ticket: Case) {
