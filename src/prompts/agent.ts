@@ -133,10 +133,12 @@ function objectionTo(
   const unmet = unmetRequirement(agent);
   if (unmet) return faulty(unmet);
   if (!agent.spec.writes || hasWritten) return undefined;
-  // After a write that failed, the journal itself says why the work is undone.
-  if (said === undefined ? writes.some(failureOf) : said !== "done") return undefined;
+  // After a write that failed, the journal itself says why the work is undone. But a model that has just been
+  // corrected may only be making the same claim again in prose.
+  const wasCorrected = earlier.at(-1)?.reply?.reading.kind === "faults";
+  if (said === undefined ? writes.some(failureOf) && !wasCorrected : said !== "done") return undefined;
   const fault = `You have changed nothing. If a change was asked for and is allowed, call its tool now. Otherwise call ${tool} with the status nothing-asked, not-allowed or not-possible.`;
-  const isAgain = said === undefined && earlier.at(-1)?.reply?.reading.kind === "faults";
+  const isAgain = said === undefined && wasCorrected;
   return { reading: { kind: "faults", faults: [fault], ...(isAgain && { uncalled: true }) } };
 }
 

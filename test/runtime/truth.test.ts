@@ -130,6 +130,12 @@ describe("an agent that can write, and has not", () => {
     expect(another.outcome.missing).toMatchObject([{ code: "not-pending" }]);
   });
 
+  it("cannot repeat in prose a claim that its report was refused for", async () => {
+    const claims = [turn(replying("done", "I have cancelled it.")), "I have cancelled it."];
+    const steps = [turn(cancelling("#W2")), ...claims, jsonTurn(replying("not-possible", "It stands."))];
+    expect((await clerk(steps)).outcome.output).toBe("It stands.");
+  });
+
   it("need not make up a result for work that it did not do", async () => {
     const report = { name: "reply", input: { status: "not-allowed", summary: "Too late.", data: null } };
     const { outcome } = await clerk([turn(report)], { output: z.object({ refundId: z.string() }) });
