@@ -9,7 +9,7 @@ const LAYERS = [
   ["store", "tools", "files", "time"],
   ["prompts"],
   ["planning", "models", "routing", "views", "testing"],
-  ["schemas"],
+  ["schemas", "http"],
   ["core"],
 ];
 

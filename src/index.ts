@@ -22,6 +22,7 @@ export type {
 export { type TeamOptions, team } from "./define/team.js";
 export { type Approval, type ToolContext, type ToolOptions, tool } from "./define/tool.js";
 export { type WaitOptions, wait } from "./define/wait.js";
+export { outboundFetch } from "./http/outbound.js";
 export type { ModelConfig } from "./models/config.js";
 export type { Project } from "./project/load.js";
 export type { App, Drive, Stranded } from "./runtime/app.js";

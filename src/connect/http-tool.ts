@@ -1,9 +1,12 @@
-import { isList, isObject, type Json, MAX_JSON_BYTES, preview, textOf } from "../core/json.js";
+import { isList, isObject, type Json, preview, textOf } from "../core/json.js";
+import { parseJson } from "../core/outside-json.js";
 import type { Effect } from "../core/spec.js";
 import { checked } from "../define/common.js";
 import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import { TOOL_RULES, type ToolContext, type ToolOptions, toolOf } from "../define/tool.js";
+import { NotSent, outboundFetch } from "../http/outbound.js";
+import { retryAfterOf } from "../http/retry-after.js";
 import { describeError, refuse, unavailable } from "../tools/failures.js";
 import { secretsIn } from "./secrets.js";
 
@@ -52,9 +55,13 @@ export function httpTool<Given = unknown, Output = Json>(
     if (credential) sent.set("authorization", `Bearer ${credential}`);
     if (effect !== "read") sent.set("idempotency-key", key);
     // A redirect could carry the credential to another host.
-    const response = await fetch(target, { method, headers: sent, body, signal, redirect: "manual" }).catch(
-      rethrow,
-    );
+    const response = await outboundFetch(target, {
+      method,
+      headers: sent,
+      body,
+      signal,
+      redirect: "manual",
+    }).catch(rethrow);
     return resultOf(response, secretsIn(headers));
   };
   const { name, spec, parts, code } = toolOf(where, { ...options, effect }, {}, { run });
@@ -87,38 +94,19 @@ function requestOf(template: string, method: string, given: Json): { target: URL
 }
 
 function rethrow(error: unknown): never {
-  const code = error instanceof Error && isObject(error.cause) ? error.cause.code : undefined;
-  // No connection was made, so nothing was sent.
-  if (code === "ECONNREFUSED" || code === "ENOTFOUND" || code === "EAI_AGAIN")
-    unavailable(describeError(error));
+  if (error instanceof NotSent) unavailable(describeError(error));
   throw error;
 }
 
 async function resultOf(response: Response, secrets: readonly string[]): Promise<Json> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_JSON_BYTES) throw new Error("The reply is over the limit of 10 MB.");
-    chunks.push(chunk);
-  }
   const { status, headers } = response;
   const type = headers.get("content-type") ?? "";
-  const body = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(Buffer.concat(chunks));
+  const body = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(await response.arrayBuffer());
   const text = secrets.reduce((all, secret) => all.replaceAll(secret, "[redacted]"), body);
-  if (response.ok)
-    return text === "" ? null : /json/i.test(type) ? JSON.parse(withLongIdsAsText(text)) : text;
+  if (response.ok) return text === "" ? null : /json/i.test(type) ? parseJson(text) : text;
   const message = `HTTP ${status}: ${preview(text, 500)}`;
-  if (status === 429)
-    unavailable(message, { retryAfterMs: 1000 * (Number(headers.get("retry-after")) || 1) });
+  if (status === 429) unavailable(message, { retryAfterMs: retryAfterOf(headers) ?? 1000 });
   if (status >= 400 && status < 500 && status !== 401 && status !== 408)
     refuse(status === 404 ? "not-found" : "refused", message);
   throw Object.assign(new Error(message), { status });
-}
-
-/** A number would lose the last digits of a 64-bit id. Strings are matched first, and so left alone. */
-function withLongIdsAsText(json: string): string {
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
-  );
 }

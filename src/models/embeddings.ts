@@ -5,6 +5,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import type { EmbeddingModelV3, EmbeddingModelV3Result } from "@ai-sdk/provider";
 import { messageOf } from "../core/errors.js";
 import type { CallUsage } from "../core/model.js";
+import { createFetch } from "../http/outbound.js";
 import { complaintOf } from "./complaint.js";
 import { badModel, type ModelSettings, settingsOf } from "./config.js";
 import { failureOf } from "./failures.js";
@@ -46,6 +47,8 @@ export interface EmbedderOptions {
 
 const TIMEOUT_MS = 60_000;
 const RETRIES = 2;
+/** One reply may hold 2,048 vectors of 3,072 numbers each, written out as text. */
+const fetchVectors = createFetch({ maxBytes: 256 * 1024 * 1024 });
 const LOCAL = "local/";
 const TRANSFORMERS = "@huggingface/transformers";
 
@@ -114,7 +117,7 @@ function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.Pr
   }
   // Without headers, the key is a target's only secret.
   const [apiKey = ""] = resolveTarget(name, { [name]: { ...settings, headers: {} } }, env).secrets;
-  const connection = { baseURL, apiKey, headers: { ...settings.headers }, fetch };
+  const connection = { baseURL, apiKey, headers: { ...settings.headers }, fetch: fetchVectors };
   const load = once(() => connect(id, connection));
   return remoteEmbedder(target, load);
 }

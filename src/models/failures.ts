@@ -1,5 +1,6 @@
 import type { Failure } from "../core/errors.js";
 import { preview } from "../core/json.js";
+import { boundedWait, retryAfterOf } from "../http/retry-after.js";
 import type { Complaint } from "./complaint.js";
 import type { Target } from "./target.js";
 
@@ -73,16 +74,9 @@ function notFoundAdvice({ id, dialect, settings }: Target): string {
 }
 
 function waitOf({ headers, said }: Complaint): number | undefined {
-  const after = String(headers["retry-after"]);
-  const waits = [
-    Number(headers["retry-after-ms"]),
-    Number(after) * 1000,
-    Date.parse(after) - Date.now(),
-    // Gemini puts it in the body.
-    Number(/"retryDelay":"([\d.]+)s"/.exec(said)?.[1]) * 1000,
-  ];
-  const wait = waits.find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
+  const asked = retryAfterOf({ get: (name) => String(headers[name] ?? "") });
+  // Gemini puts it in the body.
+  return asked ?? boundedWait(Number(/"retryDelay":"([\d.]+)s"/.exec(said)?.[1]) * 1000);
 }
 
 /** The server's words as one short sentence, with no key and nothing that a terminal would obey. */

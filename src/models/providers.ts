@@ -1,11 +1,12 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
+import type { Fetch } from "../http/outbound.js";
 
 export interface Connection {
   readonly baseURL: string;
   /** Empty where there is none. Given undefined, a client would read the process's environment. */
   readonly apiKey: string;
   readonly headers: Record<string, string>;
-  readonly fetch: typeof fetch;
+  readonly fetch: Fetch;
 }
 
 /** Also the key under which the provider's client reads its options. */

@@ -4,6 +4,8 @@ import type {
   LanguageModelV3GenerateResult,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
+import { exactResponse } from "../core/exact-response.js";
+import { type Fetch, outboundFetch } from "../http/outbound.js";
 import type { Target } from "./target.js";
 
 /** Carries a whole reply out of a client's `doStream`, which would take it for an empty stream. */
@@ -13,8 +15,8 @@ class PlainReply extends Error {
   }
 }
 
-export const sendForStream: typeof fetch = async (url, init) => {
-  const response = await fetch(url, init);
+export const sendForStream: Fetch = async (url, init) => {
+  const response = exactResponse(await outboundFetch(url, init));
   if (!response.ok || response.headers.get("content-type")?.includes("event-stream")) return response;
   const body = await response.text();
   if (/^\s*\{/.test(body)) throw new PlainReply(body);

@@ -1,5 +1,6 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { suggest } from "../core/errors.js";
+import type { Fetch } from "../http/outbound.js";
 import {
   assertKnown,
   badModel,
@@ -27,7 +28,7 @@ export interface Target {
   /** Where the key is set, to complete "Check …". */
   readonly keyPlace: string;
   readonly secrets: readonly string[];
-  connect(send: typeof fetch): Promise<LanguageModelV3>;
+  connect(send: Fetch): Promise<LanguageModelV3>;
 }
 
 export function resolveTarget(

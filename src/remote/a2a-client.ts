@@ -8,8 +8,10 @@ import {
   RestTransportFactory,
 } from "@a2a-js/sdk/client";
 import { messageOf } from "../core/errors.js";
+import { exactResponse } from "../core/exact-response.js";
 import type { A2aEndpoint } from "../define/remote.js";
-import { networkError, readText, statusError } from "./http.js";
+import { type Fetch, outboundFetch } from "../http/outbound.js";
+import { networkError, statusError } from "./http.js";
 import { Undelivered } from "./transport.js";
 
 /** Reads the agent's card. It asks for no work, so whatever goes wrong, nothing was done. */
@@ -30,7 +32,7 @@ export async function connect(endpoint: A2aEndpoint, signal: AbortSignal): Promi
 }
 
 /** A card is the agent's own word, so it cannot send the task or the token to another origin. */
-function fetcherFor({ a2a, token }: A2aEndpoint, attempt: AbortSignal): typeof fetch {
+function fetcherFor({ a2a, token }: A2aEndpoint, attempt: AbortSignal): Fetch {
   return async (url, init) => {
     const request = new Request(url, { ...init, redirect: "manual", signal: null });
     if (new URL(request.url).origin !== new URL(a2a).origin) {
@@ -38,10 +40,10 @@ function fetcherFor({ a2a, token }: A2aEndpoint, attempt: AbortSignal): typeof f
     }
     if (token) request.headers.set("authorization", `Bearer ${token}`);
     const signal = init?.signal ?? attempt;
-    const response = await fetch(request, { signal }).catch((error: unknown) => {
+    const response = await outboundFetch(request, { signal }).catch((error: unknown) => {
       throw signal.aborted ? error : networkError(error);
     });
-    if (response.ok) return new Response(await readText(response, "Its reply"), response);
+    if (response.ok) return exactResponse(response);
     await response.body?.cancel();
     if (response.status !== 401) throw statusError(response);
     throw new Undelivered('it refused the request (HTTP 401). Check the "token"');

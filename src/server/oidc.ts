@@ -1,8 +1,16 @@
-import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import {
+  createRemoteJWKSet,
+  customFetch,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  jwtVerify,
+} from "jose";
 import { messageOf } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import * as is from "../define/options.js";
 import { type OidcConfig, trustedUrl } from "../define/server-config.js";
+import { outboundFetch } from "../http/outbound.js";
 import type { Me } from "./api.js";
 import { Refusal } from "./errors.js";
 import { TENANT_ROLES } from "./keys.js";
@@ -40,8 +48,8 @@ export function tokenReader(config: OidcConfig): (token: string) => Promise<Me> 
 }
 
 async function issuerKeys({ issuer, jwks }: OidcConfig): Promise<JWTVerifyGetKey> {
-  if (jwks) return createRemoteJWKSet(new URL(jwks));
-  const response = await fetch(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, {
+  if (jwks) return keysAt(jwks);
+  const response = await outboundFetch(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, {
     redirect: "error",
     signal: AbortSignal.timeout(DISCOVERY_TIMEOUT_MS),
   });
@@ -49,7 +57,11 @@ async function issuerKeys({ issuer, jwks }: OidcConfig): Promise<JWTVerifyGetKey
   if (!isObject(found) || found.issuer !== issuer || !trustedUrl.test(found.jwks_uri)) {
     throw new Error(`The discovery document must name the issuer ${issuer} and an https "jwks_uri".`);
   }
-  return createRemoteJWKSet(new URL(String(found.jwks_uri)));
+  return keysAt(String(found.jwks_uri));
+}
+
+function keysAt(url: string): JWTVerifyGetKey {
+  return createRemoteJWKSet(new URL(url), { [customFetch]: outboundFetch });
 }
 
 function holderOf(payload: JWTPayload, { tenant, claims = {} }: OidcConfig): Me {

@@ -4,6 +4,8 @@ import type { Event } from "../core/events.js";
 import type { RunState } from "../core/state.js";
 import { millisecondsOf } from "../define/options.js";
 import type { WebhookConfig } from "../define/server-config.js";
+import { outboundFetch } from "../http/outbound.js";
+import { retryAfterOf } from "../http/retry-after.js";
 import { signedHeaders } from "../remote/signature.js";
 import { changeNotice, claimNotices, deleteNotice, type Notice } from "../store/server-notices.js";
 import { Bell } from "../time/clock.js";
@@ -89,7 +91,7 @@ export class Webhooks {
         const fault = await post(hook, { id, body, now: services.clock.now() }, signal);
         metrics.countWebhook(tenant, fault ? "failed" : "delivered");
         // Only the host, since a webhook's path is often a secret.
-        if (fault) log.warn({ tenant, id, host: new URL(hook.url).host, tries, fault }, "webhook failed");
+        if (fault) log.warn({ tenant, id, host: new URL(hook.url).host, tries, ...fault }, "webhook failed");
         else done.add(nameOf(hook));
         return fault;
       }),
@@ -101,7 +103,8 @@ export class Webhooks {
       log.error({ tenant, id, type, tries }, "webhook given up");
       return deleteNotice(db, notice);
     }
-    const due_at = services.clock.now() + Math.round(pause * (1 + Math.random() / 4));
+    const asked = faults.map((fault) => fault?.retryAfterMs ?? 0);
+    const due_at = services.clock.now() + Math.round(Math.max(pause, ...asked) * (1 + Math.random() / 4));
     await changeNotice(db, notice, { due_at, done: JSON.stringify([...done]) });
   }
 
@@ -119,18 +122,24 @@ function nameOf({ url, tenant = "" }: WebhookConfig): string {
   return digest(JSON.stringify([url, tenant]));
 }
 
+interface Fault {
+  readonly fault: string;
+  readonly retryAfterMs?: number;
+}
+
 /** Gives what went wrong, if anything. A redirect is a failure: it could lead the request anywhere. */
 async function post(
   { url, secret }: WebhookConfig,
   { id, body, now }: { id: string; body: string; now: number },
   signal: AbortSignal,
-): Promise<string | undefined> {
+): Promise<Fault | undefined> {
   const headers = signedHeaders(secret, id, body, now);
   try {
-    const response = await fetch(url, { method: "POST", headers, body, redirect: "manual", signal });
+    const response = await outboundFetch(url, { method: "POST", headers, body, redirect: "manual", signal });
     await response.body?.cancel();
-    return response.ok ? undefined : `HTTP ${response.status}`;
+    if (response.ok) return undefined;
+    return { fault: `HTTP ${response.status}`, retryAfterMs: retryAfterOf(response.headers) };
   } catch (error) {
-    return messageOf((error instanceof Error && error.cause) || error);
+    return { fault: messageOf((error instanceof Error && error.cause) || error) };
   }
 }

@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isObject, type Json } from "../core/json.js";
+import { parseJson } from "../core/outside-json.js";
+import { outboundFetch } from "../http/outbound.js";
+import { retryAfterOf } from "../http/retry-after.js";
 import { describeError } from "../tools/failures.js";
 
 const TIMEOUT_MS = 45_000;
@@ -11,6 +14,7 @@ export class HubError extends Error {
     readonly httpStatus: number,
     readonly code: string,
     message: string,
+    readonly retryAfterMs = 0,
   ) {
     super(message);
   }
@@ -35,17 +39,23 @@ export async function askHub(request: HubRequest, stop?: AbortSignal): Promise<J
   let response: Response;
   let text: string;
   try {
-    response = await fetch(url, { method, headers, body: JSON.stringify(body), redirect: "manual", signal });
+    response = await outboundFetch(url, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      redirect: "manual",
+      signal,
+    });
     text = await response.text();
   } catch (error) {
     stop?.throwIfAborted();
     throw new HubError(0, "unavailable", `The hub cannot be reached: ${describeError(error)}`);
   }
-  const reply: Json = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : null;
+  const reply: Json = response.headers.get("content-type")?.includes("json") ? parseJson(text) : null;
   if (response.ok) return reply;
   const { code = "unavailable", message = `The hub answered HTTP ${response.status}.` } =
     isObject(reply) && isObject(reply.error) ? reply.error : {};
-  throw new HubError(response.status, String(code), String(message));
+  throw new HubError(response.status, String(code), String(message), retryAfterOf(response.headers));
 }
 
 /** Tries again for as long as the trouble may pass, up to the time `until`. */
@@ -54,8 +64,10 @@ export async function insist(request: HubRequest, until: number, signal: AbortSi
     try {
       return await askHub(request, signal);
     } catch (error) {
-      if (!(error instanceof HubError && error.isPassing) || Date.now() + pause > until) throw error;
+      if (!(error instanceof HubError && error.isPassing)) throw error;
+      const wait = Math.max(pause, error.retryAfterMs);
+      if (Date.now() + wait > until) throw error;
+      await sleep(wait, undefined, { signal });
     }
-    await sleep(pause, undefined, { signal });
   }
 }

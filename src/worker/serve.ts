@@ -1,7 +1,9 @@
 import { ConvokeError, messageOf } from "../core/errors.js";
+import { MAX_JSON_BYTES } from "../core/json.js";
+import { parseJson } from "../core/outside-json.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
-import { readText } from "../remote/http.js";
+import { sizeLimit } from "../http/body.js";
 import { faultsIn, Message } from "../remote/protocol.js";
 import { isSigned, newSecret } from "../remote/signature.js";
 import { Refusal, refusalFor } from "../server/errors.js";
@@ -72,13 +74,13 @@ export async function createWorker(given: Runnable, options: WorkerOptions): Pro
 }
 
 async function messageIn(request: Request, secret: string): Promise<Message> {
-  const body = await readText(request, "The message");
+  const body = await new Response(request.body?.pipeThrough(sizeLimit(MAX_JSON_BYTES, "The message"))).text();
   if (!isSigned(secret, request.headers, body, Date.now())) {
     throw new Refusal("unauthenticated", "The signature is missing, wrong or over five minutes old.");
   }
   let json: unknown;
   try {
-    json = JSON.parse(body);
+    json = parseJson(body);
   } catch (error) {
     throw new Refusal("malformed", `The message is not JSON: ${messageOf(error)}`);
   }

@@ -216,17 +216,20 @@ describe("failures", () => {
   });
 
   test.each([
-    [{ "retry-after": "86400" }, {}, 86_400_000],
+    [{ "retry-after": "86400" }, {}, 3_600_000],
     [{ "retry-after": "1", "retry-after-ms": "400000" }, {}, 400_000],
-    [{ "retry-after": new Date(Date.now() + 1e9).toUTCString() }, {}, expect.closeTo(1e9, -6)],
+    [{ "retry-after": new Date(Date.now() + 1e9).toUTCString() }, {}, 3_600_000],
     [{}, { details: [{ retryDelay: "600s" }] }, 600_000],
-  ])("a 429 that asks for a very long wait gives it to the caller (%#)", async (headers, fields, wait) => {
-    const { call } = await serve({ ...refusal("Slow down", 429, fields), headers });
-    expect(await call()).toMatchObject({
-      failure: { code: "rate-limited", retryable: true },
-      retryAfterMs: wait,
-    });
-  });
+  ])(
+    "a 429 that asks for a very long wait gives it to the caller, up to an hour (%#)",
+    async (headers, fields, wait) => {
+      const { call } = await serve({ ...refusal("Slow down", 429, fields), headers });
+      expect(await call()).toMatchObject({
+        failure: { code: "rate-limited", retryable: true },
+        retryAfterMs: wait,
+      });
+    },
+  );
 
   test("a reply that stalls is a timeout, with what it used", async () => {
     const { call } = await serve({ events: [chunk({ content: "Some words" })], after: "hang" });
