@@ -1,19 +1,11 @@
-import type { Failure } from "./errors.js";
-import { isBreakdown } from "./errors.js";
+import { engineCode, type Failure, isBreakdown } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Json } from "./json.js";
 import { failureOf, type Task } from "./state.js";
 
-/**
- * Whether a failure says that the plan is wrong, which the lead hears of even where the task is optional.
- * A tool's refusal may have any code, and "declined" from a payment means only that.
- */
-export function isForTheLead(task: Task, { code, path = task.path }: Failure): boolean {
-  const origin = task.run.tasks.get(path);
-  if (code === "doubted") return origin?.end?.status === "done";
-  return (
-    code === "false-premise" || (code === "declined" && !(origin?.kind === "tool" && !origin.spec.remote))
-  );
+/** Whether a failure says that the plan is wrong, which the lead hears of even where the task is optional. */
+function isForTheLead(failure: Failure): boolean {
+  return ["doubted", "false-premise", "declined"].includes(engineCode(failure) ?? "");
 }
 
 /** The event that ends a task which cannot succeed. An optional one is skipped. */
@@ -21,11 +13,11 @@ export function fail(task: Task, cause: Failure): Event {
   const standsBy =
     task.kind === "tool" || task.standby?.cached
       ? isBreakdown(cause) && cause.code !== "check-failed"
-      : !isForTheLead(task, cause);
+      : !isForTheLead(cause);
   if (task.standby && standsBy) return { ...task.standby, type: "task.done", path: task.path };
-  const failure = { ...cause, path: cause.path ?? task.path };
+  const failure = { ...cause, origin: cause.origin ?? "engine", path: cause.path ?? task.path };
   const graph = task.parent?.kind === "each" ? task.parent.parent : task.parent;
-  const skipped = task.step?.optional && !(graph?.kind === "plan" && isForTheLead(task, failure));
+  const skipped = task.step?.optional && !(graph?.kind === "plan" && isForTheLead(failure));
   return { type: skipped ? "task.skipped" : "task.failed", path: task.path, failure };
 }
 

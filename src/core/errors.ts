@@ -31,17 +31,35 @@ export class ConvokeError extends Error {
   }
 }
 
+/** Where a failure came from. `user` is the project's own code: a tool, guard or mapper, or a remote agent. */
+export type Origin = "user" | "model" | "store" | "engine";
+
 /** An expected failure. It is a journalled value, never thrown. */
 export interface Failure {
   readonly code: string;
   readonly message: string;
+  /** Set when it ends a task. Runs that an earlier version stored have none. */
+  readonly origin?: Origin;
+  /** The code and message are the user's own, from `refuse`. The engine passes them on and never acts on them. */
+  readonly declared?: true;
   /** The task where it began. */
   readonly path?: string;
   readonly retryable?: boolean;
 }
 
+/** The only way in which the engine reads a failure's code, so that a user's "expired" is never taken for its own. */
+export function engineCode(failure: Failure | undefined): string | undefined {
+  return failure?.declared ? undefined : failure?.code;
+}
+
+/** Anything can be thrown, and many clients throw a plain `{ code, message }`. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (error instanceof Error) return error.message;
+  if (typeof error !== "object" || error === null) return String(error);
+  const fields = Object.entries(error).filter(([, value]) => ["string", "number"].includes(typeof value));
+  const { message, code } = Object.fromEntries(fields);
+  if (message !== undefined) return code === undefined ? String(message) : `${message} (${code})`;
+  return fields.map((field) => field.join(": ")).join(", ") || "An object with no message was thrown.";
 }
 
 /** A sentence to append to a message about an unknown name: the near miss, or else the choices. */
@@ -68,5 +86,5 @@ const BREAKDOWNS = new Set([
 
 /** Something did not work. A refusal, such as "not found", is an answer and lowers nothing. */
 export function isBreakdown(failure: Failure | undefined): boolean {
-  return failure !== undefined && (failure.retryable === true || BREAKDOWNS.has(failure.code));
+  return failure?.retryable === true || BREAKDOWNS.has(engineCode(failure) ?? "");
 }

@@ -1,6 +1,6 @@
 /** `given`: what code looks up for an agent or a team, before its first model call. */
 import { failLike } from "./endings.js";
-import { isBreakdown } from "./errors.js";
+import { engineCode, isBreakdown } from "./errors.js";
 import type { Event } from "./events.js";
 import { isObject, type Json } from "./json.js";
 import type { NodeSpec } from "./spec.js";
@@ -45,7 +45,7 @@ export function beforeModel(task: AgentTask | TeamTask): Event[] | undefined {
 /** A refusal such as "not found" is an answer, which the model is shown. After anything else it would work blind. */
 export function hasFailed(lookUp: Task): boolean {
   const failure = failureOf(lookUp);
-  return isBreakdown(failure) || failure?.code === "bad-input" || failure?.code === "forbidden";
+  return isBreakdown(failure) || engineCode(failure) === "bad-input" || engineCode(failure) === "forbidden";
 }
 
 /** The request. A look-up that takes an object gets the fields that it names, and `request` is the whole. */

@@ -1,4 +1,5 @@
 import { SHORT_PAUSE_MS, setTimer } from "./agenda.js";
+import { engineCode } from "./errors.js";
 import type { Event, Setback } from "./events.js";
 import { hasFailed, lookUpsOf } from "./look-ups.js";
 import type { Attempted, Instant, Task } from "./state.js";
@@ -7,15 +8,19 @@ const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 30_000;
 /** Being told to slow down is not a tool's fault, so it has an allowance. Models wait in their gateway. */
 const RATE_LIMIT_RETRIES = 10;
+/** However long a service asks to be left alone, the task is tried again within a day. */
+const LONGEST_ASKED_MS = 86_400_000;
 
 /** A retry after backing off, if the failure allows one and the task has one left. */
 export function scheduleRetry(task: Attempted, setback: Setback, now: Instant): Event | undefined {
   const { retries } = task.kind === "tool" ? task.spec : task.settings;
   const allowed =
-    retries + (task.kind === "tool" && setback.failure.code === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
+    retries +
+    (task.kind === "tool" && engineCode(setback.failure) === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
   if (!setback.failure.retryable || task.failures > allowed) return undefined;
   const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (task.failures - 1), LONGEST_DELAY_MS);
-  const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), setback.retryAfterMs ?? 0);
+  const asked = Math.min(Number(setback.retryAfterMs) || 0, LONGEST_ASKED_MS);
+  const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), asked);
   return { type: "retry.scheduled", path: task.path, until: now + Math.ceil(delay) };
 }
 

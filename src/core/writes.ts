@@ -1,3 +1,4 @@
+import { engineCode } from "./errors.js";
 import type { TaskPrepared } from "./events.js";
 import { canonical } from "./json.js";
 import { branchOf, isRepeater, mayRepeat, supersedes } from "./repeats.js";
@@ -99,7 +100,7 @@ export function distinctWrites(tasks: readonly Task[]): ToolTask[] {
 function standsAsOriginal(task: ToolTask): boolean {
   if (!task.end) return true;
   if (task.end.status === "done") return task.spec.effect !== "read" && task.end.replayOf === undefined;
-  return task.uncertain || (failureOf(task)?.code === "rejected" && task.decisions.length > 0);
+  return task.uncertain || (engineCode(failureOf(task)) === "rejected" && task.decisions.length > 0);
 }
 
 /** An agent's writes that failed, unless a later turn succeeded with that tool, on the same thing as far as is known. */

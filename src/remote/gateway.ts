@@ -4,7 +4,7 @@ import type { Json } from "../core/json.js";
 import type { ToolSpec } from "../core/spec.js";
 import type { ToolTask } from "../core/state.js";
 import { abandonAttempt, deleteAttempt, markAccepted, putAttempt } from "../store/remote-attempts.js";
-import { refuse, unavailable } from "../tools/failures.js";
+import { failAs, failWith, unavailable } from "../tools/failures.js";
 import { chainOf, loopIn } from "./chain.js";
 import { hashOfToken, settlementOf, taskIdOf, taskMessage } from "./messages.js";
 import { faultsIn, type Message, Reply } from "./protocol.js";
@@ -34,7 +34,7 @@ export class RemoteGateway implements Remotes {
   async call(task: ToolTask, attempt: Attempt): Promise<RemoteReply> {
     const { spec, run } = task;
     const loop = loopIn(chainOf(run).trail, spec.name, task.input);
-    if (loop) refuse("loop", loop);
+    if (loop) failWith("loop", loop);
     let refusal = new Undelivered("no replica is alive");
     for (const worker of await this.#candidates(run.start.tenant, spec)) {
       const answer = await this.#offer(worker, task, attempt);
@@ -135,7 +135,7 @@ export class RemoteGateway implements Remotes {
     if ("output" in settled) return settled;
     const { failure, retryAfterMs } = settled;
     if (reply.status === "unavailable") return new Undelivered(failure.message, retryAfterMs);
-    if (reply.status === "refused") refuse(failure.code, failure.message);
+    if (reply.status === "refused") failAs(settled);
     throw new Error(failure.message);
   }
 

@@ -72,6 +72,9 @@ export interface Output {
   readonly confidence?: number;
 }
 
+/** The protocol gives these two refusals a meaning. Any other code is the worker's own. */
+export const HANDS_BACK: readonly string[] = ["declined", "false-premise"];
+
 /** A worker's words go in the journal, so they are cut short, and cleared of its token. */
 export function settlementOf(given: Result, writes: boolean, token?: string): Output | Setback {
   const result: Result = token ? JSON.parse(JSON.stringify(given).replaceAll(token, "[redacted]")) : given;
@@ -81,14 +84,21 @@ export function settlementOf(given: Result, writes: boolean, token?: string): Ou
   }
   const message = preview(result.message, 2000);
   switch (result.status) {
-    case "refused":
-      return { failure: { code: result.code, message } };
+    case "refused": {
+      const { code, origin = HANDS_BACK.includes(code) ? "user" : undefined } = result;
+      return {
+        failure: origin ? { code, message, origin } : { code, message, origin: "user", declared: true },
+      };
+    }
     case "unavailable": {
       const { retry_after_ms: retryAfterMs } = result;
       const code = retryAfterMs === undefined ? "unavailable" : "rate-limited";
-      return { failure: { code, message, retryable: true }, retryAfterMs };
+      return { failure: { code, message, origin: "user", retryable: true }, retryAfterMs };
     }
     case "failed":
-      return { failure: { code: "tool-error", message, retryable: true }, uncertain: writes || undefined };
+      return {
+        failure: { code: "tool-error", message, origin: "user", retryable: true },
+        uncertain: writes || undefined,
+      };
   }
 }

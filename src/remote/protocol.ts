@@ -74,6 +74,8 @@ export const Result = z.discriminatedUnion("status", [
   }),
   reply("refused", "Nothing was done, for a reason that trying again will not change.", {
     code: z.string().regex(/^[\w.-]{1,64}$/),
+    /** Only from a worker that runs Convoke, where the code is one of Convoke's own. */
+    origin: z.enum(["user", "model", "store", "engine"]).optional(),
     message: z.string(),
   }),
   reply("unavailable", "Nothing was done, and it may be tried again.", {

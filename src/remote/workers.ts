@@ -4,7 +4,7 @@ import { allowsWorker } from "../define/hub-config.js";
 import { endpointOf } from "../define/remote.js";
 import { type ReplicaRow, replicaRows } from "../store/remote-agents.js";
 import { loads } from "../store/remote-attempts.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { shapeOf, termsOf } from "./contract.js";
 import { httpTransport } from "./http.js";
 import { QUEUED, queueTransport } from "./queue.js";
@@ -52,7 +52,7 @@ export async function candidatesFor(
   const alive = all.filter(({ replica }) => replica && !replica.draining && replica.expires_at > now);
   const allowed = alive.filter(({ replica }) => replica?.terms === terms);
   if (allowed.length === 0 && alive.length > 0) {
-    refuse(
+    failWith(
       "contract-changed",
       `"${spec.name}" has changed its effect, approval or scopes since the run met it.`,
     );

@@ -5,7 +5,7 @@ import type { NodeSpec } from "../core/spec.js";
 import type { RunState } from "../core/state.js";
 import { MAX_ATTACHED_BYTES, tooLargeTogether } from "../files/limits.js";
 import type { FileInput } from "../files/read.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 
 const MOST_FILES = 100;
 
@@ -58,11 +58,11 @@ export function fileOf(
 ): { name: string; text: string; title?: string } {
   const file = files.get(handle) ?? [...files.values()].find(({ name }) => handleOf(name) === handle);
   if (!file)
-    refuse(
+    failWith(
       "not-found",
       `No file "${handle}" is attached.${suggest(String(handle), [...files.keys()].map(handleOf))}`,
     );
   return file.text === undefined
-    ? refuse("unread", `${file.name} could not be read. ${file.unread}`)
+    ? failWith("unread", `${file.name} could not be read. ${file.unread}`)
     : { ...file };
 }

@@ -10,7 +10,7 @@ import { promptOf } from "../prompts/prompt.js";
 import { headOf } from "../prompts/sheet.js";
 import { searchIndex } from "../routing/search.js";
 import { validate } from "../schemas/schema.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { sendEarlyReply } from "./early-reply.js";
 import { auction, pick } from "./routing.js";
 import type { Services } from "./services.js";
@@ -36,7 +36,7 @@ export async function doBuiltin(services: Services, task: BuiltinTask): Promise<
 async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {
   const done = { type: "task.done", path: task.path } as const;
   const checked = await validate(BUILTIN_OFFERS[builtin].input, task.input ?? null);
-  if (!checked.ok) refuse("bad-input", checked.faults.join("; "));
+  if (!checked.ok) failWith("bad-input", checked.faults.join("; "));
   const input = isObject(checked.value) ? checked.value : {};
   switch (builtin) {
     case "publish_note":
@@ -89,7 +89,7 @@ function readMore(
   const { sheet, pageTokens = 0 } = turn?.kind === "model" ? promptOf(turn) : {};
   const material = sheet?.references.get(String(id));
   if (!material)
-    refuse(
+    failWith(
       "not-found",
       `Nothing has the id "${id}".${suggest(String(id), [...(sheet?.references.keys() ?? [])])}`,
     );

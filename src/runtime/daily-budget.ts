@@ -3,7 +3,7 @@ import type { ModelTask } from "../core/state.js";
 import { type Config, tenantLimits } from "../define/config.js";
 import type { Spending } from "../store/ledger.js";
 import { sleep } from "../time/clock.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { dayOf } from "../views/index-rows.js";
 import type { Services } from "./services.js";
 
@@ -43,7 +43,7 @@ export async function holdFor(
       },
     );
     if (held) return room;
-    if (alone) refuse("over-budget", spentMessage(tenant));
+    if (alone) failWith("over-budget", spentMessage(tenant));
     await sleep(clock, HOLD_POLL_MS);
   }
 }

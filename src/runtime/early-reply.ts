@@ -16,7 +16,7 @@ import { fillIn, type Receipt } from "../prompts/receipts.js";
 import { checkReport } from "../prompts/report.js";
 import { holdsCall } from "../prompts/text-calls.js";
 import { validate } from "../schemas/schema.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import type { Services } from "./services.js";
 import { takeView } from "./views.js";
 
@@ -53,7 +53,7 @@ export async function sendEarlyReply(
 }
 
 function notSent(...why: readonly string[]): never {
-  refuse("not-sent", `Your reply was not sent. ${why.join(" ")} Go on from the results.`);
+  failWith("not-sent", `Your reply was not sent. ${why.join(" ")} Go on from the results.`);
 }
 
 /** The other calls of the agent's last turn. One that could not be read has no task. */

@@ -8,7 +8,7 @@ import type { RunContext, Runnable } from "../define/runnable.js";
 import { APPROVAL } from "../define/tool.js";
 import { validate } from "../schemas/schema.js";
 import { isStandard } from "../schemas/standard.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { keyedWrite } from "../views/index-rows.js";
 import type { Services } from "./services.js";
 import { admitted, contextOf, invoke } from "./user-code.js";
@@ -21,10 +21,10 @@ export function assertPermitted({ catalog }: Services, task: Task, runnable: Run
       : [...new Set([...task.spec.scopes, ...runnable.spec.scopes])];
   const lacking = lackingScopes({ scopes }, task.run.start.requester);
   if (lacking.length > 0)
-    refuse("forbidden", `"${runnable.name}" needs ${lacking.join(", ")}, which the requester lacks.`);
+    failWith("forbidden", `"${runnable.name}" needs ${lacking.join(", ")}, which the requester lacks.`);
   const caller = task.parent?.kind === "agent" ? catalog.get(task.parent.spec.name) : undefined;
   if (caller && !caller.parts.includes(runnable)) {
-    refuse("forbidden", `"${caller.name}" may no longer call "${runnable.name}".`);
+    failWith("forbidden", `"${caller.name}" may no longer call "${runnable.name}".`);
   }
 }
 
@@ -35,7 +35,7 @@ export async function admitInput(runnable: Runnable, given: Json, context: RunCo
     const value = source === "tenant" ? context.tenant : context.requester?.id;
     return [
       field,
-      value ?? refuse("forbidden", `"${runnable.name}" acts for a requester, and this run has none.`),
+      value ?? failWith("forbidden", `"${runnable.name}" acts for a requester, and this run has none.`),
     ];
   });
   return admitted(
@@ -59,7 +59,7 @@ export async function prepareTool(
   const keyFrom = async (name: string): Promise<string> => {
     const key = await invoke(tool, name, copy(value), context);
     if ((typeof key === "string" && key !== "") || Number.isFinite(key)) return String(key);
-    refuse(
+    failWith(
       "code-error",
       `The "${name}" of "${tool.name}" gave ${JSON.stringify(key)}, not text or a number.`,
     );

@@ -6,7 +6,7 @@ import { plansOf } from "../core/planned.js";
 import type { ModelTask } from "../core/state.js";
 import { failureOf, limitOf, type TeamTask } from "../core/state.js";
 import { modelOf, type Prompt, promptOf } from "../prompts/prompt.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { available, pin, rosterOf, shortListOf } from "./members.js";
 import { checkRecordedCall } from "./rehearsal.js";
 import type { Services } from "./services.js";
@@ -47,7 +47,7 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   const priced = isPaid && hasMoneyLimit(task);
   const price = priced || (isPaid && task.run.start.metered) ? await models.priceOf(model) : undefined;
   if (priced && !price)
-    refuse("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
+    failWith("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
   const plan: CallPlan = {
     model,
     economy,
@@ -108,7 +108,7 @@ async function offerMembers(services: Services, team: TeamTask, path: string): P
   const among = available(roster, team.run);
   const members = shortListOf(roster, among, need, limitOf(team, "shortList"));
   if (members.length === 0)
-    refuse(
+    failWith(
       "no-member",
       `"${team.spec.name}" has no member that is healthy and within the requester's scopes.`,
     );

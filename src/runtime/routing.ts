@@ -10,7 +10,7 @@ import { fits } from "../planning/fit.js";
 import { typeOfSchema, typeOfValue } from "../planning/types.js";
 import { SHORT_LIST } from "../prompts/route.js";
 import { matchOf } from "../routing/rules.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { requestText } from "../views/learning.js";
 import { holdAuction } from "./bids.js";
 import { classify } from "./learner.js";
@@ -31,7 +31,7 @@ export async function pick(services: Services, router: RouterTask): Promise<Even
   const takes = (one: NodeSpec): boolean => !one.input || fits(given, typeOfSchema(one.input));
   const eligible = available(roster, run).filter(takes);
   if (eligible.length === 0) {
-    refuse(
+    failWith(
       "no-member",
       `"${spec.name}" has no member that is healthy, within the requester's scopes, and takes this input.`,
     );
@@ -121,7 +121,7 @@ function byRules(
       [one.name, ...(one.tags ?? [])].some((name) => rule.to.includes(name));
     if (why) for (const { name } of eligible.filter(meant)) named.set(name, named.get(name) ?? why);
     const down = why && !eligible.some(meant) && absent.find((one) => !one.healthy && meant(one.spec));
-    if (down) refuse("no-member", `By ${why} this is for "${down.spec.name}", which is not available.`);
+    if (down) failWith("no-member", `By ${why} this is for "${down.spec.name}", which is not available.`);
   }
   const [only] = eligible;
   const sole = eligible.length === 1 && only ? only.name : undefined;

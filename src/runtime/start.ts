@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Attachment } from "../core/attachments.js";
 import { digest } from "../core/digest.js";
-import { ConvokeError, type ErrorCode } from "../core/errors.js";
+import { ConvokeError, type ErrorCode, engineCode } from "../core/errors.js";
 import type { RunStarted } from "../core/events.js";
 import { canonical, type Json, preview, textOf, toJson } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
@@ -226,7 +226,7 @@ async function admit(admitting: Promise<Json>): Promise<Json> {
   } catch (error) {
     const failure = declaredBy(error)?.failure;
     if (!failure) throw error;
-    const code: ErrorCode = failure.code === "bad-input" ? "bad-input" : "forbidden";
+    const code: ErrorCode = engineCode(failure) === "bad-input" ? "bad-input" : "forbidden";
     throw new ConvokeError(code, failure.message, { cause: error });
   }
 }

@@ -7,7 +7,7 @@ import { MAX_ITEMS } from "../core/spec.js";
 import type { FlowTask, Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
-import { refuse } from "../tools/failures.js";
+import { failWith } from "../tools/failures.js";
 import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
 import { contextOf, invoke } from "./user-code.js";
@@ -38,7 +38,7 @@ export function holds(services: Services, place: Place, context: RunContext): un
   if (condition === undefined) return true;
   return (
     holdsAt(place, condition) ??
-    refuse("missing-input", `The condition ${condition} reads a field that is missing.`)
+    failWith("missing-input", `The condition ${condition} reads a field that is missing.`)
   );
 }
 
@@ -66,10 +66,10 @@ export async function itemsAt(
     typeof each === "string"
       ? resolveAt(place, each).value
       : toJson(await callAt(services, place, "items", context), what);
-  if (items === undefined) refuse("missing-input", `${what} come from ${each}, which is missing.`);
-  if (!isList(items)) refuse("bad-input", `${what} must be a list, not ${preview(items, 60)}.`);
+  if (items === undefined) failWith("missing-input", `${what} come from ${each}, which is missing.`);
+  if (!isList(items)) failWith("bad-input", `${what} must be a list, not ${preview(items, 60)}.`);
   if (items.length > MAX_ITEMS)
-    refuse("too-large", `${what} number ${items.length}. The limit is ${MAX_ITEMS}.`);
+    failWith("too-large", `${what} number ${items.length}. The limit is ${MAX_ITEMS}.`);
   return items;
 }
 
@@ -93,7 +93,7 @@ export async function inputAt(
   const isDefaultJoin = place.step.input === undefined && value !== undefined && !code.input;
   if (tolerates || isDefaultJoin) return value ?? null;
   if (readsLeftOut(place, absent)) return undefined;
-  refuse("missing-input", `"${task.spec.name}" needs ${absent.join(", ")}, which is missing.`);
+  failWith("missing-input", `"${task.spec.name}" needs ${absent.join(", ")}, which is missing.`);
 }
 
 async function needsAbsent({ spec }: Task, value: Json): Promise<boolean> {

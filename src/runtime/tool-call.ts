@@ -10,7 +10,7 @@ import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
 import type { RemoteReply } from "../remote/types.js";
-import { declaredBy, isUnauthorized, refuse } from "../tools/failures.js";
+import { declaredBy, failWith, isUnauthorized } from "../tools/failures.js";
 import type { Attempt, Result } from "./attempt.js";
 import { claimKey } from "./business-key.js";
 import { assertPermitted } from "./gates.js";
@@ -78,7 +78,10 @@ function send(
 ): Promise<Reply> {
   const [file] = attachmentsIn(task.run, task.input ?? null);
   if (file)
-    refuse("bad-input", `${file.name} cannot be sent to a remote agent. Have a local member read it first.`);
+    failWith(
+      "bad-input",
+      `${file.name} cannot be sent to a remote agent. Have a local member read it first.`,
+    );
   enter();
   return remotes.call(task, { number, signal: signal(), key: keyOf(task) });
 }

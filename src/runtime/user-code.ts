@@ -3,8 +3,9 @@ import { copy, type Json, toJson } from "../core/json.js";
 import type { Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
-import { declaredBy, describeError, refuse } from "../tools/failures.js";
+import { declaredBy, describeError, failWith } from "../tools/failures.js";
 import { fileOf } from "./attach.js";
+import { inCleanContext } from "./clean-context.js";
 
 export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext {
   const { id, tenant, requester } = run.start;
@@ -18,9 +19,19 @@ export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext
 }
 
 /** Calls one of a runnable's functions, if it has it. Its types were checked where it was defined. */
-export function invoke({ code }: Runnable, name: string, value: unknown, context: RunContext): unknown {
+export async function invoke(
+  { code }: Runnable,
+  name: string,
+  value: unknown,
+  context: RunContext,
+): Promise<unknown> {
   const fn = code.functions[name];
-  return fn && Reflect.apply(fn, undefined, [value, context]);
+  try {
+    return fn && (await inCleanContext(() => Reflect.apply(fn, undefined, [value, context])));
+  } catch (error) {
+    // A tool may use another app, whose errors say nothing about this one.
+    throw error instanceof ConvokeError ? new Error(error.message, { cause: error.cause }) : error;
+  }
 }
 
 /** A value after the runnable's schema and guard for that side. Throws if either stops it. */
@@ -33,7 +44,7 @@ export async function admitted(
   const schema = runnable.code[side];
   const checked = schema ? await validate(schema, value) : ({ ok: true, value } as const);
   if (!checked.ok)
-    refuse(`bad-${side}`, `The ${side} of "${runnable.name}" is not valid: ${checked.faults.join("; ")}`);
+    failWith(`bad-${side}`, `The ${side} of "${runnable.name}" is not valid: ${checked.faults.join("; ")}`);
   return guarded(runnable, side, checked.value, context);
 }
 
@@ -50,10 +61,10 @@ export async function guarded(
     : toJson(replaced, `What the ${side} guard of "${runnable.name}" returned`);
 }
 
-/** What user code threw, as a failure. `code` is for an error that does not carry one of ours. */
+/** What was thrown, as a failure. `code` is for an error from user code. */
 export function failureFrom(error: unknown, code: string): Failure {
-  const declared = declaredBy(error)?.failure;
-  return (
-    declared ?? { code: error instanceof ConvokeError ? error.code : code, message: describeError(error) }
-  );
+  const message = describeError(error);
+  if (!(error instanceof ConvokeError))
+    return declaredBy(error)?.failure ?? { code, message, origin: "user" };
+  return { code: error.code, message, origin: error.code === "store" ? "store" : "engine" };
 }

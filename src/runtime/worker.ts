@@ -6,6 +6,7 @@ import type { Claim } from "../store/leases.js";
 import { sleep, within } from "../time/clock.js";
 import { amend, loadRun } from "./amend.js";
 import type { Fact } from "./attempt.js";
+import { inCleanContext } from "./clean-context.js";
 import { Driver, type Lease } from "./driver.js";
 import type { Journal } from "./journal.js";
 import { patientStore } from "./patient-store.js";
@@ -94,7 +95,7 @@ export class Worker {
       abandoned: (returned) => this.#track(returned),
     });
     if (queue || this.#state !== "open") driver.drain();
-    const released = driver.drive().finally(() => {
+    const released = inCleanContext(() => driver.drive()).finally(() => {
       if (this.driven.get(key)?.driver === driver) this.driven.delete(key);
       this.services.feed.changed(key);
     });

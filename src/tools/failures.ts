@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.js";
+import { messageOf, type Origin } from "../core/errors.js";
 import type { Setback } from "../core/events.js";
 import { isObject } from "../core/json.js";
 
@@ -17,19 +17,29 @@ class Declared extends Error {
 /** Ends a tool or a guard for a business reason. Nothing was done, and it is never retried. */
 export function refuse(code: string, message: string): never {
   if (typeof message !== "string") refuse("refused", String(code));
-  throw new Declared({ failure: { code, message } });
+  throw new Declared({ failure: { code: String(code), message, origin: "user", declared: true } });
+}
+
+/** Ends a task with one of Convoke's own codes. Nothing was done, and it is never retried. Users have `refuse`. */
+export function failWith(code: string, message: string, origin: Origin = "engine"): never {
+  throw new Declared({ failure: { code, message, origin } });
 }
 
 /** Ends a member because the plan assumes something that is not so. The lead plans again. */
 export function falsePremise(message: string): never {
-  refuse("false-premise", message);
+  failWith("false-premise", message, "user");
 }
 
 /** Ends an attempt that certainly had no effect, so that even a `once` tool may be tried again. */
 export function unavailable(message: string, options: { retryAfterMs?: number } = {}): never {
   const { retryAfterMs } = options;
   const code = retryAfterMs === undefined ? "unavailable" : "rate-limited";
-  throw new Declared({ failure: { code, message, retryable: true }, retryAfterMs });
+  throw new Declared({ failure: { code, message, origin: "user", retryable: true }, retryAfterMs });
+}
+
+/** Ends an attempt as another process said that it ended. */
+export function failAs(setback: Setback): never {
+  throw new Declared(setback);
 }
 
 export function declaredBy(error: unknown): Setback | undefined {

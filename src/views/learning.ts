@@ -1,3 +1,4 @@
+import { engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { isObject, type Json, preview, textOf } from "../core/json.js";
 import { stepTask } from "../core/planned.js";
@@ -66,7 +67,7 @@ function chainLessons(graph: PlanTask): Lesson[] {
   if (graph.source !== "lead") return [];
   const results = new Map<string, "good" | "bad">();
   for (const task of graph.children) {
-    const sank = task === graph.culprit && !PEOPLES_DOING.has(failureOf(task)?.code ?? "");
+    const sank = task === graph.culprit && !PEOPLES_DOING.has(engineCode(failureOf(task)) ?? "");
     for (const need of sank || task.end?.status === "done" ? (task.step?.needs ?? []) : []) {
       const chain = `${stepTask(graph, need)?.spec.name} → ${task.spec.name}`;
       if (sank || !results.has(chain)) results.set(chain, sank ? "bad" : "good");
@@ -80,7 +81,7 @@ function chainLessons(graph: PlanTask): Lesson[] {
 
 function reuseLessons(graph: PlanTask): Lesson[] {
   const template = graph.source === "cache" && !graph.redoes ? graph.parent.recalled?.template : undefined;
-  const code = failureOf(graph)?.code;
-  if (template === undefined || PEOPLES_DOING.has(code ?? "")) return [];
-  return [{ type: code === undefined ? "reused" : "misled", template }];
+  const failure = failureOf(graph);
+  if (template === undefined || PEOPLES_DOING.has(engineCode(failure) ?? "")) return [];
+  return [{ type: failure ? "misled" : "reused", template }];
 }

@@ -1,5 +1,5 @@
 /** What an answer lacks: work that was asked for and left undone, and optional work that failed. */
-import { type Failure, isBreakdown } from "../core/errors.js";
+import { engineCode, type Failure, isBreakdown } from "../core/errors.js";
 import type { Undone } from "../core/events.js";
 import { canonical } from "../core/json.js";
 import { turnsOf } from "../core/kinds/agent.js";
@@ -33,7 +33,7 @@ export function missingOf({ files, spec, tasks }: RunState): Missing[] {
       ? [{ path: spec.root, task: "file", member: file.name, code: "unread", message: file.unread }]
       : [],
   );
-  return [...unread, ...[...tasks.values()].flatMap(missingAt).filter(({ code }) => code !== "unread")];
+  return [...unread, ...[...tasks.values()].flatMap(missingAt)];
 }
 
 function missingAt(task: Task): Missing[] {
@@ -112,7 +112,8 @@ function droppedFrom(graph: PlanTask, isLast: boolean): Missing[] {
     // What an agent was there for is in its description, so any later task that can write may have done it.
     const takesOver = ({ spec }: Task): boolean =>
       spec.name === assignee || (spec.writes && (member.kind !== "tool" || spec.kind !== "tool"));
-    if (!member.writes || (task && failureOf(task)?.code === "declined") || later.some(takesOver)) return [];
+    if (!member.writes || (task && engineCode(failureOf(task)) === "declined") || later.some(takesOver))
+      return [];
     const unmade = {
       path: graph.path,
       task: task_id,
@@ -126,7 +127,8 @@ function droppedFrom(graph: PlanTask, isLast: boolean): Missing[] {
 
 function failed(task: Task): Missing[] {
   const failure = failureOf(task);
-  return failure ? [entry(task, failure)] : [];
+  // A file that could not be read is listed once, as a file.
+  return failure && engineCode(failure) !== "unread" ? [entry(task, failure)] : [];
 }
 
 function entry({ path, step, id, spec }: Task, { code, message }: Failure): Missing {

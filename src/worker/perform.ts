@@ -1,10 +1,12 @@
 /** Does one task as a run of the worker's own, and says how it ended. */
-import { ConvokeError } from "../core/errors.js";
+
+import { ConvokeError, type Failure } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { Effect } from "../core/spec.js";
 import type { RunState } from "../core/state.js";
 import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
+import { HANDS_BACK } from "../remote/messages.js";
 import type { Result, TaskMessage } from "../remote/protocol.js";
 import { findRun, loadRun } from "../runtime/amend.js";
 import { type App, servicesOf } from "../runtime/app.js";
@@ -96,7 +98,7 @@ async function resultOf(
   }
   const [ask] = asks;
   const isUnknown = ask?.kind === "outcome-unknown";
-  const failure = (isUnknown && root?.kind === "tool" ? root.lastFailure : error) ?? {
+  const failure: Failure = (isUnknown && root?.kind === "tool" ? root.lastFailure : error) ?? {
     code: ask ? "needs-person" : "cancelled",
     message: ask
       ? `"${runnable.name}" needs a person, and its worker has nobody to ask: ${ask.message}`
@@ -106,8 +108,12 @@ async function resultOf(
   // "Refused" and "unavailable" promise that nothing was written.
   const mayHaveWritten = root?.kind === "tool" && root.children.length === 0 ? root.uncertain : root?.wrote;
   if (isUnknown || mayHaveWritten) return { task_id, status: "failed", message };
-  if (!failure.retryable)
-    return { task_id, status: "refused", code: code.replace(/[^\w.-]/g, "-").slice(0, 64), message };
+  if (!failure.retryable) {
+    if (!failure.declared) return { task_id, status: "refused", code, origin: failure.origin, message };
+    // Only the served runnable can hand its task back. A payment that is "declined" further in does not.
+    const own = failure.path !== root?.path && HANDS_BACK.includes(code) ? "refused" : code;
+    return { task_id, status: "refused", code: own.replace(/[^\w.-]/g, "-").slice(0, 64), message };
+  }
   const didNothing = runnable.spec.writes || code === "unavailable" || code === "rate-limited";
   return { task_id, status: didNothing ? "unavailable" : "failed", message };
 }

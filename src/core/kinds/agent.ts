@@ -34,7 +34,7 @@ export function decideAgent(task: AgentTask): Event[] {
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return [nextTurn(task)];
     const message = `"${task.spec.name}" gave no usable reply: ${reading.faults.join(" ")}`;
-    return [fail(task, { code: "bad-reply", message })];
+    return [fail(task, { code: "bad-reply", message, origin: "model" })];
   }
   if (reading?.kind !== "calls") return [failLike(task, turn)];
   const calls = task.children.at(-1) === turn ? makeCalls(task, turn, reading.calls) : [];
@@ -78,7 +78,11 @@ function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
   const shares =
     twins.filter((one) => one?.input === "$input" && one.description === task.step?.description).length > 1;
   if (status === "declined" && rest === "" && shares && !task.wrote) return { type: "task.skipped", path };
-  return fail(task, { code: status === "failed" ? "gave-up" : status, message: summary ?? status });
+  return fail(task, {
+    code: status === "failed" ? "gave-up" : status,
+    message: summary ?? status,
+    origin: "model",
+  });
 }
 
 /**
@@ -89,7 +93,7 @@ function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
 function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Event {
   const { summary, confidence: claimed = 1, doubts, undone, rest } = claim;
   if (undone && isWaitedForByWrite(task))
-    return fail(task, { code: "gave-up", message: summary ?? preview(value, 400) });
+    return fail(task, { code: "gave-up", message: summary ?? preview(value, 400), origin: "model" });
   const calls = callsOfTry(task);
   const broken = unrecovered(calls);
   const confidence = Math.min(claimed, broken ? CAPS.failedTool : 1);
@@ -106,7 +110,8 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   };
   if (!isDoubtful(task, confidence)) return { type: "task.done", ...report };
   const source = doubtedSource(task, doubts);
-  if (source && !wasRedone(source)) return fail(task, { code: "doubted", message: doubt, path: source.path });
+  if (source && !wasRedone(source))
+    return fail(task, { code: "doubted", message: doubt, origin: "model", path: source.path });
   const inherited = source || isDoubtful(task, Math.min(task.basis, leastOf(calls)));
   return { type: broken && !task.redo && !inherited ? "task.redone" : "task.done", ...report };
 }
@@ -144,7 +149,7 @@ function nextTurn(task: AgentTask): Event {
     return callModel(task, "turn");
   }
   const message = `"${name}" had no result after ${maxTurns} turns (maxTurns).`;
-  return fail(task, { code: "too-many-turns", message });
+  return fail(task, { code: "too-many-turns", message, origin: "model" });
 }
 
 /** A call that could not be read becomes no task. The model is told why on its next turn. */
@@ -152,7 +157,7 @@ function makeCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading
   const circling = calls.find((call) => isCircling(task, call));
   if (circling) {
     const message = `"${task.spec.name}" keeps calling "${circling.name}" with the same arguments and getting the same result.`;
-    return [fail(task, { code: "loop", message })];
+    return [fail(task, { code: "loop", message, origin: "model" })];
   }
   return calls.flatMap((call, index): Event[] => {
     if (call.fault !== undefined || isReply(call)) return [];

@@ -1,5 +1,6 @@
 import { isLeftOut } from "../chains.js";
-import { conclude, fail, failLike, isForTheLead } from "../endings.js";
+import { conclude, fail, failLike } from "../endings.js";
+import { engineCode } from "../errors.js";
 import type { Event } from "../events.js";
 import { isList } from "../json.js";
 import { sourceIn, stepTask } from "../planned.js";
@@ -61,8 +62,7 @@ function sparedByDecline(task: PlanTask): Set<string> | undefined {
 }
 
 function isDeclined(task: Task): boolean {
-  const failure = failureOf(task);
-  return failure?.code === "declined" && isForTheLead(task, failure);
+  return engineCode(failureOf(task)) === "declined";
 }
 
 function finish(task: GraphTask): Event {

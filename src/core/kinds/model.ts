@@ -10,7 +10,9 @@ const MORE_TRIES = 2;
 
 export function decideModel(task: ModelTask, now: Instant): Event[] {
   if (task.running > 0) return [];
-  if (task.setback) return [scheduleRetry(task, task.setback, now) ?? fail(task, task.setback.failure)];
+  const { setback } = task;
+  if (setback)
+    return [scheduleRetry(task, setback, now) ?? fail(task, { origin: "model", ...setback.failure })];
   if (!isBackingOff(task, now)) enqueue(task);
   return [];
 }

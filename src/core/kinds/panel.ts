@@ -1,5 +1,6 @@
 import { openAsk, refusalOf } from "../asks.js";
 import { conclude, fail, failLike } from "../endings.js";
+import { engineCode } from "../errors.js";
 import type { Event } from "../events.js";
 import { canonical } from "../json.js";
 import { childOf, failureOf, type Instant, outputOf, type PanelTask, type Task } from "../state.js";
@@ -34,7 +35,7 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
     canonical(list.map((one) => positionOf(task, outputOf(one))));
   const moved =
     rounds.length === 1 || positions(proposals) !== positions(proposalsOf(task, rounds.length - 1));
-  const refused = rounds.length > 1 && last.some((member) => failureOf(member)?.code === "declined");
+  const refused = rounds.length > 1 && last.some((member) => engineCode(failureOf(member)) === "declined");
   if (!arbiter && rounds.length < spec.rounds && moved && !refused) return another();
   const value = { input: task.input ?? null, proposals: listed(proposals) };
   if (!arbiter && spec.arbiter)

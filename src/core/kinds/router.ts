@@ -1,5 +1,6 @@
 import { openAsk, refusalOf } from "../asks.js";
-import { conclude, fail, failLike, isForTheLead } from "../endings.js";
+import { conclude, fail, failLike } from "../endings.js";
+import { engineCode } from "../errors.js";
 import type { Event } from "../events.js";
 import { preview } from "../json.js";
 import { type Pick, picksOf } from "../picks.js";
@@ -40,7 +41,7 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
   if (last.kind !== "builtin" && last.kind !== "model") {
     if (last.end?.status === "done") return [conclude(task, last.end.output, { summary: last.end.summary })];
     const failure = failureOf(last);
-    return failure?.code === "declined" && isForTheLead(last, failure)
+    return failure && engineCode(failure) === "declined"
       ? ask(`"${last.spec.name}" declined it: ${failure.message}`)
       : [failLike(task, last)];
   }

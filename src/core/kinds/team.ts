@@ -1,7 +1,7 @@
 import { type Decision, openAsk, refusalOf } from "../asks.js";
 import { tokensLeft } from "../budget.js";
 import { conclude, fail, failLike } from "../endings.js";
-import type { Failure } from "../errors.js";
+import { engineCode, type Failure } from "../errors.js";
 import { estimatePlan } from "../estimate.js";
 import type { Event } from "../events.js";
 import { around, isObject, isProse, type Json, type JsonSchema } from "../json.js";
@@ -78,7 +78,11 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return callModel(task, call.role);
     const message = `The lead gave no valid ${call.role}: ${reading.faults.join(" ")}`;
-    const failure = { code: call.role === "plan" ? "bad-plan" : "bad-reply", message };
+    const failure: Failure = {
+      code: call.role === "plan" ? "bad-plan" : "bad-reply",
+      message,
+      origin: "model",
+    };
     return isPlanOnly(task) ? fail(task, failure) : escalate(task, failure, now);
   }
   if (reading?.kind !== "plan") return failLike(task, call);
@@ -106,10 +110,11 @@ function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
   if (graph.end?.status === "done") return afterSuccess(task, graph, graph.end.output, now);
   const failure = failureOf(graph);
   if (!failure) return failLike(task, graph);
-  const doubted = failure.code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
+  const code = engineCode(failure);
+  const doubted = code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
   if (doubted?.end?.status === "done") return redo(task, graph, doubted, failure.message);
   // A person has already said no, and there is no lead to find another way.
-  if (!lead && (failure.code === "rejected" || failure.code === "expired")) return fail(task, failure);
+  if (!lead && (code === "rejected" || code === "expired")) return fail(task, failure);
   const mayPlan = lead && (!needsReplan(graph) || plansLeft(task).replans > 0);
   return mayPlan ? callModel(task, "plan") : escalate(task, failure, now);
 }

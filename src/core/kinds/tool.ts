@@ -1,6 +1,7 @@
 import { setTimer, watch } from "../agenda.js";
 import { openAsk, refusalOf } from "../asks.js";
 import { conclude, fail, failLike } from "../endings.js";
+import { engineCode } from "../errors.js";
 import type { Event, Setback } from "../events.js";
 import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
@@ -47,7 +48,7 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
     return [{ type: "task.done", path: task.path, value, summary, replayOf: original.path }];
   }
   // Otherwise the original is an idempotent write, unknown or overwritten, which is made again under its key.
-  if (original && (task.spec.effect === "once" || failureOf(original)?.code === "rejected")) {
+  if (original && (task.spec.effect === "once" || engineCode(failureOf(original)) === "rejected")) {
     return [failLike(task, original)];
   }
   const audience = approverOf(task);
