@@ -1,5 +1,6 @@
 import { ConvokeError, type ErrorCode } from "../core/errors.js";
 import { type Json, MAX_JSON_DEPTH } from "../core/json.js";
+import { parseJson } from "../core/outside-json.js";
 import { flawOfNumber, slipAt } from "../project/slips.js";
 import { placeIn, readFileText, shortPath } from "../project/text.js";
 
@@ -18,15 +19,16 @@ export async function readJsonLines(
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     if (line.trim() === "") continue;
     // A line that is refused is read again beneath blank ones, so that the error has its true place.
-    const value = await parseJson(line, name, code).catch(() =>
-      parseJson("\n".repeat(index) + line, name, code),
+    const value = await checkedJson(line, name, code).catch(() =>
+      checkedJson("\n".repeat(index) + line, name, code),
     );
     values.push({ value, place: `${name}:${index + 1}` });
   }
   return values;
 }
 
-export async function parseJson(text: string, name: string, code: ErrorCode): Promise<Json> {
+/** JSON that a person wrote and can mend, so whatever is doubtful in it is refused with its place. */
+export async function checkedJson(text: string, name: string, code: ErrorCode): Promise<Json> {
   const { printParseErrorCode, visit } = await import("jsonc-parser");
   const refuse = (offset: number, problem: string): never => {
     throw new ConvokeError(code, `${placeIn(name, text, offset)}  ${problem}`);
@@ -35,7 +37,6 @@ export async function parseJson(text: string, name: string, code: ErrorCode): Pr
   const enter = (offset: number): void => {
     if (keys.push(new Set()) > MAX_JSON_DEPTH) refuse(offset, "This is nested past the limit of 100 levels.");
   };
-  // JSON.parse gives no line, and silently drops a repeated key and the last digits of a long number.
   visit(
     text,
     {
@@ -59,7 +60,7 @@ export async function parseJson(text: string, name: string, code: ErrorCode): Pr
     },
     { disallowComments: true },
   );
-  return JSON.parse(text);
+  return parseJson(text);
 }
 
 function jsonProblem(code: string, found: string, before: string): string {

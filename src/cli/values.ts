@@ -5,7 +5,7 @@ import type { Runnable } from "../define/runnable.js";
 import { type SchemaForm, typeOfSchema } from "../planning/types.js";
 import { readFileText, readText, shortPath } from "../project/text.js";
 import { choicesOf } from "../schemas/keywords.js";
-import { parseJson } from "./json-text.js";
+import { checkedJson } from "./json-text.js";
 
 /** Text that was surely meant as JSON, so that a slip in it is an error and not a sentence. */
 const MEANT_AS_JSON = /^\s*(\{|\[\s*["{[])/;
@@ -28,17 +28,17 @@ export async function valueFrom(text?: string, file?: string, mayBeText = true):
   const source = await sourceOf(file, "bad-input");
   return mayBeText && !/\.json$/i.test(file)
     ? jsonOrText(source.text.replace(/\r?\n$/, ""), source.name)
-    : parseJson(source.text, source.name, "bad-input");
+    : checkedJson(source.text, source.name, "bad-input");
 }
 
 export async function planFrom(file: string): Promise<Json> {
   const { text, name } = await sourceOf(file, "bad-plan");
-  return parseJson(text, name, "bad-plan");
+  return checkedJson(text, name, "bad-plan");
 }
 
 export async function jsonOrText(text: string, name: string): Promise<Json> {
   try {
-    return await parseJson(text, name, "bad-input");
+    return await checkedJson(text, name, "bad-input");
   } catch (error) {
     if (MEANT_AS_JSON.test(text)) throw error;
     return text;

@@ -1,4 +1,5 @@
 import { ConvokeError } from "./errors.js";
+import { assertRepresentable } from "./representable.js";
 
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [key: string]: Json };
@@ -19,13 +20,13 @@ export function isList(value: Json | undefined): value is readonly Json[] {
 }
 
 /**
- * The value as a resumed run would read it back. What JSON would drop without a word (a Map, NaN)
- * is refused, as is anything past the size and depth limits. `what` names the value in the message.
+ * The value as a resumed run would read it back. What JSON would drop or change without a word (a Map,
+ * a Buffer, NaN) is refused, as is anything past the size and depth limits. `what` names the value.
  */
 export function toJson(value: unknown, what: string): Json {
   // An escape is the most that one UTF-16 unit can grow to.
   if (typeof value === "string" && value.length * 6 < MAX_JSON_BYTES) return value;
-  assertRepresentable(value, what, []);
+  assertRepresentable(value, what, MAX_JSON_DEPTH);
   const text: string | undefined = JSON.stringify(value);
   if (text === undefined) return null;
   // A UTF-16 unit takes at most three bytes, so most values need no exact count.
@@ -33,29 +34,6 @@ export function toJson(value: unknown, what: string): Json {
     throw new ConvokeError("too-large", `${what} is over the limit of 10 MB. Pass a reference to the data.`);
   }
   return JSON.parse(text);
-}
-
-function assertRepresentable(value: unknown, what: string, trail: (string | number)[]): void {
-  if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) {
-    throw unrepresentable(typeof value === "bigint" ? "a BigInt" : String(value), what, trail);
-  }
-  if (typeof value !== "object" || value === null) return;
-  if ("toJSON" in value && typeof value.toJSON === "function") return;
-  if (trail.length >= MAX_JSON_DEPTH) {
-    throw new ConvokeError("too-large", `${what} is circular or nested past the limit of 100 levels.`);
-  }
-  if (value instanceof Error) throw unrepresentable("an Error", what, trail);
-  if (Symbol.toStringTag in value) throw unrepresentable(`a ${value[Symbol.toStringTag]}`, what, trail);
-  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    trail.push(key);
-    assertRepresentable(item, what, trail);
-    trail.pop();
-  }
-}
-
-function unrepresentable(found: string, what: string, trail: readonly (string | number)[]): ConvokeError {
-  const place = trail.length > 0 ? ` at ${trail.join(".")}` : "";
-  return new ConvokeError("bad-input", `${what} holds ${found}${place}, which JSON cannot carry.`);
 }
 
 /** A copy that user code may change without changing the run. */

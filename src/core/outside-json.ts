@@ -3,17 +3,27 @@
  * id 1234567890123456789 into …800 without a word. Here such a number arrives as text, exactly as it was
  * written. A schema that wants text, or says nothing, then gets every digit, and one that wants a number refuses it.
  */
-import type { Json } from "./json.js";
+import { ConvokeError } from "./errors.js";
+import { type Json, preview } from "./json.js";
 
-/** As `JSON.parse`, with the same `SyntaxError`, but a number that would lose digits becomes text. */
+/**
+ * As `JSON.parse`, with the same `SyntaxError`, but a number that would lose digits becomes text. One past the
+ * range of numbers, such as 1e400, is neither an id nor an amount, and is refused.
+ */
 export function parseJson(text: string): Json {
-  const quoted = quoteLongNumbers(text);
-  // The text as given must be valid too: quotes would turn a bare number into a good key, and move an error.
+  // The text as given must be valid: quotes would turn a bare number into a good key, and move an error.
   const value: Json = JSON.parse(text);
-  return quoted === text ? value : JSON.parse(quoted);
+  const exact = mapLongNumbers(text, (written) => {
+    if (!/[eE]/.test(written) || Number.isFinite(Number(written))) return quoted(written);
+    throw new ConvokeError(
+      "bad-input",
+      `As a number, ${preview(written, 60)} would be Infinity. Put it in quotes.`,
+    );
+  });
+  return exact === text ? value : JSON.parse(exact);
 }
 
-/** As `parseJson`, but undefined for text that is not JSON. */
+/** As `parseJson`, but undefined where that throws. */
 export function tryJson(text: string): Json | undefined {
   try {
     return parseJson(text);
@@ -25,22 +35,31 @@ export function tryJson(text: string): Json | undefined {
 /** Any number with fewer than 16 digits, and fewer than three in its exponent, is held exactly. */
 const MAY_BE_LONG = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 
 /** The same JSON, with quotes around each number that would lose digits. For a library that parses by itself. */
 export function quoteLongNumbers(json: string): string {
+  return mapLongNumbers(json, quoted);
+}
+
+function quoted(written: string): string {
+  return `"${written}"`;
+}
+
+function mapLongNumbers(json: string, change: (written: string) => string): string {
   if (!MAY_BE_LONG.test(json)) return json;
   const token = /"|-?\d[\d.eE+-]*/g;
-  let quoted = "";
+  let changed = "";
   let copied = 0;
   for (let match = token.exec(json); match; match = token.exec(json)) {
     const [found] = match;
     if (found === '"') token.lastIndex = endOfString(json, match.index);
-    else if (isLongNumber(found)) {
-      quoted += `${json.slice(copied, match.index)}"${found}"`;
+    else if (isLongNumber(found) && JSON_NUMBER.test(found)) {
+      changed += json.slice(copied, match.index) + change(found);
       copied = token.lastIndex;
     }
   }
-  return quoted + json.slice(copied);
+  return changed + json.slice(copied);
 }
 
 function endOfString(json: string, opening: number): number {
@@ -52,28 +71,22 @@ function endOfString(json: string, opening: number): number {
   return json.length;
 }
 
-/** Whether this is a number, in JSON's spelling, that a JavaScript number cannot hold. */
+/** Whether this text is a decimal number, as JSON, YAML or a form spells one, that a JavaScript number cannot hold. */
 export function isLongNumber(text: string): boolean {
-  return MAY_BE_LONG.test(text) && JSON_NUMBER.test(text) && exactNumber(text) === undefined;
-}
-
-/** The number that a text spells in JSON's way. Undefined if it spells none, or if a digit would be lost. */
-export function exactNumber(text: string): number | undefined {
-  if (!JSON_NUMBER.test(text)) return undefined;
+  if (!MAY_BE_LONG.test(text) || !DECIMAL.test(text)) return false;
   const value = Number(text);
-  if (!MAY_BE_LONG.test(text)) return value;
-  if (!Number.isFinite(value)) return undefined;
+  if (!Number.isFinite(value)) return true;
   // Past 2^53 a whole number survives only by luck, and ids of one length should all be read alike.
   const isPastWhole = Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  if (isPastWhole && !/[eE]/.test(text)) return undefined;
+  if (isPastWhole && !/[eE]/.test(text)) return true;
   const digits = significantDigits(text);
-  if (digits === significantDigits(String(value))) return value;
+  if (digits === significantDigits(String(value))) return false;
   // C and its kin print the number 0.1 as 0.10000000000000001. The writer held this very number.
-  return !isPastWhole && digits === significantDigits(value.toPrecision(17)) ? value : undefined;
+  return isPastWhole || digits !== significantDigits(value.toPrecision(17));
 }
 
 function significantDigits(number: string): string {
-  const digits = number.replace(/[eE].*|[-.]/g, "");
+  const digits = number.replace(/[eE].*|[-+.]/g, "");
   let end = digits.length;
   while (digits[end - 1] === "0") end--;
   return digits.slice(0, end).replace(/^0+/, "");

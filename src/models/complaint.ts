@@ -1,5 +1,5 @@
 import { isObject } from "../core/json.js";
-import { parseJson } from "./find-json.js";
+import { tryJson } from "../core/outside-json.js";
 
 /** What went wrong with a request, in one shape for all clients. It may still hold a key. */
 export interface Complaint {
@@ -28,7 +28,7 @@ export function complaintOf(error: unknown): Complaint {
   const { statusCode, responseBody, responseHeaders, name, value } = fields;
   const text = typeof responseBody === "string" ? responseBody : "";
   // A chunk that a client could not validate is in `value`, and is often the server's error.
-  const body = parseJson(text) ?? (error instanceof Error ? value : error);
+  const body = tryJson(text) ?? (error instanceof Error ? value : error);
   const message = (sentenceIn(body) ?? (text.trim() || withCause(error))).slice(0, LONGEST);
   return {
     status: typeof statusCode === "number" && statusCode >= 400 ? statusCode : undefined,

@@ -1,5 +1,3 @@
-import type { Json } from "../core/json.js";
-
 /** A stretch of a reply that was meant as JSON. Spans never overlap, so one is never a part of another. */
 export interface Span {
   readonly start: number;
@@ -7,14 +5,6 @@ export interface Span {
   /** The text in standard spelling. It parses only if spelling was all that was wrong. */
   readonly json: string;
   readonly flaw?: "unclosed" | "fragment" | "backslash";
-}
-
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 // Prose has brackets too: "{name}", "[link]", "[0, 5)". These tell an opening by what follows it.

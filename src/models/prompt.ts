@@ -7,7 +7,7 @@ import type {
 } from "@ai-sdk/provider";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { Message, ModelRequest, ReplyPart, ToolOffer } from "../core/model.js";
-import { parseJson } from "./find-json.js";
+import { tryJson } from "../core/outside-json.js";
 import type { Terms } from "./quirks.js";
 import { wireSchema } from "./schemas.js";
 import type { Target } from "./target.js";
@@ -114,7 +114,7 @@ function assistantPartOf(part: ReplyPart): AssistantPart {
   if (part.type !== "call") return { type: part.type, text: part.text, providerOptions };
   // The compatible client files Gemini's signature under its own name, and looks for it under Google's.
   if (providerOptions?.compatible) providerOptions.google ??= providerOptions.compatible;
-  const parsed = parseJson(part.arguments);
+  const parsed = tryJson(part.arguments);
   // Providers insist on an object here, whatever the model wrote.
   const input = isObject(parsed) ? parsed : { invalid_arguments: part.arguments };
   return { type: "tool-call", toolCallId: part.id, toolName: wireName(part.name), input, providerOptions };

@@ -1,7 +1,8 @@
 import { messageOf } from "../core/errors.js";
 import { canonical, isObject, type Json, toJson } from "../core/json.js";
 import type { Checked, Finish } from "../core/model.js";
-import { findJson, parseJson, type Span } from "./find-json.js";
+import { parseJson, tryJson } from "../core/outside-json.js";
+import { findJson, type Span } from "./find-json.js";
 
 type Check = (value: Json) => Checked | Promise<Checked>;
 
@@ -19,9 +20,9 @@ const FAULTS = {
 /** The one JSON value in a model's reply that passes `check`, or else what is wrong. It never guesses. */
 export async function readJson(text: string, finish: Finish, check: Check): Promise<Checked> {
   if (finish !== "stop") return refuse(FAULTS[finish]);
-  if (parseJson(text) !== undefined) return readValue(text, check);
+  if (tryJson(text) !== undefined) return readValue(text, check);
   const answer = withoutReasoning(text);
-  if (parseJson(answer) !== undefined) return readValue(answer, check);
+  if (tryJson(answer) !== undefined) return readValue(answer, check);
   return readSpans(answer, check);
 }
 
@@ -40,7 +41,7 @@ async function readSpans(text: string, check: Check): Promise<Checked> {
     const result = span.flaw ? refuse(FAULTS[span.flaw]) : await readValue(span.json, check);
     if (result.ok) {
       const { value } = result;
-      const respelled = parseJson(text.slice(span.start, span.end)) === undefined;
+      const respelled = tryJson(text.slice(span.start, span.end)) === undefined;
       const next = { value, canonical: canonical(value), opening: span.json.charAt(0), respelled };
       if (found && !isRestated(found, next)) return refuse(FAULTS.conflict);
       found = next;
@@ -67,7 +68,7 @@ function refuse(...faults: string[]): Checked {
 async function readValue(json: string, check: Check): Promise<Checked> {
   let value: Json;
   try {
-    value = toJson(JSON.parse(json), "The JSON");
+    value = toJson(parseJson(json), "The JSON");
   } catch (error) {
     if (!(error instanceof SyntaxError)) return refuse(messageOf(error));
     return refuse(
@@ -87,7 +88,7 @@ function placeOf(error: SyntaxError, json: string): string {
 
 /** An unreadable second try at the answer. The first must not win for being the one that parses. */
 function isBrokenCorrection(span: Span, { opening, value }: Found): boolean {
-  if (span.json[0] !== opening || (!span.flaw && parseJson(span.json) !== undefined)) return false;
+  if (span.json[0] !== opening || (!span.flaw && tryJson(span.json) !== undefined)) return false;
   if (!isObject(value)) return true;
   const [, key] = /^\{ (?:"([^"]*)"|\S+) :/.exec(span.json) ?? [];
   return key === undefined ? span.flaw === "unclosed" : Object.hasOwn(value, key);

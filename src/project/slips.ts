@@ -1,3 +1,6 @@
+import { preview } from "../core/json.js";
+import { isLongNumber } from "../core/outside-json.js";
+
 /** What comes along with a paste from a web page or a chat, or from a Chinese keyboard. */
 const SLIPS: readonly (readonly [RegExp, string])[] = [
   [/^\s*```/, "Remove the Markdown fence."],
@@ -13,6 +16,9 @@ export function slipAt(text: string, offset: number): string {
 
 /** Why a number, as it was written, would not be read as what it says. Such a one is usually an id. */
 export function flawOfNumber(written: string): string | undefined {
-  const isLossy = /^-?(0\d+|\d{16,})$/.test(written) && String(Number(written)) !== written;
-  return isLossy ? `As a number, ${written} would lose digits. Put it in quotes.` : undefined;
+  const isLossy =
+    isLongNumber(written) ||
+    /^[+-]?0\d+$/.test(written) ||
+    (/^0[xo]/.test(written) && !Number.isSafeInteger(Number(written)));
+  return isLossy ? `As a number, ${preview(written, 60)} would lose digits. Put it in quotes.` : undefined;
 }

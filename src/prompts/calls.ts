@@ -2,6 +2,7 @@ import { messageOf, suggest } from "../core/errors.js";
 import type { CallReading } from "../core/events.js";
 import { around, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
 import type { ReplyPart, ToolOffer } from "../core/model.js";
+import { parseJson } from "../core/outside-json.js";
 import { BUILTIN_TOOLS, type BuiltinTool, type Contract, type ToolSpec } from "../core/spec.js";
 import { type AgentTask, nodeOf } from "../core/state.js";
 import { BUILTIN_OFFERS } from "./builtins.js";
@@ -64,7 +65,7 @@ export function readCalls(
     if (!offer) return [{ id, name, fault: `You have no tool "${name}".${suggest(name, known)}` }];
     let given: Json;
     try {
-      given = toJson(JSON.parse(part.arguments.trim() || "{}"), "The arguments");
+      given = toJson(parseJson(part.arguments.trim() || "{}"), "The arguments");
     } catch (error) {
       return [{ id, name, fault: `The arguments are not valid JSON: ${messageOf(error)}` }];
     }

@@ -1,7 +1,7 @@
 /** Tool calls for a model that cannot be trusted with native ones: each turn is JSON, under a schema. */
 import { isList, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
 import { type Checked, type Message, type ModelReply, type ReplyPart, textOfParts } from "../core/model.js";
-import { parseJson } from "../models/find-json.js";
+import { tryJson } from "../core/outside-json.js";
 import { readJson } from "../models/read-json.js";
 import { describeSchema } from "../schemas/describe.js";
 import type { Offer } from "./calls.js";
@@ -59,7 +59,7 @@ export function inPlainMessages(messages: readonly Message[], request: Json, rep
   for (const [at, message] of messages.entries()) {
     if (message.role === "assistant") {
       const calls = message.parts.flatMap((part) =>
-        part.type === "call" ? { name: part.name, arguments: parseJson(part.arguments) ?? {} } : [],
+        part.type === "call" ? { name: part.name, arguments: tryJson(part.arguments) ?? {} } : [],
       );
       plain.push(
         calls.length > 0

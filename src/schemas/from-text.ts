@@ -1,4 +1,5 @@
 import type { Json, JsonSchema } from "../core/json.js";
+import { tryJson } from "../core/outside-json.js";
 import { validate } from "./schema.js";
 
 /**
@@ -7,9 +8,6 @@ import { validate } from "./schema.js";
  */
 export async function fromText(schema: JsonSchema | undefined, value: Json): Promise<Json> {
   if (typeof value !== "string" || (await validate(schema, value)).ok) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  const data = tryJson(value);
+  return data === undefined ? value : data;
 }

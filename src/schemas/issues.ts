@@ -1,3 +1,5 @@
+import { preview } from "../core/json.js";
+
 /** One way in which a value breaks a schema. */
 export interface Issue {
   readonly at: readonly string[];
@@ -12,6 +14,12 @@ const MAX_FAULTS = 10;
 
 export function mismatch(expected: string, got: string, at: readonly string[] = []): Issue {
   return { at, text: `expected ${expected}, got ${got}`, mismatch: { expected, got } };
+}
+
+/** Told only that a number is expected, a model would round the id until it passed. */
+export function tooManyDigits(written: string, at: readonly string[]): Issue {
+  const text = `${preview(written, 60)} has more digits than a number can hold. Never shorten an id or an exact amount: its schema must take a string`;
+  return { at, text };
 }
 
 export function within(keys: readonly string[], issues: readonly Issue[]): Issue[] {

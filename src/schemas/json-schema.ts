@@ -3,8 +3,9 @@ import type { Ajv2020, ErrorObject, Options, ValidateFunction } from "ajv/dist/2
 import type { FormatsPlugin } from "ajv-formats";
 import { messageOf, suggest } from "../core/errors.js";
 import { copy, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
+import { isLongNumber } from "../core/outside-json.js";
 import { describeSchema } from "./describe.js";
-import { closest, faultsOf, type Issue, mismatch, within } from "./issues.js";
+import { closest, faultsOf, type Issue, mismatch, tooManyDigits, within } from "./issues.js";
 import { keysOfPointer, listOf, mapSchema, propertiesOf, typeNameOf, valueAt, without } from "./keywords.js";
 
 const require = createRequire(import.meta.url);
@@ -137,6 +138,8 @@ function issueOf(error: ErrorObject, value: Json, root: JsonSchema): Issue {
   const got = (): string => preview(JSON.stringify(data), 60);
   switch (error.keyword) {
     case "type":
+      if (typeof data === "string" && isLongNumber(data) && /number|integer/.test(String(schema.type)))
+        return tooManyDigits(data, at);
       return mismatch(listOf(schema.type).join(" or "), typeNameOf(data), at);
     case "const":
     case "enum": {

@@ -1,5 +1,6 @@
-import { messageOf } from "../core/errors.js";
+import { ConvokeError, messageOf } from "../core/errors.js";
 import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from "../core/json.js";
+import { parseJson } from "../core/outside-json.js";
 import {
   tooLarge as fileTooLarge,
   MAX_ATTACHED_BYTES,
@@ -40,9 +41,9 @@ export async function readJson(
     }
     return size === 0
       ? {}
-      : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks.splice(0))));
+      : parseJson(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks.splice(0))));
   } catch (error) {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof Refusal || error instanceof ConvokeError) throw error;
     throw new Refusal("malformed", `The body is not valid JSON in UTF-8: ${messageOf(error)}`);
   } finally {
     uploads.give(tenant, size);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { exactResponse } from "../../src/core/exact-response.js";
-import { exactNumber, parseJson } from "../../src/core/outside-json.js";
+import { isLongNumber, parseJson } from "../../src/core/outside-json.js";
 
 const ID = "1234567890123456789";
 
@@ -15,8 +15,6 @@ describe("parseJson", () => {
     "1.234567890123456789e18",
     "12345678901234567.89",
     "0.1234567890123456789",
-    "1e400",
-    "-1E+400",
     "1e-400",
   ])("gives %s as text, as it was written", (written) => {
     expect(parseJson(`{"a":[${written}]}`)).toEqual({ a: [written] });
@@ -35,6 +33,10 @@ describe("parseJson", () => {
     "0e999",
   ])("gives %s as a number", (written) => {
     expect(parseJson(`[${written}]`)).toEqual([Number(written)]);
+  });
+
+  test.each(["1e400", "-1E+400"])("refuses %s, which is past the range of numbers", (written) => {
+    expect(() => parseJson(`[${written}]`)).toThrow(`As a number, ${written} would be Infinity.`);
   });
 
   test("leaves digits inside strings alone, whatever is escaped around them", () => {
@@ -71,8 +73,9 @@ describe("parseJson", () => {
   });
 });
 
-test.each(["", " 1", "0x10", "1,000", "01", "Infinity", ID])("%j is no exact number", (text) => {
-  expect(exactNumber(text)).toBeUndefined();
+test("a long number is known in the spellings of YAML and of forms, and other text is none", () => {
+  expect([`+${ID}`, `00${ID}`, `${ID}.`, `.${ID}`].filter((text) => !isLongNumber(text))).toEqual([]);
+  expect(["", "+0000000000000000001.", `#${ID}`, `${ID}x`, "Infinity"].filter(isLongNumber)).toEqual([]);
 });
 
 describe("exactResponse", () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { parseJson } from "../../src/core/outside-json.js";
 import { readJson, withoutReasoning } from "../../src/models/read-json.js";
 
 const anything = (value) => ({ ok: true, value });
@@ -57,7 +58,7 @@ describe("JSON after reasoning tags, in a fence, amid prose or with raw newlines
       fc.nat(2),
       async (value, [before, after], indent) => {
         const json = JSON.stringify(value, null, indent);
-        expect(await readJson(before + json + after, "stop", hasA)).toEqual(anything(JSON.parse(json)));
+        expect(await readJson(before + json + after, "stop", hasA)).toEqual(anything(parseJson(json)));
       },
     );
     await fc.assert(property, { seed: 19, numRuns: 1000 });

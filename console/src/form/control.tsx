@@ -1,5 +1,6 @@
 import { type ChangeEvent, useId } from "react";
 import { useTranslation } from "react-i18next";
+import { isLongNumber, tryJson } from "../../../src/core/outside-json.js";
 import { pretty } from "../api/json.js";
 import type { Json } from "../api/types.js";
 import { type Draft, type Field, partOf, textOf } from "./fields.js";
@@ -53,6 +54,7 @@ function Input({ field, draft, initial, onEdit, id, hintId }: Props & { id: stri
     value: draft[field.id] ?? textOf(field, initial),
     onChange({ target }: ChangeEvent<Editable>): void {
       if (kind === "json") target.setCustomValidity(isJson(target.value) ? "" : t("form.badJson"));
+      if (kind === "number") target.setCustomValidity(isLongNumber(target.value) ? t("form.longNumber") : "");
       onEdit(field.id, target.value);
     },
   };
@@ -91,10 +93,5 @@ function Input({ field, draft, initial, onEdit, id, hintId }: Props & { id: stri
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text.trim() || "null");
-    return true;
-  } catch {
-    return false;
-  }
+  return text.trim() === "" || tryJson(text) !== undefined;
 }

@@ -1,3 +1,4 @@
+import { isLongNumber, parseJson } from "../../../src/core/outside-json.js";
 import { isList, isObject, pretty } from "../api/json.js";
 import type { Json, JsonSchema } from "../api/types.js";
 
@@ -80,7 +81,7 @@ export function textOf(field: Field, value: Json | undefined): string {
 
 /**
  * The form's value. Whatever was not touched keeps its initial value exactly, as do fields that the
- * schema does not list. Throws a SyntaxError where JSON is malformed.
+ * schema does not list. A number too long to hold stays text. Throws a SyntaxError where JSON is malformed.
  */
 export function readForm(field: Field, draft: Draft, initial?: Json): Json | undefined {
   if (field.kind === "group") {
@@ -101,8 +102,8 @@ export function readForm(field: Field, draft: Draft, initial?: Json): Json | und
   if (text === undefined) return initial;
   if (text.trim() === "") return undefined;
   if (field.kind === "text") return text;
-  if (field.kind === "number") return Number(text);
-  return field.kind === "lines" ? text.split("\n").flatMap((line) => line.trim() || []) : JSON.parse(text);
+  if (field.kind === "number") return isLongNumber(text) ? text : Number(text);
+  return field.kind === "lines" ? text.split("\n").flatMap((line) => line.trim() || []) : parseJson(text);
 }
 
 /** How free text becomes the input, if this schema wants nothing but text. */

@@ -88,6 +88,7 @@ export const en = {
     choose: "Choose…",
     yes: "Yes",
     no: "No",
+    longNumber: "This field takes a number, which cannot hold so many digits.",
     badJson: "This is not valid JSON. Text needs double quotes around it.",
   },
   ask: {

@@ -85,6 +85,7 @@ export const zh: Translation<typeof en> = {
     choose: "请选择",
     yes: "是",
     no: "否",
+    longNumber: "此字段为数字，无法精确保存这么多位数。",
     badJson: "JSON 格式有误。文本需要用英文双引号括起来。",
   },
   ask: {

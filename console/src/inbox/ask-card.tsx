@@ -1,5 +1,6 @@
 import "./ask-card.css";
 import { useTranslation } from "react-i18next";
+import { tryJson } from "../../../src/core/outside-json.js";
 import { gist } from "../api/json.js";
 import type { InboxAsk } from "../api/types.js";
 import { useReword } from "../i18n/word.js";
@@ -64,9 +65,6 @@ export function AskCard({ ask, brief, onDecided }: Props) {
 
 /** The request comes as text, which is JSON unless it was text to begin with or has been cut short. */
 function Request({ text }: { text: string }) {
-  try {
-    return <Value value={text.startsWith("{") ? JSON.parse(text) : text} />;
-  } catch {
-    return <Text text={gist(text)} />;
-  }
+  const value = text.startsWith("{") ? tryJson(text) : text;
+  return value === undefined ? <Text text={gist(text)} /> : <Value value={value} />;
 }
