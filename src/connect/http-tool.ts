@@ -7,8 +7,9 @@ import type { Runnable } from "../define/runnable.js";
 import { TOOL_RULES, type ToolContext, type ToolOptions, toolOf } from "../define/tool.js";
 import { NotSent, outboundFetch } from "../http/outbound.js";
 import { retryAfterOf } from "../http/retry-after.js";
-import { describeError, refuse, unavailable } from "../tools/failures.js";
-import { secretsIn } from "./secrets.js";
+import { describeError, failWith, unavailable } from "../tools/failures.js";
+import { failForStatus } from "../tools/http-failures.js";
+import { redactorFor } from "./secrets.js";
 
 export interface HttpToolOptions<Given, Output>
   extends Omit<ToolOptions<Given, Json, unknown, Output, string>, "run" | "effect"> {
@@ -45,40 +46,47 @@ export function httpTool<Given = unknown, Output = Json>(
 ): Runnable<Given, Output> {
   const where = checked("tool", options, HTTP_TOOL_RULES);
   const { url, method = "GET", headers = {}, effect = method === "GET" ? "read" : "once" } = options;
+  const writes = effect !== "read";
+  const redact = redactorFor(headers);
   const run = async (input: Json, { key, signal, credential }: ToolContext): Promise<Json> => {
     const { target, body } = requestOf(url, method, input);
-    const sent = new Headers({
+    const sent = {
       accept: "application/json",
       ...(body && { "content-type": "application/json" }),
-    });
-    for (const [name, value] of Object.entries(headers)) sent.set(name, value);
-    if (credential) sent.set("authorization", `Bearer ${credential}`);
-    if (effect !== "read") sent.set("idempotency-key", key);
-    // A redirect could carry the credential to another host.
-    const response = await outboundFetch(target, {
-      method,
-      headers: sent,
-      body,
-      signal,
-      redirect: "manual",
-    }).catch(rethrow);
-    return resultOf(response, secretsIn(headers));
+      ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+      ...(credential && { authorization: `Bearer ${credential}` }),
+      ...(writes && { "idempotency-key": key }),
+    };
+    try {
+      // Following a redirect could make a write twice, or turn it into a GET.
+      const response = await outboundFetch(target, {
+        method,
+        headers: sent,
+        body,
+        signal,
+        redirect: "manual",
+      });
+      return await resultOf(response, writes, redact);
+    } catch (error) {
+      if (error instanceof NotSent) unavailable(redact(describeError(error)));
+      throw error;
+    }
   };
   const { name, spec, parts, code } = toolOf(where, { ...options, effect }, {}, { run });
-  return { name, spec, parts, code };
+  return { name, spec, parts, code: { ...code, target: { url, method, headers } } };
 }
 
 function requestOf(template: string, method: string, given: Json): { target: URL; body?: string } {
   const hasBody = method !== "GET" && method !== "DELETE";
   if (!hasBody && given !== null && !isObject(given))
-    refuse("bad-input", `A ${method} takes an object of arguments.`);
+    failWith("bad-input", `A ${method} takes an object of arguments.`);
   const input = isObject(given) ? given : {};
   const rest = { ...input };
   const filled = template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
     const value = textOf(input[name] ?? "");
     // These would name another resource than the one in the template.
     if (/^\.{0,2}$/.test(value))
-      refuse("bad-input", `"${name}" is needed for the URL, and cannot be empty, "." or "..".`);
+      failWith("bad-input", `"${name}" is needed for the URL, and cannot be empty, "." or "..".`);
     delete rest[name];
     return encodeURIComponent(value.toWellFormed());
   });
@@ -86,27 +94,29 @@ function requestOf(template: string, method: string, given: Json): { target: URL
   if (hasBody) return { target, body: JSON.stringify(isObject(given) || given === null ? rest : given) };
   const fixed = new Set(target.searchParams.keys());
   for (const [name, value] of Object.entries(rest)) {
-    if (fixed.has(name)) refuse("bad-input", `"${name}" is set by the tool, and is not an argument.`);
+    if (fixed.has(name)) failWith("bad-input", `"${name}" is set by the tool, and is not an argument.`);
     for (const item of isList(value) ? value : [value])
       if (item !== null) target.searchParams.append(name, textOf(item));
   }
   return { target };
 }
 
-function rethrow(error: unknown): never {
-  if (error instanceof NotSent) unavailable(describeError(error));
-  throw error;
-}
-
-async function resultOf(response: Response, secrets: readonly string[]): Promise<Json> {
+async function resultOf(
+  response: Response,
+  writes: boolean,
+  redact: (text: string) => string,
+): Promise<Json> {
   const { status, headers } = response;
   const type = headers.get("content-type") ?? "";
-  const body = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(await response.arrayBuffer());
-  const text = secrets.reduce((all, secret) => all.replaceAll(secret, "[redacted]"), body);
-  if (response.ok) return text === "" ? null : /json/i.test(type) ? parseJson(text) : text;
-  const message = `HTTP ${status}: ${preview(text, 500)}`;
-  if (status === 429) unavailable(message, { retryAfterMs: retryAfterOf(headers) ?? 1000 });
-  if (status >= 400 && status < 500 && status !== 401 && status !== 408)
-    refuse(status === 404 ? "not-found" : "refused", message);
-  throw Object.assign(new Error(message), { status });
+  const read = async (): Promise<string> => {
+    const bytes = await response.arrayBuffer();
+    return redact(new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(bytes));
+  };
+  if (!response.ok) {
+    // The status says what happened, even where the body cannot be read.
+    const message = `HTTP ${status}: ${preview(await read().catch(describeError), 500)}`;
+    failForStatus({ status, message, retryAfterMs: retryAfterOf(headers) }, writes);
+  }
+  const text = await read();
+  return text === "" ? null : /json/i.test(type) ? parseJson(text) : text;
 }

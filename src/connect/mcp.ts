@@ -3,7 +3,8 @@ import { isObject, type Json } from "../core/json.js";
 import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import { type ToolContext, type ToolOptions, tool } from "../define/tool.js";
-import { refuse } from "../tools/failures.js";
+import { jsonSchemaOf } from "../schemas/schema.js";
+import { failWith } from "../tools/failures.js";
 import type { McpConnection, McpTool } from "./mcp-connection.js";
 
 /** One entry of `mcpServers`: a `command` to start, or a `url`. */
@@ -65,14 +66,12 @@ export async function mcpTools(
       return listed.map((one) => toolFor(server, config, connection, one));
     }),
   );
-  const tools = lists.flat();
-  const twin = tools.find(({ name }, index) => tools.findIndex((other) => other.name === name) < index);
-  if (twin)
-    throw new ConvokeError(
-      "bad-config",
-      `Two MCP tools are named "${twin.name}". Give one a "name" under "tools".`,
-    );
-  return Object.fromEntries(tools.map((one) => [one.name, one]));
+  const tools: Record<string, Runnable<Json, Json>> = Object.create(null);
+  for (const one of lists.flat()) {
+    const problem = 'is the name of two MCP tools. Give one a "name" under its server\'s "tools".';
+    tools[one.name] = tools[one.name] ? unusable(one.name, problem) : one;
+  }
+  return { ...tools };
 }
 
 function toolFor(
@@ -81,34 +80,49 @@ function toolFor(
   connection: McpConnection,
   listed: McpTool,
 ): Runnable<Json, Json> {
-  const { readOnlyHint, idempotentHint, destructiveHint = true } = listed.annotations ?? {};
-  const effect = readOnlyHint ? "read" : idempotentHint ? "idempotent" : "once";
-  const own = config.tools?.[listed.name];
-  const made = tool<Json, Json, Json, Json, string>({
-    name: `${server}_${listed.name}`.replace(/[^\p{L}\p{N}_-]/gu, "_").slice(0, 64),
+  const { readOnlyHint, idempotentHint, destructiveHint = true } = listed.annotations;
+  const hinted = readOnlyHint ? "read" : idempotentHint ? "idempotent" : "once";
+  const own = config.tools?.[listed.name] ?? {};
+  const {
+    name = `${server}_${listed.name}`.replace(/[^\p{L}\p{N}_-]/gu, "_").slice(0, 64),
+    effect = hinted,
+  } = own;
+  const flaw = own.input ? undefined : flawIn(listed);
+  if (flaw) {
+    const remedy = `Give it an "input" of your own, under "tools.${listed.name}" of MCP server "${server}".`;
+    return unusable(name, `cannot be used: ${flaw} ${remedy}`);
+  }
+  const { spec, parts, code } = tool<Json, Json, Json, Json, string>({
     description: listed.description,
     input: listed.inputSchema,
-    effect,
     // Overwriting a file is idempotent, and is still not for a model to decide alone.
-    approval: (effect === "idempotent" && destructiveHint) || undefined,
+    approval: (hinted === "idempotent" && destructiveHint) || undefined,
     scopes: config.scopes,
     ...own,
-    async run(input: Json, { signal }: ToolContext): Promise<Json> {
-      const { isError, text, structured } = await connection.call(
-        listed.name,
-        isObject(input) ? input : {},
-        signal,
-      );
-      if (!isError) return structured ?? text;
-      // Servers report whatever was thrown this way, so it does not show that a write was not made.
-      if ((own?.effect ?? effect) === "once") throw new Error(text);
-      refuse("tool-error", text);
+    name,
+    effect,
+    run(input: Json, { signal }: ToolContext): Promise<Json> {
+      const takesText: boolean = spec.output?.additionalProperties !== false;
+      return connection.call(listed, { input: isObject(input) ? input : {}, signal, effect, takesText });
     },
   });
-  return {
-    name: made.name,
-    spec: made.spec,
-    parts: made.parts,
-    code: { ...made.code, close: connection.close },
-  };
+  const { command, args, env, cwd, url, headers } = config;
+  const target = { tool: listed.name, command, args, env, cwd, url, headers };
+  return { name, spec, parts, code: { ...code, target, close: connection.close } };
+}
+
+function flawIn({ inputSchema }: McpTool): string | undefined {
+  try {
+    jsonSchemaOf(inputSchema, "input", "the server's schema for its input");
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Stands in for a tool that cannot be made, so that the server's other tools still work. */
+function unusable(name: string, problem: string): Runnable<Json, Json> {
+  const run = (): Json => failWith("bad-config", `tool "${name}" ${problem}`);
+  const made = tool<Json, Json, Json, Json, string>({ name, effect: "read", run });
+  return { name, spec: made.spec, parts: [], code: { ...made.code, unusable: problem } };
 }

@@ -1,10 +1,12 @@
 /** Shorter values are settings, and would be found all over an ordinary result. */
 const SHORTEST_SECRET = 16;
 
-/** The secrets among some headers or variables, told by their names. "Bearer abc…" gives its token. */
-export function secretsIn(settings: Readonly<Record<string, string>>): string[] {
-  const named = Object.entries(settings).filter(([name]) => /key|token|secret|pass|auth/i.test(name));
-  return named
+/** Gives a function that hides the secrets among some headers or variables, which are told by their names. */
+export function redactorFor(settings: Readonly<Record<string, string>>): (text: string) => string {
+  const secrets = Object.entries(settings)
+    .filter(([name]) => /key|token|secret|pass|auth/i.test(name))
+    // "Bearer abc…" gives its token.
     .map(([, value]) => String(value).split(" ").at(-1) ?? "")
     .filter(({ length }) => length >= SHORTEST_SECRET);
+  return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }

@@ -136,6 +136,7 @@ export function checkRunnable(
       const problem = `has no lead, and its plan cannot be derived from its members' contracts:`;
       throw is.badOption(`${spec.kind} "${spec.name}"`, [], [problem, ...code.faults].join("\n  - "));
     }
+    if (code.unusable) throw is.badOption(`${spec.kind} "${spec.name}"`, [], code.unusable);
     checkModels(spec, models, cheapModel);
   }
 }
@@ -174,7 +175,7 @@ export async function checkPrices(
   }
 }
 
-function modelsOf(node: NodeSpec, cheapModel: string | undefined): string[] {
+export function modelsOf(node: NodeSpec, cheapModel: string | undefined): string[] {
   const settings = modelSettingsOf(node);
   return settings ? [settings.model, settings.cheapModel ?? cheapModel ?? []].flat() : [];
 }

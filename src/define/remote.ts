@@ -64,7 +64,12 @@ export function remote<
   const { formatStyle, declines, effect = "once", deadline = DEFAULT_DEADLINE_MS } = options;
   const place = a2aOf(where, options) ?? placeOf(where, options);
   const own = { remote: { deadlineMs: is.millisecondsOf(deadline) }, declines };
-  return toolOf(where, { ...options, effect }, own, { endpoint: () => ({ ...place, formatStyle }) });
+  const endpoint = { ...place, formatStyle };
+  const { name, spec, parts, code } = toolOf(where, { ...options, effect }, own, {
+    endpoint: () => endpoint,
+  });
+  // The secret only signs requests, so a new one changes no result.
+  return { name, spec, parts, code: { ...code, target: { ...endpoint, secret: undefined } } };
 }
 
 type Place = Endpoint | A2aEndpoint | { readonly queue: string };

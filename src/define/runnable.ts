@@ -23,6 +23,10 @@ export interface Code {
   readonly functions: Readonly<Record<string, UserFunction>>;
   /** Why it cannot run unless it is handed a plan. */
   readonly faults?: readonly string[];
+  /** Why it cannot run at all. This is an error only for what uses it. */
+  readonly unusable?: string;
+  /** Where its work is sent, which its functions' source does not show. It may hold keys: only a digest is stored. */
+  readonly target?: object;
   /** What `check` should mention, though nothing is wrong. */
   readonly notes?: readonly string[];
   /** Lets go of what it holds open, when an app that has it closes. */

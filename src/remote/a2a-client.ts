@@ -12,7 +12,7 @@ import { exactResponse } from "../core/exact-response.js";
 import type { A2aEndpoint } from "../define/remote.js";
 import { type Fetch, outboundFetch } from "../http/outbound.js";
 import { networkError, statusError } from "./http.js";
-import { Undelivered } from "./transport.js";
+import { Undelivered, waitAskedBy } from "./transport.js";
 
 /** Reads the agent's card. It asks for no work, so whatever goes wrong, nothing was done. */
 export async function connect(endpoint: A2aEndpoint, signal: AbortSignal): Promise<Client> {
@@ -26,8 +26,7 @@ export async function connect(endpoint: A2aEndpoint, signal: AbortSignal): Promi
   try {
     return await factory.createFromUrl(card.href, "");
   } catch (error) {
-    const retryAfterMs = error instanceof Undelivered ? error.retryAfterMs : undefined;
-    throw new Undelivered(`its agent card cannot be used: ${messageOf(error)}`, retryAfterMs);
+    throw new Undelivered(`its agent card cannot be used: ${messageOf(error)}`, waitAskedBy(error));
   }
 }
 
@@ -44,7 +43,7 @@ function fetcherFor({ a2a, token }: A2aEndpoint, attempt: AbortSignal): Fetch {
       throw signal.aborted ? error : networkError(error);
     });
     if (response.ok) return exactResponse(response);
-    await response.body?.cancel();
+    await response.body?.cancel().catch(() => {});
     if (response.status !== 401) throw statusError(response);
     throw new Undelivered('it refused the request (HTTP 401). Check the "token"');
   };

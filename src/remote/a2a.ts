@@ -11,7 +11,7 @@ import { Bell, type Clock } from "../time/clock.js";
 import { connect } from "./a2a-client.js";
 import { partOf, valueOfParts } from "./a2a-parts.js";
 import type { TaskMessage } from "./protocol.js";
-import { type Transport, Undelivered } from "./transport.js";
+import { type Transport, Unanswered, Undelivered, waitAskedBy } from "./transport.js";
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
@@ -19,10 +19,13 @@ const CANCEL_TIMEOUT_MS = 3000;
 
 /** The errors by which an agent turns a request away unread. */
 const TURNED_AWAY: readonly number[] = [
+  A2A_ERROR_CODE.PARSE_ERROR,
   A2A_ERROR_CODE.INVALID_REQUEST,
   A2A_ERROR_CODE.METHOD_NOT_FOUND,
   A2A_ERROR_CODE.INVALID_PARAMS,
   A2A_ERROR_CODE.CONTENT_TYPE_NOT_SUPPORTED,
+  A2A_ERROR_CODE.UNSUPPORTED_OPERATION,
+  A2A_ERROR_CODE.EXTENSION_SUPPORT_REQUIRED,
   A2A_ERROR_CODE.VERSION_NOT_SUPPORTED,
 ];
 
@@ -36,7 +39,8 @@ export function a2aTransport(endpoint: A2aEndpoint, spec: ToolSpec, clock: Clock
     if (message.kind === "cancel") return { task_id, status: "cancelled" };
     const client = await connect(endpoint, signal);
     const result = await perform(client, spec, message, { signal, clock }).catch((error: unknown) => {
-      throw error instanceof Undelivered ? error : new Error(preview(redact(messageOf(error)), 2000));
+      if (error instanceof Undelivered) throw error;
+      throw new Unanswered(preview(redact(messageOf(error)), 2000), waitAskedBy(error));
     });
     const words = typeof result.message === "string" ? { message: redact(result.message) } : {};
     return toJson({ task_id, ...result, ...words }, "Its reply");
@@ -114,14 +118,17 @@ async function follow(client: Client, first: Task, { signal, clock }: Attempt): 
   const bell = new Bell();
   signal.addEventListener("abort", bell.ring, { once: true });
   let task = first;
+  let asked = 0;
   for (let pause = FIRST_PAUSE_MS; is(task, UNDER_WAY); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    if (!signal.aborted) await bell.wait(clock, pause);
+    if (!signal.aborted) await bell.wait(clock, Math.max(pause, asked));
     signal.throwIfAborted();
     try {
       task = await client.getTask({ tenant: "", id: first.id, historyLength: 0 });
+      asked = 0;
     } catch (error) {
       // An agent that is restarting or busy is asked again, until the attempt's time is up.
       if (error instanceof TaskNotFoundError || error instanceof ConvokeError) throw error;
+      asked = waitAskedBy(error) ?? 0;
     }
   }
   return task;

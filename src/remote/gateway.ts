@@ -5,6 +5,7 @@ import type { ToolSpec } from "../core/spec.js";
 import type { ToolTask } from "../core/state.js";
 import { abandonAttempt, deleteAttempt, markAccepted, putAttempt } from "../store/remote-attempts.js";
 import { failAs, failWith, unavailable } from "../tools/failures.js";
+import { failUnanswered } from "../tools/http-failures.js";
 import { chainOf, loopIn } from "./chain.js";
 import { hashOfToken, settlementOf, taskIdOf, taskMessage } from "./messages.js";
 import { faultsIn, type Message, Reply } from "./protocol.js";
@@ -12,7 +13,7 @@ import { QUEUED } from "./queue.js";
 import { noteHealth } from "./registry.js";
 import type { RemoteServices } from "./remotes.js";
 import { roster } from "./roster.js";
-import { Undelivered } from "./transport.js";
+import { Undelivered, waitAskedBy } from "./transport.js";
 import type { Bid, RemoteReply, Remotes } from "./types.js";
 import { candidatesFor, type Worker, workersOf } from "./workers.js";
 
@@ -119,7 +120,8 @@ export class RemoteGateway implements Remotes {
       // An early cancel says nothing of a replica. Long silence does.
       if (!attempt.signal.aborted || clock.now() - began > spec.timeoutMs / 2)
         await this.#note(worker, false);
-      throw new Error(`"${spec.name}" gave no usable answer: ${messageOf(error)}.`);
+      const message = `"${spec.name}" gave no usable answer: ${messageOf(error)}.`;
+      failUnanswered(message, spec.writes, waitAskedBy(error));
     }
     await this.#note(worker, true);
     if (reply.status === "accepted" && (message.callback || worker.at === QUEUED)) {

@@ -3,9 +3,10 @@ import { parseJson } from "../core/outside-json.js";
 import type { Endpoint } from "../define/remote.js";
 import { codeOf, NotSent, outboundFetch } from "../http/outbound.js";
 import { retryAfterOf } from "../http/retry-after.js";
+import { isRejection } from "../http/status.js";
 import type { Clock } from "../time/clock.js";
 import { signedHeaders } from "./signature.js";
-import { type Transport, Undelivered } from "./transport.js";
+import { type Transport, Unanswered, Undelivered } from "./transport.js";
 
 /** No error repeats the address, or a body that is not the protocol's: both would reach the journal. */
 export function httpTransport({ url, secret }: Endpoint, clock: Clock): Transport {
@@ -22,7 +23,7 @@ export function httpTransport({ url, secret }: Endpoint, clock: Clock): Transpor
       throw signal.aborted ? error : networkError(error);
     }
     if (!response.ok) {
-      await response.body?.cancel();
+      await response.body?.cancel().catch(() => {});
       throw statusError(response);
     }
     return toJson(parsed(await response.text()), "Its reply");
@@ -35,13 +36,13 @@ export function networkError(error: unknown): Error {
     : new Error(`the connection was lost (${codeOf(error) ?? "network error"})`);
 }
 
-/** A proxy may send a 5xx after passing the request on, so only a 4xx shows that nothing was done. */
 export function statusError({ status, headers }: Response): Error {
   if (status === 429) return new Undelivered("it is busy (HTTP 429)", retryAfterOf(headers) ?? 1000);
   if (status === 401)
     return new Undelivered("it refused the signature (HTTP 401). Check its secret and clock");
   if (status < 400) return new Error(`it answered with a redirect (HTTP ${status}), and none is followed`);
-  return new (status < 500 ? Undelivered : Error)(`it answered HTTP ${status}`);
+  const message = `it answered HTTP ${status}`;
+  return isRejection(status) ? new Undelivered(message) : new Unanswered(message, retryAfterOf(headers));
 }
 
 function parsed(text: string): unknown {

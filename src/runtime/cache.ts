@@ -5,9 +5,9 @@ import type { RunState } from "../core/state.js";
 import { lineage, type Task } from "../core/state.js";
 import { isTry } from "../core/tries.js";
 import { CAPS } from "../core/trust.js";
-import { reachableFrom } from "../define/catalog.js";
 import type { Runnable } from "../define/runnable.js";
 import { partsOfBrief } from "../prompts/brief.js";
+import { versionOf } from "./cache-version.js";
 import type { Services } from "./services.js";
 
 export interface Lookup {
@@ -17,11 +17,12 @@ export interface Lookup {
 }
 
 export async function lookUp(
-  { store, clock }: Services,
+  services: Services,
   task: Task,
   runnable: Runnable,
   input: Json,
 ): Promise<Lookup> {
+  const { store, clock } = services;
   const { cache } = task.spec;
   if (!cache || !runnable.spec.cache || isTry(task)) return {};
   const { tenant, requester } = task.run.start;
@@ -31,9 +32,8 @@ export async function lookUp(
     task.spec.kind === "tool"
       ? []
       : partsOfBrief(task, input).map((part) => ("words" in part ? part.words : part.text));
-  const cacheKey = digest(
-    canonical([versionOf(runnable), audience, accountAbove(task), input, told, filesOf(task.run)]),
-  );
+  const version = await versionOf(services, runnable, tenant);
+  const cacheKey = digest(canonical([version, audience, accountAbove(task), input, told, filesOf(task.run)]));
   const entry = isBeingRedone(task) ? undefined : await store.cache.get(tenant, cacheKey);
   const age = entry ? clock.now() - entry.at : Number.POSITIVE_INFINITY;
   if (!entry || age >= cache.forMs + cache.staleMs) return { cacheKey };
@@ -66,18 +66,4 @@ function isBeingRedone(task: Task): boolean {
   return lineage(task).some(
     (above) => above.redo || (above.kind === "plan" && above.redoes) || (isTry(above) && above.index > 0),
   );
-}
-
-const versions = new WeakMap<Runnable, string>();
-
-/** Changes with any prompt, schema or function at or beneath it, so that a deploy starts afresh. */
-function versionOf(runnable: Runnable): string {
-  const parts = (): Json[] =>
-    reachableFrom(runnable).map(({ spec, code }) => [
-      JSON.stringify(spec),
-      Object.values(code.functions).map(String),
-    ]);
-  const version = versions.get(runnable) ?? digest(JSON.stringify(parts()));
-  versions.set(runnable, version);
-  return version;
 }
