@@ -82,6 +82,27 @@ export interface Price {
   readonly output: number;
 }
 
+/** What a model's options add to a request. Its output is at most `times` × the larger of the two caps, plus `thinking`. */
+export interface Allowance {
+  /** Tokens added to the prompt. */
+  readonly input: number;
+  /** An output cap that takes the place of Convoke's. */
+  readonly cap: number;
+  readonly times: number;
+  readonly thinking: number;
+}
+
+/** A request to a provider, as far as its cost goes. */
+export interface Quote {
+  readonly model: string;
+  /** No fewer than its prompt will take. */
+  readonly inputTokens: number;
+  readonly maxOutputTokens: number;
+  readonly allowance?: Allowance;
+  /** The most that a token can cost. */
+  readonly price?: Price;
+}
+
 /** One piece of what a model call was shown. */
 export interface Shown {
   readonly kind:

@@ -1,6 +1,8 @@
 import type { Failure } from "../core/errors.js";
 import type { CallUsage, ModelReply, ModelRequest } from "../core/model.js";
-import { type Complaint, complaintOf } from "./complaint.js";
+import { untilAborted } from "../core/until-aborted.js";
+import { mayBeBilled } from "./billing.js";
+import { complaintOf } from "./complaint.js";
 import { cancelled, failureOf } from "./failures.js";
 import { callOptionsOf } from "./prompt.js";
 import { createQuirks, type Terms } from "./quirks.js";
@@ -17,6 +19,15 @@ export interface CallOptions {
   /** Tenants take turns at a model that has a queue. */
   readonly tenant?: string;
   readonly onText?: (delta: string) => void;
+  readonly meter?: Meter;
+}
+
+/** Whoever pays for a call, which may take several requests. */
+export interface Meter {
+  /** Asked before each request leaves. If false, no budget has room for it, and it is not sent. */
+  maySend(): Promise<boolean>;
+  /** Hears of a request that failed and may be billed, where the call's result does not carry its usage. */
+  billed(usage: CallUsage): void;
 }
 
 export type ModelResult =
@@ -32,12 +43,15 @@ export async function createCaller(target: Target): Promise<Caller> {
   const model = await target.connect(sendForStream);
   const quirks = createQuirks(target);
   let startsThinking = false;
+  /** The drafts of requests that their server has begun to answer. */
+  const answered = new WeakSet<Draft>();
 
   async function receive(request: ModelRequest, terms: Terms, options: CallOptions, draft: Draft) {
     const { signal, onText } = options;
     const shown = createThinkFilter(target.settings.startsThinking ?? startsThinking, onText);
     for await (const part of openStream(model, target, callOptionsOf(request, target, terms, signal))) {
       signal.throwIfAborted();
+      answered.add(draft);
       record(draft, part);
       if (part.type === "text-delta") shown.push(part.delta);
     }
@@ -47,30 +61,28 @@ export async function createCaller(target: Target): Promise<Caller> {
     return finish;
   }
 
-  async function failed(request: ModelRequest, complaint: Complaint, signal: AbortSignal, draft: Draft) {
-    const outcome = signal.aborted ? { failure: cancelled(target) } : failureOf(complaint, target);
-    // What a model wrote before the stream broke is billed all the same.
-    const billed = draft.size > 0 || draft.usage?.inputTokens.total;
-    return {
-      ok: false as const,
-      ...outcome,
-      ...(billed && { usage: await usageOf(request, draft, target) }),
-    };
-  }
-
   async function send(request: ModelRequest, options: CallOptions): Promise<ModelResult> {
+    const { signal, meter } = options;
     let terms = quirks.termsFor(request);
     for (;;) {
+      if (signal.aborted) return { ok: false, failure: cancelled(target) };
       const draft = createDraft();
       try {
-        const finish = await untilAborted(options.signal, () => receive(request, terms, options, draft));
+        const finish = await untilAborted(signal, () => receive(request, terms, options, draft));
         quirks.accepted(request, terms);
         const usage = await usageOf(request, draft, target);
         return { ok: true, reply: { parts: partsOf(draft, request), finish, usage } };
       } catch (error) {
         const complaint = complaintOf(error);
-        const eased = draft.size === 0 && !options.signal.aborted && quirks.ease(request, terms, complaint);
-        if (!eased) return failed(request, complaint, options.signal, draft);
+        const outcome = signal.aborted ? { failure: cancelled(target) } : failureOf(complaint, target);
+        // A provider bills a request that it has taken, whether or not its reply arrives.
+        const wrote = draft.size > 0 || draft.usage?.inputTokens.total;
+        const isBilled = signal.aborted || wrote || mayBeBilled(error, complaint, answered.has(draft));
+        const usage = isBilled ? await usageOf(request, draft, target) : undefined;
+        const eased = draft.size === 0 && !signal.aborted && quirks.ease(request, terms, complaint);
+        if (!eased) return { ok: false, ...outcome, ...(usage && { usage }) };
+        if (usage) meter?.billed(usage);
+        if ((await meter?.maySend()) === false) return unpaid(target);
         terms = eased;
       }
     }
@@ -78,6 +90,7 @@ export async function createCaller(target: Target): Promise<Caller> {
 
   return async (request, options) => {
     const { signal, timeoutMs } = options;
+    if ((await options.meter?.maySend()) === false) return unpaid(target);
     if (timeoutMs === undefined || signal.aborted) return send(request, options);
     const limited = new AbortController();
     const abort = (): void => limited.abort(signal.reason);
@@ -96,14 +109,8 @@ export async function createCaller(target: Target): Promise<Caller> {
   };
 }
 
-/** A user's model object may ignore the signal, and must not hold the attempt open by that. */
-function untilAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
+/** The next attempt reserves afresh, and so waits for room or asks a person for it. */
+function unpaid({ name }: Target): ModelResult {
+  const message = `Model "${name}" was not called, as the budget had no room for another request.`;
+  return { ok: false, failure: { code: "over-budget", message, retryable: true } };
 }

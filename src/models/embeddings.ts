@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import type { EmbeddingModelV3, EmbeddingModelV3Result } from "@ai-sdk/provider";
+import type { EmbeddingModelV3 } from "@ai-sdk/provider";
 import { messageOf } from "../core/errors.js";
-import type { CallUsage } from "../core/model.js";
+import type { CallUsage, Quote } from "../core/model.js";
+import { untilAborted } from "../core/until-aborted.js";
 import { createFetch } from "../http/outbound.js";
+import { mayBeBilled } from "./billing.js";
 import { complaintOf } from "./complaint.js";
 import { badModel, type ModelSettings, settingsOf } from "./config.js";
 import { failureOf } from "./failures.js";
@@ -27,14 +29,17 @@ export type EmbeddingConfig =
   | EmbeddingModelV3
   | { readonly model: EmbeddingModelV3; readonly price?: ModelSettings["price"] };
 
+/** Reserves the cost of one request, or rejects. It gives the function that settles it, with no usage if it was free. */
+export type Reserve = (quote: Quote) => Promise<(usage?: CallUsage) => Promise<void>>;
+
 /**
- * One vector for each text, in order. A failure's message is fit to show, and holds no key. `onUsage` hears
- * of each call to a provider; a model in this process makes none.
+ * One vector for each text, in order. A failure's message is fit to show, and holds no key. `reserve` is
+ * asked before each request to a provider; a model in this process makes none.
  */
 type Call = (
   texts: string[],
   signal?: AbortSignal,
-  onUsage?: (usage: CallUsage) => void,
+  reserve?: Reserve,
 ) => Promise<(number[] | Float32Array)[]>;
 
 export type Embedder = Call & { isPriced(): Promise<boolean> };
@@ -47,6 +52,8 @@ export interface EmbedderOptions {
 
 const TIMEOUT_MS = 60_000;
 const RETRIES = 2;
+/** A tokeniser makes at most one token of each byte, and puts a few of its own around each text. */
+const TOKENS_AROUND_TEXT = 4;
 /** One reply may hold 2,048 vectors of 3,072 numbers each, written out as text. */
 const fetchVectors = createFetch({ maxBytes: 256 * 1024 * 1024 });
 const LOCAL = "local/";
@@ -144,38 +151,52 @@ function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): 
   const providerOptions = dialect &&
     settings.options && { [dialect]: JSON.parse(JSON.stringify(settings.options)) };
 
+  const priceOf = once(() => dearestOf([target]));
+
   async function send(
     model: EmbeddingModelV3,
     values: string[],
     signal?: AbortSignal,
-  ): Promise<EmbeddingModelV3Result> {
+    reserve?: Reserve,
+  ): Promise<number[][]> {
+    const inputTokens = values.reduce((sum, text) => sum + Buffer.byteLength(text) + TOKENS_AROUND_TEXT, 0);
     for (let attempt = 0; ; attempt++) {
+      signal?.throwIfAborted();
+      const settle = await reserve?.({
+        model: target.id,
+        inputTokens,
+        maxOutputTokens: 0,
+        price: await priceOf(),
+      });
       const abortSignal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]);
-      try {
-        return await model.doEmbed({ values, abortSignal, providerOptions });
-      } catch (error) {
-        signal?.throwIfAborted();
-        const { failure, retryAfterMs = 500 * 2 ** attempt } = failureOf(complaintOf(error), target);
-        if (!failure.retryable || attempt === RETRIES || retryAfterMs > TIMEOUT_MS)
-          throw new Error(failure.message);
-        await sleep(retryAfterMs, undefined, { signal });
+      const isUnwanted = abortSignal.aborted;
+      const [sent] = await Promise.allSettled([
+        untilAborted(abortSignal, () => model.doEmbed({ values, abortSignal, providerOptions })),
+      ]);
+      if (sent.status === "fulfilled") {
+        await settle?.(await embeddingUsageOf(values, sent.value.usage?.tokens, target));
+        return sent.value.embeddings;
       }
+      const complaint = complaintOf(sent.reason);
+      const isBilled = !isUnwanted && (abortSignal.aborted || mayBeBilled(sent.reason, complaint, false));
+      await settle?.(isBilled ? await embeddingUsageOf(values, undefined, target) : undefined);
+      signal?.throwIfAborted();
+      const { failure, retryAfterMs = 500 * 2 ** attempt } = failureOf(complaint, target);
+      if (!failure.retryable || attempt === RETRIES || retryAfterMs > TIMEOUT_MS)
+        throw new Error(failure.message);
+      await sleep(retryAfterMs, undefined, { signal });
     }
   }
 
-  const call: Call = async (texts, signal, onUsage) => {
+  const call: Call = async (texts, signal, reserve) => {
     const model = await load();
     const size = (await model.maxEmbeddingsPerCall) || texts.length;
     const batches: number[][][] = [];
-    for (let start = 0; start < texts.length; start += size) {
-      const values = texts.slice(start, start + size);
-      const { embeddings, usage } = await send(model, values, signal);
-      onUsage?.(await embeddingUsageOf(values, usage?.tokens, target));
-      batches.push(embeddings);
-    }
+    for (let start = 0; start < texts.length; start += size)
+      batches.push(await send(model, texts.slice(start, start + size), signal, reserve));
     return batches.flat();
   };
-  return Object.assign(call, { isPriced: once(async () => (await dearestOf([target])) !== undefined) });
+  return Object.assign(call, { isPriced: async () => (await priceOf()) !== undefined });
 }
 
 /** The part of the optional package that is used. Its own types are absent where it is. */

@@ -8,6 +8,8 @@ import type { Target } from "./target.js";
 export interface Link {
   readonly target: Target;
   readonly lane: Lane;
+  /** Whether it has limits of its own, under which calls wait their turn. */
+  readonly isLimited: boolean;
   /** The same promise every time, so calls reach the queue in the order they were made. */
   load(): Promise<Client>;
 }
@@ -20,7 +22,7 @@ export interface Client {
 
 type Failed = Extract<ModelResult, { ok: false }>;
 
-/** Tries the models in turn, and stops at the first that is billed: the caller reserved for one reply. */
+/** Tries the models in turn. It stops at the first that has begun a reply, which may have been shown. */
 export async function callChain(
   chain: readonly Link[],
   request: ModelRequest,
@@ -42,12 +44,15 @@ export async function callChain(
       continue;
     }
     const result = "left" in outcome ? failureAfter(outcome, link.target) : outcome;
-    if (result.ok || result.usage) return result;
+    if (result.ok || result.usage?.outputTokens) return result;
     const { code } = result.failure;
+    if (code === "over-budget") return summaryOf([...failures, result]);
     // A fallback's smaller context must not fail for good a call that the model itself could take.
     const isTooSmall = code === "context-too-long" && link !== chain[0];
     if (!isOutage(result.failure) && code !== "rate-limited" && !isTooSmall) return result;
-    failures.push(result);
+    const { usage, ...failed } = result;
+    failures.push(failed);
+    if (usage) options.meter?.billed(usage);
   }
 }
 

@@ -1,5 +1,6 @@
 import { ConvokeError, messageOf } from "../core/errors.js";
-import type { ModelRequest } from "../core/model.js";
+import type { Allowance, ModelRequest } from "../core/model.js";
+import { allowanceOf } from "./allowance.js";
 import type { CallOptions, ModelResult } from "./caller.js";
 import { type Calling, createCalling } from "./calling.js";
 import { chainOf, sharingOf } from "./chain.js";
@@ -15,8 +16,9 @@ export interface ModelGateway {
   /** Throws ConvokeError("bad-config") if the model or a fallback is unknown, malformed or lacks its key. No network. */
   check(model: string): void;
   /**
-   * One attempt, billed for at most one reply. It never throws. It waits its turn, waits out 429s and
-   * goes on to fallbacks; any other retry is the caller's, and starts at a model that has not just failed.
+   * One attempt. It never throws. It waits its turn, waits out 429s and goes on to fallbacks; any other
+   * retry is the caller's, and starts at a model that has not just failed. A result's usage is that of
+   * its last request, and `options.meter` hears of any earlier one that may be billed.
    */
   call(request: ModelRequest, options: CallOptions): Promise<ModelResult>;
   /**
@@ -24,6 +26,8 @@ export interface ModelGateway {
    * no known price. Rejects where `check` throws.
    */
   priceOf(model: string): Promise<TokenPrice | undefined>;
+  /** What the model or a fallback may be billed for beyond the request, and whether calls queue for it. Throws as `check`. */
+  termsOf(model: string): { readonly allowance: Allowance; readonly queues: boolean };
   readonly calling: Calling;
 }
 
@@ -44,7 +48,8 @@ export function createModelGateway(
     const { key, limits } = sharingOf(target, models, env);
     const lane = remembered(lanes, key, () => new Lane(key, limits, shared));
     let client: Promise<Client> | undefined;
-    return { target, lane, load: () => (client ??= loadClient(target, limits)) };
+    const isLimited = Object.values(limits).some((limit) => limit !== undefined);
+    return { target, lane, isLimited, load: () => (client ??= loadClient(target, limits)) };
   }
 
   function linksOf(model: string): Link[] {
@@ -64,6 +69,11 @@ export function createModelGateway(
         const code = error instanceof ConvokeError ? error.code : "model-unavailable";
         return { ok: false, failure: { code, message: messageOf(error), retryable: false } };
       }
+    },
+    termsOf(model) {
+      const chain = remembered(chains, model, () => linksOf(model));
+      const allowance = allowanceOf(chain.map(({ target }) => target));
+      return { allowance, queues: chain.some(({ isLimited }) => isLimited) };
     },
     priceOf: async (model) => remembered(prices, model, () => dearestOf(chainOf(model, models, env))),
   };

@@ -1,5 +1,6 @@
 import type { ModelPrice, PriceCalculation, Usage } from "@pydantic/genai-prices";
 import type { CallUsage } from "../core/model.js";
+import { cachesForAnHour, cacheWriteFactorOf, leavesPriceList } from "./allowance.js";
 import type { Target } from "./target.js";
 
 /** US dollars for one token. */
@@ -19,7 +20,8 @@ export async function costOf(
   const { inputTokens, outputTokens, cachedTokens = 0 } = tokens;
   const { price } = target.settings;
   if (price) {
-    const fresh = Math.max(0, inputTokens - cachedTokens) + (cacheWrites ?? 0) * (writeFactorOf(target) - 1);
+    const fresh =
+      Math.max(0, inputTokens - cachedTokens) + (cacheWrites ?? 0) * (cacheWriteFactorOf(target) - 1);
     return (
       (fresh * price.input + cachedTokens * (price.cached ?? price.input) + outputTokens * price.output) / 1e6
     );
@@ -29,13 +31,9 @@ export async function costOf(
     output_tokens: outputTokens,
     cache_read_tokens: cachedTokens,
     cache_write_tokens: cacheWrites ?? 0,
+    ...(cachesForAnHour(target) && { cache_write_1h_tokens: cacheWrites ?? 0 }),
   };
   return (await listed(target, tokens.model, counts))?.total_price ?? null;
-}
-
-/** Anthropic bills input that it writes to its five-minute cache at this multiple of the usual price. */
-function writeFactorOf({ dialect, settings }: Target): number {
-  return dialect === "anthropic" && settings.promptCache !== false ? 1.25 : 1;
 }
 
 /** The most that a token of any of these models can cost. Undefined if one of them has no known price. */
@@ -53,7 +51,7 @@ async function ratesOf(target: Target): Promise<ModelPrice[]> {
   if (price)
     return [
       {
-        input_mtok: price.input * writeFactorOf(target),
+        input_mtok: price.input * cacheWriteFactorOf(target),
         cache_read_mtok: price.cached,
         output_mtok: price.output,
       },
@@ -71,7 +69,7 @@ function tiersOf(rate: ModelPrice[string]): number[] {
 
 async function listed(target: Target, model: string, counts: Usage): Promise<PriceCalculation | null> {
   // No price list covers a server reached by plain HTTP, and the lists take a while to load.
-  if (target.baseURL?.startsWith("http:")) return null;
+  if (target.baseURL?.startsWith("http:") || leavesPriceList(target)) return null;
   const { calcPrice } = await import("@pydantic/genai-prices");
   const seller = target.seller ? { providerId: target.seller } : { providerApiUrl: target.baseURL };
   try {

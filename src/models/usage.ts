@@ -15,7 +15,7 @@ export async function usageOf(request: ModelRequest, draft: Draft, target: Targe
   const [input, output] = [countOf(sent?.total), countOf(written?.total)];
   const [cached, reasoning] = [countOf(sent?.cacheRead), countOf(written?.reasoning)];
   // Some servers report zeros when they do not count.
-  const lacksOutput = !output && (!input || draft.size > 0);
+  const lacksOutput = !output && (draft.size > 0 || (!input && draft.finish !== undefined));
   const tokens: Tokens = {
     model: draft.model || target.id,
     inputTokens: input || (await inputEstimator())(request),
@@ -54,13 +54,13 @@ export async function inputEstimator(): Promise<(request: ModelRequest) => numbe
   return (request) => estimate(textsOf(request), MESSAGE_OVERHEAD);
 }
 
-function textsOf({ system, messages, tools }: ModelRequest): string[] {
+function textsOf({ system, messages, tools, schema }: ModelRequest): string[] {
   const said = messages.map((message) =>
     message.role === "assistant"
       ? message.parts.map((part) => (part.type === "call" ? part.name + part.arguments : part.text)).join(" ")
       : message.text,
   );
-  return [system, ...said, ...tools.map((tool) => JSON.stringify(tool))];
+  return [system, ...said, ...[...tools, ...(schema ? [schema] : [])].map((one) => JSON.stringify(one))];
 }
 
 async function estimator(): Promise<(texts: readonly string[], overhead: number) => number> {

@@ -59,7 +59,13 @@ export async function classify(
       (trained) => {
         const { embedder } = trained;
         const embed: Embed | undefined =
-          embedder && ((texts) => embedder(texts, patience.signal, (usage) => billed.push(usage)));
+          embedder &&
+          ((texts) =>
+            embedder(
+              texts,
+              patience.signal,
+              async () => async (usage) => void (usage && billed.push(usage)),
+            ));
         patience.signal.throwIfAborted();
         return ask(trained, text, among, embed);
       },

@@ -1,6 +1,7 @@
 import { scriptedModel } from "convoke/testing";
 import { afterEach, beforeEach, vi } from "vitest";
 import { createModelGateway } from "../../src/models/gateway.js";
+import { inputEstimator } from "../../src/models/usage.js";
 import { request } from "./harness.js";
 
 /** Runs the file's tests on a fake clock that starts at 0. */
@@ -45,7 +46,8 @@ export const taking =
 
 /** Gives `call(text, options)`. What the gateway imports on first use is loaded, as that takes real time. */
 export async function gatewayOf(models, shared?) {
-  // With a price and reported usage, a reply imports nothing.
+  // With a price, a reply imports nothing. One that is cut off is estimated, which loads the estimator.
+  await inputEstimator();
   const priced = Object.entries(models).map(([alias, settings]) => [
     alias,
     { price: { input: 1, output: 1 }, ...settings },

@@ -45,6 +45,7 @@ export function scriptedModels(world: World): ModelGateway {
   return {
     check() {},
     calling: createCalling({}),
+    termsOf: () => ({ allowance: { input: 0, cap: 0, times: 1, thinking: 0 }, queues: false }),
     priceOf: async () => undefined,
     async call(request, { timeoutMs }): Promise<ModelResult> {
       const code = world.strikes("model") ? chance.pick(["timeout", "model-unavailable"]) : undefined;
