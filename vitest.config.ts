@@ -31,10 +31,11 @@ const SKIPPED = {
   postgres:
     "PostgreSQL is not installed (no initdb), so the tests on PostgreSQL and of the cluster are skipped.",
   redis: "Redis is not installed (no redis-server), so the tests of the queue on Redis are skipped.",
+  pgbouncer: "PgBouncer is not installed (no pgbouncer), so the tests through a pooler are skipped.",
 };
 
 export default defineConfig(() => {
-  for (const server of ["postgres", "redis"] as const) {
+  for (const server of ["postgres", "redis", "pgbouncer"] as const) {
     if (installed[server]) continue;
     if (process.env.CONVOKE_SKIP_NOTHING) throw new Error(SKIPPED[server]);
     console.warn(SKIPPED[server]);

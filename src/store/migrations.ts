@@ -60,6 +60,7 @@ async function prepareSchema(tx: Db, name: string): Promise<void> {
       sql<number>`current_setting('server_version_num')::integer`.as("version"),
       sql<string>`current_setting('server_encoding')`.as("encoding"),
       sql<string>`current_setting('search_path')`.as("schema"),
+      sql<string | null>`current_setting('convoke.schema', true)`.as("wanted"),
       sql<boolean>`current_schema() is not null`.as("hasSchema"),
     ])
     .executeTakeFirstOrThrow();
@@ -69,6 +70,10 @@ async function prepareSchema(tx: Db, name: string): Promise<void> {
       "store",
       `The store ${name} needs PostgreSQL 15 or later and UTF8, and has ${found}.`,
     );
+  }
+  if (server.schema !== server.wanted) {
+    const fix = "Connect directly, or through a pooler in session mode. The database was not changed.";
+    throw new ConvokeError("store", `A connection to the store ${name} has lost its settings. ${fix}`);
   }
   if (!server.hasSchema) await tx.schema.createSchema(server.schema).execute();
 }

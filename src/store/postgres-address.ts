@@ -5,8 +5,8 @@ export interface PostgresAddress {
   /** For the driver, without `schema` and `options`. */
   readonly url: string;
   readonly schema: string;
-  /** The URL's own settings for a session, such as `-c statement_timeout=5000`. */
-  readonly options: string;
+  /** The URL's own settings for a session, from `options` such as `-c statement_timeout=5000`. */
+  readonly settings: Readonly<Record<string, string>>;
   /** For messages. */
   readonly shown: string;
 }
@@ -32,9 +32,31 @@ export function postgresAddress(location: string): PostgresAddress {
       `The store's schema must be up to 63 lower-case letters, digits and underscores, not ${JSON.stringify(schema)}.`,
     );
   }
-  const options = url.searchParams.get("options") ?? "";
+  const settings = settingsIn(url.searchParams.get("options") ?? "");
   for (const name of ["schema", "options"]) url.searchParams.delete(name);
-  return { url: url.href, schema, options, shown: withoutPassword(location) };
+  return { url: url.href, schema, settings, shown: withoutPassword(location) };
+}
+
+/** As PostgreSQL reads them: `-c name=value` or `--name=value`, with a backslash before a space in a value. */
+function settingsIn(options: string): Record<string, string> {
+  const settings: Record<string, string> = {};
+  const rest = options.replace(
+    /(?:-c\s*|--)([\w.-]+)=((?:\\.|[^\s\\])*)/g,
+    (_, name: string, value: string) => {
+      settings[name.toLowerCase().replaceAll("-", "_")] = value.replace(/\\(.)/g, "$1");
+      return "";
+    },
+  );
+  if (rest.trim() !== "") {
+    throw new ConvokeError(
+      "bad-config",
+      'The store\'s "options" must be settings, as in -c statement_timeout=5000.',
+    );
+  }
+  if ("search_path" in settings) {
+    throw new ConvokeError("bad-config", 'The store\'s "options" cannot set search_path. Use ?schema=NAME.');
+  }
+  return settings;
 }
 
 /** A store's or a queue's location, fit to be shown. */

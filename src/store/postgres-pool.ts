@@ -14,29 +14,40 @@ const MOST_PREPARED = 300;
 const STORE_SETTINGS = {
   // A process that is paused within a transaction must not keep its locks from whoever takes over.
   idle_in_transaction_session_timeout: "5s",
-  default_transaction_isolation: "read\\ committed",
+  default_transaction_isolation: "read committed",
   // Every query has its index, and a plan that was prepared while a table was small outlives that.
   enable_seqscan: "off",
   jit: "off",
 };
 
+export function clientConfigOf({ url }: PostgresAddress): pg.ClientConfig {
+  return {
+    connectionString: url,
+    fallback_application_name: "convoke",
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
+  };
+}
+
+/** Settings are made by a statement, since a pooler refuses or drops those that come with the connection. */
 export function createPool(
   address: PostgresAddress,
   settings: Readonly<Record<string, string>>,
   config: pg.PoolConfig,
 ): pg.Pool {
-  const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value}`);
+  const all = JSON.stringify({ ...settings, ...address.settings });
   const pool = new pg.Pool({
-    connectionString: address.url,
-    options: [...options, address.options].join(" "),
-    fallback_application_name: "convoke",
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
+    ...clientConfigOf(address),
+    // The pool lends the connection only once this has succeeded.
+    onConnect(client) {
+      // A lost connection also fails its queries, and the pool drops it. Unheard, it would end the process.
+      client.on("error", () => {});
+      return client.query("select set_config(key, value, false) from json_each_text($1)", [all]);
+    },
     ...config,
   });
-  // A lost connection also fails its queries, and the pool drops it. Unheard, it would end the process.
-  return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  return pool.on("error", () => {});
 }
 
 /** Statements are sent without waiting for the answers to earlier ones, and are run in order. */
@@ -56,7 +67,8 @@ export class Sessions {
     const types = new pg.TypeOverrides();
     // Times, counts and sums, all far below 2^53.
     for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
-    const settings = { ...STORE_SETTINGS, search_path: address.schema };
+    // A migration compares the last two, so that it never makes tables on a search path that is not ours.
+    const settings = { ...STORE_SETTINGS, search_path: address.schema, "convoke.schema": address.schema };
     this.#pool = createPool(address, settings, { types, pipeline: true, allowExitOnIdle: true });
   }
 

@@ -12,6 +12,7 @@ import type { Database, Grouped } from "./database.js";
 import { lockQuery, SPECS_LOCK, tenantLock } from "./lock.js";
 import type { PostgresAddress } from "./postgres-address.js";
 import { isBadValue, type Session, Sessions } from "./postgres-pool.js";
+import { assertOwnSessions } from "./postgres-pooler.js";
 import type { Db } from "./prepared.js";
 
 const BEGIN = CompiledQuery.raw("begin");
@@ -31,7 +32,7 @@ const POSTGRES: Language = {
 export function postgresDatabase(address: PostgresAddress): Database {
   const sessions = new Sessions(address);
   const db = kyselyOn(POSTGRES, {
-    init: async () => {},
+    init: () => assertOwnSessions(address),
     acquireConnection: () => sessions.open(),
     beginTransaction: async (connection) => void (await connection.executeQuery(BEGIN)),
     commitTransaction: async (connection) => void (await connection.executeQuery(COMMIT)),

@@ -15,22 +15,30 @@ function folderOf(program: string): string | undefined {
   const versions = existsSync(DEBIAN)
     ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin"))
     : [];
-  const folders = [...(process.env.PATH ?? "").split(delimiter), ...versions.reverse()];
+  const folders = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin", ...versions.reverse()];
   return folders.find((folder) => existsSync(join(folder, program)));
 }
 
-export const installed = { postgres: folderOf("initdb"), redis: folderOf("redis-server") };
+export const installed = {
+  postgres: folderOf("initdb"),
+  redis: folderOf("redis-server"),
+  pgbouncer: folderOf("pgbouncer"),
+};
+
+/** A folder for a server, and how to start it there. PostgreSQL and PgBouncer refuse to run as root. */
+function homeFor(server: string) {
+  const dir = mkdtempSync(join(tmpdir(), `convoke-${server}-`));
+  const id = (flag: string): number => Number(execFileSync("id", [flag, "nobody"]));
+  const user = process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : undefined;
+  if (user) chownSync(dir, user.uid, user.gid);
+  return { dir, as: { ...user, cwd: dir } };
+}
 
 /** `synced` is for measuring. Without it, only a crash of the machine itself could lose a commit. */
 export async function startPostgres({ synced = false } = {}) {
   if (!installed.postgres) throw new Error("PostgreSQL is not installed: initdb was not found.");
   const program = (name: string): string => join(installed.postgres ?? "", name);
-  const dir = mkdtempSync(join(tmpdir(), "convoke-postgres-"));
-  // PostgreSQL refuses to run as root.
-  const id = (flag: string): number => Number(execFileSync("id", [flag, "nobody"]));
-  const user = process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : undefined;
-  if (user) chownSync(dir, user.uid, user.gid);
-  const as = { ...user, cwd: dir };
+  const { dir, as } = homeFor("postgres");
   const data = join(dir, "data");
   // A locale that does not sort by bytes, as most real databases have.
   const locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en"];
@@ -59,6 +67,28 @@ export async function startPostgres({ synced = false } = {}) {
     crash: () => server.stop("SIGQUIT"),
     async close() {
       await server.stop("SIGQUIT");
+      rmSync(dir, { recursive: true, force: true });
+    },
+  };
+}
+
+/** Stands before the server of `location`, with PgBouncer's defaults and these settings. Gives the same place through it. */
+export async function startPgBouncer(location: string, settings = {}) {
+  if (!installed.pgbouncer) throw new Error("PgBouncer is not installed: pgbouncer was not found.");
+  const { dir, as } = homeFor("pgbouncer");
+  const url = new URL(location);
+  const port = await freePort();
+  const login = { auth_type: "md5", auth_file: "users.txt" };
+  const all = { listen_addr: "127.0.0.1", listen_port: port, unix_socket_dir: "", ...login, ...settings };
+  const lines = Object.entries(all).map(([name, value]) => `${name} = ${value}`);
+  const databases = ["[databases]", `* = host=127.0.0.1 port=${url.port}`];
+  writeFileSync(join(dir, "pgbouncer.ini"), [...databases, "[pgbouncer]", ...lines].join("\n"));
+  writeFileSync(join(dir, "users.txt"), `"${url.username}" "${url.password}"\n`);
+  const server = await serve(join(installed.pgbouncer, "pgbouncer"), ["pgbouncer.ini"], as, /process up/);
+  return {
+    url: String(Object.assign(url, { port })),
+    async close() {
+      await server.stop("SIGKILL");
       rmSync(dir, { recursive: true, force: true });
     },
   };
