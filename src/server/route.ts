@@ -49,6 +49,8 @@ export interface RouteOptions<Query, Body, Reply> {
   readonly headers?: z.ZodObject;
   /** Without it the body is left unread. */
   readonly body?: z.ZodType<Body>;
+  /** Answers a body that cannot be read or does not fit, where a protocol has its own way to say so. */
+  refuseBody?(refusal: Refusal): Response;
   /** The `base64` of its body's `files` counts towards the limit for files, and not that for JSON. */
   readonly takesFiles?: true;
   /** A schema, or the media type of a `Response` that `handle` makes itself. */
@@ -80,8 +82,16 @@ export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Rep
       if (!has(caller, "monitor") && !options.unmetered) await hub.countRequest(caller.tenant);
       const id = path.includes("{id}") ? checked("The id in the path", Label, http.req.param("id")) : "";
       const query = checked<Query>("The query", options.query ?? unread(), http.req.query());
-      const sent = options.body && (await readJson(request, caller.tenant, hub.uploads, options.takesFiles));
-      const body = checked("The body", options.body ?? unread<Body>(), sent);
+      let body: Body;
+      try {
+        const sent =
+          options.body && (await readJson(request, caller.tenant, hub.uploads, options.takesFiles));
+        body = checked("The body", options.body ?? unread<Body>(), sent);
+      } catch (error) {
+        if (options.refuseBody && error instanceof Refusal && error.status === 400)
+          return options.refuseBody(error);
+        throw error;
+      }
       http.status(status);
       const reply = await options.handle({ hub, caller, id, query, body, http });
       if (reply instanceof Response) return reply;

@@ -7,13 +7,17 @@ import { expect, it } from "vitest";
 import { startDesk } from "../server/desk.js";
 import { gate, untilAborted } from "../support/apps.js";
 
-async function connect(base, key) {
+function factoryFor(key) {
   const fetchImpl = (url, init) =>
     fetch(url, { ...init, headers: { ...init?.headers, authorization: `Bearer ${key}` } });
-  const client = await new ClientFactory({
+  return new ClientFactory({
     transports: [new JsonRpcTransportFactory({ fetchImpl })],
     cardResolver: new DefaultAgentCardResolver({ fetchImpl }),
-  }).createFromUrl(base);
+  });
+}
+
+async function connect(base, key) {
+  const client = await factoryFor(key).createFromUrl(base);
   const request = (part, more = {}, configuration = undefined) =>
     SendMessageRequest.fromJSON({
       message: { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [part], ...more },
@@ -53,6 +57,15 @@ it("publishes a card for each runnable, and the first one's at the root, under t
   expect((await ann.get("/a2a/pay/.well-known/agent-card.json")).body.skills[0].description).toContain(
     "cents",
   );
+});
+
+it("takes messages at its address with a last slash", async () => {
+  const { client, request, url, ann } = await setUp("echo");
+  const card = await client.getAgentCard();
+  card.supportedInterfaces[0].url = `${url}/a2a/echo/`;
+  const slashed = await factoryFor(ann.key).createFromAgentCard(card);
+  const task = Task.toJSON(await slashed.sendMessage(request({ text: "Hi" })));
+  expect(task.artifacts[0].parts[0].text).toBe("Hi");
 });
 
 it("runs a team once for a message that is sent twice, and keeps a context's history", async () => {

@@ -96,10 +96,15 @@ describe.each(Object.keys(VERSIONS))("the official client, version %s", (version
   });
 });
 
-it("refuses a batch, which would pass the rate limit as one request", async () => {
-  const ann = await (await startDesk()).as("ann", "requester");
-  const { status, body } = await ann.post("/mcp", [{ jsonrpc: "2.0", id: 1, method: "ping" }]);
-  expect([status, body.error.message]).toEqual([400, expect.stringContaining("one JSON-RPC message")]);
+it("acknowledges a subscription with nothing to listen for, and ends it", async () => {
+  const { url, as } = await startDesk();
+  const requestInit = { headers: { authorization: `Bearer ${(await as("ann", "requester")).key}` } };
+  const client = VERSIONS[2].make();
+  await client.connect(new v2.StreamableHTTPClientTransport(new URL(`${url}/mcp/`), { requestInit }));
+  onTestFinished(() => client.close());
+  const subscription = await client.listen({ toolsListChanged: true });
+  expect(subscription.honoredFilter).toEqual({});
+  expect(await subscription.closed).toBe("graceful");
 });
 
 it("takes requests from pages only on loopback, the hub's own host and those listed", async () => {

@@ -3,13 +3,12 @@ import { z } from "@hono/zod-openapi";
 import { READERS } from "../auth.js";
 import { type Route, route } from "../route.js";
 import { chatRoutes } from "./chat.js";
+import { RpcMessage, rpcRefusal } from "./json-rpc.js";
 
-/** Its SDK checks the rest. A batch is refused, since it would pass the rate limit as one request. */
-const Rpc = z.looseObject({}, "expected one JSON-RPC message").describe("One JSON-RPC 2.0 message.");
 const rpc = {
   method: "post",
   roles: ["requester"],
-  body: Rpc,
+  body: RpcMessage,
   streams: true,
   reply: z.unknown().describe("A JSON-RPC response, or server-sent events that each hold one."),
 } as const;
@@ -22,6 +21,7 @@ export const frontRoutes: readonly Route[] = [
     ...rpc,
     path: "/mcp",
     name: "mcp",
+    refuseBody: rpcRefusal(400),
     summary: "MCP over Streamable HTTP: each runnable that can be started is a tool.",
     handle: async (call) => (await import("./mcp.js")).serveMcp(call),
   }),
@@ -38,6 +38,7 @@ export const frontRoutes: readonly Route[] = [
     ...rpc,
     path: "/a2a/{id}",
     name: "a2a",
+    refuseBody: rpcRefusal(200),
     summary: "A2A 1.0 over JSON-RPC, to the runnable of this name.",
     handle: async (call) => (await import("./a2a.js")).serveA2a(call),
   }),
