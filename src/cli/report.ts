@@ -1,7 +1,7 @@
 import type { AskKind } from "../core/asks.js";
 import { textOf } from "../core/json.js";
 import { describeSchema } from "../schemas/describe.js";
-import type { Ask, Outcome, Waiting } from "../views/types.js";
+import type { Ask, EarlierRejection, Outcome, Waiting } from "../views/types.js";
 import type { Flags } from "./flags.js";
 import { excerpt, type Fields, fields, listed, moment, oneLine, spending, valueText } from "./format.js";
 import { commandLine } from "./hints.js";
@@ -102,6 +102,7 @@ export function askFacts(ask: Ask): Fields {
   return {
     Ask: id,
     Run: `${run}, at ${path}`,
+    Rejected: listed(ask.rejections ?? [], (earlier) => rejectionText(ask, earlier)),
     Request: context.request !== "null" && excerpt(context.request, 300),
     Goal: excerpt(context.goal ?? "", 300),
     Task: excerpt(context.task ?? "", 300),
@@ -110,6 +111,12 @@ export function askFacts(ask: Ask): Fields {
     For: to,
     Expires: expiresAt && `${moment(expiresAt)}${escalateTo ? `, then goes to ${escalateTo}` : ""}`,
   };
+}
+
+function rejectionText(ask: Ask, { run, subject, input, by, reason, at }: EarlierRejection): string {
+  const differs = input !== undefined && jsonText(input) !== jsonText(ask.input ?? null);
+  const what = `${subject}${differs ? ` ${excerpt(jsonText(input), 200)}` : ""}`;
+  return `${what}, by ${by} at ${moment(at)}${run === ask.run ? "" : ` in ${run}`}: ${reason}`;
 }
 
 export function waitText(run: string, { path, signal, until }: Waiting, flags: Flags): string {

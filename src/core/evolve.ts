@@ -5,6 +5,7 @@ import { charge, reserve } from "./budget.js";
 import type { Event, TaskEvent } from "./events.js";
 import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
+import { isRejection, rejectionsBefore } from "./rejections.js";
 import { type Attempted, type Ending, type Instant, isAttempted, type RunState, type Task } from "./state.js";
 import { beginStep, passStep } from "./steps.js";
 import { basisOf, leastOf, madeFrom } from "./trust.js";
@@ -223,6 +224,7 @@ function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
     const id = askId(run.start.key, run.asks.size + 1);
     run.asks.set(id, task);
     task.asked = true;
+    task.overrules = kind === "question" ? [] : rejectionsBefore(task);
     task.ask = { id, kind, message, input, schema, to, escalateTo, openedAt: at, expiresAt };
     task.verdict = undefined;
   } else if (ask && event.type === "ask.escalated") {
@@ -232,6 +234,7 @@ function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
     task.ask = undefined;
     task.verdict = { ask, verdict, by, reason, value, at };
     task.decisions = [...task.decisions, task.verdict];
+    if (isRejection(task.verdict)) run.rejected.add(task);
     const sentBack = ask.kind === "plan-review" && verdict === "rejected";
     if (ask.kind === "escalation" || sentBack) task.since = task.children.length;
     // Edited arguments are checked like any others, and may have another key.

@@ -8,6 +8,7 @@ import { isObject, type Json } from "./json.js";
 import type { ModelReply, Price } from "./model.js";
 import type { Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
+import type { Rejection } from "./rejections.js";
 import type { Builtin, Checks, PanelSpec, RouterSpec } from "./spec.js";
 import {
   type AgentSpec,
@@ -64,6 +65,8 @@ export interface RunState {
   readonly inFlight: Set<Attempted>;
   /** Every ask there has been, open or closed, and the task it belongs to. */
   readonly asks: Map<string, Task>;
+  /** The tasks for which a person has rejected something. */
+  readonly rejected: Set<Task>;
   /** Signals that no wait has used yet, oldest first. */
   readonly signals: Map<string, Json[]>;
   /** The waits that have had each signal, in order. */
@@ -129,6 +132,8 @@ export interface TaskBase {
   /** Whether a write has been attempted at or beneath it. */
   wrote: boolean;
   ask?: OpenAsk;
+  /** The rejections that its latest ask would overrule. */
+  overrules?: readonly Rejection[];
   /** Whether it has ever had an ask. */
   asked: boolean;
   decisions: readonly Decision[];
@@ -298,6 +303,7 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     tasks: new Map(),
     inFlight: new Set(),
     asks: new Map(),
+    rejected: new Set(),
     signals: new Map(),
     heard: new Map(),
     writes: new Map(),

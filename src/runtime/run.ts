@@ -2,6 +2,7 @@ import { ConvokeError, suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { type Json, toJson } from "../core/json.js";
 import { type Recording, recordingOf } from "../core/recording.js";
+import { hasStandingRejection } from "../core/rejections.js";
 import { reopenFailed } from "../core/retry.js";
 import type { WaitSpec } from "../core/spec.js";
 import { type RunState, statusOf } from "../core/state.js";
@@ -10,12 +11,12 @@ import { promptOf } from "../prompts/prompt.js";
 import { Bell } from "../time/clock.js";
 import { iso } from "../views/asks.js";
 import { outcomeOf, traceOf } from "../views/outcome.js";
+import { shownOutcome, shownTrace } from "../views/requester.js";
 import type { Moment, Outcome, PromptView, RunSummary, Trace, Update } from "../views/types.js";
 import { amend, findRun, loadRun } from "./amend.js";
 import { fitting } from "./decisions.js";
 import type { Host } from "./services.js";
-import type { WatchOptions } from "./watch.js";
-import { follow, KEEP_ALIVE_MS } from "./watch.js";
+import { follow, KEEP_ALIVE_MS, type ReadOptions, readerOf, type WatchOptions } from "./watch.js";
 import type { Driven } from "./worker.js";
 
 /** A handle on a stored run. It holds nothing of the run, and works wherever that is being driven. */
@@ -33,7 +34,9 @@ export class Run<Output = Json> {
   }
 
   /** Resolves once the run cannot move by itself: it has ended, is blocked, or is waiting. `signal` ends only the wait. */
-  async outcome({ signal }: { signal?: AbortSignal } = {}): Promise<Outcome<Output>> {
+  async outcome(options: ReadOptions & { signal?: AbortSignal } = {}): Promise<Outcome<Output>> {
+    const { signal } = options;
+    const reader = readerOf(options);
     const { services } = this.#host;
     const bell = new Bell();
     const unsubscribe = services.feed.subscribe(this.#key, (stored) => stored && bell.ring());
@@ -44,7 +47,7 @@ export class Run<Output = Json> {
         const driven = await this.#host.attend(this.#key);
         const state = driven ? await releaseOf(driven, signal) : await this.#ifResting();
         const outcome = state && outcomeOf(state);
-        if (outcome) return typed(outcome);
+        if (outcome) return typed(reader ? shownOutcome(reader, state, outcome) : outcome);
         await bell.wait(services.clock, KEEP_ALIVE_MS);
       }
     } finally {
@@ -60,8 +63,10 @@ export class Run<Output = Json> {
   }
 
   /** Everything about the run as it stands, or as it stood at an event: its plans, and each task in full. */
-  async trace(options: { at?: number } = {}): Promise<Trace> {
-    return traceOf(await this.#state(options.at));
+  async trace(options: ReadOptions & { at?: number } = {}): Promise<Trace> {
+    const reader = readerOf(options);
+    const state = await this.#state(options.at);
+    return reader ? shownTrace(reader, state, traceOf(state)) : traceOf(state);
   }
 
   async summary(): Promise<RunSummary> {
@@ -107,10 +112,18 @@ export class Run<Output = Json> {
     });
   }
 
-  /** Continues a failed or blocked run from the tasks that failed. Finished work is kept. */
-  async retry(): Promise<void> {
+  /**
+   * Continues a failed or blocked run from the tasks that failed. Finished work is kept. `from` says that the
+   * requester asks, who may neither reopen a rejection nor release a run that waits for an operator.
+   */
+  async retry(options: { from?: "requester" } = {}): Promise<void> {
+    is.checkOptions("retry", options, { from: is.oneOf("requester") });
     await this.#amend((run) => {
       const status = statusOf(run);
+      if (options.from && status === "blocked")
+        throw new ConvokeError("forbidden", "Only an admin can retry a run that is blocked.");
+      if (options.from && status === "failed" && hasStandingRejection(run))
+        throw new ConvokeError("forbidden", "A person decided against this, so only an admin can retry it.");
       if (status === "blocked") return [{ type: "run.unblocked" }];
       if (status === "failed") return reopenFailed(run.root);
       throw new ConvokeError(

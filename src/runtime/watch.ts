@@ -1,10 +1,12 @@
 import type { Event } from "../core/events.js";
 import { isProse } from "../core/json.js";
 import { outputOf, type RunState, type Task } from "../core/state.js";
+import * as is from "../define/options.js";
 import { expectedOutput } from "../prompts/agent.js";
 import { Bell } from "../time/clock.js";
 import { askOf } from "../views/asks.js";
 import { outcomeOf } from "../views/outcome.js";
+import { REQUESTER, type Reader, shownUpdate } from "../views/requester.js";
 import { planView, taskStatus, taskView } from "../views/tasks.js";
 import type { Update } from "../views/types.js";
 import { loadRun } from "./amend.js";
@@ -15,7 +17,18 @@ import type { Host } from "./services.js";
 /** The feed brings every change. This timer only keeps the process alive while someone is waiting. */
 export const KEEP_ALIVE_MS = 10_000;
 
-export interface WatchOptions {
+export interface ReadOptions {
+  /** Gives only what a requester may read: progress, the answer, and the questions put to them. */
+  readonly as?: "requester" | Reader;
+}
+
+export function readerOf(options: ReadOptions): Reader | undefined {
+  if (typeof options.as === "object") return options.as;
+  is.checkOptions("The options", { as: options.as }, { as: is.oneOf("requester") });
+  return options.as && REQUESTER;
+}
+
+export interface WatchOptions extends ReadOptions {
   /** Resumes after the update that had this `seq`. */
   readonly after?: number;
   /** Goes on through waits, yielding each outcome, until the run has ended. */
@@ -24,11 +37,9 @@ export interface WatchOptions {
   readonly signal?: AbortSignal;
 }
 
-export async function* follow(
-  host: Host,
-  key: string,
-  { after, signal, follow: staysOn }: WatchOptions,
-): AsyncGenerator<Update> {
+export async function* follow(host: Host, key: string, options: WatchOptions): AsyncGenerator<Update> {
+  const { after, signal, follow: staysOn } = options;
+  const reader = readerOf(options);
   const { services } = host;
   const bell = new Bell();
   let stale = true;
@@ -46,6 +57,11 @@ export async function* follow(
     const journal = await loadRun(services, key, after);
     const { state } = journal;
     const viewer = new Viewer(state);
+    const shown = (updates: Iterable<Update>): Update[] =>
+      [...updates].flatMap((update) => (reader ? (shownUpdate(reader, state, update) ?? []) : update));
+    // The last of them completes the story up to the latest event.
+    const numbered = (updates: Update[]): Update[] =>
+      updates.map((update, index) => (index === updates.length - 1 ? { ...update, seq: state.seq } : update));
     // A viewer that is resuming has been told all this.
     if (after !== undefined && state.seq <= after) Array.from(viewer.changes());
     let concluded: number | undefined;
@@ -56,16 +72,13 @@ export async function* follow(
         const driven = await host.attend(key);
         driven?.onTrouble.add(onTrouble);
         const events = journal.absorb(await services.store.journal.read(key, state.seq));
-        const updates = [...viewer.changes(first ? undefined : events)];
-        yield* updates.map((update, index) =>
-          index === updates.length - 1 ? { ...update, seq: state.seq } : update,
-        );
+        yield* numbered(shown(viewer.changes(first ? undefined : events)));
         const outcome = driven ? undefined : outcomeOf(state);
-        if (outcome && concluded !== state.seq) yield { type: "outcome", outcome, seq: state.seq };
+        if (outcome && concluded !== state.seq) yield* numbered(shown([{ type: "outcome", outcome }]));
         if (outcome && (!staysOn || state.root?.end)) return;
         if (outcome) concluded = state.seq;
       }
-      yield* viewer.texts(services.feed.textsOf(key));
+      yield* shown(viewer.texts(services.feed.textsOf(key)));
       await bell.wait(services.clock, KEEP_ALIVE_MS);
     }
   } finally {

@@ -4,6 +4,7 @@ import { loadRun } from "../runtime/amend.js";
 import type { Run } from "../runtime/run.js";
 import type { RunHeader } from "../store/journal.js";
 import { findThread, type StoredThread } from "../store/server-threads.js";
+import type { Reader } from "../views/requester.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import type { InboxAsk, Me } from "./api.js";
 import { has, namesOf } from "./auth.js";
@@ -46,6 +47,17 @@ export async function steerable(call: Asking, id: string): Promise<Reached> {
   const reached = await readable(call, id);
   if (reached.summary.requester === call.caller.user || has(call.caller, "admin")) return reached;
   throw new Refusal("forbidden", `Only the requester of the run "${id}", or an admin, may do that.`);
+}
+
+/** Whose view of a run the caller gets. Nothing for a viewer, who reads it in full. */
+export function readerFor(caller: Me): Reader | undefined {
+  if (has(caller, "viewer")) return undefined;
+  return { decides: (ask) => !barrier(caller, ask), isApprover: has(caller, "approver") };
+}
+
+/** On whose authority the caller steers a run. Nothing for an admin, who has the operator's. */
+export function authorityOf(caller: Me): "requester" | undefined {
+  return has(caller, "admin") ? undefined : "requester";
 }
 
 function hasAsked(run: RunState, caller: Me): boolean {

@@ -58,6 +58,7 @@
  *
  * A "reader" is a viewer, requester or approver. A viewer reads all the tenant's runs. The others read
  * their own and those of threads shared with them; an approver also those that have asked them something.
+ * Only a viewer reads a run in full: the others get its progress, its answer and the asks that are theirs.
  * Whatever a caller may not read is a 404. An unknown field in a query or body is a 400.
  */
 import type { Json, JsonSchema } from "../core/json.js";

@@ -1,5 +1,6 @@
 import { ConvokeError, type ErrorCode } from "../core/errors.js";
-import type { ApiError } from "./api.js";
+import { declaredBy } from "../tools/failures.js";
+import type { ApiError, Me } from "./api.js";
 
 const STATUS: Readonly<Record<ErrorCode | HttpCode, number>> = {
   "bad-input": 400,
@@ -54,12 +55,33 @@ export class Refusal extends Error {
 
 const DAY_MS = 86_400_000;
 
+/** These say what is wrong with the request. Any other speaks of the server's insides. */
+const ABOUT_THE_REQUEST: ReadonlySet<ErrorCode> = new Set([
+  "bad-input",
+  "bad-plan",
+  "bad-usage",
+  "forbidden",
+  "not-found",
+  "conflict",
+  "too-large",
+  "overloaded",
+  "over-budget",
+  "closed",
+]);
+
 /** What the caller is told of any error. Paths, addresses and stack traces stay in the log. */
-export function refusalFor(error: unknown): Refusal {
+export function refusalFor(error: unknown, caller?: Me): Refusal {
   if (error instanceof Refusal) return error;
   if (!(error instanceof ConvokeError))
     return new Refusal("internal", "The server failed. Its log says why.");
   if (error.code === "store") return new Refusal("store", "The store cannot be used just now. Try again.");
+  const outage = declaredBy(error.cause);
+  if (outage?.failure.retryable) {
+    const { retryAfterMs } = outage;
+    return new Refusal("unavailable", "The input cannot be checked just now. Try again.", { retryAfterMs });
+  }
+  if (!ABOUT_THE_REQUEST.has(error.code) && !caller?.roles.includes("viewer"))
+    return new Refusal(error.code, "The server is not set up to do that. Its log says why.");
   const retryAfterMs = error.code === "over-budget" ? DAY_MS - (Date.now() % DAY_MS) : undefined;
   return new Refusal(error.code, error.message, { retryAfterMs });
 }

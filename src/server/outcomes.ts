@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type { Run } from "../runtime/run.js";
+import { readerFor } from "./access.js";
 import type { RunView } from "./api.js";
 import type { Call } from "./route.js";
 
@@ -40,9 +41,10 @@ export async function thenWait(
   }
 }
 
-export async function runView(run: Run): Promise<RunView> {
+/** As much of it as the caller may read. */
+export async function runView({ caller }: Pick<Call, "caller">, run: Run): Promise<RunView> {
   const [{ tasks, plans, seq, ...standing }, { requester, thread }] = await Promise.all([
-    run.trace(),
+    run.trace({ as: readerFor(caller) }),
     run.summary(),
   ]);
   return { ...standing, requester, thread };

@@ -72,6 +72,20 @@ export const Ask = z
     requester: z.string().optional(),
     openedAt: Time,
     expiresAt: Time.optional(),
+    rejections: z
+      .array(
+        z.object({
+          run: z.string(),
+          kind: z.string(),
+          subject: z.string(),
+          input: z.unknown().optional(),
+          by: z.string(),
+          reason: z.string(),
+          at: Time,
+        }),
+      )
+      .optional()
+      .describe("Where a person has already said no to this, or to something like it."),
   })
   .openapi("Ask");
 

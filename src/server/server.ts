@@ -1,5 +1,5 @@
 import { type Context, Hono } from "hono";
-import { getPath } from "hono/utils/url";
+import { getPathNoStrict } from "hono/utils/url";
 import { type Logger, pino } from "pino";
 import { ConvokeError } from "../core/errors.js";
 import { checkServerConfig, type ServerConfig } from "../define/server-config.js";
@@ -64,7 +64,7 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
     (name: string, handle: (http: Context<Env>) => Promise<Response>) => async (http: Context<Env>) => {
       const began = performance.now();
       const refuse = (error: unknown): Response => {
-        const refusal = refusalFor(error);
+        const refusal = refusalFor(error, http.get("caller"));
         if (refusal.status >= 500)
           log.error({ err: error, route: name, run: http.get("run") }, "request failed");
         return refusal.toResponse();
@@ -77,7 +77,7 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
       return response;
     };
 
-  const router = new Hono<Env>({ getPath: (request) => beneath(basePath, getPath(request)) });
+  const router = new Hono<Env>({ getPath: (request) => beneath(basePath, getPathNoStrict(request)) });
   for (const { doc, handle } of [...ROUTES, openApiRoute(ROUTES, basePath)]) {
     const name = `${doc.method.toUpperCase()} ${doc.path}`;
     router.on(

@@ -64,7 +64,9 @@ export async function startFor(
   call.http.set("run", run.id);
   if (thread !== undefined) {
     const { store, clock } = hub.services;
-    await touchThread(store.db, { tenant, id: thread }, { name, title: preview(input, 80), at: clock.now() });
+    // The thread's members read its title, so it is made of what the input guard let through.
+    const title = preview((await run.summary()).request, 80);
+    await touchThread(store.db, { tenant, id: thread }, { name, title, at: clock.now() });
   }
   return run;
 }

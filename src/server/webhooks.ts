@@ -9,6 +9,7 @@ import { retryAfterOf } from "../http/retry-after.js";
 import { signedHeaders } from "../remote/signature.js";
 import { changeNotice, claimNotices, deleteNotice, type Notice } from "../store/server-notices.js";
 import { Bell } from "../time/clock.js";
+import { shownNotice } from "../views/requester.js";
 import type { Hub } from "./hub.js";
 
 const RETRIES = ["5s", "30s", "5m", "30m", "2h", "6h", "16h"];
@@ -79,7 +80,7 @@ export class Webhooks {
   async #deliver(notice: Notice, signal: AbortSignal): Promise<void> {
     const { config, services, log, metrics } = this.hub;
     const { tenant, tries } = notice;
-    const { type, at, ...data }: { type: string; at: string } = JSON.parse(notice.body);
+    const { type, at, ...data } = shownNotice(JSON.parse(notice.body));
     const body = JSON.stringify({ type, timestamp: at, data: { tenant, ...data } });
     const id = `msg_${digest(JSON.stringify([tenant, notice.id]))}`;
     const done = new Set<string>(JSON.parse(notice.done));

@@ -3,7 +3,7 @@ import type { ServerTables } from "./server-tables.js";
 
 type FeedbackRow = ServerTables["feedback"];
 
-export interface FeedbackFilter extends Partial<Pick<FeedbackRow, "run" | "agent" | "rating">> {
+export interface FeedbackFilter extends Partial<Pick<FeedbackRow, "run" | "author" | "agent" | "rating">> {
   readonly tenant: string;
   readonly after?: string;
   readonly limit: number;
@@ -30,7 +30,7 @@ export async function saveFeedback(db: Db, row: FeedbackRow): Promise<boolean> {
 /** Newest first. */
 export function feedbackRows(db: Db, filter: FeedbackFilter): Promise<FeedbackRow[]> {
   let query = db.selectFrom("feedback").selectAll();
-  for (const column of ["tenant", "run", "agent", "rating"] as const) {
+  for (const column of ["tenant", "run", "author", "agent", "rating"] as const) {
     const value = filter[column];
     if (value !== undefined) query = query.where(column, "=", value);
   }

@@ -29,6 +29,9 @@ export function askOf(task: Task, ask: OpenAsk): Ask {
     escalateTo,
     openedAt: iso(openedAt),
     expiresAt: expiresAt === undefined ? undefined : iso(expiresAt),
+    rejections: task.overrules?.length
+      ? task.overrules.map((rejection) => compact({ ...rejection, at: iso(rejection.at) }))
+      : undefined,
   });
 }
 

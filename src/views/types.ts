@@ -73,6 +73,19 @@ export interface Ask {
   /** Times are ISO 8601, in UTC. */
   readonly openedAt: string;
   readonly expiresAt?: string;
+  /** Present where a person has already said no to this, or to something like it. Oldest first. */
+  readonly rejections?: readonly EarlierRejection[];
+}
+
+export interface EarlierRejection {
+  readonly run: string;
+  readonly kind: AskKind;
+  readonly subject: string;
+  /** The arguments or the plan that were rejected. */
+  readonly input?: Json;
+  readonly by: string;
+  readonly reason: string;
+  readonly at: string;
 }
 
 export interface Waiting {

@@ -20,7 +20,8 @@ it("stores feedback against the plan, task and agent that produced the answer", 
     agent: "writer",
     comment: "没发货 \u0000",
   };
-  expect((await ann.get(path)).body.feedback).toMatchObject([{ agent: "echo", by: "vi" }, anns]);
+  expect((await viewer.get(path)).body.feedback).toMatchObject([{ agent: "echo", by: "vi" }, anns]);
+  expect((await ann.get(path)).body.feedback).toMatchObject([anns]);
   for (const query of [
     "agent=writer",
     "rating=bad",

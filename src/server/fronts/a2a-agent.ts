@@ -44,14 +44,14 @@ export function agentFor(call: Call, spec: NodeSpec, signal: AbortSignal): A2ARe
       if (hasEnded(await run.summary())) throw ended(id);
       yield* eventsOf(call, { spec, run, toTheEnd: true }, signal);
     },
-    getTask: async ({ id }) => taskOf(call, await runView(await runOf(call, spec, id))),
+    getTask: async ({ id }) => taskOf(call, await runView(call, await runOf(call, spec, id))),
     async cancelTask({ id }) {
       const { run, summary } = await steerable(call, (await runOf(call, spec, id)).id);
       if (summary.status === "done" || summary.status === "failed") {
         throw new TaskNotCancelableError(`The task "${id}" has already ended.`);
       }
       await run.cancel({ by: call.caller.user });
-      return taskOf(call, await runView(run));
+      return taskOf(call, await runView(call, run));
     },
     listTasks: (request) => listTasks(call, spec.name, request),
     getAuthenticatedExtendedAgentCard: () =>
@@ -105,7 +105,7 @@ async function threadFor({ hub, caller }: Call, id: string): Promise<string> {
 }
 
 async function followUp(call: Call, run: Run, { contextId }: Message, value: Json): Promise<Run> {
-  const view = await runView(run);
+  const view = await runView(call, run);
   if (contextId && contextId !== (view.thread ?? view.id)) {
     throw new RequestMalformedError(`The task "${run.id}" is not in the context "${contextId}".`);
   }

@@ -66,7 +66,7 @@ export async function* eventsOf(
   { spec, run, toTheEnd }: { spec: NodeSpec; run: Run; toTheEnd: boolean },
   signal: AbortSignal,
 ): AsyncGenerator<StreamResponse> {
-  let view = await runView(run);
+  let view = await runView(call, run);
   const ids = { ...idsOf(view), metadata: undefined };
   const status = (now: TaskStatus): StreamResponse => ({
     payload: { $case: "statusUpdate", value: { ...ids, status: now } },
@@ -77,7 +77,7 @@ export async function* eventsOf(
   });
   yield { payload: { $case: "task", value: taskOf(call, view) } };
   if (hasEnded(view)) return;
-  for await (const update of changesOf(run, signal, toTheEnd)) {
+  for await (const update of changesOf(call, run, signal, toTheEnd)) {
     const progress = progressOf(update);
     if (progress) yield status(saying(idsOf(view), TaskState.TASK_STATE_WORKING, progress));
     if (update.type === "text" && isAnswerText(spec, update)) {

@@ -43,7 +43,7 @@ export async function carryOn(call: Call, spec: NodeSpec, messages: readonly Mes
   }
   call.http.set("run", open.run.id);
   // A message that is sent again must not answer the question after the one that it was written for.
-  const question = questionsFor(call.caller, await runView(open.run)).find((one) => one.id === asked);
+  const question = questionsFor(call.caller, await runView(call, open.run)).find((one) => one.id === asked);
   if (question) await answer(call, question, request);
   return open.run;
 }

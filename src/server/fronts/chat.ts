@@ -124,13 +124,13 @@ async function* chunksOf(call: Chat, spec: NodeSpec, run: Run, signal: AbortSign
   yield chunk({ role: "assistant", content: "" });
   // A chat cannot take back what it has shown. Where the text starts over, it does so in a new paragraph.
   let shown = "";
-  for await (const update of changesOf(run, signal)) {
+  for await (const update of changesOf(call, run, signal)) {
     if (update.type !== "text" || !isAnswerText(spec, update)) continue;
     yield chunk({ content: update.offset === 0 && shown ? `\n\n${update.text}` : update.text });
     shown = update.offset === 0 ? update.text : shown + update.text;
   }
   signal.throwIfAborted();
-  const view = await runView(run);
+  const view = await runView(call, run);
   if (view.status === "failed") return yield { data: failureOf(call, view) };
   const rest = unsaid(replyFor(call, view), shown);
   if (rest) yield chunk({ content: rest });

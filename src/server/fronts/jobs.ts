@@ -5,7 +5,7 @@ import { lackingScopes } from "../../core/permissions.js";
 import type { NodeSpec } from "../../core/spec.js";
 import type { Run } from "../../runtime/run.js";
 import type { Ask, Update } from "../../views/types.js";
-import { barrier } from "../access.js";
+import { barrier, readerFor } from "../access.js";
 import type { Me, RunView } from "../api.js";
 import { Refusal } from "../errors.js";
 import { runView, thenWait } from "../outcomes.js";
@@ -47,10 +47,16 @@ export function hasEnded({ status }: Pick<RunView, "status">): boolean {
 }
 
 /** The tasks under way, then each change. The last is an outcome: the run has ended or, unless `toTheEnd`, needs someone. */
-export async function* changesOf(run: Run, signal: AbortSignal, toTheEnd = false): AsyncGenerator<Update> {
-  const { seq: after, tasks } = await run.trace();
+export async function* changesOf(
+  { caller }: Call,
+  run: Run,
+  signal: AbortSignal,
+  toTheEnd = false,
+): AsyncGenerator<Update> {
+  const as = readerFor(caller);
+  const { seq: after, tasks } = await run.trace({ as });
   for (const task of tasks) if (task.status === "running") yield { type: "task", task };
-  for await (const update of run.watch({ after, follow: true, signal })) {
+  for await (const update of run.watch({ after, follow: true, signal, as })) {
     if (update.type === "outcome" && goesOn(update.outcome)) continue;
     yield update;
     if (update.type === "outcome" && !toTheEnd) return;
@@ -65,9 +71,9 @@ export async function settled(
   onChange?: (update: Update) => Promise<void>,
 ): Promise<RunView> {
   const until = async (run: Run, signal: AbortSignal): Promise<void> => {
-    for await (const update of changesOf(run, signal)) await onChange?.(update);
+    for await (const update of changesOf(call, run, signal)) await onChange?.(update);
   };
-  return runView(await thenWait({ ...call, query: { wait } }, act, until));
+  return runView(call, await thenWait({ ...call, query: { wait } }, act, until));
 }
 
 /** For work that a stream will follow: a request that is refused its stream must have changed nothing. */

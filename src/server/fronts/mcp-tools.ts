@@ -40,7 +40,7 @@ const FOLLOWING: readonly McpTool[] = [
     Answer,
     async (call, given) => {
       const { run } = await readable(call, given.run);
-      const question = questionsFor(call.caller, await runView(run)).find(({ id }) => id === given.ask);
+      const question = questionsFor(call.caller, await runView(call, run)).find(({ id }) => id === given.ask);
       if (!question) {
         const rule = "Approvals and other decisions are made in Convoke's inbox.";
         throw new Refusal("forbidden", `"${given.ask}" is not an open question to you. ${rule}`);

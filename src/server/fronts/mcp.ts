@@ -29,9 +29,7 @@ export async function serveMcp(call: Call): Promise<Response> {
   checkOrigin(call);
   if (call.http.req.method !== "POST")
     return Response.json(NO_STREAM, { status: 405, headers: { allow: "POST" } });
-  // The tools never change while the server runs, so there is nothing to subscribe to.
-  const handler = createMcpHandler(() => serverFor(call), { maxSubscriptions: 0 });
-  return handler.fetch(call.http.req.raw, { parsedBody: call.body });
+  return createMcpHandler(() => serverFor(call)).fetch(call.http.req.raw, { parsedBody: call.body });
 }
 
 /** The request's own Host proves nothing: a page whose name was rebound to this address sends both alike. */
@@ -52,8 +50,9 @@ function checkOrigin({ hub, http }: Call): void {
 function serverFor(call: Call): McpServer {
   const tools = toolsFor(call);
   const mcp = new McpServer({ name: "convoke", version });
+  // The tools never change while the server runs. So a subscription is acknowledged with nothing in it, and ends.
+  mcp.server.registerCapabilities({ tools: { listChanged: false } });
   // Not `registerTool`, which would check each input a second time, and by other rules than the run's.
-  mcp.server.registerCapabilities({ tools: {} });
   mcp.server.setRequestHandler("tools/list", () => ({ tools: tools.map(({ listing }) => listing) }));
   mcp.server.setRequestHandler("tools/call", async ({ params }, context) => {
     const tool = tools.find(({ listing }) => listing.name === params.name);
@@ -74,7 +73,7 @@ async function use(
   try {
     return resultOf(call, await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)));
   } catch (error) {
-    const { status, body } = refusalFor(error);
+    const { status, body } = refusalFor(error, call.caller);
     if (status >= 500) call.hub.log.error({ err: error, run: call.http.get("run") }, "MCP tool failed");
     return { isError: true, content: [{ type: "text", text: body.error.message }], structuredContent: body };
   }

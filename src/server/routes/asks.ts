@@ -6,7 +6,9 @@ import type { Decider } from "../../runtime/app-options.js";
 import { findAsk } from "../../runtime/decisions.js";
 import type { Run as RunHandle } from "../../runtime/run.js";
 import { inbox } from "../../store/server-inbox.js";
-import { barrier, findReadable } from "../access.js";
+import { shownAsk } from "../../views/requester.js";
+import type { Ask as AskView } from "../../views/types.js";
+import { barrier, findReadable, readerFor } from "../access.js";
 import type * as api from "../api.js";
 import { has, namesOf, READERS } from "../auth.js";
 import { notFound, Refusal } from "../errors.js";
@@ -103,15 +105,19 @@ async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>)
   for (let { after } = query; shown.length < limit; ) {
     const found = await inbox(hub.services.store.db, { tenant, run: query.run, any, after, limit });
     for (const ask of found) {
-      const barred = barrier(caller, ask);
-      if (!barred || seesAll || (ask.requester === user && query.mine !== "true"))
-        shown.push({ ...ask, barred });
+      if (!barrier(caller, ask) || seesAll || (ask.requester === user && query.mine !== "true"))
+        shown.push(inboxAsk(caller, ask));
     }
     if (found.length < limit) break;
     after = found.at(-1)?.id;
   }
   const { items, next } = pageOf(shown, query.limit, ({ id }) => id);
   return { asks: items, next };
+}
+
+function inboxAsk(caller: api.Me, ask: AskView): api.InboxAsk {
+  const reader = readerFor(caller);
+  return { ...(reader ? shownAsk(reader, ask) : ask), barred: barrier(caller, ask) };
 }
 
 async function getAsk(call: Call<z.infer<typeof AskQuery>>): Promise<api.InboxAsk> {
@@ -130,14 +136,14 @@ async function visibleAsk(call: Call): Promise<api.InboxAsk> {
   call.http.set("run", run.id);
   const ask = await hub.app.ask(id, { tenant }).catch(async (error: unknown) => {
     if (!(error instanceof ConvokeError) || error.code === "store") throw error;
-    // An approver whose page is stale is told who was quicker.
-    const mayKnow =
-      error.code === "conflict" && (has(caller, "approver") || (await findReadable(call, run.id)));
-    throw mayKnow ? error : notFound("ask", id);
+    if (error.code !== "conflict") throw notFound("ask", id);
+    // An approver whose page is stale is told who was quicker. A requester is not told who decided.
+    if (has(caller, "approver") || has(caller, "viewer")) throw error;
+    const closed = new Refusal("conflict", `The ask "${id}" is no longer open.`);
+    throw (await findReadable(call, run.id)) ? closed : notFound("ask", id);
   });
-  const barred = barrier(caller, ask);
-  if (barred && !(await findReadable(call, run.id))) throw notFound("ask", id);
-  return { ...ask, barred };
+  if (barrier(caller, ask) && !(await findReadable(call, run.id))) throw notFound("ask", id);
+  return inboxAsk(caller, ask);
 }
 
 export async function decide(
@@ -154,6 +160,6 @@ export async function decide(
     throw new Refusal("forbidden", why[barred]);
   }
   const run = await thenWait(call, () => record({ tenant: call.caller.tenant, by: call.caller.user }));
-  if (await findReadable(call, run.id)) return runView(run);
+  if (await findReadable(call, run.id)) return runView(call, run);
   return { id: run.id, status: (await run.summary()).status };
 }

@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { readable } from "../access.js";
+import { readable, readerFor } from "../access.js";
 import { READERS } from "../auth.js";
 import { checked, type Route, route } from "../route.js";
 import { Flag, Seq } from "../schemas.js";
@@ -25,7 +25,7 @@ export const eventRoutes: readonly Route[] = [
       const follow = call.query.follow === "true";
       return eventStream(call, {
         async *frames(signal) {
-          for await (const update of run.watch({ after, follow, signal })) {
+          for await (const update of run.watch({ after, follow, signal, as: readerFor(call.caller) })) {
             yield { event: update.type, id: update.seq, data: update };
           }
         },

@@ -10,7 +10,7 @@ import { type FeedbackFilter, feedbackRows, saveFeedback } from "../../store/ser
 import { iso } from "../../views/asks.js";
 import { readable } from "../access.js";
 import type * as api from "../api.js";
-import { READERS } from "../auth.js";
+import { has, READERS } from "../auth.js";
 import { Refusal } from "../errors.js";
 import { runView } from "../outcomes.js";
 import { type Call, type Route, route } from "../route.js";
@@ -54,11 +54,14 @@ export const feedbackRoutes: readonly Route[] = [
     method: "get",
     path: "/v1/runs/{id}/feedback",
     name: "listRunFeedback",
-    summary: "List the feedback on a run, newest first.",
+    summary: "List the feedback on a run, newest first. Only a viewer gets other people's.",
     roles: READERS,
     query: PageQuery,
     reply: FeedbackList,
-    handle: async (call) => list(call, { ...call.query, run: (await readable(call, call.id)).key }),
+    async handle(call) {
+      const author = has(call.caller, "viewer") ? undefined : call.caller.user;
+      return list(call, { ...call.query, author, run: (await readable(call, call.id)).key });
+    },
   }),
   route({
     method: "get",
@@ -84,7 +87,7 @@ export const feedbackRoutes: readonly Route[] = [
     async handle(call) {
       const { run } = await readable(call, call.id);
       await run.correct(call.body.member, { by: call.caller.user, path: call.body.path });
-      return runView(run);
+      return runView(call, run);
     },
   }),
 ];

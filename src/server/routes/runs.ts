@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { findReadable, readable, readableThread, steerable } from "../access.js";
+import { authorityOf, findReadable, readable, readableThread, steerable } from "../access.js";
 import type * as api from "../api.js";
 import { has, READERS } from "../auth.js";
 import { Refusal } from "../errors.js";
@@ -44,7 +44,7 @@ export const runRoutes: readonly Route[] = [
     reply: Run,
     statuses: [202, 200],
     async handle(call) {
-      const view = await runView(await thenWait(call, () => startFor(call, call.body)));
+      const view = await runView(call, await thenWait(call, () => startFor(call, call.body)));
       if (view.status !== "running") call.http.status(200);
       return view;
     },
@@ -99,7 +99,8 @@ export const runRoutes: readonly Route[] = [
     roles: READERS,
     query: WaitQuery,
     reply: Run,
-    handle: async (call) => runView(await thenWait(call, async () => (await readable(call, call.id)).run)),
+    handle: async (call) =>
+      runView(call, await thenWait(call, async () => (await readable(call, call.id)).run)),
   }),
   route({
     method: "post",
@@ -111,20 +112,21 @@ export const runRoutes: readonly Route[] = [
     async handle(call) {
       const { run } = await steerable(call, call.id);
       await run.cancel({ by: call.caller.user });
-      return runView(run);
+      return runView(call, run);
     },
   }),
   route({
     method: "post",
     path: "/v1/runs/{id}/retry",
     name: "retryRun",
-    summary: "Continue a failed or blocked run from the tasks that failed.",
+    summary:
+      "Continue a failed run from the tasks that failed. One that was rejected, or is blocked, takes an admin.",
     roles: ["requester"],
     reply: Run,
     async handle(call) {
       const { run } = await steerable(call, call.id);
-      await run.retry();
-      return runView(run);
+      await run.retry({ from: authorityOf(call.caller) });
+      return runView(call, run);
     },
   }),
   route({
@@ -140,9 +142,9 @@ export const runRoutes: readonly Route[] = [
       const { run } = await steerable(call, call.id);
       await run.signal(call.body.name, call.body.value, {
         by: call.caller.user,
-        from: has(call.caller, "admin") ? undefined : "requester",
+        from: authorityOf(call.caller),
       });
-      return runView(run);
+      return runView(call, run);
     },
   }),
 ];

@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { readable } from "../access.js";
+import { readable, readerFor } from "../access.js";
 import type * as api from "../api.js";
 import { READERS } from "../auth.js";
 import { type Route, route } from "../route.js";
@@ -47,7 +47,8 @@ export const traceRoutes: readonly Route[] = [
     roles: READERS,
     query: z.strictObject({ at: Seq.min(1).optional().describe("A `seq` from the run's history.") }),
     reply: Run.extend({ seq: z.number(), plans: z.array(Plan), tasks: z.array(Task) }).openapi("Trace"),
-    handle: async (call): Promise<api.Trace> => (await readable(call, call.id)).run.trace(call.query),
+    handle: async (call): Promise<api.Trace> =>
+      (await readable(call, call.id)).run.trace({ at: call.query.at, as: readerFor(call.caller) }),
   }),
   route({
     method: "get",

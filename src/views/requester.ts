@@ -1,0 +1,234 @@
+/**
+ * What a requester may read of a run: its progress, its answer, and the questions that are put to them. Inner values,
+ * prompts and raw errors are for viewers, and everyone else gets these views.
+ *
+ * Each function names the fields that it passes on, and never spreads its argument. So a field that is added to a view
+ * stays hidden until it is named here.
+ */
+import { refusalOf } from "../core/asks.js";
+import { engineCode, type Failure } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import { returnedIds } from "../core/replies.js";
+import { failureOf, isBeneathGuard, type RunState, type Task } from "../core/state.js";
+import { compact } from "./asks.js";
+import type { Notice } from "./index-rows.js";
+import type { Ask, Missing, Outcome, PlanView, TaskView, Trace, Update, Waiting } from "./types.js";
+
+/** Someone who is not a viewer. */
+export interface Reader {
+  /** Whether the ask is theirs to decide, so that they need all of it. */
+  decides(ask: Ask): boolean;
+  /** An approver also reads who decided what and why, and whom a router could have chosen. */
+  readonly isApprover: boolean;
+}
+
+export const REQUESTER: Reader = { decides: () => false, isApprover: false };
+
+const NOT_POSSIBLE = "Something that was asked for could not be done.";
+
+/** By the engine's code. Its own messages quote models, tools and people. */
+const PLAIN_WORDS = new Map([
+  ["rejected", "A person decided against it."],
+  ["expired", "What it was waiting for did not come in time."],
+  ["over-budget", "It has used up its budget."],
+  ["forbidden", "It needs a permission that the requester lacks."],
+  ["cancelled", "It was cancelled."],
+  ["not-allowed", "Something that was asked for is not allowed, and was not done."],
+  ...["not-possible", "not-done", "bad-call", "out-of-rounds", "declined", "false-premise", "gave-up"].map(
+    (code) => [code, NOT_POSSIBLE] as const,
+  ),
+]);
+
+/** A failure's code and place, in words that quote nothing. */
+function plainFailure(failure: Failure): Failure {
+  const { code, path, declared } = failure;
+  const message = declared ? NOT_POSSIBLE : PLAIN_WORDS.get(code);
+  return compact({ code, message: message ?? "Something went wrong on our side.", path });
+}
+
+/**
+ * A refusal is written to be read, and so is the reason why the requester's own file gave no text. But an output guard
+ * above them has seen neither. The reason for a rejection is written for colleagues.
+ */
+function shownFailure({ isApprover }: Reader, run: RunState, failure: Failure): Failure {
+  const { code, message, path, declared } = failure;
+  const source = run.tasks.get(path ?? "");
+  const decision = engineCode(failure) === "rejected" ? source?.decisions.at(-1) : undefined;
+  if (decision && isApprover) return { code, message: refusalOf(decision).message, path };
+  const isForPeople = declared || engineCode(failure) === "unread";
+  return isForPeople && source && !isBeneathGuard(source) ? { code, message, path } : plainFailure(failure);
+}
+
+export function shownAsk(reader: Reader, ask: Ask): Ask {
+  const { id, kind, run, path, requester, subject, to, escalateTo, openedAt, expiresAt } = ask;
+  const decides = reader.decides(ask);
+  if (decides && reader.isApprover) return ask;
+  const isTheirs = kind === "question" && (decides || to === requester);
+  return compact({
+    id,
+    kind,
+    run,
+    path,
+    requester,
+    subject,
+    message: isTheirs ? ask.message : `"${subject}" is waiting for a person.`,
+    context: { request: ask.context.request },
+    schema: isTheirs ? ask.schema : undefined,
+    to,
+    escalateTo,
+    openedAt,
+    expiresAt,
+  });
+}
+
+export function shownOutcome(reader: Reader, run: RunState, outcome: Outcome): Outcome {
+  // The status still goes with its output or its error, which the compiler cannot follow.
+  return { id: outcome.id, status: outcome.status, ...shownStanding(reader, run, outcome) } as Outcome;
+}
+
+export function shownTrace(reader: Reader, run: RunState, trace: Trace): Trace {
+  const { id, name, status, input, startedAt, seq } = trace;
+  return {
+    id,
+    name,
+    status,
+    input,
+    startedAt,
+    seq,
+    ...shownStanding(reader, run, trace),
+    plans: trace.plans.map(shownPlan),
+    tasks: trace.tasks.map((task) => shownTask(reader, run, task)),
+  };
+}
+
+/** Nothing for text that is not to become the answer. */
+export function shownUpdate(reader: Reader, run: RunState, update: Update): Update | undefined {
+  switch (update.type) {
+    case "task":
+      return { type: "task", task: shownTask(reader, run, update.task) };
+    case "plan":
+      return { type: "plan", ...shownPlan(update) };
+    case "ask":
+      return { type: "ask", ask: shownAsk(reader, update.ask) };
+    case "outcome":
+      return { type: "outcome", outcome: shownOutcome(reader, run, update.outcome) };
+    case "text": {
+      const { type, path, attempt, offset, text } = update;
+      return writesAnswer(run.tasks.get(path)) ? { type, path, attempt, offset, text } : undefined;
+    }
+  }
+}
+
+/** A webhook brings an approval or a question to whoever decides it. The other kinds quote failures and inner results. */
+const WEBHOOK: Reader = {
+  decides: ({ kind }) => kind === "approval" || kind === "question",
+  isApprover: true,
+};
+
+export function shownNotice(notice: Notice): Notice {
+  const { type, at } = notice;
+  if (type === "ask.opened") return { type, at, ask: shownAsk(WEBHOOK, notice.ask) };
+  const { id, name, status, requester, error } = notice.run;
+  return { type, at, run: { id, name, status, requester, error: error && plainFailure(error) } };
+}
+
+type Standing = Omit<Outcome, "id" | "status">;
+
+function shownStanding(reader: Reader, run: RunState, standing: Standing): Standing {
+  const { output, error, confidence, sources, usage } = standing;
+  return compact({
+    output,
+    error: error && shownFailure(reader, run, error),
+    asks: standing.asks.map((ask) => shownAsk(reader, ask)),
+    waits: standing.waits.map((wait) => shownWait(run, wait)),
+    missing: standing.missing.map((missing) => shownMissing(reader, run, missing)),
+    writes: standing.writes.map(({ path, tool, replayed }) => compact({ path, tool, replayed })),
+    chain: standing.chain.map(({ path, task, member, status, confidence }) =>
+      compact({ path, task, member, status, summary: "", confidence }),
+    ),
+    confidence,
+    sources,
+    doubts: standing.doubts.map(({ path, member, confidence }) => ({
+      path,
+      member,
+      confidence,
+      reason: "Its result may be wrong or out of date.",
+    })),
+    dissent: [],
+    alerts: [],
+    usage,
+  });
+}
+
+/** A signal's key is an inner value, which the requester needs only for a signal that is theirs to send. */
+function shownWait(run: RunState, { path, signal, remote, until }: Waiting): Waiting {
+  const task = run.tasks.get(path);
+  const spec = task?.kind === "wait" ? task.spec : undefined;
+  return compact({ path, signal: spec?.from === "requester" ? signal : spec?.signal, remote, until });
+}
+
+function shownMissing(
+  reader: Reader,
+  run: RunState,
+  { path, task, member, code, message }: Missing,
+): Missing {
+  const isOwnFile = path === run.spec.root && code === "unread";
+  if (isOwnFile) return { path, task, member, code, message };
+  const failed = run.tasks.get(path);
+  const failure = failed && failureOf(failed);
+  const shown = failure ? shownFailure(reader, run, failure) : plainFailure({ code, message });
+  return { path, task, member, code, message: shown.message };
+}
+
+function shownTask(reader: Reader, run: RunState, task: TaskView): TaskView {
+  const { isApprover } = reader;
+  const { path, parent, id, kind, name, status, attempts, startedAt, ms, usage, needs, restsOn } = task;
+  const { error, routing, confidence, doubtful, replayed, cached, stale, redone, rehearsed } = task;
+  return compact({
+    ...{ path, parent, id, kind, name, status, attempts, startedAt, ms, usage, needs, restsOn },
+    ...{ confidence, doubtful, replayed, cached, stale, redone, rehearsed },
+    error: error && (parent === undefined ? shownFailure(reader, run, error) : plainFailure(error)),
+    partialText: writesAnswer(run.tasks.get(path)) ? task.partialText : undefined,
+    routing: routing && isApprover ? shownRouting(routing) : undefined,
+    decisions: task.decisions.map(({ ask, kind, verdict, at, by, reason }) =>
+      compact({ ask, kind, verdict, at, ...(isApprover && { by, reason }) }),
+    ),
+  });
+}
+
+/** A model may have written the reason. */
+function shownRouting(routing: NonNullable<TaskView["routing"]>): TaskView["routing"] {
+  const { stage, choice, scores, choices, corrected } = routing;
+  return compact({ stage, choice, scores, reason: "", choices, corrected });
+}
+
+/** Who does what, and in which order. A lead writes its goal, descriptions and inputs from what it has seen. */
+function shownPlan({ path, source, plan, estimate }: PlanView): PlanView {
+  const tasks = plan.tasks.map(({ task_id, assignee, depends_on, optional }) =>
+    compact({ task_id, assignee, depends_on, optional }),
+  );
+  const returns = isObject(plan.returns) ? undefined : plan.returns;
+  return { path, source, plan: compact({ tasks, returns }), repairs: [], estimate };
+}
+
+/** Whether a model call's text goes on to be the run's answer, with no check or person to pass on the way. */
+function writesAnswer(call: Task | undefined): boolean {
+  return call?.kind === "model" && (call.role === "turn" || call.role === "answer") && isAnswer(call.owner);
+}
+
+function isAnswer(task: Task): boolean {
+  const { parent, id } = task;
+  if (task.kind === "team" && task.spec.onDoubt !== "degrade") return false;
+  switch (parent?.kind) {
+    case undefined:
+      return true;
+    case "router":
+      return isAnswer(parent);
+    case "flow":
+      return parent.spec.returns === id && isAnswer(parent);
+    case "plan":
+      return !parent.plan.more && returnedIds(parent.plan).includes(id) && isAnswer(parent.parent);
+    default:
+      return false;
+  }
+}
