@@ -10,6 +10,7 @@ FROM node:22-bookworm-slim
 COPY --from=build /convoke/package.json /convoke/package.json
 COPY --from=build /convoke/node_modules /convoke/node_modules
 COPY --from=build /convoke/dist /convoke/dist
+COPY --from=build /convoke/src/lazy.cjs /convoke/src/lazy.cjs
 COPY --from=build /convoke/templates /convoke/templates
 RUN ln -s /convoke/dist/cli/main.js /usr/local/bin/convoke && install -d -o node -g node /project
 ENV NODE_ENV=production

@@ -21,6 +21,7 @@ export default defineConfig({
     emptyOutDir: false,
     license: { fileName: "licenses.md" },
     rolldownOptions: {
+      external: ["#lazy"],
       input: Object.fromEntries(ENTRIES.map((entry) => [entry, `src/${entry}.ts`])),
       // One folder down, like the source, so that paths from `import.meta` hold in both.
       output: { chunkFileNames: "chunks/[name].js", comments: false },

@@ -75,7 +75,7 @@ function firstItems(list: readonly Json[], length: number): readonly Json[] {
 /** Builds a schema that holds another, whose references to itself and its `$defs` must still work. */
 export function around(inner: JsonSchema, build: (inner: JsonSchema) => JsonSchema): JsonSchema {
   const text = JSON.stringify(inner);
-  const moved = text.replaceAll('"$ref":"#"', '"$ref":"#/$defs/inner"');
+  const moved = text.replace(/"\$ref":"#(?="|\/(?!\$defs\/))/g, '"$ref":"#/$defs/inner');
   const { $defs, ...body }: JsonSchema = JSON.parse(moved);
   const defs = { ...(isObject($defs) && $defs), ...(moved !== text && { inner: body }) };
   return Object.keys(defs).length > 0 ? { ...build(body), $defs: defs } : build(body);

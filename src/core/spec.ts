@@ -13,7 +13,15 @@ export interface Contract {
   readonly name: string;
   readonly description: string;
   readonly input?: JsonSchema;
+  /** What its result is to those who read it. */
   readonly output?: JsonSchema;
+  /** What is written to give that result, where a default or a transform comes between. See `writtenOutput`. */
+  readonly written?: JsonSchema;
+}
+
+/** The side of its output that a model, a remote agent or a person must write. */
+export function writtenOutput({ written, output }: Contract): JsonSchema | undefined {
+  return written ?? output;
 }
 
 interface Common extends Contract {

@@ -3,6 +3,7 @@ import type { Json } from "../core/json.js";
 import { type AgentSpec, BUILTIN_TOOLS } from "../core/spec.js";
 import {
   assemble,
+  assertShown,
   checked,
   contractOf,
   GIVEN,
@@ -86,6 +87,7 @@ export function agent<Given = unknown, Input = Json, Output = string>(
       ["batch"],
       `has "${unshared}", which each item needs for itself. Remove that, or "batch".`,
     );
+  assertShown(where, options.output, tools);
   const parts = [...new Set([...tools, ...Object.values(given ?? {})])];
   const reach = reachOf(options, parts);
   const spec: OwnSpec = {

@@ -3,7 +3,7 @@ import { NAME } from "../core/references.js";
 import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
 import { modelSettingsOf } from "../core/spec.js";
 import type { Bid } from "../routing/auction.js";
-import { jsonSchemaOf, type Schema } from "../schemas/schema.js";
+import { assertShowable, jsonSchemaOf, type Schema, writtenSideOf } from "../schemas/schema.js";
 import * as is from "./options.js";
 import type { Code, Duration, Runnable, UserFunction } from "./runnable.js";
 import { type CacheOptions, isRunnable } from "./runnable.js";
@@ -66,7 +66,18 @@ export function contractOf(where: string, { name, description = "", input, outpu
     description,
     input: input === undefined ? undefined : jsonSchemaOf(input, "input", `${where}: "input"`),
     output: output === undefined ? undefined : jsonSchemaOf(output, "output", `${where}: "output"`),
+    written: output === undefined ? undefined : writtenSideOf(output, `${where}: "output"`),
   };
+}
+
+/** A model writes this output, and the input of each runnable that it calls, so it must be shown their schemas. */
+export function assertShown(
+  where: string,
+  output: Schema | undefined,
+  called: readonly Runnable[] = [],
+): void {
+  assertShowable(output, `${where}: "output"`);
+  for (const { name, code } of called) assertShowable(code.input, `${where}: the "input" of "${name}"`);
 }
 
 /** What each kind's constructor works out for itself. */

@@ -1,7 +1,7 @@
 import { suggest } from "../core/errors.js";
 import { isObject, type Json } from "../core/json.js";
-import type { Limits, PanelSpec } from "../core/spec.js";
-import { assemble, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
+import { type Limits, type PanelSpec, writtenOutput } from "../core/spec.js";
+import { assemble, assertShown, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type { AskOptions, CommonOptions, Runnable, SchemaOf } from "./runnable.js";
 
@@ -52,10 +52,11 @@ export function panel<Given = unknown, Input = Json, Output = Json>(
       `has "${writer.name}", which can write. Write in a later step, once the panel has decided.`,
     );
   }
+  if (parts.some(({ spec }) => spec.kind === "agent" && !spec.output)) assertShown(where, options.output);
   const contract = contractOf(where, options);
   const by = options.by === undefined ? undefined : [options.by].flat();
   for (const { name, spec } of members) {
-    const properties = (spec.output ?? contract.output)?.properties;
+    const properties = (spec.output ?? writtenOutput(contract))?.properties;
     const fields = isObject(properties) ? Object.keys(properties) : spec.kind === "agent" ? [] : by;
     const stray = by?.find((field) => !fields?.includes(field));
     if (stray === undefined) continue;

@@ -4,6 +4,7 @@ import { derivePlan } from "../planning/derive.js";
 import {
   ADMIT,
   assemble,
+  assertShown,
   checked,
   contractOf,
   GIVEN,
@@ -66,6 +67,7 @@ export function team<Given = unknown, Input = Json, Output = Json>(
     throw is.badOption(where, ["admit"], 'has "admit", but no lead to plan for those who join.');
   if (members.length === 0 && !admit) throw is.badOption(where, ["members"], "needs at least one member.");
   if (review && !lead) throw is.badOption(where, ["review"], 'has "review", but no lead to write a plan.');
+  if (lead) assertShown(where, options.output, members);
   const contract = contractOf(where, options);
   const derived = lead
     ? undefined

@@ -2,7 +2,7 @@ import { messageOf, suggest } from "../core/errors.js";
 import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
 import type { Effect, ToolSpec } from "../core/spec.js";
 import { compilePattern } from "../routing/rules.js";
-import { assemble, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
+import { assemble, assertShown, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type {
   AskOptions,
@@ -145,6 +145,7 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
   }
   const decides = typeof approval === "function";
 
+  if (own.remote) assertShown(where, options.output);
   const contract = contractOf(where, options);
   for (const [field, pattern] of Object.entries(identifiers ?? {}))
     checkIdentifier(where, contract.input, field, pattern);

@@ -10,6 +10,7 @@ import { wiringOf } from "./fill.js";
 import { graphOf, nameCircle } from "./graph.js";
 import { breakCircles, linkTask, respellLists } from "./link.js";
 import { type Draft, type Findings, MAX_FAULTS, placeOf, readPlan } from "./read.js";
+import { repairInput, repairPlan } from "./repair-plan.js";
 import { checkReturns } from "./returns.js";
 import { type Head, isTask, type Known, type Scope } from "./scope.js";
 import { listType, type Member, outputOf, type Type, typeOfSchema, typeOfValue } from "./types.js";
@@ -39,13 +40,15 @@ export type PlanCheck =
   | { readonly ok: false; readonly faults: readonly string[] };
 
 /** The plan, repaired wherever exactly one repair is possible, or else all that is wrong with it. */
-export function checkPlan(candidate: Json, context: PlanContext): PlanCheck {
+export function checkPlan(given: Json, context: PlanContext): PlanCheck {
+  const findings: Findings = { faults: [], repairs: [] };
+  const candidate = repairPlan(given, findings);
   const refusal = refusalOf(candidate, context.maxTasks);
   if (refusal || !isObject(candidate)) return { ok: false, faults: [refusal ?? notAPlan(candidate)] };
-  const findings: Findings = { faults: [], repairs: [] };
   const members: Members = new Map(context.members.map((member) => [member.name, member]));
   const { returns, more, ...draft } = readPlan(candidate, findings);
-  const written = newTasks(draft.tasks, context, findings);
+  const mended = draft.tasks.map((task) => repairInput(task, members.get(task.assignee), findings));
+  const written = newTasks(mended, context, findings);
   const drafts = respellLists(written, scopeOf(written, members, context), findings);
   const scope = scopeOf(drafts, members, context);
   const tasks = checkTasks(drafts, members, scope, context, findings);

@@ -2,7 +2,7 @@ import type { Json } from "../core/json.js";
 import { lookUpId } from "../core/look-ups.js";
 import { lackingScopes } from "../core/permissions.js";
 import { finishedTasks, plannedAs } from "../core/planned.js";
-import type { Spec, TeamSpec } from "../core/spec.js";
+import { type Spec, type TeamSpec, writtenOutput } from "../core/spec.js";
 import { childOf, limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
 import type { PlanContext } from "./check.js";
 
@@ -22,7 +22,7 @@ export function planContext(
     members,
     input: team.input,
     request,
-    output: team.output,
+    output: writtenOutput(team),
     hasLead: team.lead !== undefined,
     maxTasks,
     given: Object.entries(team.lookUps ?? {}).map(([name, node]) => ({ name, member: nodeOf(spec, node) })),

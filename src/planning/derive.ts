@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../core/json.js";
 import type { Plan, PlanTask } from "../core/plan.js";
-import type { Contract } from "../core/spec.js";
+import { type Contract, writtenOutput } from "../core/spec.js";
 import { checkPlan } from "./check.js";
 import { fits } from "./fit.js";
 import { graphOf, nameCircle } from "./graph.js";
@@ -43,7 +43,7 @@ const ADD_A_LEAD = "write a flow, or give the team a lead";
 
 /** The one plan that the contracts imply, found by working back from the team's output. It never guesses. */
 export function derivePlan(team: Contract, members: readonly Member[]): Derivation {
-  const output = answerType(team.output);
+  const output = answerType(writtenOutput(team));
   const faults = members.flatMap(contractFaults);
   if (output.some(isUnknown) || wantedFields(output)?.length === 0) {
     faults.unshift(
@@ -69,7 +69,7 @@ export function derivePlan(team: Contract, members: readonly Member[]): Derivati
   if (faults.length === 0)
     faults.push(
       ...bypassed(unused, [
-        team.output,
+        writtenOutput(team),
         ...members.filter(({ name }) => wired.has(name)).map(({ input }) => input),
       ]),
     );
@@ -81,7 +81,13 @@ export function derivePlan(team: Contract, members: readonly Member[]): Derivati
   if (faults.length > 0) return { ok: false, faults };
 
   const returns = isObject(answer.template) ? answer.template : (answer.links[0]?.head ?? null);
-  const context = { members, input: team.input, output: team.output, hasLead: false, maxTasks: tasks.length };
+  const context = {
+    members,
+    input: team.input,
+    output: writtenOutput(team),
+    hasLead: false,
+    maxTasks: tasks.length,
+  };
   const checked = checkPlan({ goal: team.description, tasks, returns }, context);
   return checked.ok ? { ok: true, plan: checked.plan, unused: unused.map(({ name }) => name) } : checked;
 }

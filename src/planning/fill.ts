@@ -2,14 +2,11 @@ import { distance } from "fastest-levenshtein";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
 import { CURRENT } from "../core/references.js";
-import { fits } from "./fit.js";
 import type { Graph } from "./graph.js";
 import { type Findings, placeOf } from "./read.js";
 import { isTask, itemOf, type Scope } from "./scope.js";
-import { type Type, typeOfSchema, type WantedField } from "./types.js";
+import type { Type, WantedField } from "./types.js";
 import { type FindSources, indexSources, type Source } from "./wiring.js";
-
-const NULL = typeOfSchema({ type: "null" });
 
 export interface Wiring {
   /** Among the request and the tasks' outputs. */
@@ -57,10 +54,6 @@ export function fillInput(
   const misspelt = misspeltFields(task, written, fields, findings);
   for (const field of fields) {
     const place = `${placeOf(task)}, input.${field.name}`;
-    if (!field.required && input.get(field.name) === null && !fits(NULL, field.type)) {
-      input.delete(field.name);
-      findings.repairs.push(`${place}: left out, since it is optional and cannot be null.`);
-    }
     if (!field.required || input.has(field.name) || misspelt.has(field.name)) continue;
     const sources = possibleSources(task, field, scope, wiring);
     const [only] = sources;

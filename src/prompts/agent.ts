@@ -2,6 +2,7 @@ import { placeOf } from "../core/inputs.js";
 import { canonical, isObject, isProse, type JsonSchema } from "../core/json.js";
 import { callIdOf, outcomeOf, turnsOf } from "../core/kinds/agent.js";
 import { answersRequest } from "../core/replies.js";
+import { writtenOutput } from "../core/spec.js";
 import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../core/state.js";
 import { isReviewer, isTry, VERDICT } from "../core/tries.js";
 import { isArbiter } from "../core/votes.js";
@@ -150,8 +151,12 @@ function seatOf(task: Task): Task {
 /** Its own output schema, or else the one that its seat calls for. */
 export function expectedOutput(task: Task): JsonSchema | undefined {
   const seat = seatOf(task);
-  if (task.spec.output || task.kind !== "agent") return task.spec.output;
-  return isReviewer(seat) ? VERDICT : seat.parent?.kind === "panel" ? seat.parent.spec.output : undefined;
+  if (task.spec.output || task.kind !== "agent") return writtenOutput(task.spec);
+  return isReviewer(seat)
+    ? VERDICT
+    : seat.parent?.kind === "panel"
+      ? writtenOutput(seat.parent.spec)
+      : undefined;
 }
 
 /** Members of teams and panels, and a router's that may decline, report a status and a confidence with their data. */

@@ -2,8 +2,10 @@ import { itemsOf } from "../core/batches.js";
 import { needsOf, placeOf } from "../core/inputs.js";
 import { around, isList, isObject, type Json } from "../core/json.js";
 import { textOfParts } from "../core/model.js";
+import { writtenOutput } from "../core/spec.js";
 import type { AgentTask, ModelTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
+import { repaired } from "../planning/repair.js";
 import { describeSchema } from "../schemas/describe.js";
 import { instructionsOf } from "./agent.js";
 import { partsOfBrief } from "./brief.js";
@@ -14,7 +16,7 @@ import type { Sheet } from "./sheet.js";
 
 /** One call for several items of an `each`. An item that gets no valid answer here is then asked on its own. */
 export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conversation {
-  const { output = { type: "string" } } = agent.spec;
+  const output = writtenOutput(agent.spec) ?? { type: "string" };
   const items = itemsOf(call);
   const system = paragraphs(
     instructionsOf(agent),
@@ -37,20 +39,22 @@ export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conver
     required: Object.keys(properties),
     additionalProperties: false,
   });
+  const schema = around(output, (data) =>
+    closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } }),
+  );
   return {
     system,
     messages: [{ role: "user", text }],
     tools: [],
-    schema: around(output, (data) =>
-      closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } }),
-    ),
+    schema,
     streams: false,
     async read(reply, check) {
-      const found = await readJson(textOfParts(reply.parts), reply.finish, (value) =>
-        isObject(value) && isList(value.answers)
+      const found = await readJson(textOfParts(reply.parts), reply.finish, (written) => {
+        const value = repaired(written, schema);
+        return isObject(value) && isList(value.answers)
           ? { ok: true, value: value.answers }
-          : { ok: false, faults: ['It has no "answers".'] },
-      );
+          : { ok: false, faults: ['It has no "answers".'] };
+      });
       if (!found.ok) return faulty(...found.faults);
       const value: Record<string, Json> = {};
       // An item that was shown only in part has to be read in full, which takes turns of its own.

@@ -5,6 +5,7 @@ import type { ReplyPart, ToolOffer } from "../core/model.js";
 import { parseJson } from "../core/outside-json.js";
 import { BUILTIN_TOOLS, type BuiltinTool, type Contract, type ToolSpec } from "../core/spec.js";
 import { type AgentTask, nodeOf } from "../core/state.js";
+import { repaired } from "../planning/repair.js";
 import { BUILTIN_OFFERS } from "./builtins.js";
 import { madeUp, type ShownIds } from "./identifiers.js";
 
@@ -65,7 +66,7 @@ export function readCalls(
     if (!offer) return [{ id, name, fault: `You have no tool "${name}".${suggest(name, known)}` }];
     let given: Json;
     try {
-      given = toJson(parseJson(part.arguments.trim() || "{}"), "The arguments");
+      given = repaired(toJson(parseJson(part.arguments.trim() || "{}"), "The arguments"), offer.input);
     } catch (error) {
       return [{ id, name, fault: `The arguments are not valid JSON: ${messageOf(error)}` }];
     }

@@ -3,6 +3,7 @@ import { isList, isObject, type Json, type JsonSchema, preview } from "../core/j
 import { type Checked, type Message, type ModelReply, type ReplyPart, textOfParts } from "../core/model.js";
 import { tryJson } from "../core/outside-json.js";
 import { readJson } from "../models/read-json.js";
+import { repaired } from "../planning/repair.js";
 import { describeSchema } from "../schemas/describe.js";
 import type { Offer } from "./calls.js";
 import { bullets, paragraphs } from "./conversation.js";
@@ -105,6 +106,11 @@ export async function callsIn(reply: ModelReply, id: string): Promise<Checked<Re
   return { ok: true, value };
 }
 
-function listIn(value: Json): readonly Json[] {
+const TURN: JsonSchema = {
+  properties: { calls: { items: { properties: { arguments: { type: "object" } } } } },
+};
+
+function listIn(written: Json): readonly Json[] {
+  const value = repaired(written, TURN);
   return isObject(value) && isList(value.calls) ? value.calls : [];
 }

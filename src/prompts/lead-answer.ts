@@ -1,5 +1,6 @@
 import { isProse } from "../core/json.js";
 import { plansLeft } from "../core/rounds.js";
+import { writtenOutput } from "../core/spec.js";
 import { type ModelTask, nodeOf, type TeamTask } from "../core/state.js";
 import { distinctWrites } from "../core/writes.js";
 import { partsOfBrief } from "./brief.js";
@@ -28,7 +29,8 @@ export function leadAnswers(
   sheet: Sheet,
   distrusted: boolean,
 ): Conversation {
-  const { output, writes, members } = team.spec;
+  const { writes, members } = team.spec;
+  const output = writtenOutput(team.spec);
   const plans = plansBefore(team, call);
   // A lead that has just given no tasks has already said that there is nothing more to do.
   const mayPlanOn = writes && plansLeft(team, call.index).rounds > 0 && plans.at(-1)?.plan.tasks.length !== 0;

@@ -3,7 +3,7 @@ import { isObject, isProse, type Json, leavesOf } from "../core/json.js";
 import { type Checked, textOfParts } from "../core/model.js";
 import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../core/planned.js";
 import { needsReplan, plansLeft } from "../core/rounds.js";
-import { DEFAULT_LIMITS, readsDescription } from "../core/spec.js";
+import { DEFAULT_LIMITS, readsDescription, writtenOutput } from "../core/spec.js";
 import { lineage, type ModelTask, type TeamTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import type { PlanContext } from "../planning/check.js";
@@ -77,7 +77,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet, distrus
       "Already looked up, and shown to every agent:",
       given.map(({ name, member }) => `"$${name}": ${describeSchema(member.output)}`),
     ),
-    !isProse(team.spec.output) && `The answer's type: ${describeSchema(team.spec.output)}`,
+    !isProse(writtenOutput(team.spec)) && `The answer's type: ${describeSchema(writtenOutput(team.spec))}`,
     shapeOf(plain, tasksOnly),
     DATA_RULE,
   );

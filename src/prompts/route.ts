@@ -3,6 +3,7 @@ import { type Checked, textOfParts } from "../core/model.js";
 import { type Pick, picksOf } from "../core/picks.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
+import { repaired } from "../planning/repair.js";
 import { partsOfBrief } from "./brief.js";
 import {
   bullets,
@@ -46,6 +47,14 @@ export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet)
   );
   const room = roomAfter(sheet, sheet.note("instructions", [], system));
   const names = [...options.keys()];
+  const schema = {
+    type: "object",
+    properties: {
+      reason: { type: "string", maxLength: 200 },
+      choices: { type: "array", items: { enum: names }, maxItems: 3 },
+    },
+    required: ["reason", "choices"],
+  };
   const check = (value: Json): Checked =>
     isObject(value) && isList(value.choices) && value.choices.every((one) => options.has(String(one)))
       ? { ok: true, value }
@@ -57,17 +66,12 @@ export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet)
       ...correctionsBefore(call, sheet),
     ],
     tools: [],
-    schema: {
-      type: "object",
-      properties: {
-        reason: { type: "string", maxLength: 200 },
-        choices: { type: "array", items: { enum: names }, maxItems: 3 },
-      },
-      required: ["reason", "choices"],
-    },
+    schema,
     streams: false,
     async read(reply) {
-      const found = await readJson(textOfParts(reply.parts), reply.finish, check);
+      const found = await readJson(textOfParts(reply.parts), reply.finish, (value) =>
+        check(repaired(value, schema)),
+      );
       if (!found.ok) return faulty(...found.faults);
       const { choices, reason = "" } = isObject(found.value) ? found.value : {};
       const chosen = [

@@ -4,7 +4,7 @@ import type { Client } from "@a2a-js/sdk/client";
 import { A2A_ERROR_CODE, A2AError, TaskNotFoundError, toJsonRpcError } from "@a2a-js/sdk/errors";
 import { ConvokeError, messageOf } from "../core/errors.js";
 import { type Json, type JsonObject, preview, textOf, toJson } from "../core/json.js";
-import type { ToolSpec } from "../core/spec.js";
+import { type ToolSpec, writtenOutput } from "../core/spec.js";
 import type { A2aEndpoint } from "../define/remote.js";
 import { fromText } from "../schemas/from-text.js";
 import { Bell, type Clock } from "../time/clock.js";
@@ -152,7 +152,7 @@ function outputOf({ artifacts }: Task): Json | undefined {
 }
 
 async function done(spec: ToolSpec, output: Json): Promise<JsonObject> {
-  return { status: "done", output: await fromText(spec.output, output) };
+  return { status: "done", output: await fromText(writtenOutput(spec), output) };
 }
 
 function refused(code: string, message: string): JsonObject {

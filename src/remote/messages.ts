@@ -1,10 +1,12 @@
 /** From a task to the protocol, and from a result back to what the engine records. */
+
 import { hash } from "node:crypto";
 import { digest } from "../core/digest.js";
 import type { Setback } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
 import { isProse, type Json, preview } from "../core/json.js";
 import { constraintsOf, goalOf } from "../core/planned.js";
+import { writtenOutput } from "../core/spec.js";
 import { lineage, type ToolTask } from "../core/state.js";
 import { endpointOf } from "../define/remote.js";
 import { iso } from "../views/asks.js";
@@ -32,7 +34,8 @@ export function taskMessage(
   const now = clock.now();
   const base = config.hub?.url && `${config.hub.url.replace(/\/$/, "")}/v1/tasks/${task_id}`;
   const deadline = iso(now + (spec.remote?.deadlineMs ?? 0));
-  const style = spec.output && !isProse(spec.output) ? "structured" : "prose";
+  const output = writtenOutput(spec);
+  const style = !isProse(output) ? "structured" : "prose";
   return {
     protocol: 1,
     kind: "task",
@@ -42,7 +45,7 @@ export function taskMessage(
     tenant,
     requester,
     ...describeTask(task),
-    output_schema: spec.output ?? {},
+    output_schema: output ?? {},
     callback: base ? { url: `${base}/result`, delegate_url: `${base}/runs`, token, deadline } : null,
     idempotency_key: key,
     attempt: number,

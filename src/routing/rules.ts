@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
+import { loadRe2 } from "#lazy";
 import type { RoutingRule } from "../core/spec.js";
 
 const patterns = new Map<string, RE2JS>();
@@ -8,7 +8,7 @@ const patterns = new Map<string, RE2JS>();
 export function compilePattern(source: string): RE2JS {
   const known = patterns.get(source);
   if (known) return known;
-  const { RE2JS: engine }: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  const engine = loadRe2().RE2JS;
   const pattern = engine.compile(source, engine.CASE_INSENSITIVE);
   patterns.set(source, pattern);
   return pattern;

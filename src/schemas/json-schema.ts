@@ -1,14 +1,11 @@
-import { createRequire } from "node:module";
 import type { Ajv2020, ErrorObject, Options, ValidateFunction } from "ajv/dist/2020.js";
-import type { FormatsPlugin } from "ajv-formats";
+import { loadAjv, loadAjvFormats } from "#lazy";
 import { messageOf, suggest } from "../core/errors.js";
 import { copy, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
 import { isLongNumber } from "../core/outside-json.js";
 import { describeSchema } from "./describe.js";
 import { closest, faultsOf, type Issue, mismatch, tooManyDigits, within } from "./issues.js";
 import { keysOfPointer, listOf, mapSchema, propertiesOf, typeNameOf, valueAt, without } from "./keywords.js";
-
-const require = createRequire(import.meta.url);
 
 /** JSON Schema asks for Unicode mode, but everyday patterns such as `^\#W\d+$` are errors in it. */
 function regExp(pattern: string, flags: string): RegExp {
@@ -20,8 +17,8 @@ function regExp(pattern: string, flags: string): RegExp {
 }
 
 function createAjv(options?: Options): Ajv2020 {
-  const library: { Ajv2020: typeof Ajv2020 } = require("ajv/dist/2020.js");
-  const addFormats: FormatsPlugin = require("ajv-formats");
+  const library = loadAjv();
+  const addFormats = loadAjvFormats();
   const ajv = new library.Ajv2020({
     strict: false,
     logger: false,

@@ -1,4 +1,4 @@
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../core/errors.js";
 import { copy, isObject, type Json, preview, toJson } from "../core/json.js";
 import type { Checked } from "../core/model.js";
@@ -9,12 +9,6 @@ import { valueAt } from "./keywords.js";
 export function isStandard(schema: unknown): schema is StandardSchemaV1 {
   // An ArkType schema is a function.
   return (isObject(schema) || typeof schema === "function") && "~standard" in schema;
-}
-
-export function exportsJsonSchema(
-  schema: StandardSchemaV1,
-): schema is StandardSchemaV1 & StandardJSONSchemaV1 {
-  return "jsonSchema" in schema["~standard"];
 }
 
 export function checkStandard(value: Json, schema: StandardSchemaV1): Checked | Promise<Checked> {

@@ -3,6 +3,7 @@ import { conclude, fail, failLike } from "../endings.js";
 import { engineCode } from "../errors.js";
 import type { Event } from "../events.js";
 import { canonical } from "../json.js";
+import { writtenOutput } from "../spec.js";
 import { childOf, failureOf, type Instant, outputOf, type PanelTask, type Task } from "../state.js";
 import { ARBITER, agreed, listed, positionOf, proposalsOf, roundsOf } from "../votes.js";
 
@@ -44,7 +45,7 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
   return [
     openAsk(
       task,
-      { kind: "deadlock", message, value: value.proposals, schema: spec.output ?? {} },
+      { kind: "deadlock", message, value: value.proposals, schema: writtenOutput(spec) ?? {} },
       spec.escalation,
       now,
     ),
