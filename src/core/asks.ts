@@ -27,6 +27,7 @@ export interface OpenAsk {
   readonly escalateTo?: string;
   readonly openedAt: Instant;
   readonly expiresAt?: Instant;
+  readonly refusedEdit?: true;
 }
 
 export interface Decision {
@@ -41,7 +42,7 @@ export interface Decision {
 
 export function openAsk(
   task: Task,
-  ask: Pick<AskOpened, "kind" | "message" | "value" | "schema">,
+  ask: Pick<AskOpened, "kind" | "message" | "value" | "schema" | "refusedEdit">,
   audience: Audience,
   now: Instant,
 ): Event {

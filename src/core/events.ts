@@ -21,6 +21,8 @@ export type RunEvent =
   | { type: "run.parked" }
   | { type: "run.blocked"; failure: Failure }
   | { type: "run.unblocked" }
+  /** The store was put back from a backup, so any write that is not recorded may have been made since. */
+  | { type: "run.restored" }
   /** `value` is its text, unless it could not be read. */
   | { type: "file.attached"; name: string; value?: string; title?: string; unread?: string }
   /** Agents from the registry, whose contracts the run pins from here on. */
@@ -36,9 +38,11 @@ export type TaskEvent = { path: string } & (
   | { type: "attempt.lost" }
   /** A remote agent will call back. `at` names the replica. */
   | { type: "attempt.accepted"; at: string; until: Instant }
+  /** Its result came to a process that lacks the tool's code, and waits outside the journal to be checked. */
+  | { type: "attempt.returned" }
   | { type: "retry.scheduled"; until: Instant }
   /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */
-  | { type: "attempt.landed"; value?: Json; usage?: CallUsage; text?: string }
+  | ({ type: "attempt.landed"; usage?: CallUsage; text?: string } & Partial<Report>)
   | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply)
   /** A branch has its output, which user code has yet to check. */
   | { type: "task.concluded"; value?: Json; summary?: string }
@@ -184,6 +188,8 @@ export interface AskOpened {
   to?: string;
   escalateTo?: string;
   expiresAt?: Instant;
+  /** The edited arguments in `value` were refused. Approved as they are, they are checked afresh like any edit. */
+  refusedEdit?: true;
 }
 
 export interface Setback {

@@ -6,7 +6,15 @@ import type { Event, TaskEvent } from "./events.js";
 import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
 import { isRejection, rejectionsBefore } from "./rejections.js";
-import { type Attempted, type Ending, type Instant, isAttempted, type RunState, type Task } from "./state.js";
+import {
+  type Attempted,
+  type Ending,
+  type Instant,
+  isAttempted,
+  type RunState,
+  type Task,
+  type ToolTask,
+} from "./state.js";
 import { beginStep, passStep } from "./steps.js";
 import { basisOf, leastOf, madeFrom } from "./trust.js";
 import { noteWrite } from "./writes.js";
@@ -25,6 +33,14 @@ export function evolve(run: RunState, event: Event, at: Instant): void {
       return;
     case "run.unblocked":
       run.blocked = undefined;
+      return;
+    case "run.restored":
+      run.restoredAt = at;
+      for (const task of run.tasks.values()) {
+        if (task.kind !== "tool" || task.end) continue;
+        unfile(task);
+        run.agenda.dirty.add(task);
+      }
       return;
     case "nodes.added": {
       // Runs share their spec, so it is copied. What a run has pinned stays as it was.
@@ -82,6 +98,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       return;
     case "task.redone":
       if (isAttempted(task)) setInFlight(task, false);
+      task.phase = "active";
       task.standby = event;
       task.redo = { from: task.children.length, first: event };
       task.since = task.children.length;
@@ -141,7 +158,8 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       end(task, { status: "skipped", failure: event.failure }, at);
       return;
     case "task.cancelled":
-      if (task.kind === "tool" && (task.running > 0 || task.accepted)) task.uncertain = true;
+      if (task.kind === "tool" && (task.running > 0 || task.accepted || task.phase === "finishing"))
+        putInDoubt(task);
       end(task, { status: "cancelled" }, at);
       return;
     case "task.stopped":
@@ -178,14 +196,16 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
       task.failures += 1;
       task.lastFailure = failure;
       task.setback = { failure, uncertain, conflict, retryAfterMs };
-      if (task.kind === "tool" && uncertain) task.uncertain = true;
+      if (task.kind === "tool") awaitAttempt(task);
+      if (task.kind === "tool" && uncertain) putInDoubt(task);
       return;
     }
     case "attempt.lost":
       setInFlight(task, false);
       task.lastFailure = { code: "interrupted", message: "Its process ended before a result was recorded." };
       if (task.kind === "model") charge(task, undefined);
-      else if (task.spec.effect !== "read") task.uncertain = true;
+      else if (task.spec.effect !== "read") putInDoubt(task);
+      if (task.kind === "tool") awaitAttempt(task);
       // Anything else is simply attempted again, and uses up no retry.
       if (task.kind === "tool" && task.spec.effect === "once") {
         task.setback = { failure: task.lastFailure, uncertain: true };
@@ -199,6 +219,15 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
           lastAccepted: { attempt: task.attempts, at: event.at },
         });
       return;
+    case "attempt.returned":
+      setInFlight(task, false);
+      Object.assign(task, {
+        phase: "finishing",
+        unchecked: task.attempts,
+        conclusion: undefined,
+        ask: undefined,
+      });
+      return;
     case "retry.scheduled":
       task.setback = undefined;
       task.retryAt = event.until;
@@ -206,7 +235,11 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
     case "attempt.landed":
       if (task.kind === "model" && event.usage) charge(task, event.usage);
       if (task.kind === "model") task.partialText = event.text;
-      else task.landed = event.value;
+      else if (event.value !== undefined) {
+        const { value, summary, confidence, doubt } = event;
+        task.landed = value;
+        task.landedWith = { summary, confidence, doubt };
+      }
       return;
     case "model.replied":
       if (task.kind !== "model") return;
@@ -215,6 +248,17 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
       if (!event.rehearsed) charge(task, event.usage);
       end(task, { status: "done", output: event.value ?? null }, at);
   }
+}
+
+function putInDoubt(task: ToolTask): void {
+  task.uncertain = task.cutOff = true;
+}
+
+/** A result that failed its checks is as good as none, also where a person gave it. */
+function awaitAttempt(task: ToolTask): void {
+  if (task.phase !== "finishing") return;
+  task.phase = "active";
+  task.verdict = undefined;
 }
 
 function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
@@ -227,10 +271,20 @@ function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
     task.overrules = kind === "question" ? [] : rejectionsBefore(task);
     task.ask = { id, kind, message, input, schema, to, escalateTo, openedAt: at, expiresAt };
     task.verdict = undefined;
+    if (event.refusedEdit) {
+      task.ask = { ...task.ask, refusedEdit: true };
+      Object.assign(task, { phase: "active", setback: undefined });
+    }
   } else if (ask && event.type === "ask.escalated") {
     task.ask = { ...ask, to: event.to, escalateTo: undefined, expiresAt: event.expiresAt };
   } else if (ask && event.type === "ask.closed") {
-    const { verdict, by, reason, value } = event;
+    const {
+      verdict,
+      by,
+      reason,
+      value = ask.refusedEdit && verdict === "approved" ? ask.input : undefined,
+    } = event;
+    if (task.kind === "tool" && ask.kind === "outcome-unknown") task.cutOff = false;
     task.ask = undefined;
     task.verdict = { ask, verdict, by, reason, value, at };
     task.decisions = [...task.decisions, task.verdict];

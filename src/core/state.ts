@@ -60,6 +60,8 @@ export interface RunState {
   root?: Task;
   parked: boolean;
   blocked?: Failure;
+  /** When the store was last put back from a backup. */
+  restoredAt?: Instant;
   /** Every task, in the order of creation. */
   readonly tasks: Map<string, Task>;
   readonly inFlight: Set<Attempted>;
@@ -168,8 +170,14 @@ export interface ToolTask extends TaskBase, AttemptState {
   signature?: string;
   /** Whether any attempt may have taken effect without our knowing. */
   uncertain: boolean;
+  /** The same, until a person has ruled on it. */
+  cutOff?: boolean;
   /** The result of an attempt that had been given up. */
   landed?: Json;
+  /** What its maker said of that result. */
+  landedWith?: Omit<Report, "value">;
+  /** The latest attempt whose result was left outside the journal to be checked. */
+  unchecked?: number;
   /** While a remote agent has the attempt, and is to call back by then. */
   accepted?: Instant;
   lastAccepted?: { readonly attempt: number; readonly at: string };

@@ -1,5 +1,6 @@
 import { attachmentsIn, handleOf } from "../core/attachments.js";
 import { isLeftOut } from "../core/chains.js";
+import { editedUnder, neededBy } from "../core/edits.js";
 import { needsOf, type Place, placeOf } from "../core/inputs.js";
 import { type Json, textOf } from "../core/json.js";
 import { constraintsOf, goalOf, plansOf } from "../core/planned.js";
@@ -12,7 +13,7 @@ import { isArbiter, listed, proposalsOf, roundsOf } from "../core/votes.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { feedbackFor } from "./feedback.js";
 import { material, type Part } from "./parts.js";
-import { lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
+import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
 
 /**
  * All that an agent or a lead is told of its work: the goal and constraints of the plans above it,
@@ -30,6 +31,7 @@ export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part
     ...inputFor(task, place, input, framing.length + given.length === 0),
     ...filesFor(task, input),
     ...rest,
+    ...editsFor(task),
     ...othersFor(task),
   ];
 }
@@ -47,6 +49,13 @@ function teamWritesFor(task: Task): Part[] {
   return writes.length === 0 && mayAssume
     ? [{ kind: "result", from: [team.path], words: NO_WRITES }]
     : writes;
+}
+
+/** Its input may still say what was asked for, where an approver has since changed the call. */
+function editsFor(task: Task): Part[] {
+  const before = task.run.asks.size > 0 ? lineage(task).flatMap(neededBy) : [];
+  const edits = editsIn(before);
+  return edits.length > 0 ? [material("result", "edits", editedUnder(before), edits, EDITED)] : [];
 }
 
 export const NO_WRITES = "No write has been made so far.";

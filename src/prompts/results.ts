@@ -1,5 +1,6 @@
 /** Tasks' results as a model is shown them. Code and references get the whole; a model gets a tool's `view`. */
 import { isLeftOut } from "../core/chains.js";
+import { editedUnder } from "../core/edits.js";
 import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/inputs.js";
 import { canonical, type Json, preview, textOf } from "../core/json.js";
 import { lookUpsFor } from "../core/look-ups.js";
@@ -83,6 +84,16 @@ export function writesBy(tasks: readonly Task[], before = Number.POSITIVE_INFINI
   const heading = `Writes already made (${writes.length}), which must not be made again:`;
   return writes.length > 0 ? [material("result", "writes", writes, value, heading)] : [];
 }
+
+/** The calls at or beneath these tasks whose arguments a person changed, as they were really made. */
+export function editsIn(tasks: readonly Task[]): Json[] {
+  return editedUnder(tasks).map((call) =>
+    isBeneathGuard(call) && !tasks.includes(call) ? [call.spec.name] : [call.spec.name, unboundOf(call)],
+  );
+}
+
+export const EDITED =
+  "A person changed these calls. They ran with these arguments, and not as first asked. Report only what was really done:";
 
 function brief(value: Json, length: number): Json {
   return textOf(value).length > length ? preview(value, length) : value;

@@ -4,7 +4,7 @@ import { type Message, textOfParts } from "../core/model.js";
 import { childOf, failureOf, type ModelTask, type Task, unboundOf } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 import { correction } from "./conversation.js";
-import { viewOf } from "./results.js";
+import { EDITED, editsIn, viewOf } from "./results.js";
 import { type Fit, fitInto, type Material, outline, type Sheet, tokensIn } from "./sheet.js";
 
 interface Turn {
@@ -156,6 +156,8 @@ function resultOf(task: Task | undefined): Json {
       result,
     };
   }
+  const edits = editsIn([task]);
+  if (edits.length > 0) return { note: EDITED, calls: edits, result };
   if (replayOf !== undefined) return { note: "This was already done, and was not repeated.", result };
   if (cached === "stale")
     return { note: "The tool failed, so this is an out-of-date result from the cache.", result };

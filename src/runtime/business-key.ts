@@ -21,7 +21,7 @@ export async function claimKey(
   const allowedAt = (kind: AskKind): number =>
     decisions.findLast(({ ask, verdict }) => ask.kind === kind && verdict === "approved")?.ask.openedAt ?? 0;
   const despite = {
-    unknown: spec.effect === "idempotent" ? Infinity : allowedAt("outcome-unknown"),
+    unknown: spec.effect === "idempotent" && uncertain ? Infinity : allowedAt("outcome-unknown"),
     other: allowedAt("write-conflict"),
   };
   const claim = (): Promise<KeyState> => store.writeKeys.claim(write, despite, clock.now());
@@ -38,6 +38,9 @@ export async function claimKey(
   if (found.state === "free") return undefined;
   if (found.state === "done")
     return { event: { type: "task.done", path, value: found.result, replayOf: found.origin } };
+  // It is safe to repeat, but this task must first learn that an attempt was cut off: a refusal then proves nothing.
+  if (found.state === "unknown" && spec.effect === "idempotent" && !uncertain)
+    return { event: { type: "attempt.lost", path } };
   const earlier = `"${spec.name}" was called for the key "${businessKey}" at ${found.origin}`;
   const setback: Setback =
     found.state === "other"

@@ -1,11 +1,12 @@
-import { ConvokeError } from "../core/errors.js";
-import type { Event, Setback } from "../core/events.js";
-import { type Json, toJson } from "../core/json.js";
+import { ConvokeError, engineCode } from "../core/errors.js";
+import type { Event, Report, Setback } from "../core/events.js";
+import type { Json } from "../core/json.js";
 import type { RunState, ToolTask } from "../core/state.js";
-import { isDoubtful } from "../core/trust.js";
-import { validate } from "../schemas/schema.js";
 import { amend, loadRun } from "./amend.js";
+import type { Result } from "./attempt.js";
+import type { Journal } from "./journal.js";
 import type { Services } from "./services.js";
+import { checkResult, recordOf } from "./tool-result.js";
 
 export interface AttemptRef {
   /** The run's key. */
@@ -35,47 +36,62 @@ export async function settleAttempt(
   ref: AttemptRef,
   result: RemoteResult | Setback,
 ): Promise<"settled" | "late"> {
-  const { path } = ref;
   const journal = await loadRun(services, ref.key);
-  const schema = latest(journal.state, ref)?.spec.output;
-  const checked =
-    "output" in result ? await validate(schema, toJson(result.output, "The output")) : undefined;
-  const fault = checked?.ok === false ? `The output is not valid: ${checked.faults.join("; ")}` : undefined;
+  const task = latest(journal.state, ref);
+  if (!task) return "late";
+  if ("output" in result && !hasCodeFor(services, task)) return handOver(services, journal, ref, result);
+  const checked: Report | Setback = "output" in result ? await checkResult(services, task, result) : result;
+  const verdict = await record(services, journal, ref, (now) => recordOf(now, checked));
+  const isFaulty = "output" in result && "failure" in checked && engineCode(checked.failure) === "bad-output";
+  if (verdict === "settled" && isFaulty) throw new ConvokeError("bad-input", checked.failure.message);
+  return verdict;
+}
+
+function hasCodeFor({ catalog }: Services, { spec }: ToolTask): boolean {
+  const known = catalog.find(spec.name)?.spec;
+  return Boolean(spec.remote?.registered || (known?.kind === "tool" && known.remote));
+}
+
+/** Leaves a result for the run's owner to check. */
+async function handOver(
+  services: Services,
+  journal: Journal,
+  ref: AttemptRef,
+  result: RemoteResult,
+): Promise<"settled" | "late"> {
+  const { path } = ref;
+  const { unchecked } = services.store;
+  const attempt = { run: ref.key, path, attempt: ref.attempt };
+  await unchecked.put(journal.state.start.tenant, attempt, result);
+  const verdict = await record(services, journal, ref, ({ spec, end }) => {
+    const event = { type: "attempt.returned", path } as const;
+    if (spec.effect === "read") return { event };
+    // An ended task has no owner. The write is still recorded, without what a guard should have seen.
+    const value = spec.functions.includes("guards.output") ? null : result.output;
+    return { event, late: end ? { type: "attempt.landed", path, value } : event };
+  });
+  const task = latest(journal.state, ref);
+  if (!task || task.end || task.phase !== "finishing") await unchecked.remove(attempt);
+  return verdict;
+}
+
+async function record(
+  services: Services,
+  journal: Journal,
+  ref: AttemptRef,
+  resultFor: (task: ToolTask) => Result,
+): Promise<"settled" | "late"> {
   let settled = false;
   await amend(services, journal, (run): Event[] => {
     const task = latest(run, ref);
     if (!task) return [];
-    const writes = task.spec.effect !== "read";
+    const { event, late } = resultFor(task);
     settled = isAwaited(task);
-    if (!settled) {
-      const isNews = writes && checked?.ok && task.landed === undefined && task.end?.status !== "done";
-      return isNews ? [{ type: "attempt.landed", path, value: checked.value }] : [];
-    }
-    if (!("output" in result)) return [{ type: "attempt.failed", path, ...result }];
-    if (!checked?.ok) {
-      return [
-        {
-          type: "attempt.failed",
-          path,
-          failure: { code: "bad-output", message: fault ?? "" },
-          uncertain: writes || undefined,
-        },
-      ];
-    }
-    const { summary, confidence = 1 } = result;
-    const report = {
-      path,
-      value: checked.value,
-      summary,
-      ...(confidence < 1 && { confidence, doubt: summary }),
-    };
-    if (!writes && !task.redo && isDoubtful(task, confidence)) return [{ type: "task.redone", ...report }];
-    // Its own guard is user code, which this process may not have.
-    return [
-      { type: task.spec.functions.includes("guards.output") ? "task.concluded" : "task.done", ...report },
-    ];
+    const isNews =
+      task.landed === undefined && (task.end ? task.end.status !== "done" : task.phase !== "finishing");
+    const chosen = settled ? event : isNews && late;
+    return chosen ? [chosen] : [];
   });
-  if (settled && fault) throw new ConvokeError("bad-input", fault);
   return settled ? "settled" : "late";
 }
 

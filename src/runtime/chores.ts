@@ -1,4 +1,5 @@
 import { handleOf } from "../core/attachments.js";
+import { askEditorAgain } from "../core/edits.js";
 import { fail } from "../core/endings.js";
 import type { Event } from "../core/events.js";
 import { placeOf } from "../core/inputs.js";
@@ -17,6 +18,7 @@ import { recall } from "./recall.js";
 import { editOf, standIn } from "./rehearsal.js";
 import type { Services } from "./services.js";
 import { holds, inputAt, itemsAt, returnedBy } from "./step-inputs.js";
+import { finishTool } from "./tool-result.js";
 import { admitted, contextOf, failureFrom } from "./user-code.js";
 
 const CHORE_TIMEOUT_MS = 60_000;
@@ -28,7 +30,9 @@ const CHORE_TIMEOUT_MS = 60_000;
 export function doChore(services: Services, task: Task): Promise<readonly Event[]> {
   return choreOf(services, task).catch((error) => {
     const failure = failureFrom(error, "code-error");
-    return [fail(task, { ...failure, message: services.accounts.redact(failure.message) })];
+    const clean = { ...failure, message: services.accounts.redact(failure.message) };
+    const isEdit = task.kind === "tool" && task.phase === "preparing";
+    return [(isEdit && askEditorAgain(task, clean, services.clock.now())) || fail(task, clean)];
   });
 }
 
@@ -44,7 +48,8 @@ export function inTime(
 }
 
 async function choreOf(services: Services, task: Task): Promise<readonly Event[]> {
-  if (task.phase === "finishing") return [await finish(services, task)];
+  if (task.phase === "finishing")
+    return [await (task.kind === "tool" ? finishTool(services, task) : finish(services, task))];
   if (task.kind === "builtin") return doBuiltin(services, task);
   if (task.kind === "model") return prepareCall(services, task);
   const events = await prepare(services, task);

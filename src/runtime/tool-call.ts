@@ -2,12 +2,10 @@ import { attachmentsIn } from "../core/attachments.js";
 import { digest } from "../core/digest.js";
 import type { Failure } from "../core/errors.js";
 import type { Setback } from "../core/events.js";
-import { canonical, copy, type Json, preview, toJson } from "../core/json.js";
+import { canonical, copy } from "../core/json.js";
 import { lineage, type ToolTask } from "../core/state.js";
-import { isDoubtful } from "../core/trust.js";
 import { originalOf } from "../core/writes.js";
 import * as is from "../define/options.js";
-import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
 import type { RemoteReply } from "../remote/types.js";
 import { declaredBy, failWith, isUnauthorized } from "../tools/failures.js";
@@ -16,19 +14,17 @@ import { claimKey } from "./business-key.js";
 import { assertPermitted } from "./gates.js";
 import { codeFor } from "./members.js";
 import type { Services } from "./services.js";
-import { admitted, contextOf, failureFrom, invoke } from "./user-code.js";
-
-/** Whether the tool's own code has been entered, and whether it has returned. */
-type Stage = "before" | "inside" | "after";
+import { checkResult, type RawResult, recordOf } from "./tool-result.js";
+import { contextOf, failureFrom, invoke } from "./user-code.js";
 
 /** The gateway that every tool call passes through, be its code here or in a remote agent. Never throws. */
 export async function callTool(services: Services, task: ToolTask, attempt: Attempt): Promise<Result> {
   const { path, spec } = task;
   const writes = spec.effect !== "read";
-  let stage: Stage = "before";
+  let entered = false;
   const enter = (): void => {
     attempt.assertWanted();
-    stage = "inside";
+    entered = true;
   };
   try {
     const tool = codeFor(services, spec);
@@ -41,34 +37,15 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
       const until = services.clock.now() + (spec.remote?.deadlineMs ?? 0);
       return { event: { type: "attempt.accepted", path, at: reply.accepted.at, until } };
     }
-    stage = "after";
-    const { output, confidence = 1, doubt = reply.summary } = reply;
-    const given = toJson(output, `The result of "${spec.name}"`);
-    const clean = services.accounts.redactJson(given);
-    const value = await admitted(tool, "output", clean, contextOf(task));
-    const summary = (await summaryOf(tool, task, value)) ?? reply.summary;
-    const redo = !writes && !task.redo && isDoubtful(task, confidence);
-    const type = redo ? "task.redone" : "task.done";
-    return {
-      event:
-        confidence < 1 ? { type, path, value, summary, confidence, doubt } : { type, path, value, summary },
-      late: writes ? { type: "attempt.landed", path, value } : undefined,
-    };
+    return recordOf(task, await checkResult(services, task, reply));
   } catch (error) {
-    const { failure, ...rest } = setbackOf(error, stage, writes);
+    const { failure, ...rest } = setbackOf(error, writes && entered);
     const message = services.accounts.redact(failure.message);
     return { event: { type: "attempt.failed", path, failure: { ...failure, message }, ...rest } };
   }
 }
 
-type Reply =
-  | {
-      readonly output: unknown;
-      readonly summary?: string;
-      readonly confidence?: number;
-      readonly doubt?: string;
-    }
-  | Extract<RemoteReply, { accepted: unknown }>;
+type Reply = RawResult | Extract<RemoteReply, { accepted: unknown }>;
 
 function send(
   { remotes }: Services,
@@ -113,11 +90,9 @@ async function run(services: Services, task: ToolTask, attempt: Attempt, enter: 
 }
 
 /** Only a tool's own word, or never having entered it, shows that a write did not happen. */
-function setbackOf(error: unknown, stage: Stage, writes: boolean): Setback {
-  const uncertain = (writes && stage !== "before") || undefined;
-  if (stage === "after") return { failure: failureFrom(error, "bad-output"), uncertain };
+function setbackOf(error: unknown, mayHaveWritten: boolean): Setback {
   const failure: Failure = { ...failureFrom(error, "tool-error"), retryable: true };
-  return declaredBy(error) ?? { failure, uncertain };
+  return declaredBy(error) ?? { failure, uncertain: mayHaveWritten || undefined };
 }
 
 /** The same for every attempt at one write, also when a later plan or a later run makes it. */
@@ -126,16 +101,6 @@ function keyOf(task: ToolTask): string {
   if (businessKey !== undefined) return digest(canonical([run.start.tenant, spec.name, businessKey, input]));
   const original = spec.effect === "read" ? undefined : originalOf(task);
   return original ? keyOf(original) : digest(`${run.start.key} ${task.path}`);
-}
-
-/** A summary is a courtesy. A fault in it must not put a finished write in doubt. */
-async function summaryOf(tool: Runnable, task: ToolTask, output: Json): Promise<string | undefined> {
-  if (!tool.code.functions.summary) return undefined;
-  try {
-    return preview(String(await invoke(tool, "summary", copy(output), contextOf(task))), 500);
-  } catch (error) {
-    return `Its summary failed: ${failureFrom(error, "code-error").message}`;
-  }
 }
 
 /** The tool's own account, or else that of the agent that it works for. No agent lends its own to another. */

@@ -2,6 +2,7 @@ import { retireSlots } from "./format-2.js";
 import type { Db } from "./prepared.js";
 import { REMOTE_TABLES } from "./remote-tables.js";
 import { SERVER_TABLES } from "./server-tables.js";
+import { UNCHECKED_TABLE } from "./unchecked.js";
 
 const CALL_TOTALS = `tenant text not null, day text not null, agent text not null, model text not null,
   prompt text not null, calls integer not null, input bigint not null, output bigint not null,
@@ -99,5 +100,6 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     "create index wordings_by_key on wordings (tenant, key)",
     retireSlots,
     "drop table slot_ranges",
+    UNCHECKED_TABLE,
   ],
 ];

@@ -6,6 +6,7 @@ import { liftHold, recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
 import { type Db, prepared } from "./prepared.js";
 import type { Tables } from "./schema.js";
+import { unchecked } from "./unchecked.js";
 import { settleWrite } from "./write-keys.js";
 
 export type IndexWriter = (tx: Db, tenant: string, run: string, at: number, rows: IndexRows) => Promise<void>;
@@ -38,6 +39,7 @@ export function indexWriter(db: Db): IndexWriter {
     for (const change of rows.writes) await settleWrite(tx, change, at);
     for (const call of rows.calls) await recordCall(tx, tenant, run, call);
     for (const path of rows.lifted) await liftHold(tx, run, path);
+    for (const attempt of rows.checked) await unchecked(tx).remove({ run, ...attempt });
     for (const lesson of rows.lessons) await learn(tx, tenant, lesson, at);
     for (const row of rows.cached) await putCached(tx, tenant, row);
     for (const { id, body } of rows.notices) {

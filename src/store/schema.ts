@@ -75,6 +75,7 @@ export interface Tables extends ServerTables, RemoteTables {
     accepted_by: string | null;
     at: number;
   };
+  unchecked_results: { tenant: string; run: string; path: string; attempt: number; body: string };
   schedules: { tenant: string; name: string; last_tick: number };
   /** What webhooks have yet to hear. `done` lists the endpoints that have. */
   notices: { tenant: string; id: string; body: string; due_at: number; tries: number; done: string };

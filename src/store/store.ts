@@ -13,6 +13,7 @@ import { isPostgres, postgresAddress } from "./postgres-address.js";
 import { prune } from "./prune.js";
 import type { Tables } from "./schema.js";
 import { templates } from "./templates.js";
+import { type Unchecked, unchecked } from "./unchecked.js";
 import { type WriteKeys, writeKeys } from "./write-keys.js";
 
 export interface Store {
@@ -22,6 +23,7 @@ export interface Store {
   readonly writeKeys: WriteKeys;
   readonly ledger: Ledger;
   readonly cache: Cache;
+  readonly unchecked: Unchecked;
   readonly records: Records;
   readonly examples: Examples;
   templates(tenant: string): ReturnType<typeof templates>;
@@ -48,6 +50,7 @@ export async function openStore(location: string): Promise<Store> {
     writeKeys: writeKeys(db),
     ledger: ledger(db),
     cache: cache(db),
+    unchecked: unchecked(db),
     records: memberRecords(db),
     examples: taughtExamples(db),
     templates: (tenant) => templates(db, tenant),

@@ -34,6 +34,8 @@ export interface IndexRows {
   readonly calls: readonly CallRow[];
   /** The model calls that no longer hold any of their tenant's daily budget. */
   readonly lifted: readonly string[];
+  /** The attempts whose results no longer wait to be checked. */
+  readonly checked: readonly { readonly path: string; readonly attempt: number }[];
   readonly cached: readonly CacheRow[];
   readonly lessons: readonly Lesson[];
   readonly notices: readonly { readonly id: string; readonly body: Notice }[];
@@ -101,6 +103,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
   const keyed = new Set<ToolTask>();
   const calls: CallRow[] = [];
   const lifted: string[] = [];
+  const checked: { path: string; attempt: number }[] = [];
   const cached: CacheRow[] = [];
   const lessons: Lesson[] = [];
   const notices: { id: string; body: Notice }[] = [];
@@ -113,7 +116,16 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     if (task.asked) asks.set(path, task.ask && askOf(task, task.ask));
     const ask = notifies && (event.type === "ask.opened" || event.type === "ask.escalated") && asks.get(path);
     if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
-    if (task.kind === "tool" && task.businessKey !== undefined && task.attempts > 0) keyed.add(task);
+    if (task.kind === "tool") {
+      // After a restore, a person may report a write that this journal never attempted.
+      if (
+        task.businessKey !== undefined &&
+        (task.attempts > 0 || (task.end?.status === "done" && !task.end.replayOf && !task.rehearsed))
+      )
+        keyed.add(task);
+      if (task.unchecked && (task.end || task.phase !== "finishing"))
+        checked.push({ path, attempt: task.unchecked });
+    }
     if (event.type === "task.done" && task.cacheKey) cached.push(...cacheRowOf(task, task.cacheKey, at));
     if (!run.start.forgets) lessons.push(...lessonsOf(task, event));
     if (metered && task.kind === "model" && event.type !== "attempt.started") lifted.push(path);
@@ -143,6 +155,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     writes: [...keyed].flatMap(changeOf),
     calls,
     lifted,
+    checked,
     cached,
     lessons,
     notices,

@@ -110,6 +110,8 @@ export interface Write {
   /** What it really ran with, less its bound arguments. Like `summary`, it is withheld beneath an output guard. */
   readonly input?: Json;
   readonly summary?: string;
+  /** The approver who changed its arguments. */
+  readonly editedBy?: string;
   /** An earlier run had made it, under the same business key. */
   readonly replayed?: true;
 }

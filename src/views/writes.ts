@@ -1,3 +1,4 @@
+import { editOf } from "../core/edits.js";
 import { preview } from "../core/json.js";
 import { isBeneathGuard, type RunState, unboundOf } from "../core/state.js";
 import { distinctWrites } from "../core/writes.js";
@@ -8,13 +9,14 @@ import type { Write } from "./types.js";
 export function writesOf({ root }: RunState): Write[] {
   const writes = distinctWrites(root ? [root] : []).sort((a, b) => (a.endedSeq ?? 0) - (b.endedSeq ?? 0));
   return writes.map((task) => {
-    const { path, spec, end, landed = null, rehearsed } = task;
+    const { path, spec, end, landed = null, landedWith, rehearsed } = task;
     const isDone = end?.status === "done";
-    const summary = isDone ? summaryOf(task) : preview(landed);
+    const summary = isDone ? summaryOf(task) : (landedWith?.summary ?? preview(landed));
     return compact({
       path,
       tool: spec.name,
       ...(!isBeneathGuard(task) && { input: unboundOf(task), summary }),
+      editedBy: editOf(task)?.by,
       replayed: rehearsed ?? ((isDone && end.replayOf !== undefined) || undefined),
     });
   });

@@ -174,6 +174,7 @@ describe("the outcome's writes", () => {
     expect((await run.outcome()).writes).toEqual([
       {
         path: "clerk/turn-1.call-0",
+        editedBy: "p",
         tool: "cancel_order",
         input: { order_id: "#W1" },
         summary: "Refunded $12.5.",

@@ -1,5 +1,6 @@
 import { type Decision, openAsk, refusalOf } from "../asks.js";
 import { tokensLeft } from "../budget.js";
+import { editedUnder, neededBy } from "../edits.js";
 import { conclude, fail, failLike } from "../endings.js";
 import { engineCode, type Failure } from "../errors.js";
 import { estimatePlan } from "../estimate.js";
@@ -128,13 +129,23 @@ function afterSuccess(task: TeamTask, graph: PlanTask, output: Json, now: Instan
   }
   if (graph.plan.more || openHandBacks(graph).length > 0)
     return callModel(task, plansLeft(task).rounds > 0 ? "plan" : "answer");
-  if (!hasAnswer(graph)) return callModel(task, "answer");
+  if (!hasAnswer(graph) || isUnawareOfEdit(graph)) return callModel(task, "answer");
   const earlier = earlierReplies(graph);
   if (typeof output !== "string" || !isProse(task.spec.output))
     return earlier.length > 0 ? callModel(task, "answer") : deliver(task, output, now);
   // Prose can say that it is unsure, so the lead rewords it. Other answers are marked in the outcome.
   if (isDoubtful(task, leastOf(madeFrom(task)))) return callModel(task, "answer");
   return deliver(task, earlier.length > 0 ? joined([...earlier, graph]) : output, now);
+}
+
+/** Whether a plan's answer was put together by a task, or from a template, that did not see an approver's edit. */
+function isUnawareOfEdit(graph: PlanTask): boolean {
+  const edited = editedUnder([graph]).length;
+  if (edited === 0) return false;
+  if (isObject(graph.plan.returns)) return true;
+  // An agent is told of the edits that it waited for. A tool is not.
+  const aware = madeFrom(graph).flatMap((one) => [one, ...(one.spec.kind === "agent" ? neededBy(one) : [])]);
+  return editedUnder([...new Set(aware)]).length < edited;
 }
 
 /** Runs a doubted task again, with all that depended on it and all that is unfinished. No model is asked. */

@@ -1,6 +1,7 @@
 import { setTimer, watch } from "../agenda.js";
 import { openAsk, refusalOf } from "../asks.js";
-import { conclude, fail, failLike } from "../endings.js";
+import { askEditorAgain, editBefore } from "../edits.js";
+import { fail, failLike } from "../endings.js";
 import { engineCode } from "../errors.js";
 import type { Event, Setback } from "../events.js";
 import { enqueue } from "../lanes.js";
@@ -14,10 +15,11 @@ import { isOverwritten, originalOf, revises } from "../writes.js";
 export function decideTool(task: ToolTask, now: Instant): Event[] {
   const { path, verdict, setback } = task;
   if (task.running > 0 || task.openChildren > 0) return [];
-  if (task.landed !== undefined) return [{ type: "task.done", path, value: task.landed }];
+  if (task.landed !== undefined) return [{ type: "task.done", path, value: task.landed, ...task.landedWith }];
   if (task.accepted !== undefined) return untilDeadline(task, task.accepted, now);
   if (task.ask) return [];
-  if (verdict?.verdict === "answered") return [conclude(task, verdict.value ?? null)];
+  if (verdict?.verdict === "answered")
+    return [{ type: "task.concluded", path, value: verdict.value ?? null }];
   if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
   if (setback && !verdict) return [afterSetback(task, setback, now)];
   if (isBackingOff(task, now)) return [];
@@ -51,6 +53,11 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   if (original && (task.spec.effect === "once" || engineCode(failureOf(original)) === "rejected")) {
     return [failLike(task, original)];
   }
+  if (isHeldByRestore(task)) {
+    const cause =
+      "The store was restored from a backup, which does not know what was done after it was taken.";
+    return [askOutcome(task, cause, now)];
+  }
   const audience = approverOf(task);
   if (audience && !isApproved(task, audience)) {
     const message = [`Allow "${task.spec.name}"?`, audience.reason ?? task.spec.description, cautionOf(task)]
@@ -60,8 +67,19 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   }
   const ahead = task.spec.effect === "read" ? undefined : writeAhead(task);
   if (ahead !== undefined) return waitFor(task, ahead);
+  // A person who approved this call has seen its arguments.
+  const edited = task.spec.writes && !audience && task.attempts === 0 ? editBefore(task) : undefined;
+  if (edited) {
+    const message = `It was not made, since a person changed the arguments of "${edited.spec.name}" before it. Ask for it again if it still holds.`;
+    return [fail(task, { code: "false-premise", message })];
+  }
   enqueue(task);
   return [];
+}
+
+function isHeldByRestore({ run: { restoredAt }, spec, decisions }: ToolTask): boolean {
+  if (restoredAt === undefined || spec.effect === "read") return false;
+  return !decisions.some(({ ask, at }) => ask.kind === "outcome-unknown" && at >= restoredAt);
 }
 
 function waitFor(task: ToolTask, path: string): Event[] {
@@ -69,7 +87,7 @@ function waitFor(task: ToolTask, path: string): Event[] {
   return [];
 }
 
-/** An edit that takes a call into another's say is that other's to approve. */
+/** If the edited arguments need a different approver, that approver is asked too. */
 function isApproved({ decisions }: ToolTask, { to, escalateTo }: Audience): boolean {
   const last = decisions.findLast(({ ask }) => ask.kind === "approval");
   const sameSay =
@@ -112,26 +130,48 @@ function isModelsChoice(task: Task): boolean {
 function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
   const { spec, input: value, path } = task;
   const { failure } = setback;
-  // These never expire: nothing but a person can settle them.
-  const audience = { to: (task.approval || undefined)?.to };
   if (setback.conflict) {
     const message = `${failure.message} Approve to perform this one as well, or reject it.`;
-    return openAsk(task, { kind: "write-conflict", message, value }, audience, now);
+    return openAsk(task, { kind: "write-conflict", message, value }, whoSettles(task), now);
   }
   // The effect may have happened. Only a person can find out whether repeating it is safe.
-  if (setback.uncertain && spec.effect === "once") {
-    const message = `"${spec.name}" may or may not have taken effect. ${failure.message} If it did, answer with its result. If not, approve to repeat it or reject to give it up.`;
-    return openAsk(
-      task,
-      { kind: "outcome-unknown", message, value, schema: spec.output ?? {} },
-      audience,
-      now,
+  if (setback.uncertain && spec.effect === "once") return askOutcome(task, failure.message, now);
+  // A service may refuse a repeat only because the first call is still running there.
+  if (!setback.uncertain && spec.effect === "idempotent" && followsCutOff(task)) {
+    const again = scheduleRetry(task, { ...setback, failure: { ...failure, retryable: true } }, now);
+    return (
+      again ?? askOutcome(task, `An attempt was cut off, and a later one was told: ${failure.message}`, now)
     );
   }
   const tried = task.children.slice(task.since);
   const end = tried.at(-1)?.end;
-  if (end?.status === "done") return { type: "task.done", path, value: end.output, summary: end.summary };
-  return scheduleRetry(task, setback, now) ?? fallBack(task, setback, tried);
+  if (end?.status === "done") {
+    const type = spec.functions.includes("guards.output") ? "task.concluded" : "task.done";
+    return { type, path, value: end.output, summary: end.summary };
+  }
+  const returned = failure.retryable ? undefined : askEditorAgain(task, failure, now);
+  return returned ?? scheduleRetry(task, setback, now) ?? fallBack(task, setback, tried);
+}
+
+/** Whether an attempt at this write, by this task or by the one that it repeats, may have landed unseen. */
+function followsCutOff(task: ToolTask): boolean {
+  return task.cutOff ?? originalOf(task)?.cutOff ?? false;
+}
+
+function askOutcome(task: ToolTask, cause: string, now: Instant): Event {
+  const { spec, input: value } = task;
+  const message = `"${spec.name}" may or may not have taken effect. ${cause} If it did, answer with its result. If not, approve to repeat it or reject to give it up.`;
+  return openAsk(
+    task,
+    { kind: "outcome-unknown", message, value, schema: spec.output ?? {} },
+    whoSettles(task),
+    now,
+  );
+}
+
+/** These asks never expire: nothing but a person can settle them. */
+function whoSettles({ approval }: ToolTask): Audience {
+  return { to: approval ? approval.to : undefined };
 }
 
 /** A refusal is an answer, and a write that may have happened must not be made another way. */
@@ -140,6 +180,8 @@ function fallBack(task: ToolTask, { failure }: Setback, tried: readonly Task[]):
   const cause = (last && failureOf(last)) ?? failure;
   const node = task.spec.fallbacks[tried.length];
   const mayHaveWritten = task.uncertain || (last?.kind === "tool" ? last.uncertain : last?.wrote);
+  if (task.cutOff)
+    return fail(task, { ...cause, message: `${cause.message} It may have taken effect all the same.` });
   if (node === undefined || !cause.retryable || mayHaveWritten) return fail(task, cause);
   const path = `${task.path}/fallback-${task.children.length + 1}`;
   return { type: "task.created", path, node, value: task.given ?? task.input };
