@@ -6,3 +6,4 @@ exports.loadRe2 = () => require("re2js");
 exports.loadValibotConverter = () => require("@valibot/to-json-schema");
 exports.loadZod3Converter = () => require("zod-to-json-schema");
 exports.loadZodCore = () => require("zod/v4/core");
+exports.loadFileReader = () => require("../dist/files/reader.json");

@@ -7,3 +7,5 @@ export function loadRe2(): typeof Re2;
 export function loadValibotConverter(): typeof Valibot;
 export function loadZod3Converter(): typeof import("zod-to-json-schema");
 export function loadZodCore(): typeof import("zod/v4/core");
+/** The scripts of the process that reads attached files, and of its thread. vite.reader.ts builds them. */
+export function loadFileReader(): { readonly watcher: string; readonly thread: string };

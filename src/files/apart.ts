@@ -1,13 +1,11 @@
 /** Reads files in a child process, where none can stall the runs in this one or use up its memory. */
-import { type ChildProcess, fork } from "node:child_process";
-import { fileURLToPath } from "node:url";
+import { type ChildProcess, spawn } from "node:child_process";
+import { loadFileReader } from "#lazy";
 import { ConvokeError } from "../core/errors.js";
 import type { Content } from "./formats.js";
 import type { FileInput } from "./read.js";
 import type { Report } from "./reader-process.js";
 
-/** The same file from `src` and from `dist`, since a child runs only JavaScript. */
-const READER = fileURLToPath(new URL("../../dist/files/reader-process.js", import.meta.url));
 /** Files come in batches, and starting a process costs more than reading a small one. */
 const IDLE_MS = 2000;
 
@@ -39,14 +37,22 @@ function takeChild(): ChildProcess {
   const kept = idle?.child;
   clearTimeout(idle?.timer);
   idle = undefined;
-  if (!kept?.connected) {
-    // It needs none of this process's keys or preloaded modules.
-    const env = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH };
-    return fork(READER, { env, execArgv: [], serialization: "advanced", stdio: "ignore" });
-  }
+  if (!kept?.connected) return startChild();
   kept.ref();
   kept.channel?.ref();
   return kept;
+}
+
+function startChild(): ChildProcess {
+  const { watcher, thread } = loadFileReader();
+  const child = spawn(process.execPath, ["--eval", watcher], {
+    // It needs none of this process's keys or preloaded modules.
+    env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    serialization: "advanced",
+  });
+  child.send(thread);
+  return child;
 }
 
 function keep(child: ChildProcess): void {
@@ -62,7 +68,7 @@ function keep(child: ChildProcess): void {
 function reportOf(child: ChildProcess, file: FileInput): Promise<Report> {
   return new Promise((resolve, reject) => {
     const died = (code: number | null, signal: string | null): void =>
-      reject(new Error(`The process that was reading ${file.name} ended (${signal ?? code}): ${READER}`));
+      reject(new Error(`The process that was reading ${file.name} ended (${signal ?? code}).`));
     child.on("error", reject).once("exit", died);
     child.once("message", (report: Report) => {
       child.off("error", reject).off("exit", died);

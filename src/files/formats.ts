@@ -6,8 +6,13 @@ import { decode } from "./text.js";
 
 export type Content = { readonly text: string; readonly title?: string } | { readonly unread: string };
 
+type Reader = (file: FileInput) => Promise<{ text: string; title?: string }>;
+
+/** The readers that only the child process has, by the ending of a file's name. */
+export type PackedReaders = Readonly<Record<string, Reader>>;
+
 interface Format {
-  read(file: FileInput): Promise<{ text: string; title?: string }>;
+  readonly read?: Reader;
   /** Up to this size it is read in the caller's process, since it cannot take much time or memory. */
   readonly harmless: number;
 }
@@ -22,7 +27,7 @@ const delimited: Format = {
   harmless: 256 * 1024,
 };
 
-const packed = (read: Format["read"]): Format => ({ read, harmless: 0 });
+const packed: Format = { harmless: 0 };
 
 /** By the ending of a file's name. */
 const FORMATS: Readonly<Record<string, Format>> = {
@@ -32,15 +37,17 @@ const FORMATS: Readonly<Record<string, Format>> = {
   ".json": plain,
   ".csv": delimited,
   ".tsv": delimited,
-  ".xlsx": packed(async ({ name, data }) => (await import("./xlsx.js")).readXlsx(name, data)),
-  ".docx": packed(async ({ name, data }) => ({
-    text: await (await import("./docx.js")).readDocx(name, data),
-  })),
-  ".pdf": packed(async ({ data }) => ({ text: await (await import("./pdf.js")).readPdf(data) })),
+  ".xlsx": packed,
+  ".docx": packed,
+  ".pdf": packed,
 };
 
+function endingOf(name: string): string {
+  return /\.[^.]*$/.exec(name)?.[0].toLowerCase() ?? "";
+}
+
 export function formatOf(name: string): Format {
-  const format = FORMATS[/\.[^.]*$/.exec(name)?.[0].toLowerCase() ?? ""];
+  const format = FORMATS[endingOf(name)];
   if (format) return format;
   throw new ConvokeError(
     "bad-input",
@@ -49,10 +56,12 @@ export function formatOf(name: string): Format {
 }
 
 /** Throws for what the sender can put right. A file that is damaged, locked or a picture is marked unread. */
-export async function contentOf(file: FileInput): Promise<Content> {
+export async function contentOf(file: FileInput, readers: PackedReaders = {}): Promise<Content> {
   if (file.data.length === 0) return { unread: "It is empty." };
+  const read = formatOf(file.name).read ?? readers[endingOf(file.name)];
+  if (!read) throw new Error(`${file.name} must be read in the child process.`);
   try {
-    const { text, title } = await formatOf(file.name).read(file);
+    const { text, title } = await read(file);
     if (text.length > MAX_FILE_BYTES) throw tooLarge(`The text of ${file.name}`);
     return text.trim() === ""
       ? { unread: "It holds no text. It may be empty, or a scan." }

@@ -1,13 +1,21 @@
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { extractText, getDocumentProxy } from "unpdf";
 
-/** Without these, text in a Chinese font that is not embedded is silently left out. */
-const CMAPS = join(dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")), "cmaps/");
+/** In base64, by file name. The build puts them here: see vite.reader.ts. */
+declare const PDF_CMAPS: Readonly<Record<string, string>>;
+const CMAPS = PDF_CMAPS;
+
+/** Gives pdf.js its character maps. Without them, text in a Chinese font that is not embedded is silently left out. */
+class BinaryDataFactory {
+  async fetch({ filename }: { readonly filename: string }): Promise<Uint8Array> {
+    const cmap = CMAPS[filename];
+    if (cmap === undefined) throw new Error(`There is no ${filename}.`);
+    return new Uint8Array(Buffer.from(cmap, "base64"));
+  }
+}
 
 /** Text only: nothing in the file is run. A page with none says so, unless they all have none. */
 export async function readPdf(data: Uint8Array): Promise<string> {
-  const options = { cMapUrl: CMAPS, cMapPacked: true, isEvalSupported: false, verbosity: 0 };
+  const options = { BinaryDataFactory, cMapPacked: true, isEvalSupported: false, verbosity: 0 };
   const pdf = await getDocumentProxy(new Uint8Array(data), options);
   try {
     const pages: string[] = [];

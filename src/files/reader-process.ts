@@ -1,30 +1,18 @@
 /** The child of apart.ts. A thread reads, so that the main one is free to watch its memory and its time. */
-import { isMainThread, parentPort, Worker } from "node:worker_threads";
-import { ConvokeError, type ErrorCode } from "../core/errors.js";
-import type { Content } from "./formats.js";
+import { Worker } from "node:worker_threads";
 import { MAX_READING } from "./limits.js";
 import type { FileInput } from "./read.js";
+import type { Result } from "./reader-thread.js";
 
-type Result = { readonly content: Content } | { readonly code: ErrorCode; readonly message: string };
 export type Report = Result & { readonly reusable: boolean };
 
 const WATCH_MS = 20;
 
-if (isMainThread) watch();
-else parentPort?.on("message", async (file: FileInput) => parentPort?.postMessage(await resultOf(file)));
+process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+// The first message is the thread's script, and each later one a file.
+process.once("message", (script: string) => watch(new Worker(script, { eval: true })));
 
-async function resultOf(file: FileInput): Promise<Result> {
-  try {
-    return { content: await (await import("./formats.js")).contentOf(file) };
-  } catch (error) {
-    if (error instanceof ConvokeError) return { code: error.code, message: error.message };
-    throw error;
-  }
-}
-
-function watch(): void {
-  const reader = new Worker(new URL(import.meta.url));
-  process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+function watch(reader: Worker): void {
   process.on("message", (file: FileInput) => {
     const began = performance.now();
     const report = (result: Result, reusable: boolean): void => {

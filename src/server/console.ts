@@ -1,12 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { Refusal } from "./errors.js";
 
-/** The same folder from src/server and from dist/server. */
-export const BUILT_CONSOLE = fileURLToPath(new URL("../../dist/console", import.meta.url));
+/** The same folder from src/server and from dist/server. An app that is bundled as CommonJS has no `import.meta`. */
+export const BUILT_CONSOLE = join(import.meta.dirname ?? "", "../../dist/console");
 
 /** No part begins with a dot, so a path cannot leave the folder. */
 const FILE = /^(\/[\w-][\w.-]*)+$/;
@@ -32,7 +31,10 @@ export async function consoleFile(
   if (isAsset) throw new Refusal("not-found", "The console has no such file. Reload the page.");
   if (!isPage && !http.req.header("accept")?.includes("text/html")) return undefined;
   const page = await read(join(folder, "index.html"));
-  if (!page) throw new Refusal("not-found", 'The console has not been built. Run "npm run build".');
+  if (!page) {
+    const fix = `Run "npm run build". In a bundled app, copy convoke/dist/console and name it as the server's "console".`;
+    throw new Refusal("not-found", `The console has not been built. ${fix}`);
+  }
   // The page's addresses are relative. This makes them right at any depth, and under any prefix.
   const based = page.toString().replace("<head>", `<head><base href="${basePath}/">`);
   return http.html(based, 200, { "cache-control": "no-cache" });

@@ -1,3 +1,3 @@
-import { createRequire } from "node:module";
+import manifest from "../../package.json" with { type: "json" };
 
-export const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+export const version: string = manifest.version;
