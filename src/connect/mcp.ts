@@ -28,10 +28,10 @@ const byName: is.Rule = { expects: "an object, keyed by name", test: isObject, s
 
 export const MCP_SERVER_RULES: is.Rules = {
   command: is.text,
-  args: is.listOf(is.text),
-  env: byName,
-  cwd: is.text,
-  headers: byName,
+  args: is.onlyWith("command", is.listOf(is.text)),
+  env: is.onlyWith("command", byName),
+  cwd: is.onlyWith("command", is.text),
+  headers: is.onlyWith("url", byName),
   tools: byName,
   url: {
     ...is.text,

@@ -10,6 +10,10 @@ export interface Rule {
   readonly expects: string;
   readonly test: (value: unknown) => boolean;
   readonly required?: true;
+  /** The option beside it without which it would be ignored. */
+  readonly onlyWith?: string;
+  /** The option beside it that would have it ignored. */
+  readonly notWith?: string;
   readonly fields?: Rules;
   readonly items?: Rule;
   /** For an object whose keys the user chooses. */
@@ -59,6 +63,15 @@ function checkValue(where: string, at: Trail, value: unknown, rule: Rule): void 
   }
   for (const [key, field] of Object.entries(rule.fields))
     if (value[key] !== undefined || field.required) checkValue(where, [...at, key], value[key], field);
+  for (const [key, { onlyWith, notWith }] of Object.entries(rule.fields)) {
+    if (value[key] === undefined) continue;
+    const refuse = (problem: string): Error =>
+      badOption(where, [...at, key], `has "${key}", which ${problem}`);
+    if (onlyWith && value[onlyWith] === undefined)
+      throw refuse(`does nothing without "${onlyWith}". Add that, or remove "${key}".`);
+    if (notWith && value[notWith] !== undefined && value[notWith] !== false)
+      throw refuse(`would be ignored beside "${notWith}". Remove one.`);
+  }
 }
 
 function shown(value: unknown): string {
@@ -70,6 +83,14 @@ function shown(value: unknown): string {
 
 export function required(rule: Rule): Rule {
   return { ...rule, required: true };
+}
+
+export function onlyWith(other: string, rule: Rule): Rule {
+  return { ...rule, onlyWith: other };
+}
+
+export function notWith(other: string, rule: Rule): Rule {
+  return { ...rule, notWith: other };
 }
 
 export function record(fields: Rules): Rule {

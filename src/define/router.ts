@@ -38,7 +38,7 @@ export interface RouterOptions<Given, Input, Output>
 }
 
 export const ROUTER_RULES: is.Rules = {
-  ...MODEL_RULES,
+  ...Object.fromEntries(Object.entries(MODEL_RULES).map(([key, rule]) => [key, is.onlyWith("model", rule)])),
   model: is.text,
   members: is.listOf(is.runnable),
   admit: ADMIT,

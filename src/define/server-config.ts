@@ -103,6 +103,10 @@ export function checkServerConfig(config: ServerConfig): void {
     ...SERVER_RULES,
     requestsPerMinute: { ...PER_MINUTE, fields: each.fields },
   });
+  if (config.oidc?.tenant !== undefined && config.oidc.claims?.tenant !== undefined) {
+    const problem = 'has "oidc.claims.tenant", which would be ignored beside "oidc.tenant". Remove one.';
+    throw is.badOption(where, ["oidc", "claims", "tenant"], problem);
+  }
   for (const [index, { url, secret }] of (config.webhooks ?? []).entries()) {
     const fault = (field: string, fix: string): Error =>
       is.badOption(where, ["webhooks", index, field], `has a bad "webhooks.${index}.${field}". ${fix}`);

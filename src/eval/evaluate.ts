@@ -35,7 +35,7 @@ const RULES: is.Rules = {
   limit: is.whole(1),
   concurrency: is.whole(1),
   repeats: is.whole(1),
-  model: is.text,
+  model: is.notWith("replay", is.text),
   replay: is.flag,
   baseline: is.anything,
   tolerance: is.between(0, 1),

@@ -69,6 +69,12 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
   if (scopes !== undefined && requester === undefined) {
     throw new ConvokeError("bad-usage", "--scopes are a requester's. Add --requester.");
   }
+  if (flags.encoding && !flags.file) {
+    throw new ConvokeError(
+      "bad-usage",
+      "--encoding is for attached files. Add --file, or save the input as UTF-8.",
+    );
+  }
   if (flags.plan === "-" && flags.input === "-") {
     throw new ConvokeError("bad-usage", "Only one of --input and --plan can read standard input.");
   }

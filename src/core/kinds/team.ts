@@ -12,6 +12,7 @@ import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "../planned.js";
 import { earlierReplies, hasAnswer, joined, openHandBacks } from "../replies.js";
 import { reopenFailed } from "../retry.js";
 import { needsReplan, plansLeft } from "../rounds.js";
+import { writtenOutput } from "../spec.js";
 import {
   failureOf,
   type Instant,
@@ -131,7 +132,7 @@ function afterSuccess(task: TeamTask, graph: PlanTask, output: Json, now: Instan
     return callModel(task, plansLeft(task).rounds > 0 ? "plan" : "answer");
   if (!hasAnswer(graph) || isUnawareOfEdit(graph)) return callModel(task, "answer");
   const earlier = earlierReplies(graph);
-  if (typeof output !== "string" || !isProse(task.spec.output))
+  if (typeof output !== "string" || !isProse(writtenOutput(task.spec)))
     return earlier.length > 0 ? callModel(task, "answer") : deliver(task, output, now);
   // Prose can say that it is unsure, so the lead rewords it. Other answers are marked in the outcome.
   if (isDoubtful(task, leastOf(madeFrom(task)))) return callModel(task, "answer");
@@ -183,7 +184,7 @@ function deliver(task: TeamTask, answer: Json, now: Instant): Event {
   const message = `The answer of "${spec.name}" rests on a doubtful result. Approve it as it is, or answer with another.`;
   return openAsk(
     task,
-    { kind: "doubt", message, value: answer, schema: spec.output ?? {} },
+    { kind: "doubt", message, value: answer, schema: writtenOutput(spec) ?? {} },
     spec.escalation,
     now,
   );

@@ -6,7 +6,7 @@ import { engineCode } from "../errors.js";
 import type { Event, Setback } from "../events.js";
 import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
-import type { Audience } from "../spec.js";
+import { type Audience, writtenOutput } from "../spec.js";
 import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
 import { followsBreakdown, isDoubtful } from "../trust.js";
 import { writeAhead } from "../write-order.js";
@@ -163,7 +163,7 @@ function askOutcome(task: ToolTask, cause: string, now: Instant): Event {
   const message = `"${spec.name}" may or may not have taken effect. ${cause} If it did, answer with its result. If not, approve to repeat it or reject to give it up.`;
   return openAsk(
     task,
-    { kind: "outcome-unknown", message, value, schema: spec.output ?? {} },
+    { kind: "outcome-unknown", message, value, schema: writtenOutput(spec) ?? {} },
     whoSettles(task),
     now,
   );
