@@ -1,7 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { textOfParts } from "../src/core/model.js";
-import { withoutReasoning } from "../src/models/read-json.js";
 import { serve } from "../test/models/harness.js";
 import { dataPath, readData, readJsonLines } from "./data.js";
 
@@ -155,11 +154,12 @@ test.each(replies)("$provider $name gives its text, calls and usage", async (rec
   expect(failure).toBeUndefined();
   expect(requests).toHaveLength(1);
 
-  const answer = expected.text.replace(/^<think>.*?(<\/think>\s*|$)/s, "");
-  expect(textOfParts(reply.parts)).toBe(expected.text);
-  expect(withoutReasoning(textOfParts(reply.parts)).trim()).toBe(answer.trim());
+  const [, thought = "", answer] = /^(?:<think>(.*?)(?:<\/think>\s*|$))?(.*)$/s.exec(expected.text);
+  expect(textOfParts(reply.parts)).toBe(answer);
   expect(shown.join("")).toBe(answer);
-  expect(join(typed(reply.parts, "reasoning"), (part) => part.text)).toBe(expected.reasoning);
+  expect(join(typed(reply.parts, "reasoning"), (part) => part.text)).toBe(
+    expected.reasoning + thought.trim(),
+  );
   expect(reply.finish).toBe(expected.finish);
 
   const comparable = (calls) => calls.map((one) => [one.id, one.name, JSON.parse(one.arguments || "{}")]);

@@ -3,13 +3,16 @@ import type { CallUsage, ModelReply, ModelRequest } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
 import { mayBeBilled } from "./billing.js";
 import { complaintOf } from "./complaint.js";
-import { cancelled, failureOf } from "./failures.js";
+import { cutPromptOf } from "./cut-prompt.js";
+import { cancelled, failureOf, rejectionOf } from "./failures.js";
+import { makerOf } from "./maker.js";
 import { callOptionsOf } from "./prompt.js";
 import { createQuirks, type Terms } from "./quirks.js";
 import { createDraft, type Draft, finishOf, partsOf, record } from "./reply.js";
+import { withValidSignatures } from "./signatures.js";
 import { openStream, sendForStream } from "./stream.js";
 import type { Target } from "./target.js";
-import { createThinkFilter } from "./think-filter.js";
+import { createThinkFilter, withReasoningApart } from "./think-filter.js";
 import { usageOf } from "./usage.js";
 
 export interface CallOptions {
@@ -31,7 +34,9 @@ export interface Meter {
 }
 
 export type ModelResult =
-  { ok: true; reply: ModelReply } | { ok: false; failure: Failure; retryAfterMs?: number; usage?: CallUsage };
+  /** `rejection` is the provider's reason for withholding what the model wrote. The reply then has no parts. */
+  | { ok: true; reply: ModelReply; rejection?: string }
+  | { ok: false; failure: Failure; retryAfterMs?: number; usage?: CallUsage };
 
 export type Caller = (request: ModelRequest, options: CallOptions) => Promise<ModelResult>;
 
@@ -42,14 +47,19 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export async function createCaller(target: Target): Promise<Caller> {
   const model = await target.connect(sendForStream);
   const quirks = createQuirks(target);
-  let startsThinking = false;
+  // The makers' own services send reasoning in a field of its own.
+  const hasTemplate = target.dialect === "compatible" || target.dialect === undefined;
+  const startsThinking = target.settings.startsThinking ?? (hasTemplate ? undefined : false);
+  let didStartThinking = false;
   /** The drafts of requests that their server has begun to answer. */
   const answered = new WeakSet<Draft>();
 
   async function receive(request: ModelRequest, terms: Terms, options: CallOptions, draft: Draft) {
     const { signal, onText } = options;
-    const shown = createThinkFilter(target.settings.startsThinking ?? startsThinking, onText);
-    for await (const part of openStream(model, target, callOptionsOf(request, target, terms, signal))) {
+    const shown = createThinkFilter(startsThinking, didStartThinking, onText);
+    const { messages, mark } = withValidSignatures(request, target, terms);
+    const sent = callOptionsOf({ ...request, messages }, target, terms, signal);
+    for await (const part of openStream(model, target, sent)) {
       signal.throwIfAborted();
       answered.add(draft);
       record(draft, part);
@@ -57,8 +67,11 @@ export async function createCaller(target: Target): Promise<Caller> {
     }
     signal.throwIfAborted();
     const finish = finishOf(draft);
-    if (finish === "stop") startsThinking = shown.end();
-    return finish;
+    if (finish === "stop") didStartThinking = shown.end();
+    return {
+      parts: mark(withReasoningApart(partsOf(draft, request, makerOf(target)), startsThinking)),
+      finish,
+    };
   }
 
   async function send(request: ModelRequest, options: CallOptions): Promise<ModelResult> {
@@ -68,12 +81,18 @@ export async function createCaller(target: Target): Promise<Caller> {
       if (signal.aborted) return { ok: false, failure: cancelled(target) };
       const draft = createDraft();
       try {
-        const finish = await untilAborted(signal, () => receive(request, terms, options, draft));
+        const reply = await untilAborted(signal, () => receive(request, terms, options, draft));
         quirks.accepted(request, terms);
         const usage = await usageOf(request, draft, target);
-        return { ok: true, reply: { parts: partsOf(draft, request), finish, usage } };
+        const failure = cutPromptOf(request, draft, target);
+        return failure ? { ok: false, failure, usage } : { ok: true, reply: { ...reply, usage } };
       } catch (error) {
         const complaint = complaintOf(error);
+        const rejection = signal.aborted ? undefined : rejectionOf(complaint, target);
+        if (rejection) {
+          const usage = await usageOf(request, draft, target);
+          return { ok: true, reply: { parts: [], finish: "stop", usage }, rejection };
+        }
         const outcome = signal.aborted ? { failure: cancelled(target) } : failureOf(complaint, target);
         // A provider bills a request that it has taken, whether or not its reply arrives.
         const wrote = draft.size > 0 || draft.usage?.inputTokens.total;

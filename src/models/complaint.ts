@@ -12,9 +12,12 @@ export interface Complaint {
   readonly headers: Readonly<Record<string, unknown>>;
   /** The client would not send the request. */
   readonly unsendable: boolean;
+  /** The server said that the request was at fault. After a 200, no status can say so. */
+  readonly isInvalid?: boolean;
 }
 
 const LONGEST = 8_000;
+const INVALID = /invalid_request_error|BadRequestError|INVALID_ARGUMENT|invalid_parameter/;
 const UNSENDABLE =
   /^AI_(InvalidArgument|InvalidPrompt|UnsupportedFunctionality|LoadAPIKey|LoadSetting)Error$/;
 
@@ -29,14 +32,33 @@ export function complaintOf(error: unknown): Complaint {
   const text = typeof responseBody === "string" ? responseBody : "";
   // A chunk that a client could not validate is in `value`, and is often the server's error.
   const body = tryJson(text) ?? (error instanceof Error ? value : error);
-  const message = (sentenceIn(body) ?? (text.trim() || withCause(error))).slice(0, LONGEST);
+  const inner = isObject(body) && isObject(body.error) ? body.error : body;
+  const message = ((sentenceIn(body) ?? (text.trim() || withCause(error))) + upstreamIn(inner)).slice(
+    0,
+    LONGEST,
+  );
+  const said = `${message} ${isErrorBody(body) ? JSON.stringify(body, withoutGeneration).slice(0, LONGEST) : ""}`;
   return {
     status: typeof statusCode === "number" && statusCode >= 400 ? statusCode : undefined,
     message,
-    said: `${message} ${isErrorBody(body) ? JSON.stringify(body).slice(0, LONGEST) : ""}`,
+    said,
     headers: isObject(responseHeaders) ? responseHeaders : {},
     unsendable: UNSENDABLE.test(String(name)),
+    isInvalid: INVALID.test(said),
   };
+}
+
+/** OpenRouter's own sentence is only "Provider returned error". What that provider said is beside it. */
+function upstreamIn(error: unknown): string {
+  const metadata = isObject(error) ? error.metadata : undefined;
+  const { raw, provider_name: provider = "the provider" } = isObject(metadata) ? metadata : {};
+  const sentence = sentenceIn(typeof raw === "string" ? tryJson(raw) : raw) ?? sentenceIn(raw);
+  return sentence ? ` (${provider}: ${sentence})` : "";
+}
+
+/** Groq quotes what the model wrote, and those words must not be taken for the server's. */
+function withoutGeneration(key: string, value: unknown): unknown {
+  return key === "failed_generation" ? "" : value;
 }
 
 function isErrorBody(body: unknown): boolean {

@@ -1,14 +1,19 @@
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { ModelLimits } from "./limits.js";
+import {
+  isLanguageClient,
+  isModelObject,
+  type LanguageClient,
+  type LanguageModelObject,
+} from "./model-object.js";
 
-/** `"provider/model"`, an AI SDK 6 model object, or either of them with settings. */
-export type ModelConfig = string | LanguageModelV3 | ModelSettings;
+/** `"provider/model"`, a model object of AI SDK 6 or 7, or either of them with settings. */
+export type ModelConfig = string | LanguageModelObject | ModelSettings;
 
 export interface ModelSettings extends ModelLimits {
   /** `"provider/model"`, a model's name on the OpenAI-compatible server at `baseURL`, or a model object. */
-  readonly model: string | LanguageModelV3;
+  readonly model: string | LanguageModelObject;
   readonly baseURL?: string;
   readonly apiKey?: string;
   /** The environment variable that holds the key, in place of the provider's usual one. */
@@ -23,7 +28,7 @@ export interface ModelSettings extends ModelLimits {
   readonly calls?: "native" | "constrained";
   /** False leaves Anthropic's prompt cache unused. Other providers cache by themselves. */
   readonly promptCache?: boolean;
-  /** Set where the server's template opens `<think>` itself, so that streamed text waits for `</think>`. */
+  /** Whether the server's template opens `<think>` itself, so that all text before `</think>` is reasoning. */
   readonly startsThinking?: boolean;
   /** Models to try, in order, when this one is down, out of quota or paused for long. */
   readonly fallbacks?: readonly string[];
@@ -112,22 +117,24 @@ export function settingsOf(name: string, config: ModelConfig): ModelSettings {
   return settings;
 }
 
-function checkModelObject(name: string, model: LanguageModelV3, values: ReadonlyMap<string, unknown>): void {
-  if (model.specificationVersion !== "v3" || typeof model.doStream !== "function") {
-    throw badModel(
-      name,
-      `is not a language model of AI SDK 6 (its specification is "${model.specificationVersion}"; Convoke takes "v3"). ` +
-        "Use @ai-sdk/openai, anthropic or google 3.x, deepseek or openai-compatible 2.x, or alibaba 1.x, " +
-        'or name it as "provider/model".',
-    );
-  }
+export function clientOf(name: string, model: LanguageModelObject): LanguageClient {
+  if (isLanguageClient(model)) return model;
+  throw badModel(
+    name,
+    `is not a language model of AI SDK 6 or 7 (its specification is "${model.specificationVersion}"; Convoke takes "v3" and "v4"). ` +
+      'Install the latest version of its provider\'s package, or name it as "provider/model".',
+  );
+}
+
+function checkModelObject(
+  name: string,
+  model: LanguageModelObject,
+  values: ReadonlyMap<string, unknown>,
+): void {
+  clientOf(name, model);
   const unused = ["baseURL", "apiKey", "apiKeyEnv", "headers"].find((key) => values.get(key) !== undefined);
   if (unused)
     throw badModel(name, `is a model object, which ignores "${unused}". Set it on the object's provider.`);
-}
-
-function isModelObject(value: unknown): value is LanguageModelV3 {
-  return isObject(value) && "specificationVersion" in value;
 }
 
 export function isBaseURL(value: unknown): boolean {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import type { EmbeddingModelV3 } from "@ai-sdk/provider";
 import { messageOf } from "../core/errors.js";
 import type { CallUsage, Quote } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
@@ -11,6 +10,12 @@ import { mayBeBilled } from "./billing.js";
 import { complaintOf } from "./complaint.js";
 import { badModel, type ModelSettings, settingsOf } from "./config.js";
 import { failureOf } from "./failures.js";
+import {
+  type EmbeddingClient,
+  type EmbeddingModelObject,
+  isEmbeddingClient,
+  isModelObject,
+} from "./model-object.js";
 import { dearestOf } from "./prices.js";
 import type { Connection, Dialect } from "./providers.js";
 import { resolveTarget, sellerOf, type Target } from "./target.js";
@@ -22,12 +27,12 @@ export interface EmbeddingSettings extends Pick<ModelSettings, Exclude<(typeof S
   readonly model: string;
 }
 
-/** `"provider/model"`, `"local/"` and a Hugging Face id or a folder, settings, or an AI SDK 6 model object. */
+/** `"provider/model"`, `"local/"` and a Hugging Face id or a folder, settings, or a model object of AI SDK 6 or 7. */
 export type EmbeddingConfig =
   | string
   | EmbeddingSettings
-  | EmbeddingModelV3
-  | { readonly model: EmbeddingModelV3; readonly price?: ModelSettings["price"] };
+  | EmbeddingModelObject
+  | { readonly model: EmbeddingModelObject; readonly price?: ModelSettings["price"] };
 
 /** Reserves the cost of one request, or rejects. It gives the function that settles it, with no usage if it was free. */
 export type Reserve = (quote: Quote) => Promise<(usage?: CallUsage) => Promise<void>>;
@@ -59,7 +64,7 @@ const fetchVectors = createFetch({ maxBytes: 256 * 1024 * 1024 });
 const LOCAL = "local/";
 const TRANSFORMERS = "@huggingface/transformers";
 
-type Connect = (id: string, connection: Connection) => Promise<EmbeddingModelV3>;
+type Connect = (id: string, connection: Connection) => Promise<EmbeddingClient>;
 
 const CLIENTS: Partial<Record<Dialect, Connect>> = {
   openai: async (id, connection) =>
@@ -107,12 +112,8 @@ export function createEmbedder(config: EmbeddingConfig, options: EmbedderOptions
     : namedEmbedder(name, settings, env);
 }
 
-function isModelObject(config: object): config is EmbeddingModelV3 {
-  return "specificationVersion" in config;
-}
-
-function holdsModelObject(config: { readonly model: unknown }): config is { model: EmbeddingModelV3 } {
-  return typeof config.model === "object" && config.model !== null && isModelObject(config.model);
+function holdsModelObject(config: { readonly model: unknown }): config is { model: EmbeddingModelObject } {
+  return isModelObject(config.model);
 }
 
 function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.ProcessEnv): Embedder {
@@ -129,10 +130,10 @@ function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.Pr
   return remoteEmbedder(target, load);
 }
 
-function objectEmbedder(name: string, model: EmbeddingModelV3, price?: ModelSettings["price"]): Embedder {
-  if (model.specificationVersion !== "v3" || typeof model.doEmbed !== "function") {
+function objectEmbedder(name: string, model: EmbeddingModelObject, price?: ModelSettings["price"]): Embedder {
+  if (!isEmbeddingClient(model)) {
     const fix = 'Use the provider\'s embeddingModel(), or name it as "provider/model".';
-    throw badModel(name, `is not an embedding model of AI SDK 6 (specification "v3"). ${fix}`);
+    throw badModel(name, `is not an embedding model of AI SDK 6 or 7 (specification "v3" or "v4"). ${fix}`);
   }
   const target: Target = {
     name,
@@ -146,7 +147,7 @@ function objectEmbedder(name: string, model: EmbeddingModelV3, price?: ModelSett
   return remoteEmbedder(target, async () => model);
 }
 
-function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): Embedder {
+function remoteEmbedder(target: Target, load: () => Promise<EmbeddingClient>): Embedder {
   const { dialect, settings } = target;
   const providerOptions = dialect &&
     settings.options && { [dialect]: JSON.parse(JSON.stringify(settings.options)) };
@@ -154,7 +155,7 @@ function remoteEmbedder(target: Target, load: () => Promise<EmbeddingModelV3>): 
   const priceOf = once(() => dearestOf([target]));
 
   async function send(
-    model: EmbeddingModelV3,
+    model: EmbeddingClient,
     values: string[],
     signal?: AbortSignal,
     reserve?: Reserve,

@@ -15,6 +15,21 @@ const TOO_LONG =
   /context.(length|window|size)|(prompt|input) (is )?too long|input token count|range of input length|maximum model length/i;
 // Gemini answers a bad key with a 400.
 const BAD_KEY = /API_KEY_INVALID|API key not valid/;
+// Qwen; OpenAI and Azure; DeepSeek; OpenRouter, with a 403.
+const FILTERED =
+  /data_?inspection_?failed|"code":"(content_filter|content_policy_violation)"|flagged as potentially violating|Content Exists Risk|"flagged_input"/i;
+// Groq; Gemini, as a finish reason; Ollama, with a 500.
+const MISWRITTEN =
+  /"code":"(tool_use_failed|json_validate_failed|output_parse_failed)"|MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|error parsing tool call/;
+
+/** The server's reason, where it is the model's own writing that it would not pass on. The model can correct that. */
+export function rejectionOf({ said, message }: Complaint, target: Target): string | undefined {
+  return MISWRITTEN.test(said) ? quote(message, target) : undefined;
+}
+
+export function isFiltered({ said }: Complaint): boolean {
+  return FILTERED.test(said);
+}
 
 /** Names a complaint's kind, whether another attempt could succeed, and what the user can do. */
 export function failureOf(complaint: Complaint, target: Target): { failure: Failure; retryAfterMs?: number } {
@@ -27,6 +42,8 @@ export function failureOf(complaint: Complaint, target: Target): { failure: Fail
     return { failure: { code, message, retryable }, ...(retryAfterMs !== undefined && { retryAfterMs }) };
   };
 
+  if (isFiltered(complaint))
+    return failure("filtered", false, "was stopped by its provider's content filter");
   if (status === 402 || (OUT_OF_CREDIT.test(said) && !QWEN_THROTTLE.test(said))) {
     return failure("rate-limited", false, "has no quota left", "Check the account's plan and billing.");
   }
@@ -45,7 +62,7 @@ export function failureOf(complaint: Complaint, target: Target): { failure: Fail
     return failure("context-too-long", false, "cannot take a prompt this long", advice);
   }
   if (complaint.unsendable) return failure("model-refused", false, "could not take the request");
-  if (status === undefined || status >= 500 || status === 408 || status === 409) {
+  if (status === undefined ? !complaint.isInvalid : status >= 500 || status === 408 || status === 409) {
     const unreached = complaint.message.startsWith("Cannot connect to API");
     return failure("model-unavailable", true, unreached ? "could not be reached" : "failed");
   }

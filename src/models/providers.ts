@@ -1,5 +1,5 @@
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import type { Fetch } from "../http/outbound.js";
+import type { LanguageClient } from "./model-object.js";
 
 export interface Connection {
   readonly baseURL: string;
@@ -20,7 +20,7 @@ export interface Provider {
   readonly hosts?: RegExp;
   /** The first that is set gives the key. */
   readonly keyVariables: readonly string[];
-  connect(model: string, connection: Connection): Promise<LanguageModelV3>;
+  connect(model: string, connection: Connection): Promise<LanguageClient>;
 }
 
 export const compatible: Provider = {
@@ -63,8 +63,7 @@ export const providers: ReadonlyMap<string, Provider> = new Map(
       dialect: "google",
       baseURL: "https://generativelanguage.googleapis.com/v1beta",
       keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
-      connect: async (model, connection) =>
-        (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection)(model),
+      connect: async (model, connection) => (await import("./gemini.js")).connectGemini(model, connection),
     },
     deepseek: {
       dialect: "deepseek",

@@ -1,8 +1,10 @@
 import type { ModelRequest } from "../core/model.js";
 import type { Complaint } from "./complaint.js";
 import { STRUCTURED, type Structured } from "./config.js";
-import { formatsFor } from "./schemas.js";
+import { isFiltered } from "./failures.js";
+import { canConstrain, fitSchema } from "./schemas.js";
 import type { Target } from "./target.js";
+import { wireName } from "./tool-names.js";
 
 /** What a model's server has been found not to accept. */
 interface Limits {
@@ -15,10 +17,13 @@ interface Limits {
   readonly renamedCap?: boolean;
 }
 
-/** How one request is sent. `format` and `cap` may be below the limits, for this request's own reasons. */
+/** How one request is sent. What it adds to the limits has this request's own reasons. */
 export interface Terms extends Limits {
   readonly format: Structured;
   readonly cap: number;
+  /** The tools whose input schemas were refused. They are offered with plain fields, and described in words. */
+  readonly flatTools: readonly string[];
+  readonly noSignatures?: boolean;
 }
 
 export interface Quirks {
@@ -31,8 +36,13 @@ export interface Quirks {
 
 const ABOUT_FORMAT =
   /response.?(format|mime)|schema|json.?(object|mode)|grammar|structured.output|guided|tool_choice|output.(config|format)/i;
+/** Any word of a schema but the names of the settings themselves. */
 const ABOUT_THIS_SCHEMA =
-  /invalid (json )?schema|propert(y|ies)|keyword|reference|\$ref|pattern|enum|conver(t|sion)|compil|too (complex|large|many)|features|pars(e|ing) grammar/i;
+  /(?<!json_)schema|propert(y|ies)|keyword|reference|\$ref|pattern|enum|conver(t|sion)|compil|too (complex|large|many)|features|pars(e|ing) grammar|tool_choice/i;
+const ABOUT_TOOL_SCHEMA =
+  /input_schema|schema for function|(tools|function_declarations)\b[\w.[\]]*\.parameters/i;
+const BAD_SIGNATURE =
+  /invalid .?signature|(corrupted|invalid) thought.signature|signature is not valid|invalid_encrypted_content/i;
 /** How llama.cpp fails, after a 200, when it could not compile the schema and the model wrote prose. */
 const GRAMMAR_DROPPED = /^Failed to parse input at pos/;
 const UNWANTED = /unsupported|not (supported|permitted|allowed)|unknown|unrecognized|extra/i;
@@ -42,11 +52,22 @@ const SCHEMAS_REMEMBERED = 200;
 
 export function createQuirks(target: Target): Quirks {
   let limits: Limits = { strictest: target.settings.structured ?? "schema", largestCap: Infinity };
+  /** The strictest format that has worked. From then on, a refusal of it is about one schema, whatever its words. */
+  let proven: Structured = "prompt";
+  let hasTakenTools = false;
   const formatBySchema = new Map<string, Structured>();
+  const flatByTools = new Map<string, readonly string[]>();
 
+  /** The ways of asking for this schema that could work, strictest first. */
   function formatsOf({ schema }: ModelRequest, strictest: Structured): Structured[] {
     if (!schema) return ["prompt"];
-    return formatsFor(schema, target.dialect).filter((format) => looserOf(format, strictest) === format);
+    const works: Record<Structured, () => boolean> = {
+      schema: () => canConstrain(fitSchema(schema, "reply", target), target),
+      // JSON mode yields an object, whatever the prompt asks for. Only Gemini's yields any value.
+      json: () => schema.type === "object" || target.dialect === "google",
+      prompt: () => true,
+    };
+    return STRUCTURED.slice(STRUCTURED.indexOf(strictest)).filter((format) => works[format]());
   }
 
   function easeFormat(request: ModelRequest, terms: Terms, { said, message }: Complaint): Terms | undefined {
@@ -55,7 +76,10 @@ export function createQuirks(target: Target): Quirks {
     if (!format || !ABOUT_FORMAT.test(said)) return undefined;
     // One awkward schema must not cost every other its constraint.
     const isAwkward =
-      request.schema?.type !== "object" || ABOUT_THIS_SCHEMA.test(message) || isEased(request, terms);
+      looserOf(proven, terms.format) === terms.format ||
+      request.schema?.type !== "object" ||
+      ABOUT_THIS_SCHEMA.test(message) ||
+      isEased(request, terms);
     return { ...terms, format, strictest: isAwkward ? terms.strictest : format };
   }
 
@@ -67,36 +91,58 @@ export function createQuirks(target: Target): Quirks {
   return {
     termsFor(request) {
       const known = formatBySchema.size > 0 ? formatBySchema.get(JSON.stringify(request.schema)) : undefined;
+      const flatTools = (flatByTools.size > 0 && flatByTools.get(JSON.stringify(request.tools))) || [];
       const [format = "prompt"] = formatsOf(request, looserOf(known ?? "schema", limits.strictest));
-      return { ...limits, format, cap: Math.min(request.maxOutputTokens, limits.largestCap) };
+      return { ...limits, format, flatTools, cap: Math.min(request.maxOutputTokens, limits.largestCap) };
     },
     ease(request, terms, complaint) {
-      const { status, said, unsendable } = complaint;
-      const wasRefused = status === undefined ? unsendable : ![401, 403, 429].includes(status);
-      if (!wasRefused && !GRAMMAR_DROPPED.test(said)) return undefined;
+      const { status, said, unsendable, isInvalid } = complaint;
+      const wasRefused = status === undefined ? unsendable || isInvalid : ![401, 403, 429].includes(status);
+      if (isFiltered(complaint) || (!wasRefused && !GRAMMAR_DROPPED.test(said))) return undefined;
       return (
-        easeCap(terms, said) ?? easeFields(request, terms, said) ?? easeFormat(request, terms, complaint)
+        easeCap(terms, said) ??
+        easeToolSchemas(request, terms, said) ??
+        easeFields(request, terms, said) ??
+        easeFormat(request, terms, complaint)
       );
     },
     accepted(request, terms) {
+      if (looserOf(proven, terms.format) === proven) proven = terms.format;
+      hasTakenTools ||= request.tools.length > 0 && !terms.noTools;
       // Calls overlap, so what this one learned is added to what others did meanwhile.
       limits = {
         strictest: looserOf(limits.strictest, terms.strictest),
         largestCap: Math.min(limits.largestCap, terms.largestCap),
         noTemperature: limits.noTemperature || terms.noTemperature,
         noReasoning: limits.noReasoning || terms.noReasoning,
-        noTools: limits.noTools || terms.noTools,
+        noTools: !hasTakenTools && (limits.noTools || terms.noTools),
         renamedCap: limits.renamedCap || terms.renamedCap,
       };
-      if (!isEased(request, terms)) return;
-      if (formatBySchema.size >= SCHEMAS_REMEMBERED) formatBySchema.clear();
-      formatBySchema.set(JSON.stringify(request.schema), terms.format);
+      if (isEased(request, terms)) remember(formatBySchema, request.schema, terms.format);
+      if (terms.flatTools.length > 0) remember(flatByTools, request.tools, terms.flatTools);
     },
   };
 }
 
+function remember<Value>(known: Map<string, Value>, about: unknown, value: Value): void {
+  if (known.size >= SCHEMAS_REMEMBERED) known.clear();
+  known.set(JSON.stringify(about), value);
+}
+
 function looserOf(a: Structured, b: Structured): Structured {
   return STRUCTURED.indexOf(a) > STRUCTURED.indexOf(b) ? a : b;
+}
+
+/** Servers name the tool, give its place in the list, or say neither. Gemini's list is within the first of its `tools`. */
+function easeToolSchemas({ tools }: ModelRequest, terms: Terms, said: string): Terms | undefined {
+  if (!ABOUT_TOOL_SCHEMA.test(said)) return undefined;
+  const [, name] = /function '([\w-]+)'/.exec(said) ?? [];
+  const [, place] = /function_declarations\[(\d+)/.exec(said) ?? /tools[.[](\d+)/.exec(said) ?? [];
+  const blamed = tools.filter((tool, at) =>
+    name ? wireName(tool.name) === name : !place || at === Number(place),
+  );
+  const added = blamed.map((tool) => tool.name).filter((one) => !terms.flatTools.includes(one));
+  return added.length > 0 ? { ...terms, flatTools: [...terms.flatTools, ...added] } : undefined;
 }
 
 function easeFields(request: ModelRequest, terms: Terms, said: string): Terms | undefined {
@@ -105,12 +151,14 @@ function easeFields(request: ModelRequest, terms: Terms, said: string): Terms | 
   if (!terms.noTemperature && request.temperature !== undefined && isAboutTemperature) {
     return { ...terms, noTemperature: true };
   }
+  if (!terms.noSignatures && BAD_SIGNATURE.test(said)) return { ...terms, noSignatures: true };
   if (!terms.renamedCap && /use .?max_completion_tokens/i.test(said)) return { ...terms, renamedCap: true };
   if (!terms.noReasoning && /reasoning_content/.test(said) && UNWANTED.test(said)) {
     return { ...terms, noReasoning: true };
   }
   const canDoWithout = request.tools.length > 0 && request.tools.every(({ optional }) => optional);
-  return !terms.noTools && canDoWithout && /tool/i.test(said) ? { ...terms, noTools: true } : undefined;
+  const isAboutTools = /tool/i.test(said) && !ABOUT_TOOL_SCHEMA.test(said);
+  return !terms.noTools && canDoWithout && isAboutTools ? { ...terms, noTools: true } : undefined;
 }
 
 function easeCap(terms: Terms, said: string): Terms | undefined {

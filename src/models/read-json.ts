@@ -97,8 +97,8 @@ function isBrokenCorrection(span: Span, { opening, value }: Found): boolean {
 const OPENED = /^\s*<think(?:ing)?>/;
 const CLOSE = /<\/think(?:ing)?>/;
 
-/** A reply without its `<think>` blocks, also where the opening tag was in the server's template. */
-export function withoutReasoning(text: string): string {
+/** Where JSON is wanted, no tag outside it is part of the answer, so every `<think>` block goes, opened or not. */
+function withoutReasoning(text: string): string {
   if (!/<\/?think/.test(text)) return text;
   let answer = text;
   const [first] = tagsIn(text);

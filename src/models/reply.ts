@@ -6,7 +6,9 @@ import type {
 } from "@ai-sdk/provider";
 import { isObject, type JsonObject, MAX_JSON_BYTES, toJson } from "../core/json.js";
 import type { Finish, ModelRequest, ReplyPart } from "../core/model.js";
-import { wireName } from "./tool-names.js";
+import { type ChatChunks, callsAtOneIndex, createChatChunks, readChunk } from "./chat-chunks.js";
+import type { Maker } from "./maker.js";
+import { wireName, withOwnFields } from "./tool-names.js";
 
 /** A reply as far as it has arrived. */
 export interface Draft {
@@ -17,6 +19,7 @@ export interface Draft {
   size: number;
   /** The arguments of tool calls that have not ended. They count as output if the stream breaks. */
   pending: string;
+  readonly chunks: ChatChunks;
   model?: string;
   usage?: LanguageModelV3Usage;
   finish?: LanguageModelV3FinishReason;
@@ -31,7 +34,7 @@ interface Block {
 }
 
 export function createDraft(): Draft {
-  return { blocks: [], open: new Map(), size: 0, pending: "" };
+  return { blocks: [], open: new Map(), size: 0, pending: "", chunks: createChatChunks() };
 }
 
 /** Adds a part to the draft. Throws the error that a part carries. */
@@ -65,6 +68,11 @@ export function record(draft: Draft, part: LanguageModelV3StreamPart): void {
         part.input,
         part.providerMetadata,
       );
+      break;
+    case "raw":
+      // A client keeps only the fields of an error that it knows.
+      if (isObject(part.rawValue) && part.rawValue.error) throw part.rawValue;
+      draft.size += readChunk(draft.chunks, part.rawValue);
       break;
     case "response-metadata":
       draft.model ||= part.modelId;
@@ -101,6 +109,8 @@ export function finishOf({ finish }: Draft): Finish {
   if (finish?.unified === "stop" || finish?.unified === "tool-calls") return "stop";
   if (finish?.unified === "length") return "length";
   if (finish?.unified === "content-filter") return "filtered";
+  // AI SDK 7 has this reason, for a reply that its provider broke off.
+  if (String(finish?.unified) === "interrupted") throw new Error("The provider interrupted the reply.");
   if (!finish?.raw) throw new Error("The stream ended without a finish reason.");
   // Compatible servers have words of their own, which the clients report as "other".
   if (finish.unified === "error" || /error|abort|cancel|fail|malformed|insufficient/i.test(finish.raw)) {
@@ -110,17 +120,31 @@ export function finishOf({ finish }: Draft): Finish {
   return /sensitive|filter|safety/i.test(finish.raw) ? "filtered" : "stop";
 }
 
-export function partsOf(draft: Draft, request: ModelRequest): ReplyPart[] {
-  const names = new Map(request.tools.map(({ name }) => [wireName(name), name]));
+export function partsOf(draft: Draft, request: ModelRequest, maker: Maker | undefined): ReplyPart[] {
+  const tools = new Map(request.tools.map((tool) => [wireName(tool.name), tool]));
   const uniqueId = idsAfter(request);
   const isWhole = finishOf(draft) === "stop";
-  return draft.blocks.flatMap(({ type, id, name, text, metadata }): ReplyPart[] => {
+  return mendedBlocks(draft).flatMap(({ type, id, name, text, metadata }): ReplyPart[] => {
     const carried = carryOf(metadata);
     if (type !== "call") return text !== "" || carried ? [{ type, text, ...carried }] : [];
     // Several providers write nothing for a tool that takes no arguments.
     const written = isWhole && text.trim() === "" ? "{}" : text;
-    return [{ type, id: uniqueId(id), name: names.get(name) ?? name, arguments: written, ...carried }];
+    const tool = tools.get(name);
+    const given = tool ? withOwnFields(written, tool.input, maker) : written;
+    return [{ type, id: uniqueId(id), name: tool?.name ?? name, arguments: given, ...carried }];
   });
+}
+
+/** The blocks that the client gave, with what only the raw chunks tell. */
+function mendedBlocks({ blocks, chunks }: Draft): Block[] {
+  const calls = callsAtOneIndex(chunks)?.map(({ id, name, text }): Block => {
+    const metadata = blocks.find((block) => block.type === "call" && block.id === id)?.metadata ?? {};
+    return { type: "call", id, name, text, metadata };
+  });
+  const mended = calls ? [...blocks.filter(({ type }) => type !== "call"), ...calls] : blocks;
+  if (chunks.details.length === 0) return mended;
+  const metadata = { openaiCompatible: { reasoning_details: JSON.parse(JSON.stringify(chunks.details)) } };
+  return [{ type: "reasoning", id: "", name: "", text: "", metadata }, ...mended];
 }
 
 function carryOf(metadata: SharedV3ProviderMetadata): { carry: JsonObject } | undefined {

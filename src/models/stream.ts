@@ -1,11 +1,11 @@
 import type {
-  LanguageModelV3,
   LanguageModelV3CallOptions,
   LanguageModelV3GenerateResult,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
 import { exactResponse } from "../core/exact-response.js";
 import { type Fetch, outboundFetch } from "../http/outbound.js";
+import type { LanguageClient } from "./model-object.js";
 import type { Target } from "./target.js";
 
 /** Carries a whole reply out of a client's `doStream`, which would take it for an empty stream. */
@@ -27,7 +27,7 @@ export const sendForStream: Fetch = async (url, init) => {
 
 /** The parts of one reply, whether or not the server streamed it. `model` must send through `sendForStream`. */
 export async function* openStream(
-  model: LanguageModelV3,
+  model: LanguageClient,
   target: Target,
   options: LanguageModelV3CallOptions,
 ): AsyncGenerator<LanguageModelV3StreamPart> {
@@ -43,6 +43,7 @@ export async function* openStream(
 
 function* asStream(result: LanguageModelV3GenerateResult): Generator<LanguageModelV3StreamPart> {
   const { content, response, finishReason, usage } = result;
+  yield { type: "raw", rawValue: response?.body };
   yield { type: "response-metadata", modelId: response?.modelId };
   for (const [index, part] of content.entries()) {
     if (part.type === "text" || part.type === "reasoning") {

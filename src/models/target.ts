@@ -1,15 +1,16 @@
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { suggest } from "../core/errors.js";
 import type { Fetch } from "../http/outbound.js";
 import {
   assertKnown,
   badModel,
+  clientOf,
   fitsHeader,
   isBaseURL,
   type ModelConfig,
   type ModelSettings,
   settingsOf,
 } from "./config.js";
+import type { LanguageClient } from "./model-object.js";
 import { compatible, type Dialect, type Provider, providers } from "./providers.js";
 
 /** A model's config resolved against the environment: everything a call needs, with nothing loaded yet. */
@@ -28,7 +29,7 @@ export interface Target {
   /** Where the key is set, to complete "Check …". */
   readonly keyPlace: string;
   readonly secrets: readonly string[];
-  connect(send: Fetch): Promise<LanguageModelV3>;
+  connect(send: Fetch): Promise<LanguageClient>;
 }
 
 export function resolveTarget(
@@ -49,7 +50,7 @@ export function resolveTarget(
     seller,
     keyPlace: "the key of the model object's provider",
     secrets: [],
-    connect: async () => model,
+    connect: async () => clientOf(name, model),
   };
 }
 

@@ -1,60 +1,114 @@
+/**
+ * Some models write their reasoning into their text, ahead of the answer. It is told from the answer here, once, by the
+ * same rule for streamed text as for the stored reply. A tag anywhere else is part of the answer.
+ */
+import { type ReplyPart, textOfParts } from "../core/model.js";
+
+/** Whether the server's chat template opens `<think>` itself. Undefined where that is not known. */
+type StartsThinking = boolean | undefined;
+
+const OPENINGS = ["<think>", "<thinking>"];
+const OPENED = /^\s*<think(?:ing)?>/;
+const CLOSE = /<\/think(?:ing)?>/;
+const LONGEST_TAG = "</thinking>".length;
+
+interface Split {
+  readonly reasoning: string;
+  /** Absent while the reasoning has not ended. */
+  readonly answer?: string;
+}
+
+/** Undefined for a text that is all answer. */
+function split(text: string, startsThinking: StartsThinking): Split | undefined {
+  const start = OPENED.exec(text)?.[0].length ?? 0;
+  const close = CLOSE.exec(text);
+  if (!close) return start > 0 ? { reasoning: text.slice(start) } : undefined;
+  const [before, after] = [text.slice(start, close.index), text.slice(close.index + close[0].length)];
+  const endsReasoning = start > 0 || (startsThinking ?? isWrittenAsByAModel(before, after));
+  return endsReasoning ? { reasoning: before, answer: after.trimStart() } : undefined;
+}
+
+/**
+ * A model ends its reasoning with the tag on a line of its own, or straight after a full stop. An answer that speaks of
+ * the tag has it in a sentence, in code or in JSON.
+ */
+function isWrittenAsByAModel(before: string, after: string): boolean {
+  const isQuoted =
+    before.includes("<think") || before.split("```").length % 2 === 0 || /^\s*[{["]/.test(before);
+  const end = before.slice(-2);
+  const hasOwnLine = /(^|\n)$/.test(end) && /^\r?\n/.test(after);
+  return !isQuoted && (hasOwnLine || /[\p{L}\p{N}][.!?。！？]$/u.test(end));
+}
+
+/** The same reply, with the reasoning that opened its text as a part of its own. */
+export function withReasoningApart(parts: readonly ReplyPart[], startsThinking: StartsThinking): ReplyPart[] {
+  const found = split(textOfParts(parts), startsThinking);
+  const first = parts.findIndex(({ type }) => type === "text");
+  if (!found) return [...parts];
+  return parts.flatMap((part, at): ReplyPart[] => {
+    if (part.type !== "text") return [part];
+    const apart: ReplyPart[] =
+      at === first
+        ? [
+            { type: "reasoning", text: found.reasoning.trim() },
+            { ...part, text: found.answer ?? "" },
+          ]
+        : [{ ...part, text: "" }];
+    return apart.filter((one) => one.type === "call" || one.text !== "" || one.carry);
+  });
+}
+
 export interface ThinkFilter {
   push(delta: string): void;
   /** Shows what was held back, and says whether the reply began inside a block that it never opened. */
   end(): boolean;
 }
 
-const TAG = /<(\/?)think(?:ing)?>/;
-const TAGS = ["<think>", "<thinking>", "</think>", "</thinking>"];
-
 /**
- * Passes streamed text on without its `<think>` blocks, wherever the pieces split a tag.
- * With `startsThinking`, text is held until the first `</think>`, or to the end if none comes.
+ * Passes streamed text on without its reasoning, wherever the pieces split a tag. `didStartThinking` says that an
+ * earlier reply began inside a block, so that this one is held back until it is clear whether it does too.
  */
-export function createThinkFilter(startsThinking: boolean, onText?: (delta: string) => void): ThinkFilter {
-  let state: "unsure" | "thinking" | "answering" = startsThinking ? "unsure" : "answering";
-  let held = "";
+export function createThinkFilter(
+  startsThinking: StartsThinking,
+  didStartThinking: boolean,
+  onText: (delta: string) => void = () => {},
+): ThinkFilter {
+  let state: "opening" | "thinking" | "thought" | "answering" = "opening";
+  let text = "";
+  /** The end of the text, where a tag may have been split. Searching all of it for each piece would be quadratic. */
   let tail = "";
-  let previous = "";
-  let shownAny = false;
-  let sawTag = false;
-  let beganInside = false;
 
-  function pass(text: string): void {
-    previous = text.at(-1) ?? previous;
-    if (state === "unsure") held += text;
-    if (state !== "answering") return;
-    const shown = sawTag && !shownAny ? text.trimStart() : text;
+  function show(piece: string): void {
+    const shown = state === "thought" ? piece.trimStart() : piece;
     if (shown === "") return;
-    shownAny = true;
-    onText?.(shown);
+    state = "answering";
+    onText(shown);
   }
 
-  function meet(tag: string, closes: boolean): void {
-    // In backticks it is being talked about.
-    if (state === "answering" && previous === "`") return void pass(tag);
-    beganInside ||= closes && !sawTag;
-    sawTag = true;
-    held = "";
-    state = closes ? "answering" : "thinking";
+  function release(): void {
+    const found = split(text, startsThinking);
+    state = found ? "thought" : "answering";
+    show(found ? (found.answer ?? "") : text);
   }
 
   return {
     push(delta) {
-      let text = tail + delta;
-      for (let match = TAG.exec(text); match; match = TAG.exec(text)) {
-        pass(text.slice(0, match.index));
-        meet(match[0], match[1] === "/");
-        text = text.slice(match.index + match[0].length);
+      text += delta;
+      if (state === "thought" || state === "answering") return show(delta);
+      const recent = tail + delta;
+      tail = recent.slice(-LONGEST_TAG - 2);
+      if (state === "opening") {
+        const head = text.trimStart();
+        if (OPENINGS.some((tag) => tag.startsWith(head))) return;
+        if (!OPENED.test(head) && !(startsThinking ?? didStartThinking)) return release();
+        state = "thinking";
       }
-      const last = text.slice(Math.max(0, text.lastIndexOf("<")));
-      tail = TAGS.some((tag) => tag.startsWith(last)) ? last : "";
-      pass(text.slice(0, text.length - tail.length));
+      // What follows the tag tells whether it has a line of its own.
+      if (/<\/think(?:ing)?>\r?[^\r]/.test(recent)) release();
     },
     end() {
-      if (state === "unsure") state = "answering";
-      pass(held + tail);
-      return beganInside;
+      if (state === "opening" || state === "thinking") release();
+      return !OPENED.test(text) && split(text, startsThinking) !== undefined;
     },
   };
 }

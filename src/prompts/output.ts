@@ -1,6 +1,6 @@
 import { isProse, type JsonSchema } from "../core/json.js";
 import { type ModelReply, textOfParts } from "../core/model.js";
-import { readJson, withoutReasoning } from "../models/read-json.js";
+import { readJson } from "../models/read-json.js";
 import { describeSchema } from "../schemas/describe.js";
 import { faulty, type OutputCheck, type Read } from "./conversation.js";
 
@@ -16,7 +16,7 @@ export async function readOutput(
   check: OutputCheck,
 ): Promise<Read> {
   const text = textOfParts(reply.parts);
-  const prose = isProse(output) ? withoutReasoning(text).trim() : undefined;
+  const prose = isProse(output) ? text.trim() : undefined;
   if (prose !== undefined && reply.finish === "length") return faulty(CUT_OFF);
   if (prose === "") return faulty("It was empty.");
   const checked = await (prose === undefined ? readJson(text, reply.finish, check) : check(prose));

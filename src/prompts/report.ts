@@ -2,7 +2,7 @@
 import type { Claim } from "../core/events.js";
 import { isObject, isProse, type Json, type JsonObject, preview, textOf } from "../core/json.js";
 import { type Checked, type ModelReply, textOfParts } from "../core/model.js";
-import { readJson, withoutReasoning } from "../models/read-json.js";
+import { readJson } from "../models/read-json.js";
 import { faulty, type OutputCheck, type Read } from "./conversation.js";
 import { type Duty, isStatus, type Status, statusesOf } from "./duty.js";
 import { readOutput } from "./output.js";
@@ -66,8 +66,7 @@ function refuse(fault: string): Checked<never> {
 export async function readText(reply: ModelReply, duty: Duty, check: OutputCheck): Promise<Checked<Report>> {
   const text = textOfParts(reply.parts);
   // Prose may quote JSON, and what it quotes must not speak for it.
-  const mayBeReport =
-    !isProse(duty.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(withoutReasoning(text).trim());
+  const mayBeReport = !isProse(duty.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(text.trim());
   if (!mayBeReport || statusesOf(duty).length === 1) {
     const { reading, value } = await readOutput(reply, duty.output, check);
     return reading.kind === "faults"

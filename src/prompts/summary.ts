@@ -1,7 +1,6 @@
 import { textOf } from "../core/json.js";
 import { textOfParts } from "../core/model.js";
 import type { ModelTask } from "../core/state.js";
-import { withoutReasoning } from "../models/read-json.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs } from "./conversation.js";
 import { dataBlock, headOf, type Sheet } from "./sheet.js";
 
@@ -19,7 +18,7 @@ export function summaryOf(task: ModelTask, sheet: Sheet): Conversation {
     tools: [],
     streams: false,
     async read(reply) {
-      const text = withoutReasoning(textOfParts(reply.parts)).trim();
+      const text = textOfParts(reply.parts).trim();
       return text === ""
         ? faulty("It was empty.")
         : { reading: { kind: "result", status: "done" }, value: partial + text };

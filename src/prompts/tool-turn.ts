@@ -3,7 +3,6 @@ import type { CallReading } from "../core/events.js";
 import { isProse, type Json } from "../core/json.js";
 import { isReply } from "../core/kinds/agent.js";
 import { type Checked, type Message, textOfParts } from "../core/model.js";
-import { withoutReasoning } from "../models/read-json.js";
 import { type Offer, readCalls } from "./calls.js";
 import { callsIn, inPlainMessages, turnSchema } from "./constrained.js";
 import { type Conversation, faulty, type Read } from "./conversation.js";
@@ -49,7 +48,7 @@ export function toolTurn(turn: Turn): Conversation {
     if (!parts.ok) return faulty(...parts.faults);
     const calls = readCalls(offers, parts.value, shown);
     if (calls.length === 0) {
-      const text = withoutReasoning(textOfParts(reply.parts));
+      const text = textOfParts(reply.parts);
       if (holdsCall(text, callable, isProse(duty.output) ? undefined : duty.output)) return AS_TEXT;
       return settle(await readText(reply, duty, check));
     }

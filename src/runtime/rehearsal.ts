@@ -15,6 +15,7 @@ import {
   wasAsked,
 } from "../core/recording.js";
 import { lineage, type ModelTask, type RunState, type Task } from "../core/state.js";
+import { withReasoningApart } from "../models/think-filter.js";
 
 export interface ForkOptions {
   /** The path of the task to run again, or the end of it if that is unique, such as "t2". */
@@ -115,7 +116,10 @@ export function recordedReply({ run, path }: ModelTask): ModelReply | undefined 
   const reply = run.start.rehearsal?.recording?.[path]?.reply;
   return (
     reply && {
-      parts: reply.parts,
+      // Earlier versions stored a reply's `<think>` block in its text.
+      parts: reply.parts.some(({ type }) => type === "reasoning")
+        ? reply.parts
+        : withReasoningApart(reply.parts, false),
       finish: reply.finish,
       usage: { model: "recording", inputTokens: 0, outputTokens: 0, usd: 0, estimated: true },
     }

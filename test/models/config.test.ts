@@ -30,7 +30,7 @@ test.each([
   [{ model: "x", baseURL, fallbacks: "other" }, 'needs "fallbacks" to be a list'],
   [{ model: "x", baseURL, fallbacks: ["smart"] }, "in a circle: smart -> smart"],
   [{ model: "x", baseURL, fallbacks: ["openai/x"] }, "OPENAI_API_KEY"],
-  [{ ...scriptedModel([]), specificationVersion: "v4" }, "AI SDK 6"],
+  [{ ...scriptedModel([]), specificationVersion: "v5" }, "AI SDK 6 or 7"],
   [{ model: { ...scriptedModel([]), specificationVersion: "v2" } }, "AI SDK 6"],
   [{ model: scriptedModel([]), baseURL }, 'ignores "baseURL"'],
 ])("a bad config is refused with its cause (%#)", (config, text) => {

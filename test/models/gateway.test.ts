@@ -20,7 +20,7 @@ describe("text", () => {
   });
 
   test("waits for </think> once a reply has shown that the template opens it", async () => {
-    const { call, shown } = await serve("secret</think>Hello");
+    const { call, shown } = await serve("secret\n</think>\n\nHello");
     await call({}, { onText: undefined });
     await call();
     expect(shown.join("")).toBe("Hello");

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseJson } from "../../src/core/outside-json.js";
-import { readJson, withoutReasoning } from "../../src/models/read-json.js";
+import { readJson } from "../../src/models/read-json.js";
 
 const anything = (value) => ({ ok: true, value });
 const hasA = (value) =>
@@ -134,15 +134,4 @@ test.each([
   const text = unit.repeat(500_000 / unit.length);
   expect((await readJson(text, "stop", hasA)).ok).toBe(false);
   expect((await readJson(`{"b": ${text}`, "stop", hasA)).ok).toBe(false);
-});
-
-test.each([
-  ["<think>hm</think>\n\nHello", "Hello"],
-  ["hm\n</think>\n\nHello", "Hello"],
-  ["<think>never ends", ""],
-  ["One <think>hm</think>two", "One two"],
-  ["Models write `<think>` and `</think>`.", "Models write `<think>` and `</think>`."],
-  ["  Plain text stays as it is.\n", "  Plain text stays as it is.\n"],
-])("withoutReasoning(%j) is %j", (text, answer) => {
-  expect(withoutReasoning(text)).toBe(answer);
 });
