@@ -55,7 +55,15 @@ export const Usage = z
   })
   .openapi("Usage");
 
-export const Failure = z.object({ code: z.string(), message: z.string(), path: z.string().optional() });
+export const Failure = z.object({
+  code: z.string(),
+  message: z.string(),
+  path: z.string().optional(),
+  origin: z
+    .enum(["user", "model", "store", "engine"])
+    .optional()
+    .describe("Where it came from. For viewers."),
+});
 
 export const Ask = z
   .object({

@@ -49,7 +49,7 @@ describe("a request in the console", () => {
     expect((await shop.order("#W2001")).status).toBe("return requested");
     await box(bob, /^Done open_return/).dblclick();
     await box(bob, /return_delivered_order_items/).click();
-    await reads(side(bob), "Approved by dana");
+    await reads(side(bob), /Approved just now\s+Only viewers see/);
     await link(bob, "Open conversation").click();
     await reads(bob.getByRole("main"), "We will refund $749.00");
   });
@@ -116,7 +116,7 @@ describe("a request in the console", () => {
       user,
       `runs/${encodeURIComponent((await user.run("job", null, { id: "a/b?c=100% 单" })).id)}`,
     );
-    await reads(page.getByRole("alert"), "The line is down.");
+    await reads(page.getByRole("alert"), /^Something went wrong on our side\.\s*$/);
     await button(page, "Retry").click();
     await box(page, /^Running call/).waitFor();
     await button(page, "Cancel run").click();
@@ -245,13 +245,25 @@ describe("the inbox", () => {
     await reads(page.getByRole("alert"), "dana 已驳回：Not now");
   });
 
-  it("rejects with a reason", async () => {
-    const { page, paid, outcome } = await waitingPayment();
-    await button(page, "Reject").click();
-    await page.keyboard.type("Not our supplier.");
-    await button(page, "Reject").click();
-    await reads(page.getByRole("main"), "You rejected pay.");
-    expect((await outcome()).error.message).toContain("Not our supplier.");
+  it("rejects with a reason, which the requester cannot read or get past, and a reopened ask shows", async () => {
+    const { runs, paid } = payments();
+    const desk = await serve({ runs });
+    const ann = await desk.as("ann", "requester");
+    const { id, asks } = await ann.run(runs[0].name, PAYMENT);
+    const dana = await desk.open(await desk.as("dana", "approver", EVERYTHING), `inbox/${asks[0].id}`);
+    await button(dana, "Reject").click();
+    await dana.keyboard.type("Not our supplier.");
+    await button(dana, "Reject").click();
+    await reads(dana.getByRole("main"), "You rejected pay.");
+
+    const customer = await desk.open(ann, `runs/${id}`, { locale: "zh-CN" });
+    await reads(customer.getByRole("alert"), /^经人工审核，未予通过。\s*$/);
+    expect(await button(customer, /重试/).count()).toBe(0);
+
+    const admin = await desk.open(await desk.as("root", "admin", EVERYTHING), `runs/${id}`);
+    await button(admin, "Retry").click();
+    await reads(admin.getByRole("article"), /Rejected before\s+Rejected by dana · .*\s+Not our supplier\./);
+    await link(dana, /Rejected before/).waitFor();
     expect(paid).toEqual([]);
   });
 

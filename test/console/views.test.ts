@@ -62,6 +62,33 @@ describe("the run view", () => {
     );
   });
 
+  it("lists the writes of a run that waits, marks one that was not made again, and keeps results for viewers", async () => {
+    const book = tool({
+      name: "book",
+      effect: "once",
+      dedupe: () => "seat-1",
+      run: () => "Seat 1 is booked.",
+    });
+    const pay = tool({ name: "pay", effect: "once", approval: true, run: () => "Paid." });
+    const desk = await serve({
+      runs: [
+        book,
+        flow({ name: "trip" })
+          .step("a", book)
+          .step("b", pay, { needs: ["a"] })
+          .returns("b"),
+      ],
+    });
+    const ann = await desk.as("ann", "requester");
+    await ann.run("book");
+    const route = `runs/${(await ann.run("trip")).id}`;
+    const viewer = await desk.open(await desk.as("vi", "viewer"), route);
+    await reads(side(viewer), /Changes that were made\s+book \(not made by this run\) Seat 1 is booked\./);
+    const customer = await desk.open(ann, route);
+    await reads(side(customer), /Changes that were made\s+book \(not made by this run\)/);
+    expect(await customer.getByRole("main").innerText()).not.toContain("Seat 1");
+  });
+
   it("shows how a request was routed, and takes a correction", async () => {
     const members = ["billing", "shipping"].map((name) =>
       tool({ name, description: name, effect: "read", run: () => "ok" }),
@@ -70,8 +97,11 @@ describe("the run view", () => {
       runs: [router({ name: "front", members, rules: [{ to: "billing", keywords: ["invoice"] }] })],
     });
     const user = await desk.as("ann", "requester approver");
-    const page = await desk.open(user, `runs/${(await user.run("front", "My invoice is wrong")).id}`);
-    await reads(side(page), /Routing\s+Sent to\s+billing\s+Decided by\s+Rules\s+Reason\s+\S/);
+    const { id } = await user.run("front", "My invoice is wrong");
+    const page = await desk.open(user, `runs/${id}`);
+    await reads(side(page), /Routing\s+Sent to\s+billing\s+Decided by\s+Rules\s+billing/);
+    const viewer = await desk.open(await desk.as("vi", "viewer"), `runs/${id}`);
+    await reads(side(viewer), /Decided by\s+Rules\s+Reason\s+\S/);
     await page.getByLabel("Who should have had it?").selectOption("shipping");
     await button(page, "Correct").click();
     await reads(side(page), /Corrected\s+To shipping, by ann/);
@@ -81,7 +111,7 @@ describe("the run view", () => {
     const square = tool({ name: "square", effect: "read", run: (n) => n * n });
     const wide = flow({ name: "wide" }).each("all", square, { items: "$input" }).returns("all");
     const desk = await serve({ runs: [wide] });
-    const user = await desk.as("ann", "requester");
+    const user = await desk.as("ann", "requester viewer");
     const page = await desk.open(user, `runs/${(await user.run("wide", [...Array(1000).keys()])).id}`);
     await box(page, /1,000 \/ 1,000/).waitFor();
     await page.getByRole("radio", { name: "Timeline" }).check();

@@ -65,6 +65,11 @@ export const queries = {
   cost: (by: Api.CostQuery["by"], days: number) => one<Api.CostList>("cost", { by, days, limit: 10 }),
 };
 
+/** Whether the server gives this person runs in full, and not only their progress and answers. */
+export function useIsViewer(): boolean {
+  return useMe().roles.includes("viewer");
+}
+
 /** Who is signed in. Views are mounted only once that is known. */
 export function useMe(): Api.Me {
   const { data } = useQuery(queries.me());

@@ -55,7 +55,7 @@ function Exchange({ run, requester }: { run: LiveRun; requester?: string }) {
           <Status status={run.status} />
         </div>
         <div className="actions">
-          <RunActions id={run.id} status={run.status} requester={requester} />
+          <RunActions run={run} requester={requester} />
           <a className="button quiet" href={href("runs", run.id)}>
             {t("common.openRun")}
           </a>

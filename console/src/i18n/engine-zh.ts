@@ -110,7 +110,24 @@ export const ENGINE_ZH: readonly (readonly [english: string, chinese: string])[]
   ['Model "{1}" did not finish its reply within {2} ms.', "模型“{1}”未能在 {2} 毫秒内完成回复。"],
   ['The call to model "{1}" was stopped.', "对模型“{1}”的调用已停止。"],
 
+  // What a requester is told
+  ["A person decided against it.", "经人工审核，未予通过。"],
+  ["What it was waiting for did not come in time.", "等待已超时。"],
+  ["It has used up its budget.", "预算已用完。"],
+  ["It needs a permission that the requester lacks.", "发起人缺少所需的权限。"],
+  ["It was cancelled.", "已取消。"],
+  ["Something went wrong on our side.", "系统出了点问题。"],
+  ["Its result may be wrong or out of date.", "其结果可能有误或已过时。"],
+
   // The server's refusals
+  [
+    "A person decided against this, so only an admin can retry it.",
+    "此请求已被人工驳回，只有管理员可以重试。",
+  ],
+  ["Only an admin can retry a run that is blocked.", "运行已受阻，只有管理员可以重试。"],
+  ['The ask "{1}" |is no longer open.', "该事项已关闭。"],
+  ["The server is not set up to do that. Its log says why.", "服务的配置有误，原因见服务日志。"],
+  ["The input cannot be checked just now. Try again.", "暂时无法检查输入，请重试。"],
   ['The ask "{1}" |was already |approved| by {2}.', "{2} 已批准该事项。"],
   ['The ask "{1}" |was already |rejected| by {2}.', "{2} 已驳回该事项。"],
   ['The ask "{1}" |was already |answered| by {2}.', "{2} 已答复该事项。"],

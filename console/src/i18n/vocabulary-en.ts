@@ -72,6 +72,13 @@ export const vocabularyEn = {
     answered: "Answered by {{by}}",
     expired: "Nobody decided in time",
   },
+  /** A requester is not told who decided. */
+  unsigned: {
+    approved: "Approved",
+    rejected: "Rejected",
+    answered: "Answered",
+    expired: "Nobody decided in time",
+  },
   asks: {
     approval: { title: "Needs approval" },
     "plan-review": { title: "Plan to review", approve: "Run this plan" },

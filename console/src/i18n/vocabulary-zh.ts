@@ -67,6 +67,7 @@ export const vocabularyZh: typeof vocabularyEn = {
     answered: "{{by}} 已答复",
     expired: "超时无人处理",
   },
+  unsigned: { approved: "已批准", rejected: "已驳回", answered: "已答复", expired: "超时无人处理" },
   asks: {
     approval: { title: "待审批" },
     "plan-review": { title: "计划待审核", approve: "执行此计划" },

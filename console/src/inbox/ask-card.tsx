@@ -9,6 +9,7 @@ import { Fact, Facts, Section } from "../ui/facts.js";
 import { When } from "../ui/time.js";
 import { Text, Value, ValueSection } from "../ui/value.js";
 import { Decide, type Verb } from "./decide.js";
+import { Rejections } from "./rejections.js";
 
 interface Props {
   readonly ask: InboxAsk;
@@ -22,8 +23,12 @@ export function AskCard({ ask, brief, onDecided }: Props) {
   const reword = useReword();
   const { kind, subject, message, input, context, to, escalateTo, expiresAt } = ask;
   const title = t(`asks.${kind}.title`);
-  // A question is all in an agent's words. An approval's opening only repeats the heading.
-  const said = kind === "question" ? message : reword(message.replace(`Allow "${subject}"?`, "").trim());
+  // An approval's opening, and what stands in for an ask that is someone else's, only repeat the heading.
+  const rest = message
+    .replace(`Allow "${subject}"?`, "")
+    .replace(`"${subject}" is waiting for a person.`, "");
+  // A question is all in an agent's words.
+  const said = kind === "question" ? rest : reword(rest.trim());
   // An escalation's input only repeats its message.
   const shown = kind === "escalation" || (brief && ask.barred) ? undefined : input;
   return (
@@ -35,6 +40,7 @@ export function AskCard({ ask, brief, onDecided }: Props) {
         <h2>{subject}</h2>
         <Text text={said} />
       </div>
+      <Rejections ask={ask} />
       <ValueSection title={t(kind === "approval" ? "inbox.arguments" : "inbox.details")} value={shown} />
       {!brief && (
         <>

@@ -91,6 +91,13 @@ function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean
         </small>
       </span>
       <strong className="clip">{ask.subject}</strong>
+      {ask.rejections && (
+        <span className="chips">
+          <span className="chip" data-tone="bad">
+            {t("inbox.rejectedBefore")}
+          </span>
+        </span>
+      )}
       <span className="clamp muted">{gist(ask.context.request)}</span>
     </a>
   );

@@ -4,14 +4,19 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { send } from "../api/client.js";
 import { useMe } from "../api/queries.js";
-import type { RunStatus } from "../api/types.js";
+import type { Trace } from "../api/types.js";
 import { path } from "../api/urls.js";
 import { Dialog } from "../ui/dialog.js";
 import { Mishap } from "../ui/states.js";
 import { hasEnded } from "./model/live.js";
 import { refreshRun } from "./model/use-run.js";
 
-export function RunActions({ id, status, requester }: { id: string; status: RunStatus; requester?: string }) {
+interface Props {
+  readonly run: Pick<Trace, "id" | "status" | "error">;
+  readonly requester?: string;
+}
+
+export function RunActions({ run: { id, status, error }, requester }: Props) {
   const { t } = useTranslation();
   const { user, roles } = useMe();
   const client = useQueryClient();
@@ -23,10 +28,14 @@ export function RunActions({ id, status, requester }: { id: string; status: RunS
       return refreshRun(client, id);
     },
   });
-  if (user !== requester && !roles.includes("admin")) return null;
+  const isAdmin = roles.includes("admin");
+  if (user !== requester && !isAdmin) return null;
+  const mayRetry = isAdmin
+    ? status === "failed" || status === "blocked"
+    : status === "failed" && error?.code !== "rejected";
   return (
     <>
-      {(status === "failed" || status === "blocked") && (
+      {mayRetry && (
         <button type="button" className="button" disabled={act.isPending} onClick={() => act.mutate("retry")}>
           <RotateCw /> {t("run.retry")}
         </button>

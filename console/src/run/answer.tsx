@@ -1,6 +1,7 @@
 import "./answer.css";
 import { useTranslation } from "react-i18next";
 import { proseOf } from "../api/json.js";
+import { useIsViewer } from "../api/queries.js";
 import type { Json } from "../api/types.js";
 import { useFormats } from "../i18n/format.js";
 import { useReword } from "../i18n/word.js";
@@ -23,12 +24,13 @@ export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
   const { t } = useTranslation();
   const reword = useReword();
   const { dateTime } = useFormats();
+  const isViewer = useIsViewer();
   const { id, status, output, error, waits } = run;
   const call = answeringCall(tree, tree.root);
   const streamed = call && (call.partialText ?? run.texts.get(call.path)?.text);
-  // The server stores feedback on an answer against the task that produced it.
+  // The server stores feedback on an answer against the task that produced it. Only a viewer rates any other.
   const gaveAnswer = (path: string): boolean =>
-    JSON.stringify(tree.tasks.get(path)?.output) === JSON.stringify(output);
+    !isViewer || JSON.stringify(tree.tasks.get(path)?.output) === JSON.stringify(output);
   return (
     <div className="stack answer" aria-live="polite" aria-busy={status === "running"}>
       {output !== undefined ? <Result value={output} /> : streamed && <Prose text={streamed} />}
@@ -36,7 +38,7 @@ export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
       {status === "cancelled" && <p className="muted">{t("run.cancelled")}</p>}
       {error && status !== "cancelled" && (
         <Notice tone="bad">
-          <Text text={reword(error.message)} /> {error.path && <TaskLink path={error.path} />}
+          <Text text={reword(error.message)} /> {isViewer && error.path && <TaskLink path={error.path} />}
         </Notice>
       )}
       {status === "waiting" &&

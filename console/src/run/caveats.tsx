@@ -24,15 +24,7 @@ export function Caveats({ run }: { run: Trace }) {
   });
   return (
     <>
-      <List
-        tone="info"
-        title={t("caveat.writes")}
-        items={run.writes.map(({ path, tool, summary = "" }) => ({
-          path,
-          member: tool,
-          body: <Text text={summary} />,
-        }))}
-      />
+      <Writes run={run} />
       <List title={t("caveat.missing")} items={run.missing.map(saying)} />
       <List
         title={t("caveat.doubts")}
@@ -47,6 +39,21 @@ export function Caveats({ run }: { run: Trace }) {
       <List title={t("caveat.alerts")} items={run.alerts.map(saying)} />
     </>
   );
+}
+
+export function Writes({ run }: { run: Trace }) {
+  const { t } = useTranslation();
+  const items = run.writes.map(({ path, tool, summary = "", replayed }) => ({
+    path,
+    member: tool,
+    body: (
+      <>
+        {replayed && <strong>{t("caveat.replayed")} </strong>}
+        <Text text={summary} />
+      </>
+    ),
+  }));
+  return <List tone="info" title={t("caveat.writes")} items={items} />;
 }
 
 interface ListProps {

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import { queries } from "../api/queries.js";
-import type { RunStatus, Trace } from "../api/types.js";
+import type { Trace } from "../api/types.js";
 import { useFormats } from "../i18n/format.js";
 import { href } from "../shell/route.js";
 import { Fact, Facts } from "../ui/facts.js";
@@ -11,8 +11,8 @@ import { When } from "../ui/time.js";
 import { UsageFacts } from "../ui/usage.js";
 import { RunActions } from "./actions.js";
 
-/** `run` may be from the past. `status` is always the present one, which is what can be acted on. */
-export function RunHead({ run, status }: { run: Trace; status: RunStatus }) {
+/** `run` may be from the past. `live` is the present, which is what can be acted on. */
+export function RunHead({ run, live }: { run: Trace; live: Trace }) {
   const { t } = useTranslation();
   const { duration } = useFormats();
   const { requester, thread } =
@@ -38,7 +38,7 @@ export function RunHead({ run, status }: { run: Trace; status: RunStatus }) {
               {t("run.openThread")}
             </a>
           )}
-          <RunActions id={run.id} status={status} requester={requester} />
+          <RunActions run={live} requester={requester} />
         </div>
       </div>
       <Facts inline>

@@ -58,7 +58,7 @@ function RunView({ live, params }: { live: LiveRun; params: Route["params"] }) {
 
   return (
     <>
-      <RunHead run={run} status={live.status} />
+      <RunHead run={run} live={live} />
       <div className="run-body">
         <div className="card run-stage">
           <div className="run-tabs">

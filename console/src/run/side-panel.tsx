@@ -6,6 +6,7 @@ import { Section } from "../ui/facts.js";
 import { Status } from "../ui/status.js";
 import { ValueSection } from "../ui/value.js";
 import { Answer } from "./answer.js";
+import { Writes } from "./caveats.js";
 import { type Box, statusOfBox } from "./graph/fold.js";
 import type { LiveRun } from "./model/live.js";
 import { labelOf, type Tree } from "./model/tree.js";
@@ -61,7 +62,9 @@ export function SidePanel({ run, tree, boxes, selected, children }: Props) {
         <Section title={t("run.answer")}>
           <Answer run={run} tree={tree} />
         </Section>
-      ) : null}
+      ) : (
+        <Writes run={run} />
+      )}
       {tree.root && <Routing task={tree.root} />}
       <ValueSection title={t("common.request")} value={run.input} />
       <Sources run={run} />

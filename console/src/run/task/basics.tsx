@@ -1,4 +1,5 @@
 import { useTranslation } from "react-i18next";
+import { useIsViewer } from "../../api/queries.js";
 import { useFormats } from "../../i18n/format.js";
 import { useReword, useWord } from "../../i18n/word.js";
 import { RunAsks } from "../../inbox/run-asks.js";
@@ -62,7 +63,7 @@ export function Decisions({ task }: SectionProps) {
     <Section title={t("task.decisions")}>
       {task.decisions.map(({ ask, verdict, by, reason, at }) => (
         <p key={ask}>
-          {t(`verdict.${verdict}`, { by })}{" "}
+          {by === undefined ? t(`unsigned.${verdict}`) : t(`verdict.${verdict}`, { by })}{" "}
           <small>
             <When at={at} />
           </small>
@@ -75,6 +76,7 @@ export function Decisions({ task }: SectionProps) {
 
 export function Input({ task }: SectionProps) {
   const { t } = useTranslation();
+  if (!useIsViewer()) return <small>{t("task.withheld")}</small>;
   return <ValueSection title={t("common.input")} value={task.input} />;
 }
 
@@ -116,7 +118,7 @@ export function RestsOn({ tree, task }: SectionProps) {
 
 export function TaskFeedback({ run, task }: SectionProps) {
   const { t } = useTranslation();
-  if (task.status !== "done") return null;
+  if (!useIsViewer() || task.status !== "done") return null;
   return (
     <Section title={t("feedback.title")}>
       <GiveFeedback run={run.id} task={task.path} concerns={(path) => path === task.path} />

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useTranslation } from "react-i18next";
-import { queries, useMe } from "../../api/queries.js";
+import { queries, useIsViewer } from "../../api/queries.js";
 import type { ReplyPart, TaskView } from "../../api/types.js";
 import { useFormats } from "../../i18n/format.js";
 import { useWord } from "../../i18n/word.js";
@@ -43,7 +43,7 @@ export function Manifest(props: SectionProps) {
 
 export function Prompt(props: SectionProps) {
   const { t } = useTranslation();
-  const mayRead = useMe().roles.includes("viewer");
+  const mayRead = useIsViewer();
   const call = callOf(props);
   if (!call || !mayRead) return null;
   return (
