@@ -52,6 +52,8 @@ export interface ModelReply {
   readonly parts: readonly ReplyPart[];
   readonly finish: Finish;
   readonly usage: CallUsage;
+  /** The fallback that answered, where the model that was asked for did not. */
+  readonly fallback?: string;
 }
 
 export interface CallUsage {

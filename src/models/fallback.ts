@@ -44,6 +44,8 @@ export async function callChain(
       continue;
     }
     const result = "left" in outcome ? failureAfter(outcome, link.target) : outcome;
+    if (result.ok && link !== chain[0])
+      return { ok: true, reply: { ...result.reply, fallback: link.target.name } };
     if (result.ok || result.usage?.outputTokens) return result;
     const { code } = result.failure;
     if (code === "over-budget") return summaryOf([...failures, result]);

@@ -104,7 +104,7 @@ export class App {
       assertOpen: () => this.#assertOpen(),
     };
     this.#stops = {
-      telemetry: exportSpans?.(services.feed, process.env),
+      telemetry: exportSpans?.(services, process.env),
       schedules: keepSchedules?.(services, (runnable, input, options) =>
         this.#start(runnable, input, options),
       ),
