@@ -1,24 +1,40 @@
 """Requests to the hub."""
 
 import asyncio
+import json
 import logging
+import re
 import secrets
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
-from .protocol import Callback
+from .protocol import MAX_BYTES, Callback
 
 log = logging.getLogger("convoke_worker")
+
+LONGEST_WAIT = 3600
+# A delegated run's outcome holds an output of up to the usual limit, and more around it.
+MAX_REPLY_BYTES = 4 * MAX_BYTES
+LOOPBACK = ("localhost", "*.localhost", "127.0.0.1", "[::1]", "0.0.0.0")
+
+
+def new_client() -> httpx.AsyncClient:
+    """It takes the proxy that the environment names, except to this machine, which a proxy cannot reach."""
+    direct = {f"all://{host}": None for host in LOOPBACK}
+    # Long waits for delegated work must not keep a heartbeat from a connection.
+    return httpx.AsyncClient(limits=httpx.Limits(max_connections=None), mounts=direct)
 
 
 class HubError(Exception):
     """The hub said no, or, with a status of 0, said nothing."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
         self.status = status
+        self.retry_after = retry_after
         self.is_passing = status in (0, 429) or status >= 500
 
 
@@ -27,20 +43,53 @@ async def ask(http: httpx.AsyncClient, url: str, token: str, body: Any, within: 
     method = "DELETE" if body is None else "POST"
     headers = {"authorization": f"Bearer {token}"}
     try:
-        response = await http.request(method, url, json=body, headers=headers, timeout=within)
-    except httpx.HTTPError as error:
+        # httpx's own timeout is for each read, so a reply that trickles would never meet it.
+        async with (
+            asyncio.timeout(within),
+            http.stream(method, url, json=body, headers=headers, timeout=None) as response,
+        ):
+            content = await read(response)
+    except (httpx.HTTPError, TimeoutError) as error:
         raise HubError(0, f"The hub cannot be reached: {error!r}") from error
     # A proxy in between may answer in its own words.
     try:
-        reply = response.json()
+        reply = json.loads(content)
     except ValueError:
         reply = {}
     if response.is_success:
         return reply
+    status, wait = response.status_code, retry_after(response.headers)
     match reply:
         case {"error": {"message": str(message)}}:
-            raise HubError(response.status_code, message)
-    raise HubError(response.status_code, f"The hub answered HTTP {response.status_code}.")
+            raise HubError(status, message, wait)
+    raise HubError(status, f"The hub answered HTTP {status}.", wait)
+
+
+async def read(response: httpx.Response) -> bytearray:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise HubError(response.status_code, "The hub's reply is over the limit of 40 MB.")
+    return content
+
+
+def retry_after(headers: httpx.Headers) -> float:
+    """The seconds that a reply asks for, up to an hour. It is 0 if it does not say, or says nonsense."""
+    text = headers.get("retry-after", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        return min(float(text), LONGEST_WAIT)
+    # A date is on the server's clock, which may differ from ours.
+    now = instant(headers.get("date", "")) or datetime.now(UTC)
+    return min(max(((instant(text) or now) - now).total_seconds(), 0), LONGEST_WAIT)
+
+
+def instant(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except ValueError:
+        return None
+    return date.replace(tzinfo=date.tzinfo or UTC)
 
 
 async def insist(http: httpx.AsyncClient, url: str, callback: Callback, body: Any) -> Any:
@@ -50,9 +99,10 @@ async def insist(http: httpx.AsyncClient, url: str, callback: Callback, body: An
         try:
             return await ask(http, url, callback.token, body)
         except HubError as error:
-            if not error.is_passing or datetime.now(UTC) + timedelta(seconds=pause) > callback.deadline:
+            wait = max(pause, error.retry_after)
+            if not error.is_passing or datetime.now(UTC) + timedelta(seconds=wait) > callback.deadline:
                 raise
-        await asyncio.sleep(pause)
+        await asyncio.sleep(wait)
         pause = min(pause * 2, 30)
 
 

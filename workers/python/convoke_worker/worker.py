@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-import httpx
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
@@ -15,7 +14,7 @@ from pydantic import ValidationError
 
 from .agent import Agent, faults_in
 from .desk import Desk
-from .hub import Membership
+from .hub import Membership, new_client
 from .protocol import MAX_BYTES, MESSAGE
 from .signature import SECRET, is_signed, new_secret
 
@@ -60,8 +59,7 @@ class Worker:
         self._agent, self._hub, self._key, self._url = agent, hub, key, url
         self._secret = secret or new_secret()
         self._heartbeat, self._grace = heartbeat, grace
-        # Long waits for delegated work must not keep a heartbeat from a connection.
-        self._http = httpx.AsyncClient(limits=httpx.Limits(max_connections=None))
+        self._http = new_client()
         self._desk = Desk(agent, self._http, answer_within, capacity)
         # What is left to do on the way out. Closing it a second time does nothing.
         self._parting = AsyncExitStack()
