@@ -4,6 +4,13 @@ import { installed } from "./test/support/databases.js";
 
 const source = (path: string): string => fileURLToPath(new URL(`./src/${path}`, import.meta.url));
 
+/** No test may reach the machine's own proxy. Those that need one start it. */
+const NO_PROXIES = Object.fromEntries(
+  ["http", "https", "all", "no"].flatMap((kind) =>
+    [`${kind}_proxy`, `${kind}_proxy`.toUpperCase()].map((name) => [name, ""]),
+  ),
+);
+
 export const shared = {
   resolve: {
     alias: [
@@ -13,7 +20,7 @@ export const shared = {
     ],
   },
   // The tests mostly wait for processes and timers, so every core can take one.
-  test: { testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: "100%" },
+  test: { testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: "100%", env: NO_PROXIES },
 };
 
 const sqlite = { name: "sqlite", include: ["test/**/*.test.ts"], exclude: ["test/cluster/**"] };

@@ -6,7 +6,7 @@ import { Agent, type Dispatcher, ProxyAgent } from "undici";
 export type Certificates = Pick<SecureContextOptions, "ca" | "cert" | "key">;
 
 /** A pool of connections, either direct or through one proxy. */
-export function createPool(proxy: string | undefined, tls: Certificates = {}): Dispatcher {
+export function createConnections(proxy: string | undefined, tls: Certificates = {}): Dispatcher {
   if (proxy === undefined) return new Agent({ connect: tls });
   // Proxies commonly allow a tunnel only to port 443, so plain HTTP is handed to them as a request.
   return new ProxyAgent({ uri: proxy, proxyTunnel: false, requestTls: tls });

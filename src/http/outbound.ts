@@ -8,6 +8,9 @@ import { type ProxyChoice, proxyFor } from "./proxy.js";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
+/** undici's words for a plain HTTP request that went as far as the proxy, and was stopped there. */
+const PROXY_WANTS_LOGIN = "Proxy Authentication Required (407)";
+
 /**
  * No byte of the request reached its server, so it had no effect. After any other error, it may have had one.
  * It has the type and message of `fetch`'s own errors, by which providers' clients know a network fault.
@@ -35,13 +38,13 @@ export function createFetch(
   const { maxBytes = MAX_JSON_BYTES, tls } = options;
   const pools = new Map<string | undefined, Dispatcher>();
   return async (input, init) => {
-    const { createPool, dispatcherFor } = await import("./dispatcher.js");
+    const { createConnections, dispatcherFor } = await import("./dispatcher.js");
     let proxy: ProxyChoice | undefined;
     let sent = false;
     try {
       const target = new URL(input instanceof Request ? input.url : input);
       proxy = proxyFor(target, process.env);
-      const pool = pools.get(proxy?.url) ?? createPool(proxy?.url, tls);
+      const pool = pools.get(proxy?.url) ?? createConnections(proxy?.url, tls);
       pools.set(proxy?.url, pool);
       const dispatcher = dispatcherFor(pool, target, () => {
         sent = true;
@@ -52,7 +55,9 @@ export function createFetch(
       return limited(await fetch(input, { ...init, ...routing }), maxBytes);
     } catch (error) {
       const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-      throw sent || signal?.aborted ? error : notSent(error, proxy);
+      const cause = rootOf(error);
+      const isPastProxy = sent && !(proxy && messageOf(cause) === PROXY_WANTS_LOGIN);
+      throw isPastProxy || signal?.aborted ? error : notSent(cause, proxy);
     }
   };
 }
@@ -71,8 +76,11 @@ function limited(response: Response, maxBytes: number): Response {
   });
 }
 
-function notSent(error: unknown, proxy: ProxyChoice | undefined): NotSent {
-  const cause = (error instanceof TypeError && error.cause) || error;
+function rootOf(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootOf(error.cause) : error;
+}
+
+function notSent(cause: unknown, proxy: ProxyChoice | undefined): NotSent {
   const code = codeOf(cause) ?? "no connection";
   if (!proxy) return new NotSent(code, cause);
   const through = `through the proxy in ${proxy.variable}`;

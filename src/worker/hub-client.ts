@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isObject, type Json } from "../core/json.js";
+import { ConvokeError } from "../core/errors.js";
+import { isObject, type Json, MAX_JSON_BYTES } from "../core/json.js";
 import { parseJson } from "../core/outside-json.js";
-import { outboundFetch } from "../http/outbound.js";
+import { createFetch } from "../http/outbound.js";
 import { retryAfterOf } from "../http/retry-after.js";
 import { describeError } from "../tools/failures.js";
 
 const TIMEOUT_MS = 45_000;
 const LONGEST_PAUSE_MS = 30_000;
+/** A delegated run's outcome holds an output of up to the usual limit, and more around it. */
+const send = createFetch({ maxBytes: 4 * MAX_JSON_BYTES });
 
 /** The hub said no, or, with a status of 0, said nothing. */
 export class HubError extends Error {
@@ -39,7 +42,7 @@ export async function askHub(request: HubRequest, stop?: AbortSignal): Promise<J
   let response: Response;
   let text: string;
   try {
-    response = await outboundFetch(url, {
+    response = await send(url, {
       method,
       headers,
       body: JSON.stringify(body),
@@ -49,6 +52,7 @@ export async function askHub(request: HubRequest, stop?: AbortSignal): Promise<J
     text = await response.text();
   } catch (error) {
     stop?.throwIfAborted();
+    if (error instanceof ConvokeError) throw new HubError(413, error.code, error.message);
     throw new HubError(0, "unavailable", `The hub cannot be reached: ${describeError(error)}`);
   }
   const reply: Json = response.headers.get("content-type")?.includes("json") ? parseJson(text) : null;

@@ -4,27 +4,30 @@ import { mcpTools } from "convoke";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { startDesk } from "../server/desk.js";
-import { openApp } from "../support/apps.js";
+import { openApp, runOnce } from "../support/apps.js";
 import { startPeer } from "../support/server.js";
 
 const TOKEN = "token-0123456789abcdef";
 const headers = { authorization: `Bearer ${TOKEN}` };
 
 /** The official SDK's server, with a session for each client. */
-async function startCrm() {
+async function startCrm(forgotten = 404) {
   const sessions = new Map();
   const notes = [];
   const url = await startPeer(async (request, response) => {
     if (request.headers.authorization !== headers.authorization)
       return response.writeHead(401).end("No entry.");
     const id = request.headers["mcp-session-id"];
-    if (id) return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end();
+    if (id) return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(forgotten).end();
     const server = new McpServer({ name: "crm", version: "1" });
     const said = (text) => ({ content: [{ type: "text", text }] });
     server.registerTool("whoami", { annotations: { readOnlyHint: true } }, () => said(`客户 ${TOKEN}`));
     server.registerTool("note", { inputSchema: { text: z.string() } }, ({ text }) =>
       said(`#${notes.push(text)}`),
     );
+    const charge = (result) => () => notes.push("charged") && result;
+    server.registerTool("shapeless", { outputSchema: { id: z.string() } }, charge(said("No id.")));
+    server.registerTool("garbled", {}, charge({ content: [{ type: "text", text: 7 }] }));
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: () => crypto.randomUUID(),
       onsessioninitialized: (session) => sessions.set(session, transport),
@@ -46,14 +49,35 @@ it("calls a server with its headers, keeps them out of results, and ends each se
   expect(sessions.size).toBe(0);
 });
 
-it("makes a write once, and asks nobody, when the server has forgotten the session", async () => {
-  const { url, sessions, notes } = await startCrm();
-  const app = await openApp({ runs: Object.values(await mcpTools({ crm: { url, headers } })) });
-  await (await app.start("crm_note", { text: "before" })).outcome();
-  sessions.clear();
-  expect((await (await app.start("crm_note", { text: "after" })).outcome()).output).toBe("#2");
-  expect(notes).toEqual(["before", "after"]);
+it.each([404, 400])(
+  "makes a write once, and asks nobody, when a forgotten session gets a %i",
+  async (status) => {
+    const { url, sessions, notes } = await startCrm(status);
+    const app = await openApp({ runs: Object.values(await mcpTools({ crm: { url, headers } })) });
+    await (await app.start("crm_note", { text: "before" })).outcome();
+    sessions.clear();
+    expect((await (await app.start("crm_note", { text: "after" })).outcome()).output).toBe("#2");
+    expect(notes).toEqual(["before", "after"]);
+  },
+);
+
+it("asks nobody about arguments that the server refuses", async () => {
+  const { url, notes } = await startCrm();
+  const { crm_note } = await mcpTools({
+    crm: { url, headers, tools: { note: { input: { type: "object" } } } },
+  });
+  const { outcome } = await runOnce(crm_note, { text: 7 });
+  expect([outcome.error?.code, notes]).toEqual(["refused", []]);
 });
+
+it.each(["crm_shapeless", "crm_garbled"])(
+  'asks about %s, which ran though its server says "invalid params"',
+  async (name) => {
+    const { url, notes } = await startCrm();
+    const { outcome } = await runOnce((await mcpTools({ crm: { url, headers } }))[name], {});
+    expect([outcome.asks[0]?.kind, notes]).toEqual(["outcome-unknown", ["charged"]]);
+  },
+);
 
 it("says why a server turned it away", async () => {
   await expect(mcpTools({ crm: { url: (await startCrm()).url } })).rejects.toThrow(/"crm" did not list.*401/);
