@@ -74,9 +74,10 @@ async function connected(config: string, yaml: YamlFile, servers: Json | undefin
   const tools: Runnable[] = [];
   for (const [name, server] of Object.entries(isObject(servers) ? servers : {})) {
     const at = ["mcpServers", name];
-    const located = isObject(server)
-      ? { ...server, cwd: resolve(dirname(config), String(server.cwd ?? ".")) }
-      : server;
+    const located =
+      isObject(server) && server.command
+        ? { ...server, cwd: resolve(dirname(config), String(server.cwd ?? ".")) }
+        : server;
     try {
       tools.push(...Object.values(Object(await call(mcpTools, [{ [name]: located }]))).filter(isRunnable));
     } catch (error) {
