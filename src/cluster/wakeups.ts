@@ -18,7 +18,9 @@ export interface Wakeup<Subject> {
 export interface Sleeper<Subject> {
   hasRoom(): boolean;
   /** False passes it on to another process. Never rejects. */
-  wake(subject: Subject): Promise<boolean>;
+  accepts?(subject: Subject): Promise<boolean>;
+  /** Takes up a place at once, before it awaits anything. Never rejects. */
+  wake(subject: Subject): Promise<void>;
 }
 
 /** What is still due after this long is added again. If its job is still there, that does nothing. */
@@ -86,14 +88,20 @@ export class Wakeups<Subject extends Keyed> {
       const token = randomUUID();
       const job = await worker.getNextJob(token).catch(() => sleep(RETRY_MS));
       // A job that cannot be finished stalls, and comes round again.
-      if (job) this.#handle(job, token).catch(() => {});
+      if (job) await this.#handle(job, token).catch(() => {});
     }
   }
 
+  /** Resolves once the job has its place. If the next were fetched sooner, the two would race for it, whatever their ranks. */
   async #handle(job: Job<Subject, void>, token: string): Promise<void> {
-    if (await this.sleeper.wake(job.data)) await job.moveToCompleted(undefined, token, false);
-    // A job that only lost the race for the last place keeps its rank.
-    else if (!this.sleeper.hasRoom()) await job.moveToWait(token);
-    else await job.moveToDelayed(Date.now() + PASS_ON_MS, token);
+    const { sleeper } = this;
+    if ((await sleeper.accepts?.(job.data)) === false)
+      return job.moveToDelayed(Date.now() + PASS_ON_MS, token);
+    // A run that was started here has taken the last place meanwhile.
+    if (!sleeper.hasRoom()) return void (await job.moveToWait(token));
+    sleeper
+      .wake(job.data)
+      .then(() => job.moveToCompleted(undefined, token, false))
+      .catch(() => {});
   }
 }

@@ -60,7 +60,8 @@ export class ClusterScheduler implements Scheduler {
     // Processes that have different runnables need never pass each other's runs on.
     this.#wakeups ??= this.cluster.wakeups<Wakeable>(`runs ${names.toSorted()}`, {
       hasRoom: this.taker.hasRoom,
-      wake: (run) => this.#wake(run),
+      accepts: async (run) => !(await this.leaves(run).catch(() => false)),
+      wake: this.taker.take,
     });
     this.#wakeups.add(
       this.#ranked(
@@ -93,14 +94,6 @@ export class ClusterScheduler implements Scheduler {
 
   async close(): Promise<void> {
     await this.cluster.close();
-  }
-
-  /** False passes the run on. */
-  async #wake(run: Wakeable): Promise<boolean> {
-    if (!this.#fitSpecs.has(run.spec) && (await this.leaves(run).catch(() => false))) return false;
-    if (!this.taker.hasRoom()) return false;
-    await this.taker.take(run);
-    return true;
   }
 
   /**

@@ -47,7 +47,7 @@ export class QueueDesk {
     const hasRoom = (): boolean => this.#state === "open" && this.#jobs.size < options.capacity;
     this.#wakeups = cluster.wakeups<{ key: string }>(`tasks ${options.queue}`, {
       hasRoom,
-      wake: async ({ key }) => hasRoom() && this.#begin(key),
+      wake: async ({ key }) => this.#begin(key),
     });
     this.#sweeping = this.#sweepAlways();
   }
@@ -65,8 +65,8 @@ export class QueueDesk {
     await this.#sweeping;
   }
 
-  #begin(id: string): true {
-    if (this.#jobs.has(id)) return true;
+  #begin(id: string): void {
+    if (this.#jobs.has(id)) return;
     const stop = new AbortController();
     const work = async (): Promise<void> => {
       const row = await this.#tasks.claim(id, this.cluster.owner);
@@ -81,7 +81,6 @@ export class QueueDesk {
       });
     const job: Job = { stop, done, claimed: false };
     this.#jobs.set(id, job);
-    return true;
   }
 
   async #serve(row: QueueTaskRow, signal: AbortSignal): Promise<void> {
