@@ -7,7 +7,7 @@ export type { Effect, Limits } from "./core/spec.js";
 export type { Requester, RunStatus, Usage } from "./core/state.js";
 export { type AgentOptions, agent } from "./define/agent.js";
 export { type Config, defineConfig } from "./define/config.js";
-export { type FlowBuilder, type FlowOptions, flow } from "./define/flow.js";
+export { type FlowBuilder, type FlowContext, type FlowOptions, flow } from "./define/flow.js";
 export { type PanelOptions, panel } from "./define/panel.js";
 export { type RemoteOptions, remote } from "./define/remote.js";
 export type {
@@ -28,6 +28,7 @@ export type { Project } from "./project/load.js";
 export type { App, Drive, Stranded } from "./runtime/app.js";
 export { check, type OpenOptions, open } from "./runtime/open.js";
 export type { ContractView, CostOptions } from "./runtime/reports.js";
+export type { RestoreOptions } from "./runtime/restore.js";
 export type { Run } from "./runtime/run.js";
 export type { StartOptions } from "./runtime/start.js";
 export type { AccountConfig, Credential } from "./tools/accounts.js";
@@ -37,6 +38,10 @@ export type * from "./views/types.js";
 /** Finds and loads a `convoke.config.ts` or `convoke.yaml`, as the CLI does. */
 export const loadProject: typeof import("./project/load.js").loadProject = async (path) =>
   (await import("./project/load.js")).loadProject(path);
+
+/** Puts a backup into use, with every write of its unfinished runs held for a person. */
+export const restore: typeof import("./runtime/restore.js").restore = async (options) =>
+  (await import("./runtime/restore.js")).restore(options);
 
 export { type HttpToolOptions, httpTool } from "./connect/http-tool.js";
 export { type McpServerConfig, mcpTools } from "./connect/mcp.js";

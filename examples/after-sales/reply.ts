@@ -4,7 +4,7 @@ import { Receipt } from "./shop.js";
 
 export const Language = z.enum(["en", "zh"]);
 
-const Terms = z.object({
+export const Terms = z.object({
   order_id: z.string(),
   item_ids: z.array(z.string()),
   payment_method_id: z.string(),
@@ -15,13 +15,16 @@ export const Verdict = z.discriminatedUnion("allowed", [
 ]);
 export type Verdict = z.infer<typeof Verdict>;
 
+/** A return as it was really opened. An approver may have changed its terms. */
+export const Opened = Terms.extend(Receipt.pick({ refund: true }).shape);
+
 /** What a reply is written from. It can do without the last two, so their tasks may be skipped. */
 export const Facts = z.object({
   language: Language,
   order_id: z.string(),
   name: User.shape.name,
   verdict: Verdict,
-  receipt: Receipt.nullable(),
+  opened: Opened.nullable(),
   items: Order.shape.items.optional(),
   parcels: z.array(Parcel).optional(),
 });
@@ -73,21 +76,21 @@ const WORDING: Record<Facts["language"], Wording> = {
   },
 };
 
-export function replyTo({ language, order_id, name, verdict, receipt, items, parcels }: Facts): string {
+export function replyTo({ language, order_id, name, verdict, opened, items, parcels }: Facts): string {
   const say = WORDING[language];
-  if (!verdict.allowed || !receipt) {
+  if (!opened) {
     const reason = verdict.allowed ? undefined : say.reasons[verdict.code];
     return [say.greet(name), say.refuse(order_id, reason)].join(say.space);
   }
-  const { item_ids, payment_method_id } = verdict.terms;
+  const { item_ids, payment_method_id, refund } = opened;
   const names = item_ids.map((id) => items?.find(({ item_id }) => item_id === id)?.name ?? id);
   const carrier = parcels?.[0]?.carrier;
   return [
     say.greet(name),
     say.accept(
-      order_id,
+      opened.order_id,
       new Intl.ListFormat(language).format(names),
-      receipt.refund.toFixed(2),
+      refund.toFixed(2),
       payment_method_id,
     ),
     carrier ? say.sendBack(carrier) : say.noCarrier,

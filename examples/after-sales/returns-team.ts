@@ -1,9 +1,9 @@
 import { flow, team, tool } from "convoke";
 import { z } from "zod";
 import { bind, ForOrder, findOwnOrder, READ } from "./customer.js";
-import { Facts, Language, replyTo, Verdict } from "./reply.js";
+import { Facts, Language, Opened, replyTo, Terms, Verdict } from "./reply.js";
 import { paidBy } from "./rules.js";
-import { Receipt, type Shop } from "./shop.js";
+import type { Shop } from "./shop.js";
 import type { Tools } from "./tools.js";
 import { ItemIds } from "./write-tools.js";
 
@@ -46,13 +46,15 @@ export function returnsTeam(shop: Shop, tools: Tools) {
     name: "open_return",
     description: "Opens the return, if it is allowed.",
     input: z.object({ verdict: Verdict }),
-    output: z.object({ receipt: Receipt.nullable() }),
+    output: z.object({ opened: Opened.nullable() }),
   })
     .step("write", tools.return_delivered_order_items, {
       when: "$input.verdict.allowed",
       input: "$input.verdict.terms",
     })
-    .returns(({ write }) => ({ receipt: write ?? null }));
+    .returns(({ write }, { inputOf }) => ({
+      opened: write ? { ...Terms.parse(inputOf("write")), refund: write.refund } : null,
+    }));
 
   const Answer = z.object({ reply: z.string() });
   const writeReply = tool({

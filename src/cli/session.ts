@@ -73,7 +73,7 @@ export function deciderOf({ by, tenant }: DeciderFlags): { by: string; tenant?: 
   }
 }
 
-async function defaultStore(flags: Flags): Promise<string> {
+export async function defaultStore(flags: Flags): Promise<string> {
   const file = findConfig(flags.config);
   if (file) return storeOf(file);
   if (existsSync(DEFAULT_STORE)) return DEFAULT_STORE;

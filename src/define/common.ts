@@ -13,7 +13,7 @@ export const COMMON_RULES: is.Rules = {
   description: is.text,
   input: is.anything,
   output: is.anything,
-  guards: is.record({ input: is.func, output: is.func }),
+  guards: is.record({ input: is.func, output: is.func, text: is.func }),
   scopes: is.listOf(is.label),
   checks: is.listOf(is.either(is.func, is.runnable)),
   reworks: is.whole(0),
@@ -41,7 +41,7 @@ export interface Shared {
   readonly description?: string;
   readonly input?: Schema;
   readonly output?: Schema;
-  readonly guards?: { readonly input?: UserFunction; readonly output?: UserFunction };
+  readonly guards?: Readonly<Partial<Record<"input" | "output" | "text", UserFunction>>>;
   readonly scopes?: readonly string[];
   readonly checks?: readonly (UserFunction | Runnable)[];
   readonly reworks?: number;
@@ -111,6 +111,7 @@ export function assemble<Given, Output>(
     bid: typeof bid === "object" ? () => bid : bid,
     "guards.input": guards?.input,
     "guards.output": guards?.output,
+    "guards.text": guards?.text,
   });
   const functions = Object.fromEntries([
     ...all.filter((entry): entry is [string, UserFunction] => entry[1] !== undefined),

@@ -16,7 +16,12 @@ export type Seen<Input, Results, Needs extends keyof Results> = { readonly input
   Needs
 >;
 
-type Mapper<From, To> = (seen: From, context: RunContext) => Awaitable<To>;
+export interface FlowContext extends RunContext {
+  /** What a step really ran with, which an approver may have edited. Nothing if it was not run. */
+  inputOf(step: string): Json | undefined;
+}
+
+type Mapper<From, To> = (seen: From, context: FlowContext) => Awaitable<To>;
 /** A reference such as "$order.parcels", or an object or list that holds some. */
 type Template = string | JsonObject | readonly Json[];
 

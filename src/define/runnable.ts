@@ -62,6 +62,8 @@ export interface RunContext {
 export interface Guards<Input = Json, Output = Json> {
   readonly input?: (input: Input, context: RunContext) => Awaitable<Input | undefined>;
   readonly output?: (output: Output, context: RunContext) => Awaitable<Output | undefined>;
+  /** For text that enters beside the input: files, earlier turns and answers. By default the input guard sees it. */
+  readonly text?: (text: string, context: RunContext) => Awaitable<string | undefined>;
 }
 
 /** Who is asked, how long they have, and who is asked if they do not decide. */

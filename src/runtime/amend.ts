@@ -22,7 +22,7 @@ export async function findRun(
  * else able to append, and may refuse by throwing. What follows from its events is appended too.
  */
 export async function amend(
-  { store, clock, feed }: Services,
+  { store, clock, feed }: Pick<Services, "store" | "clock" | "feed">,
   journal: Journal,
   write: (run: RunState, now: Instant) => readonly Event[],
 ): Promise<void> {

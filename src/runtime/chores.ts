@@ -12,6 +12,7 @@ import { within } from "../time/clock.js";
 import { doBuiltin } from "./builtins.js";
 import { lookUp } from "./cache.js";
 import { admitInput, assertPermitted, prepareTool, untransformed } from "./gates.js";
+import { guardFilesFor } from "./guarded-text.js";
 import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
 import { recall } from "./recall.js";
@@ -91,7 +92,9 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
   if (given === undefined) return leftOut;
   // The root's input was admitted before the run began, so that what a guard removes is never stored.
   const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0 && edited === undefined;
-  const value = isAdmitted ? given : await admitInput(runnable, given, context);
+  const { input: value, events: copies } = isAdmitted
+    ? { input: given, events: [] }
+    : await guardFilesFor(task, runnable, await admitInput(runnable, given, context));
   // A task that is given nothing but a file cannot go on if that is unread.
   for (const { name } of task.run.files.values()) if (value === handleOf(name)) context.file(name);
   const rehearsed = standIn(task, value);
@@ -110,10 +113,10 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
   const [prepared] = events;
   // A result that needs approval is never served without it.
   if (prepared?.type !== "task.prepared" || prepared.approval || !task.spec.cache || !mayUseCache(task)) {
-    return [...events, ...learned];
+    return [...copies, ...events, ...learned];
   }
   const { cacheKey, event } = await lookUp(services, task, runnable, value);
-  return [{ ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
+  return [...copies, { ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
 }
 
 /** A run that only plans, runs a given plan or is a rehearsal does not give the usual answer to its input. */

@@ -7,6 +7,7 @@ import { nextPlanContext } from "../planning/context.js";
 import { type Schema, validate } from "../schemas/schema.js";
 import type { RunHeader } from "../store/journal.js";
 import { amend } from "./amend.js";
+import { guardWordsTo } from "./guarded-text.js";
 import { Journal } from "./journal.js";
 import type { Services } from "./services.js";
 
@@ -86,6 +87,10 @@ async function checkedValue(
     throw new ConvokeError("bad-usage", `This ${ask.kind} ask can be ${takes.join(" or ")}, not ${verdict}.`);
   }
   if (value === undefined) return undefined;
+  if (ask.kind === "question") return guardWordsTo(services, task, value);
+  // The tool's own schema may ask for more than the ask's can say. It sees the answer again, and transforms it then.
+  if (ask.kind === "outcome-unknown")
+    await fitting(services.catalog.find(task.spec.name)?.code.output, value, "The answer");
   if (verdict === "answered") return fitting(ask.schema, answerOf(ask, value), "The answer");
   if (ask.kind === "approval") return editedInput(services, task, ask, value);
   if (ask.kind !== "plan-review" || task.kind !== "team") {

@@ -15,6 +15,7 @@ import { shownOutcome, shownTrace } from "../views/requester.js";
 import type { Moment, Outcome, PromptView, RunSummary, Trace, Update } from "../views/types.js";
 import { amend, findRun, loadRun } from "./amend.js";
 import { fitting } from "./decisions.js";
+import { guardWordsTo } from "./guarded-text.js";
 import type { Host } from "./services.js";
 import { follow, KEEP_ALIVE_MS, type ReadOptions, readerOf, type WatchOptions } from "./watch.js";
 import type { Driven } from "./worker.js";
@@ -196,7 +197,10 @@ export class Run<Output = Json> {
         `The signal "${name}" is not the requester's to send. It takes an admin.`,
       );
     }
-    const value = await fitting(wait.output, toJson(given, "The signal's value"), "The signal's value");
+    const sent = toJson(given, "The signal's value");
+    const root = options.from && (await this.#state()).root;
+    const said = root ? await guardWordsTo(this.#host.services, root, sent) : sent;
+    const value = await fitting(wait.output, said, "The signal's value");
     await this.#amend((run) => {
       assertUnfinished(run);
       return [{ type: "signal.received", name, value, by: options.by }];

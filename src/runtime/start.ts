@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { Attachment } from "../core/attachments.js";
 import { digest } from "../core/digest.js";
-import { ConvokeError, type ErrorCode, engineCode } from "../core/errors.js";
+import { ConvokeError } from "../core/errors.js";
 import type { RunStarted } from "../core/events.js";
-import { canonical, type Json, preview, textOf, toJson } from "../core/json.js";
+import { canonical, type Json, preview, toJson } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Plan } from "../core/plan.js";
 import type { Rehearsal } from "../core/recording.js";
@@ -11,19 +11,18 @@ import { type Limits, MAX_ITEMS, type Spec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { checkPrices, tenantLimits } from "../define/config.js";
 import * as is from "../define/options.js";
-import type { RunContext, Runnable } from "../define/runnable.js";
+import type { Runnable } from "../define/runnable.js";
 import type { FileInput } from "../files/read.js";
 import { checkPlan } from "../planning/check.js";
 import { planContext } from "../planning/context.js";
-import { declaredBy } from "../tools/failures.js";
-import { dayOf } from "../views/index-rows.js";
+import { dayOf, type Exchange } from "../views/index-rows.js";
 import { fileOf, readAttachments, withHandles } from "./attach.js";
 import { isSpent, spentMessage } from "./daily-budget.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { admitInput, untransformed } from "./gates.js";
+import { guardExchange, guardFile, refusedAsError, type TextGuard, textGuardOf } from "./guarded-text.js";
 import { Journal } from "./journal.js";
 import type { Services } from "./services.js";
-import { guarded } from "./user-code.js";
 
 export const DEFAULT_TENANT = "default";
 
@@ -108,7 +107,8 @@ export async function startRun(
   const files = new Map(attached.map((one) => [one.name, one]));
   const file = (handle: string) => fileOf({ files }, handle);
   const context = { run: id, path: name, tenant, requester, file };
-  const value = options.forked ? given : await admit(admitInput(runnable, given, context));
+  const value = options.forked ? given : await refusedAsError(admitInput(runnable, given, context));
+  const guard = options.forked ? undefined : textGuardOf(runnable, value, context);
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
@@ -125,10 +125,7 @@ export async function startRun(
     planOnly,
     thread,
     cheapModel: config.cheapModel,
-    history:
-      thread === undefined
-        ? (options.forked?.history ?? (await admitHistory(runnable, options.history, context)))
-        : await store.lists.exchanges(tenant, thread),
+    history: await historyFor(services, name, options, guard),
     metered: daily && true,
     forgets: config.learning === false || options.rehearsal !== undefined || undefined,
     rehearsal: options.rehearsal && JSON.parse(JSON.stringify(options.rehearsal)),
@@ -136,17 +133,14 @@ export async function startRun(
     notifies: config.server?.webhooks?.length ? true : undefined,
   };
   const journal = Journal.begin(spec, start, now);
-  // A guard that takes text sees each file's too.
-  const guard = async (one: Attachment): Promise<Attachment> =>
-    one.text === undefined || options.forked || typeof given !== "string"
-      ? one
-      : { ...one, text: textOf(await admit(guarded(runnable, "input", one.text, context))) };
   journal.record(
-    (await Promise.all(attached.map(guard))).map(({ text, ...rest }) => ({
-      type: "file.attached",
-      ...rest,
-      value: text,
-    })),
+    (await refusedAsError(Promise.all(attached.map((one) => guardFile(guard, one))))).map(
+      ({ text, ...rest }) => ({
+        type: "file.attached",
+        ...rest,
+        value: text,
+      }),
+    ),
     now,
   );
   journal.record(
@@ -220,30 +214,20 @@ function newKey(now: number): string {
   return `${now.toString(36).padStart(9, "0")}${lastKey.count.toString(36).padStart(2, "0")}${randomBytes(4).toString("hex")}`;
 }
 
-async function admit(admitting: Promise<Json>): Promise<Json> {
-  try {
-    return await admitting;
-  } catch (error) {
-    const failure = declaredBy(error)?.failure;
-    if (!failure) throw error;
-    const code: ErrorCode = engineCode(failure) === "bad-input" ? "bad-input" : "forbidden";
-    throw new ConvokeError(code, failure.message, { cause: error });
-  }
-}
-
-/** A caller that keeps the conversation sends it raw, so the input guard sees each request again. */
-async function admitHistory(
-  runnable: Runnable,
-  history: StartOptions["history"],
-  context: RunContext,
+/** A caller that keeps the conversation sends it raw. In a thread, each turn has been through its own run's guards. */
+async function historyFor(
+  { store }: Services,
+  name: string,
+  { tenant = DEFAULT_TENANT, thread, history, forked }: StartOptions & Internal,
+  guard: TextGuard | undefined,
 ): Promise<RunStarted["history"]> {
-  const admitted = (history ?? []).map(({ request, answer }) =>
-    guarded(runnable, "input", request, context).then(
-      (clean) => [{ request: textOf(clean), answer }],
-      () => [],
-    ),
+  if (thread === undefined && (forked?.history || !history)) return forked?.history;
+  const earlier: readonly (Exchange & { name?: string })[] =
+    thread === undefined ? (history ?? []) : await store.lists.exchanges(tenant, thread);
+  const seen = earlier.map(({ name: ranBy, ...exchange }) =>
+    guardExchange(ranBy === name ? undefined : guard, exchange),
   );
-  return history && (await Promise.all(admitted)).flat();
+  return (await Promise.all(seen)).flat();
 }
 
 function checkedPlan(

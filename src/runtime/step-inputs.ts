@@ -4,7 +4,8 @@ import { copy, isList, type Json, preview, toJson } from "../core/json.js";
 import { sourceIn, stepTask } from "../core/planned.js";
 import { parseReference } from "../core/references.js";
 import { MAX_ITEMS } from "../core/spec.js";
-import type { FlowTask, Task } from "../core/state.js";
+import { childOf, type FlowTask, type Task, unboundOf } from "../core/state.js";
+import type { FlowContext } from "../define/flow.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
 import { failWith } from "../tools/failures.js";
@@ -25,9 +26,25 @@ function seenBy(names: readonly string[], lookUp: (name: string) => Json | undef
   return seen;
 }
 
+function within(graph: Task, context: RunContext): FlowContext {
+  const ranWith = (task: Task): Json =>
+    task.kind === "each" ? task.children.filter(isDone).map(ranWith) : unboundOf(task);
+  const isDone = ({ end }: Task): boolean => end?.status === "done";
+  const inputOf = (step: string): Json | undefined => {
+    const task = childOf(graph, step);
+    return task && isDone(task) ? copy(ranWith(task)) : undefined;
+  };
+  return { ...context, inputOf };
+}
+
 function callAt({ catalog }: Services, place: Place, option: string, context: RunContext): unknown {
   const seen = seenBy(["input", "item", ...place.step.needs], (name) => sourceAt(place, name));
-  return invoke(catalog.get(place.graph.spec.name), `steps.${place.step.id}.${option}`, seen, context);
+  return invoke(
+    catalog.get(place.graph.spec.name),
+    `steps.${place.step.id}.${option}`,
+    seen,
+    within(place.graph, context),
+  );
 }
 
 /** Whether a step's `when` holds, or for one of its items, its `where`. */
@@ -102,5 +119,8 @@ async function needsAbsent({ spec }: Task, value: Json): Promise<boolean> {
 
 export async function returnedBy(task: FlowTask, flow: Runnable): Promise<Json> {
   const seen = seenBy(["input", ...task.spec.steps.map(({ id }) => id)], (name) => sourceIn(task, name));
-  return toJson(await invoke(flow, "returns", seen, contextOf(task)), `The output of "${flow.name}"`);
+  return toJson(
+    await invoke(flow, "returns", seen, within(task, contextOf(task))),
+    `The output of "${flow.name}"`,
+  );
 }

@@ -39,7 +39,7 @@ export interface Lists {
   /** Runs that have not ended, of every tenant. */
   unfinished(): Promise<RunHeader[]>;
   /** A thread's latest requests and answers, oldest first. */
-  exchanges(tenant: string, thread: string): Promise<Exchange[]>;
+  exchanges(tenant: string, thread: string): Promise<(Exchange & { readonly name: string })[]>;
 }
 
 const EXCHANGES_SEEN = 20;
@@ -82,14 +82,14 @@ export function lists(db: Db): Lists {
     async exchanges(tenant, thread) {
       const query = db
         .selectFrom("runs")
-        .select("exchange")
+        .select(["name", "exchange"])
         .where((eb) => eb.and({ tenant, thread }));
       const rows = await query
         .where("exchange", "is not", null)
         .orderBy("key", "desc")
         .limit(EXCHANGES_SEEN)
         .execute();
-      return rows.reverse().map(({ exchange }) => JSON.parse(exchange ?? ""));
+      return rows.reverse().map(({ name, exchange }) => ({ name, ...JSON.parse(exchange ?? "") }));
     },
     unfinished: () =>
       db

@@ -4,6 +4,7 @@ import { serveQueue, taskOf } from "../../src/worker/index.js";
 import { spawnWorker } from "../crash/workers.js";
 import { gate, openApp, runOnce, tempFile, tempStore, untilAborted } from "../support/apps.js";
 import { installed, queryPostgres, startRedis } from "../support/databases.js";
+import { expectNoCard, QUOTING, RESULTS } from "../support/results.js";
 
 const until = (holds: () => unknown) => vi.waitUntil(holds, { timeout: 100_000, interval: 50 });
 
@@ -43,6 +44,20 @@ describe("a member that is served from a queue", { timeout: 180_000 }, () => {
     expect((await ending(run)).output).toEqual({ input: "parcel", tenant: "acme", attempt: 1 });
     await queued(0);
   });
+
+  test.each(RESULTS)(
+    "has %s of its results checked by the hub, whose code it lacks",
+    async (_, result, expected) => {
+      const { app, store, serve } = await hub({ ...QUOTING, name: "job" });
+      await serve((_, { doubt }) => {
+        if (result.confidence) doubt(result.confidence, result.summary);
+        return result.output;
+      });
+      expect(await ending(await app.start("job"))).toMatchObject(expected);
+      await expectNoCard(app);
+      expect(await queryPostgres(store, "select from unchecked_results")).toEqual([]);
+    },
+  );
 
   test("takes large values, which its jobs only refer to", async () => {
     const { app, store, serve } = await hub();

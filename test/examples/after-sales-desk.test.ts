@@ -49,6 +49,24 @@ describe("the returns team", () => {
     expect(shop.order("#W2001").status).toBe("return requested");
   });
 
+  test("tells the customer of a return as its approver edited it", async () => {
+    const records = structuredClone(SEED);
+    records.users.bob_sample.payment_methods.gift_card_2 = {
+      id: "gift_card_2",
+      source: "gift_card",
+      balance: 0,
+    };
+    const { shop, app, ask } = await openDesk(undefined, records);
+    const { asks } = await ask("bob_sample", "returns", telescope);
+    const edit = (payment_method_id) => ({ by: "lead", input: { ...asks[0].input, payment_method_id } });
+    const run = await app.approve(asks[0].id, edit("gift_crad_2"));
+    const [again] = (await run.outcome()).asks;
+    expect(again.message).toContain("refused the arguments as lead edited them");
+    await app.approve(again.id, edit("gift_card_2"));
+    expect((await run.outcome()).output.reply).toContain("$749.00 to gift_card_2");
+    expect(shop.order("#W2001").return_payment_method_id).toBe("gift_card_2");
+  });
+
   test("never makes a large refund that was rejected", async () => {
     const { shop, app, ask } = await openDesk();
     const { asks } = await ask("bob_sample", "returns", telescope);

@@ -10,15 +10,15 @@ export const SEED = readRecords(
   fileURLToPath(new URL("../../examples/after-sales/shop.json", import.meta.url)),
 );
 
-export function freshShop() {
-  const shop = openShop(":memory:", SEED);
+export function freshShop(records = SEED) {
+  const shop = openShop(":memory:", records);
   onTestFinished(shop.close);
   return shop;
 }
 
 /** The desk on a fresh shop. `ask` runs a team or a single tool, by name, for a signed-in customer. */
-export async function openDesk(models?: Config["models"]) {
-  const shop = freshShop();
+export async function openDesk(models?: Config["models"], records = SEED) {
+  const shop = freshShop(records);
   const { tools, returns, tickets } = createDesk(shop);
   const app = await openApp({ models, runs: [returns, tickets, ...Object.values(tools)] });
   const ask = async (who: string, name: string, input: unknown) =>

@@ -28,6 +28,12 @@ export function declareServer(program: Command, commandsOf: CommandsOf): void {
     new Option("--from <file>", "the store, which no process may be using").makeOptionMandatory(),
     new Option("--to <url>", "a postgres:// URL with no runs or keys yet").makeOptionMandatory(),
   );
+  command(
+    "restore",
+    "put a backup into use, with unfinished writes held for a person",
+    async () => (await import("../commands/restore.js")).restore,
+    new Option("--from <file>", "a SQLite backup, to copy to the store's place"),
+  );
   const keys = () => import("../commands/keys.js");
   const keyCommand = commandsOf(
     program.command("key").description("make, list and revoke the server's keys"),

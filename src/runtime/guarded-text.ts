@@ -1,0 +1,138 @@
+/** Text that enters a run beside its input: files, earlier turns, answers to questions and a requester's signals. */
+import { type Attachment, attachmentsIn, handleOf } from "../core/attachments.js";
+import { ConvokeError, type ErrorCode, engineCode } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import { isList, isObject, type Json, textOf, toJson } from "../core/json.js";
+import { lineage, type Task } from "../core/state.js";
+import type { RunContext, Runnable } from "../define/runnable.js";
+import { declaredBy } from "../tools/failures.js";
+import type { Exchange } from "../views/index-rows.js";
+import type { Services } from "./services.js";
+import { contextOf, guarded, invoke } from "./user-code.js";
+
+export type TextGuard = (text: string) => Promise<string>;
+
+/**
+ * A runnable's `guards.text`. Without one, its input guard is shown the text in the shape that it expects: as the
+ * input, as the input's `text`, or else as its one file.
+ */
+export function textGuardOf(runnable: Runnable, input: Json, context: RunContext): TextGuard | undefined {
+  const { functions } = runnable.code;
+  if (functions["guards.text"])
+    return async (text) =>
+      textOf(toJson((await invoke(runnable, "guards.text", text, context)) ?? text, "The guarded text"));
+  if (!functions["guards.input"]) return undefined;
+  if (typeof input === "string")
+    return async (text) => textOf(await guarded(runnable, "input", text, context));
+  const fields = isObject(input) ? input : {};
+  if (typeof fields.text === "string") {
+    return async (text) => {
+      const clean = await guarded(runnable, "input", { ...fields, text }, context);
+      return textOf(isObject(clean) ? (clean.text ?? "") : clean);
+    };
+  }
+  // A tool's guard checks its arguments, and a tool shows no model anything.
+  if (runnable.spec.kind === "tool") return undefined;
+  return async (text) => {
+    let wasRead = false;
+    let held = text;
+    const get = (): string => {
+      wasRead = true;
+      return held;
+    };
+    const set = (changed: string): string => (held = changed);
+    const files = Object.defineProperty([], 0, { enumerable: true, configurable: true, get, set });
+    const shown = { ...structuredClone(fields), files };
+    const given = await invoke(runnable, "guards.input", shown, context);
+    if (!wasRead) {
+      throw new ConvokeError(
+        "bad-config",
+        `The input guard of "${runnable.name}" reads only some fields of its input, so it cannot guard a file, an earlier turn or an answer. Add "guards.text".`,
+      );
+    }
+    const clean = toJson(given ?? shown, "The guarded input");
+    const kept = isObject(clean) ? clean.files : undefined;
+    return isList(kept) ? kept.map(textOf).join("\n") : "";
+  };
+}
+
+export async function guardFile(guard: TextGuard | undefined, file: Attachment): Promise<Attachment> {
+  if (!guard || file.text === undefined) return file;
+  return { ...file, text: await guard(file.text), title: file.title && (await guard(file.title)) };
+}
+
+/** An exchange that the guard refuses is left out, so that it does not block the rest of the conversation. */
+export async function guardExchange(guard: TextGuard | undefined, exchange: Exchange): Promise<Exchange[]> {
+  if (!guard) return [exchange];
+  try {
+    return [{ request: await guard(exchange.request), answer: await guard(exchange.answer) }];
+  } catch (error) {
+    if (declaredBy(error)) return [];
+    throw error;
+  }
+}
+
+/**
+ * A member's guard sees the files that the member is handed. Where it changes one, the member gets a copy under
+ * another name, since other members hold the first handle.
+ */
+export async function guardFilesFor(
+  task: Task,
+  runnable: Runnable,
+  input: Json,
+): Promise<{ input: Json; events: Event[] }> {
+  const files = attachmentsIn(task.run, input);
+  const guard = files.length > 0 ? textGuardOf(runnable, input, contextOf(task)) : undefined;
+  const events: Event[] = [];
+  let written = guard ? JSON.stringify(input) : "";
+  for (const file of guard ? files : []) {
+    const clean = await guardFile(guard, file);
+    if (clean.text === undefined || (clean.text === file.text && clean.title === file.title)) continue;
+    const name = `${file.name} (for ${task.path})`;
+    events.push({ type: "file.attached", name, value: clean.text, title: clean.title });
+    const [before, after] = [file.name, name].map((one) => JSON.stringify(handleOf(one)).slice(1, -1));
+    written = written.split(before ?? "").join(after);
+  }
+  return { input: events.length > 0 ? JSON.parse(written) : input, events };
+}
+
+/** What a person says to a task, after the guards of that task and all above it, the outermost first. */
+export async function guardWordsTo({ catalog }: Services, task: Task, words: Json): Promise<Json> {
+  let clean = words;
+  for (const above of lineage(task).toReversed()) {
+    const { kind, spec, input = null } = above;
+    if (
+      kind !== spec.kind ||
+      !spec.functions.some((name) => name === "guards.input" || name === "guards.text")
+    )
+      continue;
+    const runnable = catalog.find(spec.name);
+    if (!runnable) {
+      const message = `The guard of "${spec.name}" must see this first, and this process does not have its code. Send it through the server, or with the project.`;
+      throw new ConvokeError("bad-usage", message);
+    }
+    const guard = textGuardOf(runnable, input, contextOf(above));
+    if (guard) clean = await refusedAsError(everyText(clean, guard));
+  }
+  return clean;
+}
+
+async function everyText(value: Json, guard: TextGuard): Promise<Json> {
+  if (typeof value === "string") return guard(value);
+  if (isList(value)) return Promise.all(value.map((item) => everyText(item, guard)));
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).map(async ([key, item]) => [key, await everyText(item, guard)]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+/** For a caller that is still there to be told: what a schema or guard refuses becomes an error. */
+export async function refusedAsError<Value>(admitting: Promise<Value>): Promise<Value> {
+  try {
+    return await admitting;
+  } catch (error) {
+    const failure = declaredBy(error)?.failure;
+    if (!failure) throw error;
+    const code: ErrorCode = engineCode(failure) === "bad-input" ? "bad-input" : "forbidden";
+    throw new ConvokeError(code, failure.message, { cause: error });
+  }
+}

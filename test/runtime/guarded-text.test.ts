@@ -1,0 +1,125 @@
+import { agent, flow, refuse, team, wait } from "convoke";
+import { scriptedModel } from "convoke/testing";
+import { describe, expect, it } from "vitest";
+import { openApp, tempStore } from "../support/apps.js";
+import { storedBy } from "../support/results.js";
+
+const CARD = "4111111111111111";
+const SAID = `My card is ${CARD}.`;
+const mask = (text) => text.replaceAll(CARD, "****");
+const files = [{ name: "note.txt", data: Buffer.from(SAID) }];
+const helper = (more = {}) => agent({ name: "helper", model: "m", instructions: "Help.", ...more });
+
+async function setUp(runs, steps = () => "Noted.", store = tempStore()) {
+  const m = scriptedModel(steps);
+  const app = await openApp({ runs, models: { m }, store });
+  const expectMasked = async () => {
+    expect(m.calls.at(-1).prompt).toContain("My card is ****.");
+    expect(JSON.stringify(m.calls)).not.toContain(CARD);
+  };
+  return { app, m, expectMasked, store };
+}
+
+const GUARDS = {
+  "a guard of text": ["Hello.", { input: mask }],
+  "a guard of an object's text": [
+    { text: "Hello." },
+    { input: (input) => ({ ...input, text: mask(input.text) }) },
+  ],
+  "a guard of a whole object": [{ order: 1 }, { input: (input) => JSON.parse(mask(JSON.stringify(input))) }],
+  "guards.text": [
+    { order: 1 },
+    { input: ({ order }) => void (order === 1 || refuse("no", "No.")), text: mask },
+  ],
+};
+
+describe.each(Object.entries(GUARDS))("%s sees, before it is stored,", (_, [input, guards]) => {
+  it.each([
+    ["a file", { files }],
+    ["an earlier request", { history: [{ request: SAID, answer: "Thanks." }] }],
+    ["an earlier answer", { history: [{ request: "Hello.", answer: SAID }] }],
+  ])("%s", async (_, start) => {
+    const { app, expectMasked } = await setUp([helper({ guards })]);
+    expect((await (await app.start("helper", input, start)).outcome()).status).toBe("done");
+    await expectMasked();
+    expect(await storedBy(app)).not.toContain(CARD);
+  });
+
+  it("the answer to a member's question", async () => {
+    const top = flow({ name: "top", guards })
+      .step("a", helper({ questions: true }))
+      .returns("a");
+    const { app, expectMasked } = await setUp(
+      [top],
+      [{ calls: [{ name: "ask_requester", input: { question: "Card?" } }] }, "Noted."],
+    );
+    const run = await app.start(top, input);
+    await app.answer((await run.outcome()).asks[0].id, { by: "ann", value: SAID });
+    await run.outcome();
+    await expectMasked();
+    expect(await storedBy(app)).not.toContain(CARD);
+  });
+
+  it("a requester's signal", async () => {
+    const top = flow({ name: "top", guards })
+      .step("said", wait({ name: "said", signal: "said", from: "requester" }))
+      .step("a", helper(), { needs: ["said"] })
+      .returns("a");
+    const { app, expectMasked } = await setUp([top]);
+    const run = await app.start(top, input);
+    await run.signal("said", { words: [SAID] }, { from: "requester" });
+    await run.outcome();
+    await expectMasked();
+    expect(await storedBy(app)).not.toContain(CARD);
+  });
+});
+
+describe("a guard", () => {
+  it("sees a turn of its thread that something else answered", async () => {
+    const { app, m } = await setUp([helper({ guards: { input: mask } }), helper({ name: "other" })]);
+    await (await app.start("other", SAID, { thread: "t" })).outcome();
+    await (await app.start("helper", "Hello.", { thread: "t" })).outcome();
+    expect(m.calls[1].prompt).toContain("My card is ****.");
+  });
+
+  it("of a member sees the files that the member is handed, and changes no other member's", async () => {
+    const desk = team({
+      name: "desk",
+      members: [helper({ guards: { input: mask } }), helper({ name: "other" })],
+    });
+    const { app, m } = await setUp([desk]);
+    const tasks = ["helper", "other"].map((assignee) => ({
+      task_id: assignee,
+      assignee,
+      description: assignee,
+      input: "$input",
+    }));
+    await (await app.start(desk, "Read it.", { files, plan: { tasks } })).outcome();
+    const promptOf = (name) => m.calls.find(({ prompt }) => prompt.includes(`Your task: ${name}`)).prompt;
+    expect(promptOf("helper")).toContain("My card is ****.");
+    expect(promptOf("helper")).not.toContain(CARD);
+    expect(promptOf("other")).toContain(CARD);
+  });
+
+  it("that would never look at a file is an error which names the remedy", async () => {
+    const guards = { input: (input) => ({ ...input, note: mask(input.note) }) };
+    const { app, m } = await setUp([helper({ guards })]);
+    await expect(app.start("helper", { note: "Hello." }, { files })).rejects.toThrow('Add "guards.text"');
+    expect(m.calls).toEqual([]);
+  });
+
+  it("keeps a question open where it refuses the answer, or where its code is not at hand", async () => {
+    const guards = {
+      input: (text) => void (text.includes(CARD) && refuse("card", "Never send a card number.")),
+    };
+    const { app, store } = await setUp(
+      [helper({ guards, questions: true })],
+      [{ calls: [{ name: "ask_requester", input: { question: "Card?" } }] }],
+    );
+    const [{ id }] = (await (await app.start("helper", "Hello.")).outcome()).asks;
+    await expect(app.answer(id, { by: "ann", value: SAID })).rejects.toMatchObject({ code: "forbidden" });
+    const bare = await openApp({ store, drive: "none" });
+    await expect(bare.answer(id, { by: "ann", value: SAID })).rejects.toThrow("does not have its code");
+    expect(await app.asks()).toHaveLength(1);
+  });
+});
