@@ -36,7 +36,7 @@ export function spanExporter(env: NodeJS.ProcessEnv): SpanExporter {
     const request = {
       method: "POST",
       headers: { ...(await headers()), ...(isZipped && { "content-encoding": "gzip" }) },
-      body: isZipped ? await promisify(gzip)(bytes) : bytes,
+      body: Buffer.from(isZipped ? await promisify(gzip)(bytes) : bytes),
       signal: AbortSignal.timeout(timeoutMillis),
     };
     const deadline = performance.now() + timeoutMillis;
