@@ -3,26 +3,18 @@ import { fail } from "./endings.js";
 import { estimateNode } from "./estimate.js";
 import type { Event } from "./events.js";
 import { isList, isObject } from "./json.js";
-import type { CallUsage, Price } from "./model.js";
-import { type Instant, lineage, type ModelTask, ownLimit, type Task, type Usage } from "./state.js";
-
-/** What a budget counts. */
-export type Amount = Readonly<Record<Unit, number>>;
-type Unit = "tokens" | "usd";
-const UNITS: readonly Unit[] = ["tokens", "usd"];
+import type { Quote } from "./model.js";
+import { type Fit, fitIn, leastOfFits, UNITS, type Unit } from "./reservations.js";
+import { type Instant, lineage, type ModelTask, ownLimit, type Task } from "./state.js";
 
 /** The steps taken as a budget drains: 1 is the cheap model, and 2 is half the context as well. */
 export type Economy = 0 | 1 | 2;
 
-/** With less room than this for its reply, a call is not worth making. */
-export const LEAST_OUTPUT = 256;
-const FREE: Price = { input: 0, output: 0 };
-const BY_TOKEN: Price = { input: 1, output: 1 };
 /** The share of the run's tokens beyond which a member that is over its estimate raises an alert. */
 const GREEDY_SHARE = 0.3;
 
 /**
- * Starts a model call if every budget above it can hold its prompt and its whole output cap. A call
+ * Starts a model call if every budget above it can hold the most that it can cost. A call
  * that only others' reservations stand in the way of waits, and gets nothing here.
  */
 export function admit(task: ModelTask, now: Instant): Event | undefined {
@@ -33,26 +25,33 @@ export function admit(task: ModelTask, now: Instant): Event | undefined {
     return { type: "alert.raised", path: member.path, code: "over-estimate", message };
   }
   if (member && excess >= 2 * 2 ** raisesOf(member)) return askForMore(task, member, undefined, now);
-  let maxOutputTokens = task.settings.maxOutputTokens;
+  const quote = quoteOf(task, task.settings.maxOutputTokens);
+  let { maxOutputTokens } = quote;
   for (const scope of lineage(task)) {
     for (const unit of UNITS) {
-      const left = budgetOf(scope, unit) - scope.spent[unit] - scope.reserved[unit];
-      const room = outputRoom(left, task.inputBound, unit === "usd" ? (task.price ?? FREE) : BY_TOKEN);
-      if (room >= maxOutputTokens) continue;
-      if (scope.reserved.tokens > 0) return undefined;
-      if (room >= LEAST_OUTPUT) maxOutputTokens = room;
+      const fit = fitAt(scope, unit, { ...quote, maxOutputTokens });
+      if (fit === "wait") return undefined;
+      if (fit !== "spent") maxOutputTokens = fit;
       else if (task.economy < 2) return { type: "task.economised", path: task.path };
       else return askForMore(task, scope, unit, now);
     }
   }
-  return { type: "attempt.started", path: task.path, maxOutputTokens };
+  return { type: "attempt.started", path: task.path, maxOutputTokens, reserves: true };
 }
 
-/** How many output tokens `left` pays for, after the prompt. */
-export function outputRoom(left: number, inputTokens: number, price: Price): number {
-  const afterPrompt = left - inputTokens * price.input;
-  if (price.output > 0) return Math.floor(afterPrompt / price.output);
-  return afterPrompt < 0 ? 0 : Number.POSITIVE_INFINITY;
+export function quoteOf({ call, settings }: ModelTask, maxOutputTokens: number): Quote {
+  const { model = settings.model, inputBound: inputTokens = 0, allowance, price } = call ?? {};
+  return { model, inputTokens, maxOutputTokens, allowance, price };
+}
+
+/** How a request fits every budget at or above a task. */
+export function fitAbove(task: Task, quote: Quote): Fit {
+  return leastOfFits(lineage(task).flatMap((scope) => UNITS.map((unit) => fitAt(scope, unit, quote))));
+}
+
+function fitAt(scope: Task, unit: Unit, quote: Quote): Fit {
+  const left = budgetOf(scope, unit) - scope.spent[unit] - scope.reserved[unit];
+  return fitIn(quote, unit, left, scope.reserved.tokens === 0);
 }
 
 export function economyOf(task: ModelTask): Economy {
@@ -123,37 +122,4 @@ function budgetOf(scope: Task, unit: Unit): number {
     if (isObject(value) && typeof value[unit] === "number") budget = value[unit];
   }
   return budget;
-}
-
-export function costOf(price: Price | undefined, input: number, output: number): Amount {
-  return { tokens: input + output, usd: price ? input * price.input + output * price.output : 0 };
-}
-
-export function reserve(task: ModelTask, sign: 1 | -1): void {
-  const cost = costOf(task.price, sign * task.inputBound, sign * task.maxOutputTokens);
-  for (const scope of lineage(task)) scope.reserved = add(scope.reserved, cost);
-}
-
-/** Without usage, as after a crash, the budget is charged for the prompt, which was surely sent. */
-export function charge(task: Task, call: CallUsage | undefined): void {
-  const { price, inputBound = 0 } = task.kind === "model" ? task : {};
-  const bound = costOf(price, call?.inputTokens ?? inputBound, call?.outputTokens ?? 0);
-  for (const scope of lineage(task)) {
-    scope.spent = add(scope.spent, { tokens: bound.tokens, usd: call?.usd ?? bound.usd });
-    if (call) scope.usage = plus(scope.usage, call);
-  }
-}
-
-function add(a: Amount, b: Amount): Amount {
-  return { tokens: a.tokens + b.tokens, usd: a.usd + b.usd };
-}
-
-function plus(usage: Usage, call: CallUsage): Usage {
-  return {
-    modelCalls: usage.modelCalls + 1,
-    inputTokens: usage.inputTokens + call.inputTokens,
-    outputTokens: usage.outputTokens + call.outputTokens,
-    usd: usage.usd === null || call.usd === null ? null : usage.usd + call.usd,
-    ...((usage.estimated || call.estimated) && { estimated: true }),
-  };
 }

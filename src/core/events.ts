@@ -2,7 +2,7 @@ import type { AskKind, Verdict } from "./asks.js";
 import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { Json, JsonObject, JsonSchema } from "./json.js";
-import type { CallUsage, ModelReply, Price, Shown } from "./model.js";
+import type { Allowance, CallUsage, ModelReply, Price, Quote, Shown } from "./model.js";
 import type { Pick as RouterPick, Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
 import type { Rehearsal } from "./recording.js";
@@ -32,8 +32,17 @@ export type RunEvent =
 export type TaskEvent = { path: string } & (
   | TaskCreated
   | TaskPrepared
-  | { type: "attempt.started"; maxOutputTokens?: number }
-  | ({ type: "attempt.failed"; usage?: CallUsage } & Setback)
+  /** With `reserves`, it also reserves the model call's first request, under this event's number. */
+  | { type: "attempt.started"; maxOutputTokens?: number; reserves?: true }
+  | ({ type: "attempt.failed" } & Settlement & Setback)
+  /** Any other request to a provider: an embedding, one that is sent again, or one of a run `below` this task. */
+  | { type: "call.reserved"; id: string; quote: Quote; below?: true }
+  /** A request that had to wait is leaving, and from now on may be billed. */
+  | { type: "call.sent"; id: string; maxOutputTokens: number }
+  /** What a run below has spent is `usageBelow`, since the ledger has it from that run. */
+  | ({ type: "call.settled"; settles: string; below?: true; usageBelow?: CallUsage } & Settlement)
+  /** The task's worker has asked for the run of this id. */
+  | { type: "work.delegated"; run: string }
   /** Its worker vanished before recording a result. */
   | { type: "attempt.lost" }
   /** A remote agent will call back. `at` names the replica. */
@@ -42,8 +51,8 @@ export type TaskEvent = { path: string } & (
   | { type: "attempt.returned" }
   | { type: "retry.scheduled"; until: Instant }
   /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */
-  | ({ type: "attempt.landed"; usage?: CallUsage; text?: string } & Partial<Report>)
-  | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply)
+  | ({ type: "attempt.landed"; text?: string } & Settlement & Partial<Report>)
+  | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply & Settlement)
   /** A branch has its output, which user code has yet to check. */
   | { type: "task.concluded"; value?: Json; summary?: string }
   /** Its result is doubtful, so it does its work again. That result stands by, in case this fails. */
@@ -68,13 +77,25 @@ export type TaskEvent = { path: string } & (
   | { type: "task.failed"; failure: Failure }
   | { type: "task.skipped"; failure?: Failure }
   /** Start nothing more beneath this task. With `abort`, end what is in flight too. */
-  | { type: "task.stopped"; abort?: true; by?: string }
+  | { type: "task.stopped"; abort?: true; by?: string; withAsker?: true }
   | { type: "task.cancelled" }
   | { type: "task.reopened" }
   | AskOpened
   | { type: "ask.escalated"; to: string; expiresAt: Instant }
   | { type: "ask.closed"; verdict: Verdict; by?: string; reason?: string; value?: Json }
 );
+
+/** Ends a reservation. Without `usage`, the request cost nothing. */
+export interface Settlement {
+  settles?: string;
+  usage?: CallUsage;
+}
+
+/** A task whose worker asked for a run, in the run of this id. */
+export interface Asker {
+  readonly run: string;
+  readonly path: string;
+}
 
 export interface RunStarted {
   type: "run.started";
@@ -91,7 +112,13 @@ export interface RunStarted {
   cheapModel?: string;
   thread?: string;
   /** Present where a remote agent asked for this work. `trail` has a digest of each request above it. */
-  chain?: { readonly id: string; readonly depth: number; readonly trail: readonly string[] };
+  chain?: {
+    readonly id: string;
+    readonly depth: number;
+    readonly trail: readonly string[];
+    /** The tasks whose budgets it spends from, the nearest first. */
+    readonly above?: readonly Asker[];
+  };
   /** The thread's earlier requests and answers, oldest first. */
   history?: readonly { request: string; answer: string }[];
   /** Its tenant has a daily budget. */
@@ -148,6 +175,9 @@ export interface CallPlan {
   /** A digest of all that it is sent. */
   promptDigest: string;
   price?: Price;
+  allowance?: Allowance;
+  /** It is not sent as soon as it starts: it waits for a turn or another budget, or its reply is recorded. */
+  deferred?: true;
   manifest: readonly Shown[];
 }
 
@@ -169,7 +199,7 @@ export interface TaskDone extends Report {
   type: "task.done";
   /** For a look-up of notes: the tasks that published them. */
   drawsOn?: readonly string[];
-  /** For a router's pick: what embedding the request cost. */
+  /** In format 1, for a router's pick: what embedding the request cost. */
   usage?: CallUsage;
   /** It came from a recording or a stub, and nothing was called. */
   rehearsed?: true;

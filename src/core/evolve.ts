@@ -1,16 +1,18 @@
 import { notify, signalSubject } from "./agenda.js";
 import { askId } from "./asks.js";
 import { itemsOf } from "./batches.js";
-import { charge, reserve } from "./budget.js";
+import { quoteOf } from "./budget.js";
 import type { Event, TaskEvent } from "./events.js";
 import { dequeue } from "./lanes.js";
 import { newTask } from "./new-task.js";
 import { isRejection, rejectionsBefore } from "./rejections.js";
+import { charge, markSent, release, reserve } from "./reservations.js";
 import {
   type Attempted,
   type Ending,
   type Instant,
   isAttempted,
+  type ModelTask,
   type RunState,
   type Task,
   type ToolTask,
@@ -65,6 +67,7 @@ export function evolve(run: RunState, event: Event, at: Instant): void {
       if (!task) throw new Error(`The journal has ${event.type} for ${event.path}, which was never created.`);
       unfile(task);
       run.agenda.dirty.add(task);
+      if ("settles" in event && event.settles !== undefined) release(run, event.settles);
       evolveTask(task, event, at);
     }
   }
@@ -78,8 +81,8 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       task.cacheKey = event.cacheKey;
       task.weak = event.weak;
       if (task.kind === "model" && event.call) {
-        const { economy, inputBound, price } = event.call;
-        Object.assign(task, { call: event.call, economy, inputBound, price });
+        task.call = event.call;
+        task.economy = event.call.economy;
       }
       if (task.kind === "tool") noteWrite(task, event);
       begin(task);
@@ -125,6 +128,20 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
     case "route.corrected":
       if (task.kind === "router") task.correction = { member: event.member, by: event.by };
       return;
+    case "call.reserved":
+      reserve({ id: event.id, task, quote: event.quote, unsent: true, below: event.below === true });
+      return;
+    case "call.sent":
+      markSent(task.run, event.id, event.maxOutputTokens);
+      return;
+    case "call.settled": {
+      const usage = event.usage ?? event.usageBelow;
+      if (usage) charge(task, usage);
+      return;
+    }
+    case "work.delegated":
+      if (task.kind === "tool") task.delegated = (task.delegated ?? new Set<string>()).add(event.run);
+      return;
     case "alert.raised":
       task.alerted = true;
       task.run.alerts.push({ path: task.path, code: event.code, message: event.message });
@@ -164,6 +181,7 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
       return;
     case "task.stopped":
       if (task.parent) task.parent.halted = true;
+      else task.run.endedWithAsker = event.withAsker;
       stop(task, event.abort ? "abort" : "drain");
       return;
     case "task.reopened":
@@ -186,13 +204,13 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
     case "attempt.started":
       task.attempts += 1;
       task.setback = task.verdict = task.retryAt = undefined;
-      if (task.kind === "model") task.maxOutputTokens = event.maxOutputTokens ?? 0;
+      if (task.kind === "model") startCall(task, event);
       setInFlight(task, true);
       return;
     case "attempt.failed": {
       const { failure, uncertain, conflict, retryAfterMs, usage } = event;
       setInFlight(task, false);
-      if (task.kind === "model" && (usage || failure.code === "timeout")) charge(task, usage);
+      if (usage) charge(task, usage);
       task.failures += 1;
       task.lastFailure = failure;
       task.setback = { failure, uncertain, conflict, retryAfterMs };
@@ -203,8 +221,7 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
     case "attempt.lost":
       setInFlight(task, false);
       task.lastFailure = { code: "interrupted", message: "Its process ended before a result was recorded." };
-      if (task.kind === "model") charge(task, undefined);
-      else if (task.spec.effect !== "read") putInDoubt(task);
+      if (task.kind === "tool" && task.spec.effect !== "read") putInDoubt(task);
       if (task.kind === "tool") awaitAttempt(task);
       // Anything else is simply attempted again, and uses up no retry.
       if (task.kind === "tool" && task.spec.effect === "once") {
@@ -259,6 +276,18 @@ function awaitAttempt(task: ToolTask): void {
   if (task.phase !== "finishing") return;
   task.phase = "active";
   task.verdict = undefined;
+}
+
+function startCall(
+  task: ModelTask,
+  { maxOutputTokens = 0, reserves }: Extract<Event, { type: "attempt.started" }>,
+): void {
+  task.maxOutputTokens = maxOutputTokens;
+  task.sent = task.call?.promptDigest;
+  if (!reserves) return;
+  task.reservation = String(task.run.seq);
+  const unsent = task.call?.deferred === true;
+  reserve({ id: task.reservation, task, quote: quoteOf(task, maxOutputTokens), unsent, below: false });
 }
 
 function evolveAsk(task: Task, event: EventOf<"ask">, at: Instant): void {
@@ -370,6 +399,7 @@ function stop(task: Task, how: "drain" | "abort"): void {
 }
 
 function reopen(task: Task, at: Instant): void {
+  const wasCancelled = task.end?.status === "cancelled";
   task.openedAt = at;
   task.halted = false;
   task.end = task.endedAt = task.endedSeq = task.stopping = task.verdict = undefined;
@@ -379,6 +409,12 @@ function reopen(task: Task, at: Instant): void {
   if ("culprit" in task) task.culprit = undefined;
   if (!isAttempted(task)) return;
   task.failures = 0;
+  // A model call that is made again belongs to its owner's new try, so that its reply is used.
+  if (task.kind === "model" && task.parent) task.parent.since = Math.min(task.parent.since, task.index);
+  if (task.kind === "tool" && task.spec.effect === "once" && task.uncertain && wasCancelled) {
+    const failure = { code: "interrupted", message: "It was cancelled before a result was recorded." };
+    task.setback ??= { failure, uncertain: true };
+  }
   // Trying again does not settle whether a `once` write happened.
   if (!(task.kind === "tool" && task.spec.effect === "once" && task.setback?.uncertain)) {
     task.setback = undefined;
@@ -395,7 +431,6 @@ function setInFlight(task: Attempted, inFlight: boolean): void {
     above.running += inFlight ? 1 : -1;
     above.wrote ||= writes;
   }
-  if (task.kind === "model") reserve(task, inFlight ? 1 : -1);
 }
 
 /** Whatever was planned for the task rested on its old state. */

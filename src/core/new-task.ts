@@ -85,7 +85,7 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
   ) {
     const { role } = event;
     const own = role === "summary" ? { ...settings, maxOutputTokens: SUMMARY_TOKENS } : settings;
-    const counts = { attempts: 0, failures: 0, economy: 0, inputBound: 0, maxOutputTokens: 0 } as const;
+    const counts = { attempts: 0, failures: 0, economy: 0, maxOutputTokens: 0 } as const;
     return extend(base, { kind: "model", spec: owner.spec, owner, role, settings: own, ...counts });
   }
   throw new Error(`The journal puts a ${event.kind} task at ${event.path}, where none can be.`);

@@ -4,7 +4,15 @@ import type { Event } from "./events.js";
 import { canonical, type Json } from "./json.js";
 import type { Finish, ReplyPart } from "./model.js";
 import { picksOf } from "./picks.js";
-import { failureOf, lineage, outputOf, type RouterTask, type RunState, type Task } from "./state.js";
+import {
+  failureOf,
+  lineage,
+  type ModelTask,
+  outputOf,
+  type RouterTask,
+  type RunState,
+  type Task,
+} from "./state.js";
 
 /** What a run's leaves gave, by path. It is plain JSON, to be kept with a test case. */
 export type Recording = { readonly [path: string]: Recorded };
@@ -134,7 +142,7 @@ export function recordOf(task: Task): Recorded[] {
   const failure = failureOf(task);
   const asked = {
     name: spec.name,
-    input: (task.kind === "model" ? task.call?.promptDigest : task.input) ?? null,
+    input: (task.kind === "model" ? sentDigestOf(task) : task.input) ?? null,
   };
   if (task.kind === "model" && task.reply)
     return [
@@ -148,6 +156,11 @@ export function recordOf(task: Task): Recorded[] {
   if (end?.status !== "done") return failure ? [{ ...asked, failure }] : [];
   const { output, summary, confidence, doubt, replayOf } = end;
   return [{ ...asked, output, summary, confidence, doubt, replayOf }];
+}
+
+/** A digest of the prompt that a call's reply was given to. For a recorded reply, that was in another run. */
+export function sentDigestOf({ run, path, rehearsed, sent }: ModelTask): Json | undefined {
+  return rehearsed ? run.start.rehearsal?.recording?.[path]?.input : sent;
 }
 
 /** The branches that a fork from this task keeps: all that came before it, or did not depend on it. */

@@ -3,6 +3,7 @@ import { engineCode } from "./errors.js";
 import type { Event, Setback } from "./events.js";
 import { hasFailed, lookUpsOf } from "./look-ups.js";
 import type { Attempted, Instant, Task } from "./state.js";
+import { roundsOf } from "./votes.js";
 
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 30_000;
@@ -44,8 +45,9 @@ export function reopenFailed(task: Task | undefined): Event[] {
 }
 
 function unfinishedChildren(task: Task): Task[] {
-  if (task.kind === "flow" || task.kind === "plan" || task.kind === "each" || task.kind === "panel")
-    return task.children;
+  if (task.kind === "flow" || task.kind === "plan" || task.kind === "each") return task.children;
+  // What a member would have said in an earlier round can no longer change anything.
+  if (task.kind === "panel") return task.children.slice(roundsOf(task).slice(0, -1).flat().length);
   if (task.kind === "review") return task.children;
   const lookUps = lookUpsOf(task).filter((one) => hasFailed(one) || one.end?.status === "cancelled");
   if (lookUps.length > 0) return lookUps;

@@ -1,14 +1,15 @@
 import { type Agenda, newAgenda } from "./agenda.js";
 import type { Decision, OpenAsk } from "./asks.js";
 import type { Attachment } from "./attachments.js";
-import type { Amount, Economy } from "./budget.js";
+import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { CallPlan, Reading, Report, RunStarted, Setback } from "./events.js";
 import { isObject, type Json } from "./json.js";
-import type { ModelReply, Price } from "./model.js";
+import type { ModelReply } from "./model.js";
 import type { Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
 import type { Rejection } from "./rejections.js";
+import type { Amount, Reservation } from "./reservations.js";
 import type { Builtin, Checks, PanelSpec, RouterSpec } from "./spec.js";
 import {
   type AgentSpec,
@@ -65,6 +66,10 @@ export interface RunState {
   /** Every task, in the order of creation. */
   readonly tasks: Map<string, Task>;
   readonly inFlight: Set<Attempted>;
+  /** The requests to providers that have yet to be settled, by id. */
+  readonly reservations: Map<string, Reservation>;
+  /** It was cancelled because the task whose worker asked for it had ended. */
+  endedWithAsker?: true;
   /** Every ask there has been, open or closed, and the task it belongs to. */
   readonly asks: Map<string, Task>;
   /** The tasks for which a person has rejected something. */
@@ -180,6 +185,8 @@ export interface ToolTask extends TaskBase, AttemptState {
   unchecked?: number;
   /** While a remote agent has the attempt, and is to call back by then. */
   accepted?: Instant;
+  /** The ids of the runs that its worker has asked for. */
+  delegated?: Set<string>;
   lastAccepted?: { readonly attempt: number; readonly at: string };
 }
 
@@ -193,8 +200,10 @@ export interface ModelTask extends TaskBase, AttemptState {
   call?: CallPlan;
   offered?: readonly string[];
   economy: Economy;
-  price?: Price;
-  inputBound: number;
+  /** The id of its latest attempt's first reservation. */
+  reservation?: string;
+  /** The digest of the prompt with which it was last attempted. */
+  sent?: string;
   maxOutputTokens: number;
   reply?: ModelReply & { readonly reading: Reading };
   partialText?: string;
@@ -310,6 +319,7 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     parked: false,
     tasks: new Map(),
     inFlight: new Set(),
+    reservations: new Map(),
     asks: new Map(),
     rejected: new Set(),
     signals: new Map(),

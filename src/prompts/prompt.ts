@@ -1,4 +1,5 @@
 import type { Economy } from "../core/budget.js";
+import { digest } from "../core/digest.js";
 import type { ModelTask } from "../core/state.js";
 import { agentTurn } from "./agent.js";
 import { batchOf } from "./batch.js";
@@ -32,6 +33,16 @@ export function promptOf(
   if (owner.kind === "agent")
     return { ...(role === "batch" ? batchOf : agentTurn)(owner, task, sheet, constrained), model, sheet };
   return { ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, sheet, constrained), model, sheet };
+}
+
+/** All that a call is sent, as one text. */
+export function textOfPrompt({ system, messages, tools, schema }: Prompt): string {
+  return JSON.stringify([system, messages, tools, schema]);
+}
+
+/** The journal keeps this in place of the prompt, which tells whether a rebuilt one is the same. */
+export function digestOfPrompt(text: string): string {
+  return digest(text).slice(0, 12);
 }
 
 export function modelOf({ role, settings, run }: ModelTask, economy: Economy): string {

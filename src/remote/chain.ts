@@ -27,9 +27,9 @@ export function loopIn(trail: readonly string[], name: string, input: Json | und
 
 /** The chain of a run that the task's worker asks for. Throws for a loop, and past the depth limit. */
 export function chainBeneath(task: ToolTask, name: string, input: Json): Chain {
-  const { id, depth, trail: above } = chainOf(task.run);
+  const { id, depth, trail: earlier, above = [] } = chainOf(task.run);
   const own = lineage(task).filter(({ kind, spec }) => kind === spec.kind);
-  const trail = [...above, ...own.reverse().map((one) => markOf(one.spec.name, one.input))];
+  const trail = [...earlier, ...own.reverse().map((one) => markOf(one.spec.name, one.input))];
   const loop = loopIn(trail, name, input);
   if (loop) throw new ConvokeError("conflict", loop);
   if (depth >= MAX_DEPTH) {
@@ -38,7 +38,7 @@ export function chainBeneath(task: ToolTask, name: string, input: Json): Chain {
       `This work has been handed on ${MAX_DEPTH} times, which is the limit.`,
     );
   }
-  return { id, depth: depth + 1, trail };
+  return { id, depth: depth + 1, trail, above: [{ run: task.run.start.id, path: task.path }, ...above] };
 }
 
 /** A task's span in the chain's trace, which a remote agent's own spans go beneath. */

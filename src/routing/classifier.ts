@@ -24,6 +24,8 @@ export interface TrainOptions {
   readonly valid?: readonly Example[];
   /** Examples' vectors are remembered for each function, so pass the same one when training again. */
   readonly embed?: Embed;
+  /** A way of its own to call that model for the examples, such as one that counts the cost. */
+  readonly through?: Embed;
   readonly signal?: AbortSignal;
 }
 
@@ -73,14 +75,14 @@ const NO_VECTOR = new Float32Array();
 /** The same examples, in the same order, give the same classifier. It trains in slices of a few ms. */
 export async function trainClassifier(
   examples: readonly Example[],
-  { precision = 0.975, valid, embed, signal }: TrainOptions = {},
+  { precision = 0.975, valid, embed, through, signal }: TrainOptions = {},
   fallback?: Fallback,
 ): Promise<Classifier> {
   if (!(precision > 0 && precision <= 1)) {
     throw new ConvokeError("bad-config", `"precision" is ${precision}. Give a fraction, such as 0.975.`);
   }
   const texts = [...examples, ...(valid ?? [])].map(({ text }) => startOf(text)).filter(Boolean);
-  const vectors = embed && (await embedExamples(embed, texts, signal));
+  const vectors = embed && (await embedExamples(embed, texts, signal, through));
   const held = valid?.length ? asKnown(valid, examples) : undefined;
   const { examine, ranker, trials, size } = await inSlices(learnBest(examples, held, vectors), signal);
   // With one label there is nothing to tell it from, and its scores mean too little for a router.

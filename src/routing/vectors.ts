@@ -13,11 +13,15 @@ const BATCH = 100;
 const NUMBERS_KEPT = 32 * 1024 * 1024;
 const caches = new WeakMap<Embed, Map<string, Float32Array>>();
 
-/** Embeds only what this function has not embedded before. A failure keeps the batches already done. */
+/**
+ * Embeds only what this function has not embedded before. A failure keeps the batches already done.
+ * `through` is another way of calling the same model, such as one that pays for it.
+ */
 export async function embedExamples(
   embed: Embed,
   texts: readonly string[],
   signal?: AbortSignal,
+  through: Embed = embed,
 ): Promise<Map<string, Float32Array>> {
   const cache = caches.get(embed) ?? new Map<string, Float32Array>();
   caches.set(embed, cache);
@@ -39,7 +43,7 @@ export async function embedExamples(
   const sizeOfVectors = () => cache.values().next().value?.length;
   for (let start = 0; start < pending.length; start += BATCH) {
     const batch = pending.slice(start, start + BATCH);
-    const vectors = await embedChecked(embed, batch, sizeOfVectors(), signal);
+    const vectors = await embedChecked(through, batch, sizeOfVectors(), signal);
     const keepAll = mapSteps(vectors.entries(), ([at, vector]) => keep(batch[at] ?? "", vector));
     await inSlices(keepAll, signal);
   }

@@ -1,5 +1,7 @@
 import type { Event } from "../core/events.js";
+import { unlessCharged } from "../core/reservations.js";
 import type { Attempted, RunState } from "../core/state.js";
+import type { Books } from "./books.js";
 import { callModel } from "./model-call.js";
 import type { Services } from "./services.js";
 import { callTool } from "./tool-call.js";
@@ -40,6 +42,7 @@ export interface Performance {
 /** Performs an attempt whose start is committed. It reports its result, and before that a timeout if any. */
 export function perform(
   services: Services,
+  books: Books,
   task: Attempted,
   report: (fact: Fact) => void,
   stillOurs: (since: number) => Promise<boolean>,
@@ -70,7 +73,8 @@ export function perform(
     if (givenUp) controller.signal.throwIfAborted();
   };
   const under = { number: attempt, signal: () => controller.signal, assertWanted, begin, confirm };
-  const work = task.kind === "tool" ? callTool(services, task, under) : callModel(services, task, under);
+  const work =
+    task.kind === "tool" ? callTool(services, task, under) : callModel(services, books, task, under);
   const returned = work.then(({ event, late }) => {
     cancelTimeout();
     if (late || !givenUp) report({ path, attempt, event: givenUp ? undefined : event, late });
@@ -83,5 +87,5 @@ export function eventsOf(run: RunState, { path, attempt, event, late }: Fact): E
   const task = run.tasks.get(path);
   const awaited = task && "attempts" in task && task.attempts === attempt && run.inFlight.has(task);
   const chosen = awaited && event ? event : late;
-  return chosen ? [chosen] : [];
+  return chosen ? [unlessCharged(run, chosen)] : [];
 }

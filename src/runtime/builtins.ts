@@ -11,6 +11,7 @@ import { headOf } from "../prompts/sheet.js";
 import { searchIndex } from "../routing/search.js";
 import { validate } from "../schemas/schema.js";
 import { failWith } from "../tools/failures.js";
+import type { Books } from "./books.js";
 import { sendEarlyReply } from "./early-reply.js";
 import { auction, pick } from "./routing.js";
 import type { Services } from "./services.js";
@@ -20,7 +21,7 @@ const NOTES_FOUND = 10;
 const PASSAGES_FOUND = 5;
 
 /** Work that has no effect outside the run, and so needs no attempt. */
-export async function doBuiltin(services: Services, task: BuiltinTask): Promise<Event[]> {
+export async function doBuiltin(services: Services, books: Books, task: BuiltinTask): Promise<Event[]> {
   const { builtin, parent, path } = task;
   if (builtin === "rules") return [{ type: "task.done", path, value: await applyRules(services, task) }];
   if (builtin === "reply") {
@@ -30,7 +31,7 @@ export async function doBuiltin(services: Services, task: BuiltinTask): Promise<
   if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(task, builtin)];
   if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
   if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
-  return pick(services, parent);
+  return pick(services, books, parent);
 }
 
 async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {

@@ -9,6 +9,7 @@ import type { Task } from "../core/state.js";
 import { isTry } from "../core/tries.js";
 import { validate } from "../schemas/schema.js";
 import { within } from "../time/clock.js";
+import type { Books } from "./books.js";
 import { doBuiltin } from "./builtins.js";
 import { lookUp } from "./cache.js";
 import { admitInput, assertPermitted, prepareTool, untransformed } from "./gates.js";
@@ -28,8 +29,8 @@ const CHORE_TIMEOUT_MS = 60_000;
  * Runs the user code that a task needs before it begins or ends: conditions, mappers, schemas,
  * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
  */
-export function doChore(services: Services, task: Task): Promise<readonly Event[]> {
-  return choreOf(services, task).catch((error) => {
+export function doChore(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
+  return choreOf(services, books, task).catch((error) => {
     const failure = failureFrom(error, "code-error");
     const clean = { ...failure, message: services.accounts.redact(failure.message) };
     const isEdit = task.kind === "tool" && task.phase === "preparing";
@@ -48,10 +49,10 @@ export function inTime(
   ]);
 }
 
-async function choreOf(services: Services, task: Task): Promise<readonly Event[]> {
+async function choreOf(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
   if (task.phase === "finishing")
     return [await (task.kind === "tool" ? finishTool(services, task) : finish(services, task))];
-  if (task.kind === "builtin") return doBuiltin(services, task);
+  if (task.kind === "builtin") return doBuiltin(services, books, task);
   if (task.kind === "model") return prepareCall(services, task);
   const events = await prepare(services, task);
   if (!(await hasWeakRecord(services, task))) return events;

@@ -1,51 +1,90 @@
-import { costOf, LEAST_OUTPUT, outputRoom } from "../core/budget.js";
-import type { ModelTask } from "../core/state.js";
+/** A tenant's daily budget, which runs in many processes share. */
+import { randomUUID } from "node:crypto";
+import type { CallUsage, Quote } from "../core/model.js";
+import { amountOf, type Fit, fitIn, LEAST_OUTPUT, leastOfFits, mostOf } from "../core/reservations.js";
 import { type Config, tenantLimits } from "../define/config.js";
-import type { Spending } from "../store/ledger.js";
+import type { Reserve } from "../models/embeddings.js";
+import type { Hold, Spending } from "../store/ledger.js";
 import { sleep } from "../time/clock.js";
 import { failWith } from "../tools/failures.js";
 import { dayOf } from "../views/index-rows.js";
-import type { Services } from "./services.js";
+import type { Payer } from "./services.js";
 
-const HOLD_POLL_MS = 100;
+/** How often a request that waits for others' reservations looks again. */
+export const POLL_MS = 100;
+
+/** Whether a request is to be reserved with this fit. */
+export type Accepts = (fit: Fit) => fit is number;
+
+export const fits: Accepts = (fit) => typeof fit === "number";
+
+/** Reserves a run's request. The commit that settles it lifts the hold. */
+export async function holdDaily(
+  { store, clock, config }: Payer,
+  hold: Omit<Hold, "day">,
+  quote: Quote,
+  accepts: Accepts,
+): Promise<Fit> {
+  let fit: Fit = "spent";
+  await store.ledger.hold({ ...hold, day: dayOf(clock.now()) }, (spending) => {
+    fit = fitToday(config, hold.tenant, quote, spending);
+    return accepts(fit) ? amountOf(mostOf({ ...quote, maxOutputTokens: fit })) : undefined;
+  });
+  return fit;
+}
+
+/** Puts what a request really cost in place of the most that it could. With no usage, it was free. */
+export type Correct = (usage?: CallUsage) => Promise<void>;
+
+/** Whose request it is, where no run in the payer's store makes it. */
+interface Spender {
+  readonly tenant: string;
+  /** What the ledger lists it under, in place of a run's id. */
+  readonly runId: string;
+  readonly agent: string;
+}
 
 /**
- * Reserves a call against its tenant's daily budget, which runs in many processes share, and gives
- * its output cap. The commit that records the call's cost lifts the hold.
+ * No journal would remember a hold for such a request after a crash. So it is entered in the ledger before it is
+ * sent, at the most that it can cost, and corrected afterwards.
  */
-export async function holdFor(
-  { store, clock, config }: Services,
-  task: ModelTask,
-  signal: AbortSignal,
-): Promise<number> {
-  const { tenant, key: run, metered } = task.run.start;
-  const { path, price, inputBound, maxOutputTokens } = task;
-  const limits = metered && tenantLimits(config, tenant);
-  if (!limits) return maxOutputTokens;
-  const { dailyTokens = Infinity, dailyUsd = Infinity } = limits;
-  const roomAfter = ({ tokens, usd }: Spending["spent"]): number =>
-    Math.min(
-      maxOutputTokens,
-      outputRoom(dailyTokens - tokens, inputBound, { input: 1, output: 1 }),
-      price ? outputRoom(dailyUsd - usd, inputBound, price) : Infinity,
-    );
-  for (;;) {
-    signal.throwIfAborted();
-    let room = 0;
-    let alone = false;
-    const held = await store.ledger.hold(
-      { tenant, run, path, day: dayOf(clock.now()) },
-      ({ spent, held }) => {
-        alone = held.tokens === 0;
-        room = roomAfter({ tokens: spent.tokens + held.tokens, usd: spent.usd + held.usd });
-        const fits = room >= (alone ? Math.min(LEAST_OUTPUT, maxOutputTokens) : maxOutputTokens);
-        return fits ? costOf(price, inputBound, room) : undefined;
-      },
-    );
-    if (held) return room;
-    if (alone) failWith("over-budget", spentMessage(tenant));
-    await sleep(clock, HOLD_POLL_MS);
-  }
+export async function prepay(
+  { store, clock, config }: Payer,
+  { tenant, runId, agent }: Spender,
+  quote: Quote,
+  accepts: Accepts,
+): Promise<{ fit: Fit; correct?: Correct }> {
+  const [key, at] = [randomUUID(), clock.now()];
+  let fit: Fit = "spent";
+  const row = await store.ledger.prepay(tenant, key, dayOf(at), (spending) => {
+    fit = fitToday(config, tenant, quote, spending);
+    if (!accepts(fit)) return undefined;
+    const usage = mostOf({ ...quote, maxOutputTokens: fit });
+    return { runId, agent, at, day: dayOf(at), seq: 0, path: "", prompt: "", usage };
+  });
+  // If the store is away, the reply is still worth having, and the higher figure stands.
+  return { fit, correct: row && ((usage) => store.ledger.correct(tenant, key, row, usage).catch(() => {})) };
+}
+
+/** For requests to an embedding model that serve all of a tenant's runs. */
+export function tenantReserver(payer: Payer, spender: Spender): Reserve {
+  return async (quote) => {
+    for (;;) {
+      const { fit, correct } = await prepay(payer, spender, quote, fits);
+      if (correct) return correct;
+      if (fit === "spent") failWith("over-budget", spentMessage(spender.tenant));
+      await sleep(payer.clock, POLL_MS);
+    }
+  };
+}
+
+function fitToday(config: Config, tenant: string, quote: Quote, { spent, held }: Spending): Fit {
+  const { dailyTokens = Infinity, dailyUsd = Infinity } = tenantLimits(config, tenant) ?? {};
+  const isAlone = held.tokens === 0;
+  return leastOfFits([
+    fitIn(quote, "tokens", dailyTokens - spent.tokens - held.tokens, isAlone),
+    fitIn(quote, "usd", dailyUsd - spent.usd - held.usd, isAlone),
+  ]);
 }
 
 export function isSpent(config: Config, tenant: string, { spent }: Spending): boolean {

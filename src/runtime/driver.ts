@@ -2,11 +2,13 @@ import { nextTimer } from "../core/agenda.js";
 import { isBusy } from "../core/decide.js";
 import type { Event } from "../core/events.js";
 import { due } from "../core/lanes.js";
+import { ownReservations } from "../core/reservations.js";
 import { type Instant, isAttempted, type RunState, statusOf, type Task } from "../core/state.js";
 import type { AppendResult, OwnerAppend } from "../store/journal.js";
 import { Bell } from "../time/clock.js";
 import { loadRun } from "./amend.js";
 import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
+import { Books } from "./books.js";
 import { doChore, inTime } from "./chores.js";
 import type { Journal } from "./journal.js";
 import type { Services } from "./services.js";
@@ -33,6 +35,7 @@ export interface Lease {
  */
 export class Driver {
   readonly #bell = new Bell();
+  readonly #books = new Books(this.#bell.ring, (late) => this.#report({ path: late.path, attempt: 0, late }));
   readonly #performing = new Map<string, Performance>();
   /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
   #facts: Fact[] = [];
@@ -65,7 +68,7 @@ export class Driver {
     this.#bell.ring();
   }
 
-  /** Lets go now. The next owner finds whatever is in flight lost. */
+  /** Lets go as soon as its aborted model calls are settled. The next owner finds whatever is in flight lost. */
   leave(): void {
     if (this.#mode !== "gone") this.#mode = "leaving";
     this.#bell.ring();
@@ -83,6 +86,7 @@ export class Driver {
       }
     } finally {
       this.#mode = "gone";
+      this.#books.close();
       for (const path of this.#performing.keys()) this.#abandon(path);
       for (const fact of this.#facts) this.lease.leftover(fact);
     }
@@ -99,13 +103,17 @@ export class Driver {
     await this.#think();
     const release = this.#startOrRelease(clock.now());
     // After a poke, even an empty commit is sent: it is how a driver learns that it was fenced.
-    if (!journal.hasUnsaved && !release && !poked) return "ok";
+    if (!journal.hasUnsaved && !release && !poked) {
+      this.#books.committed();
+      return "ok";
+    }
     const { events, key, tenant, after, commit, index } = journal.take();
     const result = await lease.commit({ key, tenant, after, commit, index, epoch: lease.epoch, release });
     if (result !== "ok") return result;
     this.#opened = true;
     this.#facts = this.#facts.slice(this.#recorded);
     this.#recorded = 0;
+    this.#books.committed();
     feed.committed(state, events);
     this.#perform(events, poked);
     return release ? "released" : "ok";
@@ -119,6 +127,7 @@ export class Driver {
       const now = services.clock.now();
       for (const fact of this.#facts.slice(this.#recorded)) journal.record(eventsOf(state, fact), now);
       this.#recorded = this.#facts.length;
+      this.#books.recordIn(journal, now);
       for (const task of this.#finishedChores.splice(0)) {
         if (!task.end) journal.record(this.#chores.get(task) ?? [], now);
         this.#chores.delete(task);
@@ -142,7 +151,7 @@ export class Driver {
       this.#finishedChores.push(task);
     };
     for (const task of tasks) {
-      const chore = doChore(services, task);
+      const chore = doChore(services, this.#books, task);
       chores.set(task, []);
       pending.set(task, chore);
       void chore.then((events) => pending.delete(task) && finish(task, events));
@@ -161,6 +170,10 @@ export class Driver {
   #startOrRelease(now: Instant): OwnerAppend["release"] {
     const { journal } = this;
     const { state } = journal;
+    // A request that is aborted settles at once, and so is in the ledger before anyone hears of the run's outcome.
+    const owes = ownReservations(state).length > 0;
+    if (owes && (state.root?.end || this.#mode === "leaving")) this.#abortRequests();
+    if (owes && (state.root?.end || this.#mode !== "driving")) return undefined;
     if (state.root?.end) return { dueAt: null };
     if (state.blocked) return { dueAt: state.blocked.code === MISSING_CODE ? now : null };
     if (this.#mode !== "driving") {
@@ -174,7 +187,7 @@ export class Driver {
       undecided = true;
       this.#bell.ring();
     }
-    if (undecided || isBusy(state) || this.#chores.size > 0) return undefined;
+    if (undecided || owes || isBusy(state) || this.#chores.size > 0) return undefined;
     if (statusOf(state) === "running") journal.record([{ type: "run.parked" }], now);
     return { dueAt: nextTimer(state.agenda) ?? null };
   }
@@ -186,7 +199,13 @@ export class Driver {
     for (const event of events) {
       const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
       if (!task || !isAttempted(task)) continue;
-      const performance = perform(this.services, task, (fact) => this.#report(fact), this.#stillOurs);
+      const performance = perform(
+        this.services,
+        this.#books,
+        task,
+        (fact) => this.#report(fact),
+        this.#stillOurs,
+      );
       this.#performing.set(task.path, performance);
     }
   }
@@ -218,6 +237,12 @@ export class Driver {
       if (this.journal.state.tasks.get(path)?.end) this.#abandon(path);
   }
 
+  #abortRequests(): void {
+    this.#books.stop();
+    for (const path of this.#performing.keys())
+      if (this.journal.state.tasks.get(path)?.kind === "model") this.#abandon(path);
+  }
+
   #abandon(path: string): void {
     const performing = this.#performing.get(path);
     this.#performing.delete(path);
@@ -229,6 +254,7 @@ export class Driver {
   async #reload(): Promise<void> {
     this.journal = await loadRun(this.services, this.journal.state.start.key);
     this.#recorded = 0;
+    this.#books.reloaded();
     this.#chores = new Map();
     this.#finishedChores = [];
     this.#abandonEnded();

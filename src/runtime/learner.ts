@@ -1,13 +1,15 @@
 /** A router's classifier stage. */
 import { messageOf } from "../core/errors.js";
-import type { CallUsage } from "../core/model.js";
-import type { RouterTask } from "../core/state.js";
+import { childOf, type RouterTask } from "../core/state.js";
 import { embedderFor } from "../define/embedders.js";
 import type { Embedder } from "../models/embeddings.js";
 import type { Classifier, Embed, Example } from "../routing/classifier.js";
 import { within } from "../time/clock.js";
+import type { Books } from "./books.js";
 import { classifierCache, type Source } from "./classifiers.js";
+import { tenantReserver } from "./daily-budget.js";
 import type { Roster } from "./members.js";
+import { reserverFor } from "./payment.js";
 import type { Services } from "./services.js";
 
 interface Trained {
@@ -27,7 +29,6 @@ interface Verdict {
 }
 
 export interface Classified extends Verdict {
-  readonly usage?: CallUsage;
   /** Why it went by words alone, though the router has an embedding model. */
   readonly trouble?: string;
 }
@@ -41,6 +42,7 @@ const classifierFor = classifierCache(train);
 
 export async function classify(
   services: Services,
+  books: Books,
   router: RouterTask,
   roster: Roster,
   text: string,
@@ -50,7 +52,7 @@ export async function classify(
   const { tenant, rehearsal } = router.run.start;
   const { name } = router.spec;
   const corrections = config.learning === false ? undefined : await store.examples.standing(tenant, name);
-  const billed: CallUsage[] = [];
+  const pick = childOf(router, "pick") ?? router;
 
   /** Gives nothing if it takes too long. A training goes on, for later requests. */
   function consult(ms: number, embeddings?: string): Promise<Verdict | undefined> {
@@ -58,14 +60,9 @@ export async function classify(
     const asking = classifierFor(services, router, { roster, taught: corrections, embeddings }).then(
       (trained) => {
         const { embedder } = trained;
-        const embed: Embed | undefined =
-          embedder &&
-          ((texts) =>
-            embedder(
-              texts,
-              patience.signal,
-              async () => async (usage) => void (usage && billed.push(usage)),
-            ));
+        const signal = AbortSignal.any([patience.signal, books.signal]);
+        const reserve = reserverFor(services, books, pick, signal);
+        const embed: Embed | undefined = embedder && ((texts) => embedder(texts, signal, reserve));
         patience.signal.throwIfAborted();
         return ask(trained, text, among, embed);
       },
@@ -81,10 +78,10 @@ export async function classify(
   const isPaused = began < (paused.get(name) ?? 0);
   const first = isPaused ? undefined : await consult(PATIENCE_MS.first, embeddings).catch(messageOf);
   if (first === undefined && !isPaused) paused.set(name, clock.now() + PAUSE_MS);
-  if (typeof first === "object") return { ...first, usage: billed[0] };
+  if (typeof first === "object") return first;
   const trouble = `"${name}" went without its embedding model. ${first ?? "It was not ready in time."}`;
   const byWords = await consult(began + PATIENCE_MS.inAll - clock.now());
-  return { ...(byWords ?? NOT_READY), usage: billed[0], trouble };
+  return { ...(byWords ?? NOT_READY), trouble };
 }
 
 const NOT_READY: Verdict = {
@@ -106,11 +103,8 @@ async function ask(
   return { label, ranking, taught, reason };
 }
 
-async function train(
-  { store, config, catalog }: Services,
-  { run, spec }: RouterTask,
-  source: Source,
-): Promise<Trained> {
+async function train(services: Services, { run, spec }: RouterTask, source: Source): Promise<Trained> {
+  const { store, config, catalog } = services;
   const { members } = source.roster;
   const names = new Set(members.map((member) => member.spec.name));
   const corrections = source.taught ? await store.examples.list(run.start.tenant, spec.name) : [];
@@ -127,6 +121,10 @@ async function train(
   if (taught.size < 2) return { taught: new Set() };
   const { trainClassifier } = await import("../routing/classifier.js");
   const embedder = source.embeddings === undefined ? undefined : await embedderFor(config, source.embeddings);
-  const classifier = await trainClassifier(examples, { precision: spec.precision, embed: embedder });
+  // The examples serve all later runs, and training outlasts the one that began it, so its tenant pays.
+  const spender = { tenant: run.start.tenant, runId: `${spec.name} examples`, agent: spec.name };
+  const reserve = tenantReserver(services.payer ?? services, spender);
+  const through: Embed | undefined = embedder && ((texts) => embedder(texts, undefined, reserve));
+  const classifier = await trainClassifier(examples, { precision: spec.precision, embed: embedder, through });
   return { classifier, embedder, taught };
 }

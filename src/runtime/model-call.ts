@@ -1,8 +1,10 @@
+import { quoteOf } from "../core/budget.js";
 import type { Failure } from "../core/errors.js";
-import type { Claim, Reading } from "../core/events.js";
+import type { Claim, Event, Reading } from "../core/events.js";
 import { type Json, textOf } from "../core/json.js";
 import type { CallUsage, ModelReply, ReplyPart } from "../core/model.js";
 import { type Caller, lineage, type ModelTask } from "../core/state.js";
+import { untilAborted } from "../core/until-aborted.js";
 import { writesUnder } from "../core/writes.js";
 import type { Conduct } from "../models/calling.js";
 import { checkPlan } from "../planning/check.js";
@@ -13,7 +15,8 @@ import { untilCall } from "../prompts/text-calls.js";
 import { validate } from "../schemas/schema.js";
 import { checkLeadPlan } from "./assignees.js";
 import type { Attempt, Result } from "./attempt.js";
-import { holdFor } from "./daily-budget.js";
+import type { Books } from "./books.js";
+import { Payment } from "./payment.js";
 import { recordedReply } from "./rehearsal.js";
 import type { Services } from "./services.js";
 import { contextOf, failureFrom, guarded } from "./user-code.js";
@@ -27,34 +30,37 @@ export function isShown(task: ModelTask, { streams }: Pick<Conversation, "stream
   );
 }
 
-export async function callModel(services: Services, task: ModelTask, attempt: Attempt): Promise<Result> {
+export async function callModel(
+  services: Services,
+  books: Books,
+  task: ModelTask,
+  attempt: Attempt,
+): Promise<Result> {
   const { path, settings } = task;
   const { feed, models } = services;
   const run = task.run.start.key;
   const live = feed.beginText(run, path, attempt.number);
   let usage: CallUsage | undefined;
-  const late = (): Result["late"] =>
-    usage || live.text ? { type: "attempt.landed", path, usage, text: live.text || undefined } : undefined;
-  const failed = (failure: Failure, retryAfterMs?: number): Result => ({
-    event: { type: "attempt.failed", path, failure, retryAfterMs, usage },
-    late: late(),
-  });
+  const payment = new Payment(services, books, task, quoteOf(task, task.maxOutputTokens), task.reservation);
+  const settled = async (
+    event: Extract<Event, { type: "attempt.failed" | "model.replied" }>,
+  ): Promise<Result> => {
+    const settles = await payment.close(usage);
+    const late: Event = { type: "attempt.landed", path, settles, usage, text: live.text || undefined };
+    return { event: { ...event, settles }, late };
+  };
+  const failed = (failure: Failure, retryAfterMs?: number): Promise<Result> =>
+    settled({ type: "attempt.failed", path, failure, retryAfterMs, usage });
   try {
+    const signal = attempt.signal();
     const conversation = promptOf(task);
     const recorded = recordedReply(task);
     if (recorded) {
-      return {
-        event: {
-          type: "model.replied",
-          path,
-          rehearsed: true,
-          ...(await readReply(services, task, conversation, recorded)),
-        },
-      };
+      const read = await untilAborted(signal, () => readReply(services, task, conversation, recorded));
+      return await settled({ type: "model.replied", path, rehearsed: true, ...read });
     }
     const { model, system, messages, tools, schema } = conversation;
-    const signal = attempt.signal();
-    const maxOutputTokens = await holdFor(services, task, signal);
+    const maxOutputTokens = await payment.reserve(signal);
     const onText = (delta: string): void => {
       live.text += delta;
       feed.streamed(run);
@@ -73,6 +79,7 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
       },
       {
         signal,
+        meter: payment,
         timeoutMs: settings.timeoutMs,
         tenant: task.run.start.tenant,
         onText: isShown(task, conversation) ? show : undefined,
@@ -83,11 +90,11 @@ export async function callModel(services: Services, task: ModelTask, attempt: At
     if (result.reply.finish === "filtered") {
       return failed({ code: "filtered", message: "The provider's content filter stopped the reply." });
     }
-    const read = await readReply(services, task, conversation, result.reply);
+    const read = await untilAborted(signal, () => readReply(services, task, conversation, result.reply));
     if (read.reading.kind === "result") shown.end();
     const conduct = conductOf(task, read.reading);
     if (conduct) models.calling.saw(model, task.run.start.tenant, conduct);
-    return { event: { type: "model.replied", path, ...read }, late: late() };
+    return await settled({ type: "model.replied", path, ...read });
   } catch (error) {
     return failed(failureFrom(error, "code-error"));
   } finally {

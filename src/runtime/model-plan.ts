@@ -5,10 +5,11 @@ import { textOf } from "../core/json.js";
 import { plansOf } from "../core/planned.js";
 import type { ModelTask } from "../core/state.js";
 import { failureOf, limitOf, type TeamTask } from "../core/state.js";
-import { modelOf, type Prompt, promptOf } from "../prompts/prompt.js";
+import { digestOfPrompt, modelOf, type Prompt, promptOf, textOfPrompt } from "../prompts/prompt.js";
 import { failWith } from "../tools/failures.js";
 import { available, pin, rosterOf, shortListOf } from "./members.js";
-import { checkRecordedCall } from "./rehearsal.js";
+import { hasOuterBudgets } from "./payment.js";
+import { checkRecordedCall, recordedReply } from "./rehearsal.js";
 import type { Services } from "./services.js";
 import { takeViews } from "./views.js";
 
@@ -25,7 +26,7 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   const economy = economyOf(task);
   const constrained = isConstrained(services, task, modelOf(task, economy));
   const prompt = promptOf(task, economy, constrained);
-  const { model, sheet, system, messages, tools, schema } = prompt;
+  const { model, sheet, system, messages, tools } = prompt;
   const views = await takeViews(services, task, sheet.manifest);
   if (views.length > 0) return views;
   const summaries = [...sheet.wanted].filter(([id]) => !task.children.some((child) => child.id === id));
@@ -40,24 +41,28 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   }
   const { call, message, tools: forTools } = TEMPLATE_TOKENS;
   const template = call + message * messages.length + (tools.length > 0 ? forTools : 0);
-  const sent = JSON.stringify([system, messages, tools, schema]);
+  const sent = textOfPrompt(prompt);
   const promptBytes = template + Buffer.byteLength(sent);
-  // A replay pays for nothing, and looking a price up needs the model's key.
-  const isPaid = !task.run.start.rehearsal?.offline;
+  // A recorded reply costs nothing, and looking a model up needs its key.
+  const isPaid = !task.run.start.rehearsal?.offline && !recordedReply(task);
   const priced = isPaid && hasMoneyLimit(task);
-  const price = priced || (isPaid && task.run.start.metered) ? await models.priceOf(model) : undefined;
+  const isShared = hasOuterBudgets(services, task);
+  const price = priced || (isPaid && isShared) ? await models.priceOf(model) : undefined;
   if (priced && !price)
     failWith("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
+  const terms = isPaid ? models.termsOf(model) : undefined;
   const plan: CallPlan = {
     model,
     economy,
     constrained: constrained || undefined,
     price,
+    allowance: terms?.allowance,
+    deferred: !terms || terms.queues || isShared || undefined,
     promptBytes,
     manifest: sheet.manifest,
     inputBound: Math.min(promptBytes, boundFromLastTurn(task, prompt, promptBytes) ?? promptBytes),
     promptVersion: digest(system).slice(0, 8),
-    promptDigest: digest(sent).slice(0, 12),
+    promptDigest: digestOfPrompt(sent),
   };
   return [{ type: "task.prepared", path, call: plan }, ...checkRecordedCall(task, plan.promptDigest)];
 }

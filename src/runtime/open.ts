@@ -19,7 +19,7 @@ import { App, type Drive, type Extras } from "./app.js";
 import { ClusterScheduler } from "./clustered.js";
 import { Feed } from "./feed.js";
 import { verifyGrants } from "./grants.js";
-import type { Services } from "./services.js";
+import type { Payer, Services } from "./services.js";
 
 export const DEFAULT_STORE = ".convoke/runs.db";
 
@@ -29,7 +29,12 @@ export interface OpenOptions extends Config {
 }
 
 /** Opens the store, creating it if need be, and takes up any runs in it that were cut off. */
-export async function open(options: OpenOptions = {}): Promise<App> {
+export function open(options: OpenOptions = {}): Promise<App> {
+  return openFor(undefined, options);
+}
+
+/** With a payer, all that the app spends is in that one's ledger and daily budgets. */
+export async function openFor(payer: Payer | undefined, options: OpenOptions): Promise<App> {
   checkConfig(options, { ...CONFIG_RULES, drive: is.oneOf("all", "own", "none") });
   const { drive = "all", store: location = DEFAULT_STORE, redis } = options;
   if (redis !== undefined && drive !== "none" && !isPostgres(location)) {
@@ -46,7 +51,7 @@ export async function open(options: OpenOptions = {}): Promise<App> {
   try {
     const cluster =
       isPostgres(location) && drive !== "none" && (await joined(options, store, location, drive));
-    return new App({ ...code, store, ...cluster }, options, drive, extras);
+    return new App({ ...code, store, payer, ...cluster }, options, drive, extras);
   } catch (error) {
     await store.close();
     throw error;

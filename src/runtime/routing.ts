@@ -1,6 +1,5 @@
 import type { Event } from "../core/events.js";
 import { isList, isObject, type Json, textOf } from "../core/json.js";
-import type { CallUsage } from "../core/model.js";
 import { isPick, type Pick, picksOf } from "../core/picks.js";
 import { recordedFor } from "../core/recording.js";
 import { isWeak, NO_RECORD } from "../core/records.js";
@@ -13,6 +12,7 @@ import { matchOf } from "../routing/rules.js";
 import { failWith } from "../tools/failures.js";
 import { requestText } from "../views/learning.js";
 import { holdAuction } from "./bids.js";
+import type { Books } from "./books.js";
 import { classify } from "./learner.js";
 import type { Member } from "./members.js";
 import { available, pin, type Roster, rosterOf, shortListOf } from "./members.js";
@@ -21,10 +21,10 @@ import type { Services } from "./services.js";
 /** The most that a model is left to choose from by category, or a person from a list. */
 const LONG_LIST = 200;
 
-type Found = Pick & { readonly usage?: CallUsage; readonly trouble?: string };
+type Found = Pick & { readonly trouble?: string };
 
 /** The stages that call no language model: permission and health, rules, and the classifier. */
-export async function pick(services: Services, router: RouterTask): Promise<Event[]> {
+export async function pick(services: Services, books: Books, router: RouterTask): Promise<Event[]> {
   const { run, spec, input = null } = router;
   const roster = await rosterOf(services, router);
   const given = typeOfValue(input);
@@ -43,11 +43,12 @@ export async function pick(services: Services, router: RouterTask): Promise<Even
   const recorded = recordedPick(router, path, eligible);
   const taught = recorded?.taught ? recorded : await corrected(services, router, eligible, text);
   const ruled = taught ?? byRules(router, eligible, absent, text);
-  const { usage, trouble, ...found }: Found =
-    withoutClassifier(ruled, recorded) ?? (await byLearning(services, router, roster, eligible, ruled));
+  const { trouble, ...found }: Found =
+    withoutClassifier(ruled, recorded) ??
+    (await byLearning(services, books, router, roster, eligible, ruled));
   const { pins, choices } = offer(run, roster, eligible, { choices: recorded?.choices, ...found }, text);
   const value = { ...(recorded ? found : await unlessWeak(services, router, found, choices)), choices };
-  const done: Event = { type: "task.done", path, value, usage };
+  const done: Event = { type: "task.done", path, value };
   if (trouble === undefined) return [...pins, done];
   return [...pins, { type: "alert.raised", path, code: "no-embeddings", message: trouble }, done];
 }
@@ -142,6 +143,7 @@ function byRules(
 
 async function byLearning(
   services: Services,
+  books: Books,
   router: RouterTask,
   roster: Roster,
   eligible: readonly NodeSpec[],
@@ -150,7 +152,14 @@ async function byLearning(
   const text = requestText(router.input ?? null);
   const among = ruled ? eligible.filter(({ name }) => ruled.shortlist.includes(name)) : eligible;
   const names = among.map(({ name }) => name);
-  const { label, ranking, reason, taught, ...more } = await classify(services, router, roster, text, names);
+  const { label, ranking, reason, taught, ...more } = await classify(
+    services,
+    books,
+    router,
+    roster,
+    text,
+    names,
+  );
   const scores = Object.fromEntries(
     ranking.slice(0, SHORT_LIST).map((one) => [one.label, Math.round(one.score * 1000) / 1000]),
   );

@@ -19,9 +19,13 @@ export interface Services {
   readonly remotes: Remotes;
   readonly feed: Feed;
   readonly clock: Clock;
+  /** For an app whose own store is thrown away, as in an evaluation: the app whose ledger and budgets it spends from. */
+  readonly payer?: Payer;
   /** In a cluster. Without it, the embedded one is used. */
   readonly scheduler?: (services: Services, taker: Taker) => Scheduler;
 }
+
+export type Payer = Pick<Services, "store" | "config" | "clock">;
 
 /** What a run's handle needs of its app. */
 export interface Host {

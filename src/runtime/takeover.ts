@@ -2,11 +2,13 @@ import { fail } from "../core/endings.js";
 import { ConvokeError, type Failure } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { approverOf } from "../core/kinds/tool.js";
-import type { RunState, Task } from "../core/state.js";
+import { ownReservations, type Reservation, settleLost } from "../core/reservations.js";
+import type { ModelTask, RunState, Task } from "../core/state.js";
 import { checkModels } from "../define/config.js";
 import { bindingFaults } from "./binding.js";
 import { approvalOf } from "./gates.js";
 import { codeFor } from "./members.js";
+import { prepareCall } from "./model-plan.js";
 import type { Services } from "./services.js";
 import { failureFrom } from "./user-code.js";
 
@@ -18,15 +20,43 @@ export const MISSING_CODE = "missing-code";
 
 /** What a new owner records before anything else: lost attempts, and whether the run can go on. */
 export async function takeoverEvents(services: Services, run: RunState, strikes: number): Promise<Event[]> {
-  const lost = Array.from(run.inFlight, ({ path }): Event => ({ type: "attempt.lost", path }));
+  const lost = [
+    ...(await Promise.all(ownReservations(run).map((one) => lostRequest(services, one)))),
+    ...Array.from(run.inFlight, ({ path }): Event => ({ type: "attempt.lost", path })),
+  ];
   // Only `retry` lifts this block.
   if (run.root?.end || run.blocked?.code === "crash-loop") return lost;
   const failure = strikes >= MOST_STRIKES ? crashLoop(run, strikes) : missingCode(services, run);
   if (failure)
     return run.blocked?.message === failure.message ? lost : [...lost, { type: "run.blocked", failure }];
   const stricter: Event[] = [];
-  for (const task of run.tasks.values()) if (!task.end) stricter.push(...(await newlyGated(services, task)));
+  for (const task of run.tasks.values()) {
+    if (task.end) continue;
+    stricter.push(
+      ...(await (task.kind === "model" ? preparedAgain(services, task) : newlyGated(services, task))),
+    );
+  }
   return [...(run.blocked ? [{ type: "run.unblocked" } as const] : []), ...stricter, ...lost];
+}
+
+/** A call's price is in its journal only where a budget needed it. */
+async function lostRequest({ models }: Services, reservation: Reservation): Promise<Event> {
+  const { quote, task } = reservation;
+  if (quote.price || task.kind !== "model") return settleLost(reservation);
+  return settleLost(reservation, await models.priceOf(quote.model).catch(() => undefined));
+}
+
+/** A model call that has yet to be made is reserved for today's prompt, options and price, which it will be sent with. */
+async function preparedAgain(services: Services, task: ModelTask): Promise<Event[]> {
+  if (task.phase !== "active" || task.stopping) return [];
+  try {
+    const [event] = await prepareCall(services, task);
+    return event?.type === "task.prepared" && JSON.stringify(event.call) !== JSON.stringify(task.call)
+      ? [event]
+      : [];
+  } catch (error) {
+    return [fail(task, failureFrom(error, "code-error"))];
+  }
 }
 
 function crashLoop({ inFlight }: RunState, strikes: number): Failure {

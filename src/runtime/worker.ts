@@ -1,12 +1,15 @@
 import { ConvokeError } from "../core/errors.js";
 import type { Event } from "../core/events.js";
+import { unlessCharged } from "../core/reservations.js";
 import type { RunState } from "../core/state.js";
 import type { AppendResult, NewRun, OwnerAppend } from "../store/journal.js";
 import type { Claim } from "../store/leases.js";
 import { sleep, within } from "../time/clock.js";
+import { relaysOf } from "../views/relays.js";
 import { amend, loadRun } from "./amend.js";
 import type { Fact } from "./attempt.js";
 import { inCleanContext } from "./clean-context.js";
+import { deliverRelays } from "./delegation.js";
 import { Driver, type Lease } from "./driver.js";
 import type { Journal } from "./journal.js";
 import { patientStore } from "./patient-store.js";
@@ -43,6 +46,11 @@ export class Worker {
     this.services = impatient.scheduler
       ? { ...impatient, store: patientStore(impatient.store, pause) }
       : impatient;
+    // If this fails, or the process dies first, a server's sweep delivers them.
+    impatient.feed.observe((run, events) => {
+      if (events.some((event) => relaysOf(run, event).length > 0))
+        this.#track(deliverRelays(impatient, run.start.key));
+    });
   }
 
   /** Drives a new run, or with `queue` only stores it as due. Resolves once it is stored, or with false if its id is taken. */
@@ -132,7 +140,8 @@ export class Worker {
 
   /** Without a claim on the run, all that can be said is that something landed. */
   async #recordLate(key: string, { late }: Fact): Promise<void> {
-    if (late) await amend(this.services, await loadRun(this.services, key), () => [late]);
+    if (late)
+      await amend(this.services, await loadRun(this.services, key), (run) => [unlessCharged(run, late)]);
   }
 
   /** If this fails, the journal goes on saying that the outcome is unknown, which is safe. */

@@ -1,4 +1,5 @@
 import { attemptOf, settleAttempt } from "../runtime/callback.js";
+import { deliverRelays } from "../runtime/delegation.js";
 import type { Services } from "../runtime/services.js";
 import { deleteSilent } from "../store/remote-agents.js";
 import { abandonAttempt, deleteExpiredAttempts, orphanedAttempts } from "../store/remote-attempts.js";
@@ -7,7 +8,10 @@ import type { Hub } from "./hub.js";
 
 const EVERY_MS = 1000;
 
-/** Removes dead replicas and fails the tasks that they had accepted. Gives a function that stops it. */
+/**
+ * Removes dead replicas, fails the tasks that they had accepted, and delivers what a dead process had yet to relay
+ * between delegated runs. Gives a function that stops it.
+ */
 export function sweepReplicas({ services, log }: Hub): () => Promise<void> {
   const { store, clock } = services;
   const bell = new Bell();
@@ -23,6 +27,7 @@ export function sweepReplicas({ services, log }: Hub): () => Promise<void> {
       try {
         await deleteSilent(store.db, clock.now(), clock.now() - listeningSince);
         await failOrphans(services);
+        await deliverRelays(services);
         await deleteExpiredAttempts(store.db, clock.now());
       } catch (error) {
         listeningSince = clock.now();

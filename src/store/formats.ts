@@ -100,6 +100,9 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     "create index wordings_by_key on wordings (tenant, key)",
     retireSlots,
     "drop table slot_ranges",
+    // Format 1 named a hold by its task, so nothing would lift one that a crash had left.
+    "delete from holds",
+    "create table relays (tenant text not null, run text not null, id text primary key, body text not null)",
     UNCHECKED_TABLE,
   ],
 ];

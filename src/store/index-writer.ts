@@ -5,6 +5,7 @@ import { learn } from "./learning.js";
 import { liftHold, recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
 import { type Db, prepared } from "./prepared.js";
+import { putRelay } from "./relays.js";
 import type { Tables } from "./schema.js";
 import { unchecked } from "./unchecked.js";
 import { settleWrite } from "./write-keys.js";
@@ -40,6 +41,7 @@ export function indexWriter(db: Db): IndexWriter {
     for (const call of rows.calls) await recordCall(tx, tenant, run, call);
     for (const path of rows.lifted) await liftHold(tx, run, path);
     for (const attempt of rows.checked) await unchecked(tx).remove({ run, ...attempt });
+    for (const { id, body } of rows.relays) await putRelay(tx, tenant, run, id, body);
     for (const lesson of rows.lessons) await learn(tx, tenant, lesson, at);
     for (const row of rows.cached) await putCached(tx, tenant, row);
     for (const { id, body } of rows.notices) {

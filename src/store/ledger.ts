@@ -1,8 +1,9 @@
 import { type ExpressionBuilder, sql } from "kysely";
-import type { Amount } from "../core/budget.js";
+import type { CallUsage } from "../core/model.js";
+import type { Amount } from "../core/reservations.js";
 import type { CallRow } from "../views/index-rows.js";
 import type { Cost } from "../views/types.js";
-import { lock } from "./lock.js";
+import { lock, tenantLock, underTenantLock } from "./lock.js";
 import type { Db } from "./prepared.js";
 import type { Tables } from "./schema.js";
 
@@ -15,6 +16,7 @@ export interface Spending {
 export interface Hold {
   readonly tenant: string;
   readonly run: string;
+  /** The id of the run's reservation. */
   readonly path: string;
   readonly day: string;
 }
@@ -34,6 +36,15 @@ export interface Ledger {
   spending(tenant: string, day: string): Promise<Spending>;
   /** Holds the amount that `decide` gives, if it gives one, with nobody else able to hold meanwhile. */
   hold(hold: Hold, decide: (spending: Spending) => Amount | undefined): Promise<boolean>;
+  /** The same for a call that no journal has: enters the row that `decide` gives, under a key of the caller's. */
+  prepay(
+    tenant: string,
+    key: string,
+    day: string,
+    decide: (spending: Spending) => CallRow | undefined,
+  ): Promise<CallRow | undefined>;
+  /** Gives a prepaid row its real usage, or without any removes it. */
+  correct(tenant: string, key: string, row: CallRow, usage?: CallUsage): Promise<void>;
 }
 
 const TOTALS = ["calls", "input", "output", "cached", "reasoning", "usd", "unpriced"] as const;
@@ -75,6 +86,22 @@ export function ledger(db: Db): Ledger {
             .execute();
         return amount !== undefined;
       }),
+    prepay: (tenant, key, day, decide) =>
+      db.transaction().execute(async (tx) => {
+        await lock(tx, `budget ${tenant}`);
+        await lock(tx, tenantLock(tenant));
+        const row = decide(await spendingOf(tx, tenant, day));
+        if (row) await recordCall(tx, tenant, key, row);
+        return row;
+      }),
+    correct: (tenant, key, row, usage) =>
+      underTenantLock(db, tenant, async (tx) => {
+        await tx.deleteFrom("calls").where("run", "=", key).execute();
+        await addToDay(tx, totalsOf(tenant, row), -1);
+        const day = tx.deleteFrom("call_days").where("tenant", "=", tenant).where("day", "=", row.day);
+        await day.where("calls", "=", 0).execute();
+        if (usage) await recordCall(tx, tenant, key, { ...row, usage });
+      }),
   };
 }
 
@@ -83,34 +110,41 @@ export async function liftHold(tx: Db, run: string, path: string): Promise<void>
 }
 
 export async function recordCall(tx: Db, tenant: string, run: string, call: CallRow): Promise<void> {
-  const { day, agent, prompt, usage, runId, seq, path, at } = call;
-  const {
-    inputTokens: input,
-    outputTokens: output,
-    cachedTokens: cached = 0,
-    reasoningTokens: reasoning = 0,
-  } = usage;
-  // A provider names the model, and what it sends must be safe to store.
-  const model = usage.model.toWellFormed().replaceAll("\0", "").slice(0, 200);
-  const totals = {
+  const { usage, runId, seq, path, at } = call;
+  const totals = totalsOf(tenant, call);
+  await tx
+    .insertInto("calls")
+    .values({ ...totals, run, seq, run_id: runId, path, at, estimated: usage.estimated ? 1 : 0 })
+    .execute();
+  await addToDay(tx, totals, 1);
+}
+
+function totalsOf(tenant: string, { day, agent, prompt, usage }: CallRow): Tables["call_days"] {
+  return {
+    tenant,
+    day,
+    agent,
+    // A provider names the model, and what it sends must be safe to store.
+    model: usage.model.toWellFormed().replaceAll("\0", "").slice(0, 200),
+    prompt,
     calls: 1,
-    input,
-    output,
-    cached,
-    reasoning,
+    input: usage.inputTokens,
+    output: usage.outputTokens,
+    cached: usage.cachedTokens ?? 0,
+    reasoning: usage.reasoningTokens ?? 0,
     usd: usage.usd ?? 0,
     unpriced: usage.usd === null ? 1 : 0,
   };
-  const row = { tenant, day, agent, model, prompt, ...totals };
-  await tx
-    .insertInto("calls")
-    .values({ ...row, run, seq, run_id: runId, path, at, estimated: usage.estimated ? 1 : 0 })
-    .execute();
+}
+
+async function addToDay(tx: Db, totals: Tables["call_days"], sign: 1 | -1): Promise<void> {
   const added = (eb: ExpressionBuilder<Tables, "call_days">) =>
-    Object.fromEntries(TOTALS.map((column) => [column, eb(`call_days.${column}`, "+", totals[column])]));
+    Object.fromEntries(
+      TOTALS.map((column) => [column, eb(`call_days.${column}`, "+", sign * totals[column])]),
+    );
   await tx
     .insertInto("call_days")
-    .values(row)
+    .values(totals)
     .onConflict((conflict) =>
       conflict.columns(["tenant", "day", "agent", "model", "prompt"]).doUpdateSet(added),
     )

@@ -19,6 +19,7 @@ import { isTry } from "../core/tries.js";
 import { isDoubtful } from "../core/trust.js";
 import { askOf, iso } from "./asks.js";
 import { type Lesson, lessonsOf } from "./learning.js";
+import { type Relay, relaysOf } from "./relays.js";
 import type { Ask } from "./types.js";
 
 /** What a commit changes in the tables that lists are read from. */
@@ -32,8 +33,9 @@ export interface IndexRows {
   readonly asks: ReadonlyMap<string, Ask | undefined>;
   readonly writes: readonly WriteChange[];
   readonly calls: readonly CallRow[];
-  /** The model calls that no longer hold any of their tenant's daily budget. */
+  /** The reservations that no longer hold any of their tenant's daily budget. */
   readonly lifted: readonly string[];
+  readonly relays: readonly { readonly id: string; readonly body: Relay }[];
   /** The attempts whose results no longer wait to be checked. */
   readonly checked: readonly { readonly path: string; readonly attempt: number }[];
   readonly cached: readonly CacheRow[];
@@ -104,6 +106,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
   const calls: CallRow[] = [];
   const lifted: string[] = [];
   const checked: { path: string; attempt: number }[] = [];
+  const relays: { id: string; body: Relay }[] = [];
   const cached: CacheRow[] = [];
   const lessons: Lesson[] = [];
   const notices: { id: string; body: Notice }[] = [];
@@ -128,8 +131,9 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     }
     if (event.type === "task.done" && task.cacheKey) cached.push(...cacheRowOf(task, task.cacheKey, at));
     if (!run.start.forgets) lessons.push(...lessonsOf(task, event));
-    if (metered && task.kind === "model" && event.type !== "attempt.started") lifted.push(path);
-    const usage = "usage" in event && !task.rehearsed ? event.usage : undefined;
+    if (metered && "settles" in event && event.settles !== undefined) lifted.push(event.settles);
+    relays.push(...relaysOf(run, event).map((body, place) => ({ id: `${key}_${seq}_${place}`, body })));
+    const usage = "usage" in event && !("rehearsed" in event && event.rehearsed) ? event.usage : undefined;
     const prompt = (task.kind === "model" && task.call?.promptVersion) || "";
     if (usage) calls.push({ runId, seq, path, at, day: dayOf(at), agent: task.spec.name, prompt, usage });
   }
@@ -155,6 +159,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     writes: [...keyed].flatMap(changeOf),
     calls,
     lifted,
+    relays,
     checked,
     cached,
     lessons,

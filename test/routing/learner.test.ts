@@ -137,7 +137,7 @@ describe("with a provider's embedding model", () => {
     const app = await open((request) => embedded(request, { prompt_tokens: 5 }), { price });
     const usage = { modelCalls: 1, inputTokens: 5, outputTokens: 0, usd: 1e-5 };
     expect(await routed(app, "kindly track my parcel")).toMatchObject({ output: "shipping", usage });
-    expect(await app.cost({ by: "model" })).toMatchObject([{ key: "tiny", ...usage }]);
+    expect(await app.cost({ by: "run" })).toMatchObject([{ key: "front examples" }, usage]);
   });
 
   test("one that reports no usage and has no price is estimated, and is not taken to be free", async () => {
@@ -147,8 +147,13 @@ describe("with a provider's embedding model", () => {
   });
 
   test("embeddings use up the tenant's day", async () => {
-    const tenants = { "*": { dailyTokens: 1000 } };
-    const app = await open((request) => embedded(request, { prompt_tokens: 800 }), {}, { tenants });
+    const tenants = { "*": { dailyTokens: 100_000 } };
+    const tokensOf = ({ body }) => (body.input.length > 1 ? 1 : 99_900);
+    const app = await open(
+      (request) => embedded(request, { prompt_tokens: tokensOf(request) }),
+      {},
+      { tenants },
+    );
     await routed(app, "kindly track my parcel");
     await expect(routed(app, "kindly track my parcel")).rejects.toMatchObject({ code: "over-budget" });
   });

@@ -8,6 +8,7 @@ import { chainBeneath } from "../../remote/chain.js";
 import { hashOfToken, settlementOf } from "../../remote/messages.js";
 import { Delegated, Delegation, Result } from "../../remote/protocol.js";
 import { type AttemptRef, attemptOf, settleAttempt } from "../../runtime/callback.js";
+import { delegate, deliverRelays } from "../../runtime/delegation.js";
 import { type AttemptRow, deleteAttempt, findAttempt } from "../../store/remote-attempts.js";
 import type { Me } from "../api.js";
 import { bearerOf } from "../auth.js";
@@ -62,8 +63,15 @@ export const taskRoutes: readonly Route[] = [
       // Under the idempotency key, so that a retried attempt finds its work and does not repeat it.
       const id = `k-${digest(canonical([row.key, name, input]))}`;
       const options = { id, tenant, requester, chain: chainBeneath(task, name, input) };
-      const run = await thenWait(call, () => call.hub.app.start(name, input, options));
+      const { app, services } = call.hub;
+      const run = await thenWait(call, async () => {
+        const started = await delegate(services, task, id, () => app.start(name, input, options));
+        if (!started) throw late();
+        return started;
+      });
       const { status, output, error } = await run.trace();
+      // By the time that its worker has the result, the asking run has been charged for it.
+      if (status !== "running") await deliverRelays(services);
       call.http.status(status === "running" ? 202 : 200);
       return { id, status, output, error: error && { code: error.code, message: error.message } };
     },
