@@ -16,7 +16,7 @@ export const COMMON_RULES: is.Rules = {
   guards: is.record({ input: is.func, output: is.func, text: is.func }),
   scopes: is.listOf(is.label),
   checks: is.listOf(is.either(is.func, is.runnable)),
-  reworks: is.whole(0),
+  reworks: is.onlyWith("checks", is.whole(0)),
   cache: is.either(
     is.duration,
     is.record({ for: is.required(is.duration), stale: is.duration, shared: is.flag }),

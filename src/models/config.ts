@@ -113,6 +113,8 @@ export function settingsOf(name: string, config: ModelConfig): ModelSettings {
     if (value === undefined && key !== "model") continue;
     if (!holds(value)) throw badModel(name, `needs "${key}" to be ${wanted}.`);
   }
+  if (settings.apiKey && settings.apiKeyEnv !== undefined)
+    throw badModel(name, 'has "apiKeyEnv", which would be ignored beside "apiKey". Remove one.');
   if (typeof settings.model !== "string") checkModelObject(name, settings.model, values);
   return settings;
 }

@@ -3,9 +3,10 @@ import type { CallReading } from "../core/events.js";
 import { isProse, type Json } from "../core/json.js";
 import { isReply } from "../core/kinds/agent.js";
 import { type Checked, type Message, textOfParts } from "../core/model.js";
+import { repaired } from "../planning/repair.js";
 import { type Offer, readCalls } from "./calls.js";
 import { callsIn, inPlainMessages, turnSchema } from "./constrained.js";
-import { type Conversation, faulty, type Read } from "./conversation.js";
+import { type Conversation, faulty, type OutputCheck, type Read } from "./conversation.js";
 import { type Duty, replyOffer, reportSchema, statusesOf } from "./duty.js";
 import { shownIn } from "./identifiers.js";
 import { CUT_OFF } from "./output.js";
@@ -43,7 +44,8 @@ export function toolTurn(turn: Turn): Conversation {
     (report.ok && objection?.(report.value)) || readOf(report);
   const isCall = (value: Json | undefined): boolean =>
     typeof value === "string" && holdsCall(value, callable);
-  const read: Conversation["read"] = async (reply, check) => {
+  const read: Conversation["read"] = async (reply, checkOutput) => {
+    const check: OutputCheck = (answer) => checkOutput(repaired(answer, duty.output));
     const parts = constrained ? await callsIn(reply, id) : ({ ok: true, value: reply.parts } as const);
     if (!parts.ok) return faulty(...parts.faults);
     const calls = readCalls(offers, parts.value, shown);

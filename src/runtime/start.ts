@@ -3,10 +3,11 @@ import type { Attachment } from "../core/attachments.js";
 import { digest } from "../core/digest.js";
 import { ConvokeError } from "../core/errors.js";
 import type { RunStarted } from "../core/events.js";
-import { canonical, type Json, preview, toJson } from "../core/json.js";
+import { canonical, type Json, MAX_JSON_DEPTH, preview, toJson } from "../core/json.js";
 import { lackingScopes } from "../core/permissions.js";
 import type { Plan } from "../core/plan.js";
 import type { Rehearsal } from "../core/recording.js";
+import { assertRepresentable } from "../core/representable.js";
 import { type Limits, MAX_ITEMS, type Spec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { checkPrices, tenantLimits } from "../define/config.js";
@@ -67,7 +68,10 @@ export const START_RULES: is.Rules = {
       encoding: is.label,
     }),
   ),
-  history: is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
+  history: is.notWith(
+    "thread",
+    is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
+  ),
   chain: is.anything,
   rehearsal: is.record({
     recording: is.anything,
@@ -77,7 +81,7 @@ export const START_RULES: is.Rules = {
     edits: is.listOf(is.anything),
     offline: is.flag,
     writes: is.oneOf("stub", "ask", "real"),
-    model: is.text,
+    model: is.notWith("offline", is.text),
     forkOf: is.label,
   }),
   requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
@@ -112,6 +116,7 @@ export async function startRun(
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
+  assertRepresentable(options.rehearsal?.stubs, "A stub", MAX_JSON_DEPTH);
   if (!options.rehearsal?.offline)
     await checkPrices(runnable, models, config, limits?.usd !== undefined || daily?.dailyUsd !== undefined);
   const start: RunStarted = {

@@ -87,6 +87,12 @@ describe("a Buffer is refused wherever code hands over a value", () => {
     await expect(runOnce(echo(), bytes())).rejects.toThrow(REFUSAL);
   });
 
+  test("a stub", async () => {
+    await expect(runOnce(echo(), null, {}, { rehearsal: { stubs: { echo: bytes() } } })).rejects.toThrow(
+      REFUSAL,
+    );
+  });
+
   test("a signal's value", async () => {
     const parcel = wait({ name: "parcel", signal: "back" });
     const run = await (await openApp({ runs: [parcel] })).start(parcel, null);

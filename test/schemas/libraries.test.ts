@@ -1,6 +1,6 @@
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { type } from "arktype";
-import { agent, flow, panel, remote, team, tool } from "convoke";
+import { agent, flow, panel, remote, team, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import * as v from "valibot";
 import { describe, expect, test } from "vitest";
@@ -10,7 +10,8 @@ import { z as z3 } from "zod/v3";
 import { describeSchema } from "../../src/schemas/describe.js";
 import { checkJson } from "../../src/schemas/json-schema.js";
 import { jsonSchemaOf } from "../../src/schemas/schema.js";
-import { runOnce } from "../support/apps.js";
+import { openApp, runOnce } from "../support/apps.js";
+import { expectRefusal, project } from "../support/cli.js";
 
 const toCents = (dollars: number) => dollars * 100;
 const isKnown = (id: string) => id !== "none";
@@ -127,6 +128,13 @@ test.each([
   ]);
 });
 
+test("a signal is sent as the side that its schema accepts", async () => {
+  const parcel = wait({ name: "w", signal: "back", output: z.string().transform(Number).pipe(z.number()) });
+  const run = await (await openApp({ runs: [parcel] })).start(parcel, null);
+  await run.signal("back", "42");
+  expect(await run.outcome()).toMatchObject({ status: "done", output: 42 });
+});
+
 test("an output with no default or transform has only one side", () => {
   expect(member("a", { output: z.object({ id: z.string() }) }).spec.written).toBeUndefined();
 });
@@ -183,4 +191,13 @@ describe("a schema that cannot be shown is an error that names the remedy", () =
     const { outcome } = await runOnce(flow({ name: "f" }).step("t", takesOpaque).returns("t"), 1);
     expect(outcome.output).toBe(1);
   });
+});
+
+test("check refuses a project whose schema cannot be shown", async () => {
+  const { cli } = project({
+    "convoke.config.mjs": `import { agent } from "convoke";
+const output = { "~standard": { version: 1, vendor: "homemade", validate: (value) => ({ value }) } };
+export default { runs: [agent({ name: "a", model: "m", output })] };`,
+  });
+  expectRefusal(await cli("check"), /convoke.config.mjs:3.*cannot be shown to a model.*Use Zod/s);
 });
