@@ -26,6 +26,7 @@ export { outboundFetch } from "./http/outbound.js";
 export type { ModelConfig } from "./models/config.js";
 export type { Project } from "./project/load.js";
 export type { App, Drive, Stranded } from "./runtime/app.js";
+export type { LiveReport } from "./runtime/check-live.js";
 export { check, type OpenOptions, open } from "./runtime/open.js";
 export type { ContractView, CostOptions } from "./runtime/reports.js";
 export type { RestoreOptions } from "./runtime/restore.js";
@@ -42,6 +43,10 @@ export const loadProject: typeof import("./project/load.js").loadProject = async
 /** Puts a backup into use, with every write of its unfinished runs held for a person. */
 export const restore: typeof import("./runtime/restore.js").restore = async (options) =>
   (await import("./runtime/restore.js")).restore(options);
+
+/** Makes one small real call of each shape to each of a config's models, as `convoke check --live` does. */
+export const checkLive: typeof import("./runtime/check-live.js").checkLive = async (config) =>
+  (await import("./runtime/check-live.js")).checkLive(config);
 
 export { type HttpToolOptions, httpTool } from "./connect/http-tool.js";
 export { type McpServerConfig, mcpTools } from "./connect/mcp.js";

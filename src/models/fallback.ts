@@ -46,11 +46,13 @@ export async function callChain(
     const result = "left" in outcome ? failureAfter(outcome, link.target) : outcome;
     if (result.ok && link !== chain[0])
       return { ok: true, reply: { ...result.reply, fallback: link.target.name } };
-    if (result.ok || result.usage?.outputTokens) return result;
+    if (result.ok) return result;
     const { code } = result.failure;
-    if (code === "over-budget") return summaryOf([...failures, result]);
     // A fallback's smaller context must not fail for good a call that the model itself could take.
     const isTooSmall = code === "context-too-long" && link !== chain[0];
+    if (result.usage?.outputTokens)
+      return isTooSmall ? { ...result, failure: { ...result.failure, retryable: true } } : result;
+    if (code === "over-budget") return summaryOf([...failures, result]);
     if (!isOutage(result.failure) && code !== "rate-limited" && !isTooSmall) return result;
     const { usage, ...failed } = result;
     failures.push(failed);

@@ -24,7 +24,7 @@ export function withValidSignatures(request: ModelRequest, target: Target, terms
   const add = (value: () => unknown): void => void prefix?.update(JSON.stringify(value()));
   const markHere = (part: ReplyPart): Json =>
     prefix && part.type === "reasoning"
-      ? { model, after: prefix.copy().digest("hex").slice(0, 32) }
+      ? { model, after: prefix.copy().update(part.text).digest("hex").slice(0, 32) }
       : { model };
   const addPart = (part: ReplyPart): void =>
     add(() => (part.type === "call" ? [part.id, part.name, part.arguments] : [part.type, part.text]));

@@ -67,7 +67,7 @@ function namedTarget(name: string, model: string, settings: ModelSettings, env: 
   if (!isBaseURL(baseURL))
     throw badModel(name, `needs ${provider.baseURLVariable} to be a plain http(s) URL.`);
 
-  const { apiKey, keyPlace } = findKey(name, provider, settings, env);
+  const { apiKey, keyPlace } = findKey(name, provider, settings, baseURL, env);
   // A server of the user's own may need no key. A provider's does, as does one whose variable was named.
   const needsKey =
     settings.apiKeyEnv !== undefined || (moved === undefined && provider.dialect !== "compatible");
@@ -110,9 +110,11 @@ function findProvider(
   throw badModel(name, `${fault} For an OpenAI-compatible server, give { baseURL, model }.`);
 }
 
-/** Other servers name their models "openai/…" too, so a prefix does not say whose key a server may have. */
-function isOwnAddress({ baseURL: own, hosts }: Provider, baseURL: string | undefined): boolean {
-  if (baseURL === undefined) return true;
+/**
+ * Other servers name their models "openai/…" too, so a prefix does not say whose key a server may have. Nor does a
+ * variable such as OPENAI_BASE_URL, which is often set in a shell for the sake of another program.
+ */
+function isOwnAddress({ baseURL: own, hosts }: Provider, baseURL: string): boolean {
   const { origin, protocol, host } = new URL(baseURL);
   return (
     (own !== undefined && origin === new URL(own).origin) ||
@@ -124,12 +126,17 @@ function findKey(
   name: string,
   provider: Provider,
   settings: ModelSettings,
+  baseURL: string,
   env: NodeJS.ProcessEnv,
 ): { apiKey: string; keyPlace: string } {
   if (settings.apiKey) return { apiKey: settings.apiKey.trim(), keyPlace: `"apiKey" of model "${name}"` };
-  const usual = isOwnAddress(provider, settings.baseURL) ? provider.keyVariables : [];
+  const usual = isOwnAddress(provider, baseURL) ? provider.keyVariables : [];
   const variables = settings.apiKeyEnv === undefined ? usual : [settings.apiKeyEnv];
   const variable = variables.find((candidate) => env[candidate]?.trim()) ?? variables[0];
-  if (variable === undefined) return { apiKey: "", keyPlace: `"apiKeyEnv" or "apiKey" of model "${name}"` };
+  if (variable === undefined) {
+    const withheld = provider.keyVariables.find((candidate) => env[candidate]);
+    const note = withheld ? `: ${withheld} is sent to this address only if "apiKeyEnv" names it` : "";
+    return { apiKey: "", keyPlace: `"apiKeyEnv" or "apiKey" of model "${name}"${note}` };
+  }
   return { apiKey: env[variable]?.trim() ?? "", keyPlace: `the environment variable ${variable}` };
 }

@@ -42,7 +42,8 @@ function isWrittenAsByAModel(before: string, after: string): boolean {
 
 /** The same reply, with the reasoning that opened its text as a part of its own. */
 export function withReasoningApart(parts: readonly ReplyPart[], startsThinking: StartsThinking): ReplyPart[] {
-  const found = split(textOfParts(parts), startsThinking);
+  const isApartAlready = parts.some(({ type }) => type === "reasoning");
+  const found = split(textOfParts(parts), startsThinking ?? (isApartAlready ? false : undefined));
   const first = parts.findIndex(({ type }) => type === "text");
   if (!found) return [...parts];
   return parts.flatMap((part, at): ReplyPart[] => {

@@ -9,7 +9,7 @@ import { writesUnder } from "../core/writes.js";
 import type { Conduct } from "../models/calling.js";
 import { checkPlan } from "../planning/check.js";
 import { dutyOf, expectedOutput } from "../prompts/agent.js";
-import type { Conversation, Read } from "../prompts/conversation.js";
+import { type Conversation, faulty, type Read } from "../prompts/conversation.js";
 import { promptOf } from "../prompts/prompt.js";
 import { untilCall } from "../prompts/text-calls.js";
 import { validate } from "../schemas/schema.js";
@@ -90,7 +90,9 @@ export async function callModel(
     if (result.reply.finish === "filtered") {
       return failed({ code: "filtered", message: "The provider's content filter stopped the reply." });
     }
-    const read = await untilAborted(signal, () => readReply(services, task, conversation, result.reply));
+    const read = result.rejection
+      ? { ...result.reply, ...faulty(`The provider rejected it, and nothing was run: ${result.rejection}`) }
+      : await untilAborted(signal, () => readReply(services, task, conversation, result.reply));
     if (read.reading.kind === "result") shown.end();
     const conduct = conductOf(task, read.reading);
     if (conduct) models.calling.saw(model, task.run.start.tenant, conduct);

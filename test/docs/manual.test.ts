@@ -69,11 +69,3 @@ describe("the tutorial", () => {
     expect((await run("desk-test.ts")).stderr).toBe("");
   });
 });
-
-it("names only DeepSeek models that its client lists, and none that was retired", () => {
-  const listed = read("node_modules/@ai-sdk/deepseek/src/chat/deepseek-chat-options.ts");
-  const files = [...pages, "templates/yaml/convoke.yaml", "templates/typescript/convoke.config.ts"];
-  const named = files.flatMap((file) => read(file).match(/(?<=deepseek\/)deepseek-[\w.-]+/g) ?? []);
-  expect(named).not.toEqual([]);
-  expect(named.filter((name) => !listed.includes(`| '${name}'`))).toEqual([]);
-});

@@ -57,6 +57,12 @@ test("an answer that speaks of the tag does not hold back the next one's stream"
   expect(shown.length).toBeGreaterThan(1);
 });
 
+test("a tag on a line of its own is kept where the reasoning came in a field of its own", async () => {
+  const text = "Cut at\n</think>\nand keep the rest.";
+  const { call } = await serve({ reasoning: "Hm.", text });
+  expect(textOfParts((await call()).reply.parts)).toBe(text);
+});
+
 test("reasoning in the text is kept as a part of its own", async () => {
   const { call } = await serve({ text: "<think>\nHm.\n</think>\n\nHello", calls: [{ name: "lookup" }] });
   expect((await call()).reply.parts).toMatchObject([

@@ -3,9 +3,8 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { embedderFor } from "../../src/define/embedders.js";
 import { EMBEDDING_MODELS, LANGUAGE_MODELS } from "../models/sdk-objects.js";
-import { runOnce } from "../support/apps.js";
 import { PROVIDERS, standIn } from "./stand-ins/index.js";
-import { pageReader, readsPages, upTo } from "./work.js";
+import { pageReader, readsPages, runInMemory, upTo } from "./work.js";
 
 describe.each(PROVIDERS)("through a strict stand-in for %s", (provider) => {
   test.each([
@@ -29,7 +28,7 @@ describe.each(PROVIDERS)("through a strict stand-in for %s", (provider) => {
         ? { text: texts[0].includes(JSON.stringify(given)) ? "Told." : "Nothing came." }
         : { text: JSON.stringify({ goal: "Echo.", constraints: [], tasks }) },
     );
-    const { outcome } = await runOnce(desk, "Echo it.", { models: { m: server.settings } });
+    const { outcome } = await runInMemory(desk, "Echo it.", { models: { m: server.settings } });
     expect(server.refusals).toEqual([]);
     expect(outcome).toMatchObject({ status: "done", output: "Told." });
   });
@@ -39,7 +38,7 @@ describe.each(PROVIDERS)("through a strict stand-in for %s", (provider) => {
     async (cheapModel) => {
       const { reader, read } = pageReader({ pages: 24, words: 250, contextTokens: 3000 });
       const server = await standIn(provider, readsPages, { contextTokens: 4096 });
-      const { outcome } = await runOnce(reader, "Read.", { models: { m: server.settings }, cheapModel });
+      const { outcome } = await runInMemory(reader, "Read.", { models: { m: server.settings }, cheapModel });
       expect(server.refusals).toEqual([]);
       expect([outcome.output, read]).toEqual(["Read 24 pages.", upTo(24)]);
       expect(server.shown.at(-1).texts.join()).toContain("Your earlier turns");
@@ -49,7 +48,7 @@ describe.each(PROVIDERS)("through a strict stand-in for %s", (provider) => {
   test("one result of 10,000 words changes none of the tools that are offered", async () => {
     const { reader } = pageReader({ words: 10_000, contextTokens: 8000 });
     const server = await standIn(provider, readsPages);
-    const { outcome } = await runOnce(reader, "Read.", { models: { m: server.settings } });
+    const { outcome } = await runInMemory(reader, "Read.", { models: { m: server.settings } });
     expect([server.refusals, outcome.output]).toEqual([[], "Read 4 pages."]);
     expect(server.shown.at(-1).texts.at(-1)).toContain("read_more");
     expect(server.shown.at(-1).tools).toEqual(server.shown[0].tools);
@@ -60,7 +59,7 @@ describe.each(PROVIDERS)("through a strict stand-in for %s", (provider) => {
     const first = await standIn(provider, (shown) => (read.length < 4 ? readsPages(shown) : "down"));
     const second = await standIn(other, readsPages);
     const models = { m: { ...first.settings, fallbacks: ["backup"] }, backup: second.settings };
-    const { outcome } = await runOnce(reader, "Read.", { models });
+    const { outcome } = await runInMemory(reader, "Read.", { models });
     expect([first.refusals, second.refusals]).toEqual([[], []]);
     expect([outcome.output, read]).toEqual(["Read 8 pages.", upTo(8)]);
     expect(second.shown[0].texts).toHaveLength(5);
@@ -72,7 +71,7 @@ describe.each(PROVIDERS)("through a strict stand-in for %s", (provider) => {
     const other = provider === "ollama" ? "anthropic" : "ollama";
     const second = await standIn(other, (shown) => (read.length === 2 ? readsPages(shown) : "down"));
     const models = { m: { ...first.settings, fallbacks: ["backup"] }, backup: second.settings };
-    const { outcome } = await runOnce(reader, "Read.", { models });
+    const { outcome } = await runInMemory(reader, "Read.", { models });
     expect([first.refusals, second.refusals]).toEqual([[], []]);
     expect([outcome.output, read]).toEqual(["Read 8 pages.", upTo(8)]);
     expect(second.shown[0].texts).toHaveLength(3);
@@ -86,7 +85,7 @@ describe("Claude's signed thinking", () => {
   test("is all sent back until a compaction, and is kept again from there", async () => {
     const { reader } = pageReader({ pages: 24, words: 120, contextTokens: 3000 });
     const server = await standIn("anthropic", readsPages);
-    await runOnce(reader, "Read.", { models: { m: server.settings } });
+    await runInMemory(reader, "Read.", { models: { m: server.settings } });
     const compactedAt = server.shown.findIndex(({ texts }) => texts.join().includes("Your earlier turns"));
     const thoughts = server.requests.map(thoughtsIn);
     expect(thoughts.slice(0, compactedAt + 2)).toEqual([0, ...upTo(compactedAt - 1), 0, 1]);
@@ -97,7 +96,7 @@ describe("Claude's signed thinking", () => {
     const server = await standIn("anthropic", readsPages);
     const options = { thinking: { type: "enabled", budgetTokens: 1024 } };
     const m = { ...server.settings, model: "anthropic/claude-haiku-4-5", options };
-    const { outcome } = await runOnce(reader, "Read.", { models: { m } });
+    const { outcome } = await runInMemory(reader, "Read.", { models: { m } });
     expect([server.refusals, outcome.output]).toEqual([[], "Read 16 pages."]);
     expect([1, -1].map((at) => server.requests.at(at).body.thinking?.type)).toEqual(["enabled", undefined]);
   });
@@ -108,7 +107,9 @@ test.each(LANGUAGE_MODELS)(
   async (_, provider, make) => {
     const { reader, read } = pageReader({ pages: 12, words: 250, contextTokens: 3000 });
     const server = await standIn(provider, readsPages);
-    const { outcome } = await runOnce(reader, "Read.", { models: { m: make(server.connection, server.id) } });
+    const { outcome } = await runInMemory(reader, "Read.", {
+      models: { m: make(server.connection, server.id) },
+    });
     expect(server.refusals).toEqual([]);
     expect([outcome.output, read]).toEqual(["Read 12 pages.", upTo(12)]);
   },

@@ -5,8 +5,8 @@ import { fitSchema } from "../../src/models/schemas.js";
 import { validate } from "../../src/schemas/schema.js";
 import { lookup, refusal, serve } from "../models/harness.js";
 import { LANGUAGE_MODELS } from "../models/sdk-objects.js";
-import { runOnce } from "../support/apps.js";
 import { PROVIDERS, standIn } from "./stand-ins/index.js";
+import { runInMemory } from "./work.js";
 
 const objectOf = (properties, rest = {}) => ({
   type: "object",
@@ -90,7 +90,7 @@ async function callWith(provider, input, value, modelOf = (server) => server.set
       ? { text: "Done." }
       : { calls: [{ name: "take", input: inOfferedNames(value, tools[0].input) }] },
   );
-  const { outcome } = await runOnce(agent({ name: "a", model: "m", tools: [take] }), "Go.", {
+  const { outcome } = await runInMemory(agent({ name: "a", model: "m", tools: [take] }), "Go.", {
     models: { m: modelOf(server) },
   });
   return { outcome, got, server };
@@ -104,7 +104,7 @@ describe.each(PROVIDERS)("%s takes at the first try", (provider) => {
 
   test.each(AWKWARD)("an output that has %s", async (_, output, value) => {
     const server = await standIn(provider, () => ({ text: JSON.stringify(value) }));
-    const { outcome } = await runOnce(agent({ name: "a", model: "m", output }), "Go.", {
+    const { outcome } = await runInMemory(agent({ name: "a", model: "m", output }), "Go.", {
       models: { m: server.settings },
     });
     expect([server.refusals, outcome.output]).toEqual([[], value]);

@@ -1,7 +1,13 @@
 /** Jobs for a stand-in's scripted model, which knows only what a request shows it. */
 import { agent, tool } from "convoke";
 import { z } from "zod";
+import { runOnce } from "../support/apps.js";
 import type { Script } from "./stand-ins/index.js";
+
+/** These tests make hundreds of runs, and none of them is about the store. */
+export function runInMemory(runnable, input, options) {
+  return runOnce(runnable, input, { store: ":memory:", ...options });
+}
 
 /** An agent that reads pages until one says that it is the last. Two are read in each turn. */
 export function pageReader({ pages = 4, words = 5, contextTokens = undefined } = {}) {

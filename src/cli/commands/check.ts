@@ -1,14 +1,15 @@
 import { loadProject } from "../../project/load.js";
 import { shortPath } from "../../project/text.js";
 import type { Stranded } from "../../runtime/app.js";
+import { checkLive, type LiveReport } from "../../runtime/check-live.js";
 import { check as checkConfig } from "../../runtime/open.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
-import { counted, excerpt, oneLine, table } from "../format.js";
+import { counted, dollars, excerpt, oneLine, table } from "../format.js";
 import { printEither } from "../output.js";
 import { driving, existing, located } from "../session.js";
 
-export async function check(flags: Flags): Promise<number> {
+export async function check(flags: Flags & { readonly live?: boolean }): Promise<number> {
   const project = await loadProject(flags.config);
   const { notes } = await located(project, checkConfig(project.config));
   const runs = (project.config.runs ?? []).map(({ spec: { name, kind, description } }) => ({
@@ -16,15 +17,17 @@ export async function check(flags: Flags): Promise<number> {
     kind,
     description,
   }));
+  const live = flags.live ? await checkLive(project.config) : undefined;
   const report = (stranded?: readonly Stranded[]): number => {
-    const ok = !stranded?.length;
+    const ok = !stranded?.length && live?.ok !== false;
     const lines = [
       `${shortPath(project.file)} is valid. It has ${runs.length === 0 ? "nothing to run." : "these to run:"}`,
       table(runs.map(({ name, kind, description }) => [`  ${name}`, kind, excerpt(description, 160)])),
       ...notes.map((note) => `Note: ${note}`),
+      live && liveText(live),
       stranded && strandedText(stranded),
     ];
-    printEither(flags, { ok, config: project.file, runs, notes, stranded }, () =>
+    printEither(flags, { ok, config: project.file, runs, notes, live: live?.calls, stranded }, () =>
       lines.filter(Boolean).join("\n"),
     );
     return ok ? EXIT.done : EXIT.failed;
@@ -33,6 +36,19 @@ export async function check(flags: Flags): Promise<number> {
   return driving(project, existing(flags.store, flags), flags, "none", async ({ app }) =>
     report(await app.stranded()),
   );
+}
+
+function liveText({ calls }: LiveReport): string {
+  if (calls.length === 0) return "It names no model to call.";
+  // A table cuts its last column to the terminal, and a remedy must be read whole.
+  const rows = table(calls.map(({ model, shape, status }) => [`  ${model}`, shape, status])).split("\n");
+  const lines = calls.map(({ message }, at) => `${rows[at]}${message ? `: ${oneLine(message)}` : ""}`);
+  const usage = calls.flatMap((call) => call.usage);
+  const tokens = usage.reduce((total, one) => total + one.inputTokens + one.outputTokens, 0);
+  const usd = usage.some((one) => one.usd === null)
+    ? null
+    : usage.reduce((total, one) => total + (one.usd ?? 0), 0);
+  return [`Live calls (${counted(tokens, "token")}, cost ${dollars(usd)}):`, ...lines].join("\n");
 }
 
 function strandedText(stranded: readonly Stranded[]): string {

@@ -13,5 +13,6 @@ export function declareProjects(program: Command, commandsOf: CommandsOf): void 
     "check",
     "check the config; with --store, also the runs that wait in it",
     async () => (await import("../commands/check.js")).check,
+    new Option("--live", "also make a few small, paid calls to each model"),
   );
 }

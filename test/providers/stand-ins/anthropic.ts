@@ -80,7 +80,7 @@ function checkMessages(body): void {
       }
       if (block.type !== "thinking") continue;
       const invalid = `${place}: Invalid \`signature\` in \`thinking\` block`;
-      demand(block.signature.startsWith("anthropic-"), invalid);
+      demand(block.signature.startsWith("anthropic-") && block.thinking === "", invalid);
       demand(
         block.signature === signatureAfter(body, at),
         `${invalid}. The block is bound to a different conversation.`,
