@@ -6,6 +6,7 @@ import type { Allowance, CallUsage, ModelReply, Price, Quote, Shown } from "./mo
 import type { Pick as RouterPick, Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
 import type { Rehearsal } from "./recording.js";
+import type { Rejection } from "./rejections.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 
@@ -155,6 +156,8 @@ export interface TaskPrepared {
   businessKey?: string;
   resource?: string;
   approval?: Audience | false;
+  /** What people said to the same call in the requester's other runs. */
+  rejectedElsewhere?: readonly Rejection[];
   cacheKey?: string;
   /** Its record at this kind of request is weak. */
   weak?: true;

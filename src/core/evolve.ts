@@ -84,7 +84,10 @@ function evolveTask(task: Task, event: Exclude<TaskEvent, { type: "task.created"
         task.call = event.call;
         task.economy = event.call.economy;
       }
-      if (task.kind === "tool") noteWrite(task, event);
+      if (task.kind === "tool") {
+        noteWrite(task, event);
+        task.rejectedElsewhere = event.rejectedElsewhere;
+      }
       begin(task);
       return;
     case "views.taken":

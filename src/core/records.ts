@@ -7,6 +7,22 @@ export type MemberRecord = { readonly good: number; readonly bad: number };
 
 export const NO_RECORD: MemberRecord = { good: 0, bad: 0 };
 
+/** A part of a record. It is a person's own if it holds their rating, or the bad results of their runs. */
+export type Share = MemberRecord & { readonly person?: string };
+
+/** What one person can put against a member in other people's runs. It is too little to make a record weak. */
+const MOST_BAD_FROM_ONE = 1;
+
+export function recordFor(shares: readonly Share[], requester?: string): MemberRecord {
+  const against = new Map<string | undefined, number>();
+  for (const { person, bad } of shares) against.set(person, (against.get(person) ?? 0) + bad);
+  const weights = [...against].map(([person, bad]) =>
+    person === undefined || person === requester ? bad : Math.min(bad, MOST_BAD_FROM_ONE),
+  );
+  const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+  return { good: sum(shares.map(({ good }) => good)), bad: sum(weights) };
+}
+
 /** A claim counts for as much as this many results, so a record soon outweighs it. */
 const CLAIM_WEIGHT = 2;
 const WEAK_BELOW = 0.6;

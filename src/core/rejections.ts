@@ -1,8 +1,9 @@
 /** What people have said no to: who may ask again, and what the next person to decide must be shown. */
 import type { AskKind, Decision } from "./asks.js";
+import { digest } from "./digest.js";
 import { canonical, type Json } from "./json.js";
 import { branchOf, isRepeater } from "./repeats.js";
-import { type Instant, lineage, type RunState, type Task } from "./state.js";
+import { type Instant, lineage, type RunState, type Task, type ToolTask } from "./state.js";
 
 export interface Rejection {
   readonly run: string;
@@ -15,7 +16,8 @@ export interface Rejection {
   readonly at: Instant;
 }
 
-const MOST_SHOWN = 10;
+/** An ask shows no more than the latest of them. */
+export const MOST_REJECTIONS = 10;
 
 /** To decline a question withholds a fact, and forbids nothing. */
 export function isRejection({ ask, verdict }: Decision): boolean {
@@ -24,6 +26,11 @@ export function isRejection({ ask, verdict }: Decision): boolean {
 
 export function rejectionOf({ run, spec }: Task, { ask, by = "", reason = "", at }: Decision): Rejection {
   return { run: run.start.id, kind: ask.kind, subject: spec.name, input: ask.input, by, reason, at };
+}
+
+/** Calls in different runs are about the same matter if one requester asks one tool for the same thing. */
+export function matterOf({ run, spec, businessKey, resource, input = null }: ToolTask): string {
+  return digest(canonical([run.start.requester?.id ?? null, spec.name, businessKey ?? resource ?? input]));
 }
 
 /**
@@ -49,7 +56,8 @@ export function rejectionsBefore(task: Task): Rejection[] {
       .filter((decision) => isRejection(decision) && !(isAbove && decision.ask.kind === "plan-review"))
       .map((decision) => rejectionOf(earlier, decision));
   });
-  return found.sort((a, b) => a.at - b.at).slice(-MOST_SHOWN);
+  const elsewhere = (task.kind === "tool" && task.rejectedElsewhere) || [];
+  return [...elsewhere, ...found].sort((a, b) => a.at - b.at).slice(-MOST_REJECTIONS);
 }
 
 /** A later turn, plan, try or fallback may ask in other words. The steps and items of a flow are separate matters. */

@@ -171,6 +171,7 @@ export interface ToolTask extends TaskBase, AttemptState {
   businessKey?: string;
   resource?: string;
   approval?: Audience | false;
+  rejectedElsewhere?: readonly Rejection[];
   /** Its entry in `run.writes`. */
   signature?: string;
   /** Whether any attempt may have taken effect without our knowing. */

@@ -22,8 +22,9 @@ export async function holdAuction(
   presumedFit: boolean,
 ): Promise<Award> {
   const { store, clock, remotes, config } = services;
-  const { tenant } = host.run.start;
-  const records = config.learning === false ? undefined : await store.records.of(tenant, host.spec.name);
+  const { tenant, requester } = host.run.start;
+  const records =
+    config.learning === false ? undefined : await store.records.of(tenant, host.spec.name, requester?.id);
   const deadline = new AbortController();
   const timeoutMs = host.kind === "router" ? host.spec.bidTimeoutMs : BID_TIMEOUT_MS;
   const bidOf = async (spec: NodeSpec): Promise<unknown> => {

@@ -16,6 +16,7 @@ import { admitInput, assertPermitted, prepareTool, untransformed } from "./gates
 import { guardFilesFor } from "./guarded-text.js";
 import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
+import { guardedQuestion } from "./question.js";
 import { recall } from "./recall.js";
 import { editOf, standIn } from "./rehearsal.js";
 import type { Services } from "./services.js";
@@ -61,10 +62,11 @@ async function choreOf(services: Services, books: Books, task: Task): Promise<re
 
 /** It matters only for a member that can write: its writes then go to a person first. */
 async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> {
-  const { tenant, forgets } = task.run.start;
+  const { tenant, requester, forgets } = task.run.start;
   const kind = task.spec.writes && !forgets ? employerOf(task) : undefined;
   return (
-    kind !== undefined && isWeak((await store.records.of(tenant, kind)).get(task.spec.name) ?? NO_RECORD)
+    kind !== undefined &&
+    isWeak((await store.records.of(tenant, kind, requester?.id)).get(task.spec.name) ?? NO_RECORD)
   );
 }
 
@@ -72,7 +74,11 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
   const { path } = task;
   const context = contextOf(task);
   if (task.kind === "question")
-    return standIn(task, task.input ?? null) ?? [{ type: "task.prepared", path, value: task.input }];
+    return (
+      standIn(task, task.input ?? null) ?? [
+        { type: "task.prepared", path, value: await guardedQuestion(services, task) },
+      ]
+    );
   // A task that has an input already was given it by its parent, or by a person's edit.
   const place = task.input === undefined ? placeOf(task) : undefined;
   const leftOut: Event[] = [{ type: "task.skipped", path }];

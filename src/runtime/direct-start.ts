@@ -39,7 +39,7 @@ export async function directPlan(services: Services, team: TeamTask, input: Json
 
 async function memberFor(services: Services, team: TeamTask, request: string): Promise<string | undefined> {
   const { examples, records } = services.store;
-  const { tenant, forgets } = team.run.start;
+  const { tenant, requester, forgets } = team.run.start;
   const { name } = team.spec;
   const roster = await rosterOf(services, team);
   const readers = roster.members.flatMap(({ spec }) => (readsRequests(spec) ? [spec.name] : []));
@@ -54,7 +54,9 @@ async function memberFor(services: Services, team: TeamTask, request: string): P
   // What became of these very words counts at once, before the classifier has been trained on it.
   const last = lessons && (await examples.labelOf(tenant, name + OF_LEAD, request));
   if (last !== undefined && last !== member) return undefined;
-  return isWeak((await records.of(tenant, name)).get(member) ?? NO_RECORD) ? undefined : member;
+  return isWeak((await records.of(tenant, name, requester?.id)).get(member) ?? NO_RECORD)
+    ? undefined
+    : member;
 }
 
 /** Gives the lessons a version that changes only when they have grown, or been replaced, by a real share. */

@@ -1,6 +1,8 @@
 import type { Event } from "../core/events.js";
 import { canonical, copy, isObject, type Json } from "../core/json.js";
+import { approverOf } from "../core/kinds/tool.js";
 import { lackingScopes } from "../core/permissions.js";
+import { matterOf, type Rejection } from "../core/rejections.js";
 import type { Audience } from "../core/spec.js";
 import type { Task, ToolTask } from "../core/state.js";
 import { audienceOf, checkOptions, required } from "../define/options.js";
@@ -8,6 +10,7 @@ import type { RunContext, Runnable } from "../define/runnable.js";
 import { APPROVAL } from "../define/tool.js";
 import { validate } from "../schemas/schema.js";
 import { isStandard } from "../schemas/standard.js";
+import { rejectionsOf } from "../store/rejections.js";
 import { failWith } from "../tools/failures.js";
 import { keyedWrite } from "../views/index-rows.js";
 import type { Services } from "./services.js";
@@ -73,17 +76,21 @@ export async function prepareTool(
       { type: "task.done", path, value: known.result, replayOf: known.origin },
     ];
   }
-  return [
-    {
-      type: "task.prepared",
-      path,
-      value,
-      given,
-      businessKey,
-      resource: resource && (await keyFrom("resource")),
-      approval: await approvalOf(task, tool, value),
-    },
-  ];
+  const prepared = {
+    businessKey,
+    resource: resource && (await keyFrom("resource")),
+    approval: await approvalOf(task, tool, value),
+  };
+  const rejectedElsewhere = await rejectionsElsewhere(services, { ...task, ...prepared, input: value });
+  return [{ type: "task.prepared", path, value, given, ...prepared, rejectedElsewhere }];
+}
+
+/** Only a call that a person will be asked about is looked up. */
+async function rejectionsElsewhere({ store }: Services, task: ToolTask): Promise<Rejection[] | undefined> {
+  if (!approverOf(task)) return undefined;
+  const { tenant, key } = task.run.start;
+  const found = await rejectionsOf(store.db, tenant, matterOf(task), key);
+  return found.length > 0 ? found : undefined;
 }
 
 /** Nothing leaves it to the default. A pinned demand for approval outlives code that has dropped it. */

@@ -1,5 +1,5 @@
 import { ConvokeError } from "../core/errors.js";
-import { chanceOf, isWeak } from "../core/records.js";
+import { chanceOf, isWeak, recordFor } from "../core/records.js";
 import * as is from "../define/options.js";
 import { type FlowSteps, flowOf } from "../planning/template-flow.js";
 import { chainsOf } from "../views/learning.js";
@@ -68,9 +68,11 @@ export class Learning {
   /** How each member, and each chain of two, has lately done for each router or team. */
   async records(): Promise<RecordView[]> {
     const all = await this.#store.records.all(this.tenant);
-    return all.map(({ kind, member, good, bad }) => {
+    return all.map(({ kind, member, shares }) => {
       const [employer = kind] = kind.split(" ");
-      const record = { good, bad };
+      const record = recordFor(shares);
+      const people = isWeak(record) ? [] : [...new Set(shares.flatMap(({ person }) => person ?? []))];
+      const weakFor = people.filter((person) => isWeak(recordFor(shares, person))).sort();
       return {
         for: employer,
         member,
@@ -78,6 +80,7 @@ export class Learning {
         ...record,
         chance: chanceOf(record, 1),
         weak: isWeak(record),
+        ...(weakFor.length > 0 && { weakFor }),
       };
     });
   }

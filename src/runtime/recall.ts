@@ -65,7 +65,7 @@ async function knownPlan(services: Services, team: TeamTask, input: Json): Promi
 
 async function adviceFor({ store }: Services, { run, spec, path }: TeamTask): Promise<Event[]> {
   if (run.start.forgets) return [];
-  const chains = [...(await store.records.of(run.start.tenant, chainsOf(spec.name)))]
+  const chains = [...(await store.records.of(run.start.tenant, chainsOf(spec.name), run.start.requester?.id))]
     .filter(([, { good, bad }]) => good + bad >= LEAST_EVIDENCE)
     .map(([chain, record]) => ({ chain, chance: chanceOf(record, 1), weight: record.good + record.bad }))
     .sort((a, b) => b.weight - a.weight);
@@ -87,12 +87,12 @@ async function adviceFor({ store }: Services, { run, spec, path }: TeamTask): Pr
  * After a bad rating, the request goes to the lead, and its plan is no longer proposed. A template that a person
  * accepted stays, since any requester may rate.
  */
-export async function doubtPlans({ store, clock }: Services, run: RunState): Promise<void> {
+export async function doubtPlans({ store, clock }: Services, run: RunState, by: string): Promise<void> {
   const { tenant, forgets } = run.start;
   if (forgets) return;
   for (const task of run.tasks.values()) {
     if (task.kind !== "team" || !cacheScopeOf(task)) continue;
     await store.templates(tenant).withdraw(task.spec.name, textOf(task.input ?? null));
-    for (const lesson of badlyRated(task)) await store.examples.add(tenant, lesson, clock.now());
+    for (const lesson of badlyRated(task, by)) await store.examples.add(tenant, lesson, clock.now());
   }
 }

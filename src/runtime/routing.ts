@@ -183,8 +183,9 @@ async function unlessWeak(
   choices: readonly string[],
 ): Promise<Pick> {
   if (found.stage !== "classifier" || found.choice === undefined || config.learning === false) return found;
+  const { tenant, requester } = router.run.start;
   const record =
-    (await store.records.of(router.run.start.tenant, router.spec.name)).get(found.choice) ?? NO_RECORD;
+    (await store.records.of(tenant, router.spec.name, requester?.id)).get(found.choice) ?? NO_RECORD;
   if (!isWeak(record)) return found;
   const reason = `"${found.choice}" fits best, but has lately failed more often than not.`;
   return {

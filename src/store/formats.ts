@@ -1,5 +1,7 @@
 import { retireSlots } from "./format-2.js";
 import type { Db } from "./prepared.js";
+import { RECORDS_BY_PERSON } from "./records.js";
+import { REJECTIONS_TABLE } from "./rejections.js";
 import { REMOTE_TABLES } from "./remote-tables.js";
 import { SERVER_TABLES } from "./server-tables.js";
 import { UNCHECKED_TABLE } from "./unchecked.js";
@@ -104,5 +106,9 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     "delete from holds",
     "create table relays (tenant text not null, run text not null, id text primary key, body text not null)",
     UNCHECKED_TABLE,
+    ...RECORDS_BY_PERSON,
+    "alter table examples add column person text not null default ''",
+    "alter table examples add column opinion integer not null default 0",
+    ...REJECTIONS_TABLE,
   ],
 ];

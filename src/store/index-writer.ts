@@ -5,6 +5,7 @@ import { learn } from "./learning.js";
 import { liftHold, recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
 import { type Db, prepared } from "./prepared.js";
+import { putRejection } from "./rejections.js";
 import { putRelay } from "./relays.js";
 import type { Tables } from "./schema.js";
 import { unchecked } from "./unchecked.js";
@@ -38,6 +39,7 @@ export function indexWriter(db: Db): IndexWriter {
       await tx.insertInto("asks").values(row).execute();
     }
     for (const change of rows.writes) await settleWrite(tx, change, at);
+    for (const row of rows.rejections) await putRejection(tx, tenant, run, row);
     for (const call of rows.calls) await recordCall(tx, tenant, run, call);
     for (const path of rows.lifted) await liftHold(tx, run, path);
     for (const attempt of rows.checked) await unchecked(tx).remove({ run, ...attempt });

@@ -37,7 +37,7 @@ async function pruneBatch(tx: Db, before: number, after: string): Promise<string
     .execute();
   const keys = rows.map(({ key }) => key);
   if (keys.length === 0) return keys;
-  for (const table of ["journal", "blobs", "unchecked_results"] as const)
+  for (const table of ["journal", "blobs", "unchecked_results", "rejections"] as const)
     await tx.deleteFrom(table).where("run", "in", keys).execute();
   await tx.deleteFrom("runs").where("key", "in", keys).execute();
   return keys;

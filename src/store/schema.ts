@@ -40,11 +40,23 @@ export interface Tables extends ServerTables, RemoteTables {
   };
   cache: { tenant: string; key: string; body: string; at: number; expires_at: number };
   /** `kind` is the router or team. `tick` counts its results, and the counts are as of that one. */
-  records: { tenant: string; kind: string; member: string; good: number; bad: number; tick: number };
+  /** Here and in `examples`, `person` is empty where a row is nobody's own, and `opinion` is 1 for their say-so. */
+  records: {
+    tenant: string;
+    kind: string;
+    member: string;
+    person: string;
+    opinion: number;
+    good: number;
+    bad: number;
+    tick: number;
+  };
   /** What people have taught routers, and leads their teams (as the router "TEAM lead"). `key` is a digest of the text in `body`. */
   examples: {
     tenant: string;
     router: string;
+    person: string;
+    opinion: number;
     key: string;
     body: string;
     label: string;
@@ -77,6 +89,7 @@ export interface Tables extends ServerTables, RemoteTables {
     accepted_by: string | null;
     at: number;
   };
+  rejections: { tenant: string; run: string; ask: string; matter: string; at: number; body: string };
   unchecked_results: { tenant: string; run: string; path: string; attempt: number; body: string };
   schedules: { tenant: string; name: string; last_tick: number };
   /** What webhooks have yet to hear. `done` lists the endpoints that have. */

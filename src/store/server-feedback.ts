@@ -9,22 +9,14 @@ export interface FeedbackFilter extends Partial<Pick<FeedbackRow, "run" | "autho
   readonly limit: number;
 }
 
-/** Replaces what the same person said before about the same task. Says whether this is their first word on it. */
-export async function saveFeedback(db: Db, row: FeedbackRow): Promise<boolean> {
-  const { id, rating, body, run, path, author } = row;
-  const inserted = await db
+/** Replaces what the same person said before about the same task. */
+export async function saveFeedback(db: Db, row: FeedbackRow): Promise<void> {
+  const { id, rating, body } = row;
+  await db
     .insertInto("feedback")
     .values(row)
-    .onConflict((conflict) => conflict.doNothing())
-    .returning("id")
-    .executeTakeFirst();
-  if (inserted) return true;
-  await db
-    .updateTable("feedback")
-    .set({ id, rating, body })
-    .where((given) => given.and({ run, path, author }))
+    .onConflict((conflict) => conflict.columns(["run", "path", "author"]).doUpdateSet({ id, rating, body }))
     .execute();
-  return false;
 }
 
 /** Newest first. */

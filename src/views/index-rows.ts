@@ -3,6 +3,7 @@ import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { preview } from "../core/json.js";
 import type { CallUsage } from "../core/model.js";
+import { isRejection, matterOf, type Rejection, rejectionOf } from "../core/rejections.js";
 import { isReplan } from "../core/rounds.js";
 import {
   failureOf,
@@ -32,6 +33,7 @@ export interface IndexRows {
   /** By path: the task's open ask, or nothing where it no longer has one. */
   readonly asks: ReadonlyMap<string, Ask | undefined>;
   readonly writes: readonly WriteChange[];
+  readonly rejections: readonly RejectionRow[];
   readonly calls: readonly CallRow[];
   /** The reservations that no longer hold any of their tenant's daily budget. */
   readonly lifted: readonly string[];
@@ -42,6 +44,12 @@ export interface IndexRows {
   readonly lessons: readonly Lesson[];
   readonly notices: readonly { readonly id: string; readonly body: Notice }[];
   readonly end?: RunEnd;
+}
+
+export interface RejectionRow {
+  readonly ask: string;
+  readonly matter: string;
+  readonly rejection: Rejection;
 }
 
 export interface CallRow {
@@ -103,6 +111,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
   const { key, id: runId, metered, notifies } = run.start;
   const asks = new Map<string, Ask | undefined>();
   const keyed = new Set<ToolTask>();
+  const rejections: RejectionRow[] = [];
   const calls: CallRow[] = [];
   const lifted: string[] = [];
   const checked: { path: string; attempt: number }[] = [];
@@ -120,6 +129,8 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     const ask = notifies && (event.type === "ask.opened" || event.type === "ask.escalated") && asks.get(path);
     if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
     if (task.kind === "tool") {
+      if (event.type === "ask.closed" && event.verdict === "rejected")
+        rejections.push(...rejectionRowOf(task));
       // After a restore, a person may report a write that this journal never attempted.
       if (
         task.businessKey !== undefined &&
@@ -157,6 +168,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     progressed: events.some(({ type }) => type === "task.done" || type === "model.replied"),
     asks,
     writes: [...keyed].flatMap(changeOf),
+    rejections,
     calls,
     lifted,
     relays,
@@ -166,6 +178,14 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     notices,
     end,
   };
+}
+
+/** Without the arguments, which may be large. Its run has them. */
+function rejectionRowOf(task: ToolTask): RejectionRow[] {
+  const decision = task.decisions.findLast(isRejection);
+  if (!decision) return [];
+  const rejection = { ...rejectionOf(task, decision), input: undefined };
+  return [{ ask: decision.ask.id, matter: matterOf(task), rejection }];
 }
 
 export function dayOf(at: number): string {

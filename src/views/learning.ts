@@ -4,16 +4,19 @@ import { isObject, type Json, preview, textOf } from "../core/json.js";
 import { stepTask } from "../core/planned.js";
 import { employerOf, resultOf } from "../core/records.js";
 import { failureOf, type PlanTask, type Task } from "../core/state.js";
-import { type ExampleLesson, type PlanLesson, planLessons } from "./plan-lessons.js";
+import { type ExampleLesson, type PlanLesson, planLessons, type Source, sourceOf } from "./plan-lessons.js";
+
+export interface ResultLesson {
+  readonly type: "result";
+  readonly kind: string;
+  readonly member: string;
+  readonly result: "good" | "bad";
+  readonly source?: Source;
+}
 
 /** What a commit teaches. */
 export type Lesson =
-  | {
-      readonly type: "result";
-      readonly kind: string;
-      readonly member: string;
-      readonly result: "good" | "bad";
-    }
+  | ResultLesson
   | ExampleLesson
   | PlanLesson
   | { readonly type: "reused" | "misled"; readonly template: string };
@@ -35,6 +38,8 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
     (event.type === "route.chosen" && event.routing.stage === "person")
   ) {
     const label = event.type === "route.corrected" ? event.member : (event.routing.choice ?? "");
+    // A correction of someone else's request is a second person's word, and is not limited.
+    const isOwn = event.type === "route.corrected" && event.by === task.run.start.requester?.id;
     return [
       {
         type: "example",
@@ -42,6 +47,7 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
         text: requestText(task.input ?? null),
         label,
         corrected: true,
+        source: isOwn ? { person: event.by, isOpinion: true } : undefined,
       },
     ];
   }
@@ -49,7 +55,9 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
   const kind = ended ? employerOf(task) : undefined;
   const result = kind === undefined ? undefined : resultOf(task);
   const own: Lesson[] =
-    kind !== undefined && result ? [{ type: "result", kind, member: task.spec.name, result }] : [];
+    kind !== undefined && result
+      ? [{ type: "result", kind, member: task.spec.name, result, source: sourceOf(task) }]
+      : [];
   if (ended && task.kind === "plan") return [...chainLessons(task), ...reuseLessons(task)];
   return event.type === "task.done" && task.kind === "team" ? [...own, ...planLessons(task)] : own;
 }
@@ -76,7 +84,7 @@ function chainLessons(graph: PlanTask): Lesson[] {
   const kind = chainsOf(graph.spec.name);
   return [...results]
     .slice(0, MOST_CHAINS)
-    .map(([member, result]) => ({ type: "result", kind, member, result }));
+    .map(([member, result]) => ({ type: "result", kind, member, result, source: sourceOf(graph) }));
 }
 
 function reuseLessons(graph: PlanTask): Lesson[] {

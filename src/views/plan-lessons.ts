@@ -9,6 +9,17 @@ import { type NodeSpec, readsRequests, type TeamSpec } from "../core/spec.js";
 import { isTopmost, lineage, nodeOf, type PlanTask, type Task, type TeamTask } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
 
+/** The person whom a lesson comes from, by way of their run or by their say-so. Any one person's weight is bounded. */
+export interface Source {
+  readonly person: string;
+  readonly isOpinion: boolean;
+}
+
+export function sourceOf({ run }: Task): Source | undefined {
+  const { requester } = run.start;
+  return requester && { person: requester.id, isOpinion: false };
+}
+
 /** Whom a request was for: a router's correction, or what a team's lead did. */
 export interface ExampleLesson {
   readonly type: "example";
@@ -17,6 +28,7 @@ export interface ExampleLesson {
   readonly label: string;
   /** It is kept because a guess went wrong, and so is harder than most requests. */
   readonly corrected: boolean;
+  readonly source?: Source;
 }
 
 export interface PlanLesson extends CacheScope {
@@ -56,8 +68,11 @@ export function planLessons(team: TeamTask): (ExampleLesson | PlanLesson)[] {
 }
 
 /** It takes the place of whatever that request taught before. */
-export function badlyRated(team: TeamTask): ExampleLesson[] {
-  return lessonOf(team, NEEDS_LEAD, true);
+export function badlyRated(team: TeamTask, person: string): ExampleLesson[] {
+  return lessonOf(team, NEEDS_LEAD, true).map((lesson) => ({
+    ...lesson,
+    source: { person, isOpinion: true },
+  }));
 }
 
 function lessonOf(team: TeamTask, label: string, corrected: boolean): ExampleLesson[] {
@@ -66,7 +81,7 @@ function lessonOf(team: TeamTask, label: string, corrected: boolean): ExampleLes
   const members = membersOf(team);
   // A lead that was not shown every member may have chosen the second best.
   if (!members.some(readsRequests) || !members.every((member) => mayUse(team, member))) return [];
-  return [{ type: "example", router: spec.name + OF_LEAD, text, label, corrected }];
+  return [{ type: "example", router: spec.name + OF_LEAD, text, label, corrected, source: sourceOf(team) }];
 }
 
 /** The agent that a plan hands the whole request to, if the plan does nothing else. */

@@ -319,4 +319,6 @@ export interface RecordView {
   readonly bad: number;
   readonly chance: number;
   readonly weak: boolean;
+  /** The requesters in whose own runs alone it is weak. */
+  readonly weakFor?: readonly string[];
 }

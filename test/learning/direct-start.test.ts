@@ -119,7 +119,8 @@ describe("a team whose members have examples", () => {
     const { app, send, store } = await desk();
     expect(JSON.stringify(await app.plan("desk", PARCEL))).toContain('"n0"');
     await withStore(store, async ({ records }) => {
-      for (let n = 0; n < 3; n++) await records.add("weak", "desk", "shipping", "bad");
+      for (let n = 0; n < 3; n++)
+        await records.add("weak", { type: "result", kind: "desk", member: "shipping", result: "bad" });
     });
     expect([await send(PARCEL, { tenant: "weak" }), await send(PARCEL)]).toEqual(["lead", "shipping"]);
     await withStore(store, ({ db }) => db.schema.alterTable("examples").renameTo("gone").execute());

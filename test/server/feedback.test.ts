@@ -2,7 +2,7 @@ import { team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
 import { servicesOf } from "../../src/runtime/app.js";
-import { memberRecords } from "../../src/store/learning.js";
+import { memberRecords } from "../../src/store/records.js";
 import { codeOf, startDesk } from "./desk.js";
 
 it("stores feedback against the plan, task and agent that produced the answer", async () => {

@@ -27,6 +27,7 @@ async function setUp() {
   const runs = [
     refund,
     only("in_flow", refund),
+    pay("keyed", { dedupe: ({ order }) => order }),
     pay("primary", { approval: false, retries: 0, fallbacks: [refund], run: () => unavailable("Down.") }),
     led("reviewed", refund, { review: true }),
     led("stuck", flaky),
@@ -172,6 +173,22 @@ describe("a rejection", () => {
     expect((await retry(root, run)).asks).toMatchObject([
       { input: { cents: 99 }, rejections: [{ ...shown, input: { cents: 100 } }] },
     ]);
+  });
+
+  it("is shown in a fork and in the requester's next run for the same thing, until its run is pruned", async () => {
+    const { app, as, ann, bo, reject } = await setUp();
+    const rejectionsIn = async ({ id }) => (await bo.get(`/v1/runs/${id}?wait=30`)).body.asks[0].rejections;
+    const { id } = await reject(await ann.run("keyed", { order: "A", note: "Broken." }));
+    const again = () => ann.run("keyed", { order: "A", note: "Really broken." });
+    const fork = await app.fork(id, { tenant: "acme", from: "keyed" });
+    await fork.outcome();
+    for (const run of [fork, await again()])
+      expect(await rejectionsIn(run)).toEqual([{ ...shown, run: id, kind: "approval", subject: "keyed" }]);
+
+    const eve = await as("eve", "requester");
+    const others = [await ann.run("keyed", { order: "B" }), await eve.run("keyed", { order: "A" })];
+    await app.prune({ olderThan: 0 });
+    for (const run of [...others, await again()]) expect(await rejectionsIn(run)).toBeUndefined();
   });
 
   it("of a plan is shown with the next plan, and not with the work of one that is approved", async () => {

@@ -243,6 +243,11 @@ describe("a requester", () => {
     }
   });
 
+  it("is asked a question that has been through the output guard", async () => {
+    const { start } = await setUp();
+    expect((await start("wonders")).asks).toMatchObject([{ kind: "question", message: "Is it ****" }]);
+  });
+
   it("shares a thread whose title has been through the input guard", async () => {
     const guards = { input: (said) => said.replace(SECRETS, "****") };
     const { as } = await startDesk({ runs: [tool({ name: "masks", effect: "read", guards, run: () => 1 })] });

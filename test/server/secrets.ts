@@ -97,6 +97,7 @@ export const scenarios = (shop: string) => [
     ["amount"],
   ],
   [only("unknown", charge), ["gateway"]],
+  [asker("wonders", { questions: true, guards: { output: mask } }), []],
   [asker("consults", { questions: { to: "leads" } }), ["question"]],
   [
     flow({ name: "waits" })

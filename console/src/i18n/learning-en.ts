@@ -37,6 +37,7 @@ export const learningEn = {
   results: "Results: {{good}} good, {{bad}} bad.",
   chainResults: "Plans: {{good}} held, {{bad}} failed here.",
   weak: "Weak: its writes need approval, and the classifier does not settle on it.",
+  weakFor: "Weak only in the runs of {{people}}.",
   weakChain: "Weak: the lead is advised to split it.",
   corrections: "Routing corrections",
   all: "Everything",

@@ -33,6 +33,7 @@ export const learningZh = {
   results: "好的结果 {{good}} 次，差的 {{bad}} 次。",
   chainResults: "顺利完成 {{good}} 次，导致计划失败 {{bad}} 次。",
   weak: "表现差：写操作需要审批，分类器也不再直接选它。",
+  weakFor: "仅在 {{people}} 的运行中表现差。",
   weakChain: "表现差：规划时会建议拆分。",
   corrections: "路由纠正",
   all: "全部",

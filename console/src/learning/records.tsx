@@ -21,7 +21,7 @@ export function Records({ records }: RecordList) {
         <tbody>
           {records
             .toSorted((a, b) => a.chance - b.chance)
-            .map(({ for: employer, member, isChain, good, bad, chance, weak }) => (
+            .map(({ for: employer, member, isChain, good, bad, chance, weak, weakFor }) => (
               <tr key={`${employer} ${member}`}>
                 <td>
                   {member} <span className="muted">{t("learning.for", { name: employer })}</span>
@@ -36,6 +36,7 @@ export function Records({ records }: RecordList) {
                     bad: compact(bad),
                   })}{" "}
                   {weak && <strong>{t(isChain ? "learning.weakChain" : "learning.weak")}</strong>}
+                  {weakFor && <strong>{t("learning.weakFor", { people: weakFor.join(", ") })}</strong>}
                 </td>
               </tr>
             ))}

@@ -104,13 +104,13 @@ function templateText({
 }
 
 function recordRow(record: RecordView): string[] {
-  const { member, good, bad, chance, weak } = record;
+  const { member, good, bad, chance, weak, weakFor } = record;
   return [
     record.for,
     member,
     good.toFixed(1),
     bad.toFixed(1),
     `${Math.round(chance * 100)}%`,
-    weak ? "weak" : "",
+    weak ? "weak" : weakFor ? `weak for ${weakFor.join(", ")}` : "",
   ];
 }

@@ -5,7 +5,6 @@ import { employerOf } from "../../core/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
 import { loadRun } from "../../runtime/amend.js";
 import { doubtPlans } from "../../runtime/recall.js";
-import { memberRecords } from "../../store/learning.js";
 import { type FeedbackFilter, feedbackRows, saveFeedback } from "../../store/server-feedback.js";
 import { iso } from "../../views/asks.js";
 import { readable } from "../access.js";
@@ -108,14 +107,21 @@ async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.
   const feedback = { id, run: call.id, path, agent, plan, rating, comment, by: caller.user, at: iso(now) };
   const row = { tenant: caller.tenant, id, run: key, path, author: caller.user, agent, rating };
   const { store, config } = hub.services;
-  const isFirst = await saveFeedback(store.db, { ...row, body: JSON.stringify(feedback) });
-  // An answer's rating goes to the nearest member above it. Only the first counts, so nobody can stuff a record.
+  await saveFeedback(store.db, { ...row, body: JSON.stringify(feedback) });
+  // An answer's rating goes to the nearest member above it.
   const member = body.path === undefined ? lineage(task).find(employerOf) : task;
   const employer = member && employerOf(member);
-  if (isFirst && member && employer && config.learning !== false) {
-    await memberRecords(store.db).add(caller.tenant, employer, member.spec.name, rating);
+  if (member && employer && config.learning !== false) {
+    const source = { person: caller.user, isOpinion: true };
+    await store.records.add(caller.tenant, {
+      type: "result",
+      kind: employer,
+      member: member.spec.name,
+      result: rating,
+      source,
+    });
   }
-  if (rating === "bad") await doubtPlans(hub.services, state);
+  if (rating === "bad") await doubtPlans(hub.services, state, caller.user);
   hub.metrics.countFeedback(caller.tenant, agent, rating);
   return feedback;
 }

@@ -33,6 +33,7 @@ const MemberRecord = z
     bad: z.number(),
     chance: z.number(),
     weak: z.boolean(),
+    weakFor: z.array(z.string()).optional().describe("The requesters in whose own runs alone it is weak."),
   })
   .openapi("MemberRecord");
 

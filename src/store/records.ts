@@ -1,0 +1,97 @@
+/**
+ * Members' records. Good results, and those of runs with no requester, share a row. Each person's bad results, and
+ * their latest rating, have rows of their own, so that no one person can decide a record for everybody.
+ */
+import { sql } from "kysely";
+import { type MemberRecord, recordFor, type Share } from "../core/records.js";
+import type { ResultLesson } from "../views/learning.js";
+import { underTenantLock } from "./lock.js";
+import type { Db } from "./prepared.js";
+
+/** Each result for a kind of request fades all the earlier ones by this much: to half after 23. */
+const FADE = 0.97;
+/** After this many results, what a person added has faded to less than a hundredth of one. */
+const FORGOTTEN_AFTER = 300;
+
+export const RECORDS_BY_PERSON: readonly string[] = [
+  `create table records_2 (
+    tenant text not null, kind text not null, member text not null, person text not null, opinion integer not null,
+    good double precision not null, bad double precision not null, tick bigint not null,
+    primary key (tenant, kind, member, person, opinion))`,
+  "insert into records_2 select tenant, kind, member, '', 0, good, bad, tick from records",
+  "drop table records",
+  "alter table records_2 rename to records",
+  "create index records_by_age on records (tenant, kind, tick)",
+];
+
+/** By the router or team that the members worked for. */
+export interface Records {
+  /** Each member's record, as it counts in this requester's runs. */
+  of(tenant: string, kind: string, requester?: string): Promise<ReadonlyMap<string, MemberRecord>>;
+  all(tenant: string): Promise<{ kind: string; member: string; shares: Share[] }[]>;
+  /** For what is learned outside a run, such as feedback. */
+  add(tenant: string, lesson: ResultLesson): Promise<void>;
+}
+
+export function memberRecords(db: Db): Records {
+  // A kind's clock is the number of its results. A row keeps its counts as of its own last one.
+  const faded = async (tenant: string, kind?: string): ReturnType<Records["all"]> => {
+    const rows = await db
+      .selectFrom("records")
+      .selectAll()
+      .where((eb) => eb.and({ tenant, kind }))
+      .execute();
+    const clocks = new Map<string, number>();
+    for (const row of rows) clocks.set(row.kind, Math.max(clocks.get(row.kind) ?? 0, row.tick));
+    const records = new Map<string, { kind: string; member: string; shares: Share[] }>();
+    for (const { kind, member, person, good, bad, tick } of rows) {
+      const left = FADE ** ((clocks.get(kind) ?? tick) - tick);
+      const key = JSON.stringify([kind, member]);
+      const record = records.get(key) ?? { kind, member, shares: [] };
+      record.shares.push({ person: person || undefined, good: good * left, bad: bad * left });
+      records.set(key, record);
+    }
+    return [...records.values()];
+  };
+  return {
+    of: async (tenant, kind, requester) =>
+      new Map(
+        (await faded(tenant, kind)).map(({ member, shares }) => [member, recordFor(shares, requester)]),
+      ),
+    all: (tenant) => faded(tenant),
+    add: (tenant, lesson) => underTenantLock(db, tenant, (tx) => learnResult(tx, tenant, lesson)),
+  };
+}
+
+export async function learnResult(tx: Db, tenant: string, lesson: ResultLesson): Promise<void> {
+  const { kind, member, result, source } = lesson;
+  const isOpinion = source?.isOpinion ?? false;
+  const person = source && (isOpinion || result === "bad") ? source.person : "";
+  const now = sql<number>`(select coalesce(max(tick), 0) from records where tenant = ${tenant} and kind = ${kind})`;
+  // A rating is no new result, so it fades nothing. It takes the place of the person's last.
+  const tick = isOpinion ? now : sql<number>`${now} + 1`;
+  const carried = (count: "good" | "bad") => {
+    const [old, added] = [sql.ref(`records.${count}`), sql.ref<number>(`excluded.${count}`)];
+    const gap = sql`(excluded.tick - records.tick)`;
+    // PostgreSQL fails on an underflow, so what has faded to nothing is set to nothing.
+    const faded = sql`case when ${gap} > 1000 or ${old} < 1e-9 then 0 else ${old} * power(${sql.lit(FADE)}, ${gap}) end`;
+    return isOpinion ? added : sql<number>`${faded} + ${added}`;
+  };
+  const counts = { good: Number(result === "good"), bad: Number(result === "bad") };
+  await tx
+    .insertInto("records")
+    .values({ tenant, kind, member, person, opinion: Number(isOpinion), tick, ...counts })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["tenant", "kind", "member", "person", "opinion"])
+        .doUpdateSet({ tick: sql`excluded.tick`, good: carried("good"), bad: carried("bad") }),
+    )
+    .execute();
+  if (!person) return;
+  await tx
+    .deleteFrom("records")
+    .where((eb) => eb.and({ tenant, kind }))
+    .where("person", "!=", "")
+    .where("tick", "<", sql<number>`${now} - ${sql.lit(FORGOTTEN_AFTER)}`)
+    .execute();
+}

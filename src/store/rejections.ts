@@ -1,0 +1,37 @@
+/** Rejected tool calls, so that a new run which asks for the same is not taken for a fresh request. */
+import { MOST_REJECTIONS, type Rejection } from "../core/rejections.js";
+import type { RejectionRow } from "../views/index-rows.js";
+import type { Db } from "./prepared.js";
+
+export const REJECTIONS_TABLE: readonly string[] = [
+  `create table rejections (
+    tenant text not null, run text not null, ask text not null, matter text not null, at bigint not null,
+    body text not null, primary key (run, ask))`,
+  "create index rejections_by_matter on rejections (tenant, matter, at)",
+];
+
+export async function putRejection(tx: Db, tenant: string, run: string, row: RejectionRow): Promise<void> {
+  const { ask, matter, rejection } = row;
+  await tx
+    .insertInto("rejections")
+    .values({ tenant, run, ask, matter, at: rejection.at, body: JSON.stringify(rejection) })
+    .execute();
+}
+
+/** The latest in runs other than the one with this key. */
+export async function rejectionsOf(
+  db: Db,
+  tenant: string,
+  matter: string,
+  run: string,
+): Promise<Rejection[]> {
+  const rows = await db
+    .selectFrom("rejections")
+    .select("body")
+    .where((eb) => eb.and({ tenant, matter }))
+    .where("run", "!=", run)
+    .orderBy("at", "desc")
+    .limit(MOST_REJECTIONS)
+    .execute();
+  return rows.map(({ body }) => JSON.parse(body));
+}
