@@ -1,16 +1,19 @@
 import { quoteLongNumbers } from "./outside-json.js";
 
 /**
- * For a client library that parses replies by itself: the same response, with its long numbers already in
- * quotes. JSON and event streams are rewritten as they arrive, and any other response is left alone.
+ * For a client library that parses replies by itself: the same response, with its long numbers already in quotes.
+ * It is rewritten as it arrives. Servers mislabel their replies, so the text says whether it is JSON or events.
  */
 export function exactResponse(response: Response): Response {
-  const type = response.headers.get("content-type") ?? "";
-  const isEvents = /event-stream/i.test(type);
-  if (!response.body || !(isEvents || /json/i.test(type))) return response;
+  if (!response.body) return response;
+  let isJson: boolean | undefined;
+  const quote = (lines: string): string => {
+    if (isJson === undefined && lines.trim() !== "") isJson = /^\s*[{[]/.test(lines);
+    return isJson ? quoteLongNumbers(lines) : quoteInEvents(lines);
+  };
   const body = response.body
     .pipeThrough(new TextDecoderStream())
-    .pipeThrough(byWholeLines(isEvents ? quoteInEvents : quoteLongNumbers))
+    .pipeThrough(byWholeLines(quote))
     .pipeThrough(new TextEncoderStream());
   const headers = new Headers(response.headers);
   headers.delete("content-length");

@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import { ConvokeError, messageOf } from "../core/errors.js";
 import { shortPath } from "./text.js";
 
-const OWN_CODE = dirname(import.meta.dirname) + sep;
+// An app that is bundled as CommonJS has no `import.meta`.
+const OWN_CODE = dirname(import.meta.dirname ?? "") + sep;
 /** A stack frame, or the line on which Node or jiti gives the place of a syntax error. */
 const FRAME = /^\s*(?:at (?:async )?(?:.*? \()?)?((?:file:|\/|[A-Za-z]:[\\/]).*?):(\d+)(?::\d+)?\)?$/;
 

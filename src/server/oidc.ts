@@ -8,6 +8,7 @@ import {
 } from "jose";
 import { messageOf } from "../core/errors.js";
 import { isObject } from "../core/json.js";
+import { parseJson } from "../core/outside-json.js";
 import * as is from "../define/options.js";
 import { type OidcConfig, trustedUrl } from "../define/server-config.js";
 import { outboundFetch } from "../http/outbound.js";
@@ -53,7 +54,7 @@ async function issuerKeys({ issuer, jwks }: OidcConfig): Promise<JWTVerifyGetKey
     redirect: "error",
     signal: AbortSignal.timeout(DISCOVERY_TIMEOUT_MS),
   });
-  const found = await response.json();
+  const found = parseJson(await response.text());
   if (!isObject(found) || found.issuer !== issuer || !trustedUrl.test(found.jwks_uri)) {
     throw new Error(`The discovery document must name the issuer ${issuer} and an https "jwks_uri".`);
   }

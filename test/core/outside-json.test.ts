@@ -85,8 +85,8 @@ describe("exactResponse", () => {
       headers: { "content-type": type },
     });
 
-  test("quotes long numbers in JSON, however it is cut into chunks", async () => {
-    const response = exactResponse(byteByByte(`{"名":\n${ID},"n":1}`, "application/json"));
+  test("quotes long numbers in JSON, however it is labelled and cut into chunks", async () => {
+    const response = exactResponse(byteByByte(`{"名":\n${ID},"n":1}`, "text/plain"));
     expect([response.status, await response.json()]).toEqual([201, { 名: ID, n: 1 }]);
   });
 

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -51,10 +51,11 @@ main();`;
 const FILES = ["样本金属.pdf", "fir.xlsx", "gum.docx"];
 
 const SERVER = `
-import { open } from "convoke";
+import { loadProject, open } from "convoke";
 import { createServer } from "convoke/server";
 
-open({ store: "runs.db", server: { log: "silent" } }).then(async (app) => {
+loadProject().then(async ({ config }) => {
+  const app = await open(config);
   const server = createServer(app);
   console.log((await server.fetch(new Request("http://localhost/healthz"))).status);
   await server.close();
@@ -80,6 +81,7 @@ async function bundled(contents: string, format: "esm" | "cjs", banner = "") {
     outfile,
     logLevel: "error",
   });
+  writeFileSync(join(dir, "convoke.yaml"), "server: { log: silent }");
   mkdirSync(join(dir, "node_modules"));
   symlinkSync(join(ROOT, "node_modules/better-sqlite3"), join(dir, "node_modules/better-sqlite3"));
   return async (...args: string[]) => {
@@ -107,7 +109,7 @@ describe.each(["esm", "cjs"] as const)("bundled by esbuild as %s, with only SQLi
     });
   });
 
-  it("a server answers", async () => {
+  it("a server loads a YAML project, and answers", async () => {
     const run = await bundled(SERVER, format, format === "esm" ? BANNER : "");
     expect(await run()).toBe(200);
   });

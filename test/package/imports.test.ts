@@ -72,3 +72,17 @@ it("the import rules fail on each kind of violation", async () => {
   }
   expect(code).not.toBe(0);
 });
+
+it("lint refuses a new place that parses JSON by itself", async () => {
+  const copied = ["biome.json", "outside-json.grit"].map((name) => [name, readFileSync(join(ROOT, name))]);
+  const { dir } = project({
+    ...Object.fromEntries(copied),
+    "src/connect/a.ts": "export const read = (text: string) => JSON.parse(text);",
+    "src/connect/b.ts": "export const read = (reply: Response) => reply.json();",
+    "src/store/c.ts": "export const read = (text: string) => JSON.parse(text);",
+  });
+  const args = ["lint", "--vcs-enabled=false", "--colors=off", "src"];
+  const { stderr } = await launch(dir, join(ROOT, "node_modules/.bin/biome"), args).ended;
+  expect(stderr.match(/^src\S+\.ts/gm).sort()).toEqual(["src/connect/a.ts", "src/connect/b.ts"]);
+  expect(stderr).toContain("Use parseJson");
+});
