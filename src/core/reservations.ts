@@ -121,7 +121,7 @@ function add(a: Amount, b: Amount): Amount {
   return { tokens: a.tokens + b.tokens, usd: a.usd + b.usd };
 }
 
-function plus(usage: Usage, call: CallUsage): Usage {
+export function plus(usage: Usage, call: CallUsage): Usage {
   return {
     modelCalls: usage.modelCalls + 1,
     inputTokens: usage.inputTokens + call.inputTokens,

@@ -12,6 +12,14 @@ import { dearestOf, type TokenPrice } from "./prices.js";
 import type { Target } from "./target.js";
 import { inputEstimator } from "./usage.js";
 
+export interface ModelTerms {
+  /** What any of them may be billed for beyond the request. */
+  readonly allowance: Allowance;
+  /** Whether calls may have to wait their turn. */
+  readonly queues: boolean;
+  readonly hasFallbacks: boolean;
+}
+
 export interface ModelGateway {
   /** Throws ConvokeError("bad-config") if the model or a fallback is unknown, malformed or lacks its key. No network. */
   check(model: string): void;
@@ -26,8 +34,8 @@ export interface ModelGateway {
    * no known price. Rejects where `check` throws.
    */
   priceOf(model: string): Promise<TokenPrice | undefined>;
-  /** What the model or a fallback may be billed for beyond the request, and whether calls queue for it. Throws as `check`. */
-  termsOf(model: string): { readonly allowance: Allowance; readonly queues: boolean };
+  /** What a budget has to know of the model and its fallbacks. Throws where `check` does. */
+  termsOf(model: string): ModelTerms;
   readonly calling: Calling;
 }
 
@@ -73,7 +81,7 @@ export function createModelGateway(
     termsOf(model) {
       const chain = remembered(chains, model, () => linksOf(model));
       const allowance = allowanceOf(chain.map(({ target }) => target));
-      return { allowance, queues: chain.some(({ isLimited }) => isLimited) };
+      return { allowance, queues: chain.some(({ isLimited }) => isLimited), hasFallbacks: chain.length > 1 };
     },
     priceOf: async (model) => remembered(prices, model, () => dearestOf(chainOf(model, models, env))),
   };

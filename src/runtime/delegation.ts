@@ -1,6 +1,6 @@
 /** A run that a worker asks for spends from the budgets of the task that the worker serves, and ends with that task. */
 import { fitAbove, hasMoneyLimit } from "../core/budget.js";
-import { engineCode } from "../core/errors.js";
+import { ConvokeError, engineCode } from "../core/errors.js";
 import type { Asker, Event } from "../core/events.js";
 import type { Quote } from "../core/model.js";
 import type { Fit } from "../core/reservations.js";
@@ -25,9 +25,11 @@ export async function reserveAbove(
 ): Promise<Fit> {
   const { run: above, path } = asker;
   let fit: Fit | undefined;
-  await amendIfThere(services, run.start.tenant, above, ({ tasks }) => {
+  const write = ({ tasks, reservations }: RunState): Event[] => {
     const task = tasks.get(path);
-    if (!task || task.end) return [];
+    // An earlier try may have been stored, though the store's answer was lost.
+    fit = reservations.get(idAbove(run, id))?.quote.maxOutputTokens;
+    if (fit !== undefined || !task || task.end) return [];
     if (!quote.price && hasMoneyLimit(task)) {
       const problem = `The model "${quote.model}" has no known price, and the run "${above}", which asked for this work, is under a limit in money.`;
       failWith("bad-config", problem);
@@ -36,7 +38,13 @@ export async function reserveAbove(
     if (!accepts(fit)) return [];
     const held = { ...quote, maxOutputTokens: fit };
     return [{ type: "call.reserved", path, id: idAbove(run, id), quote: held, below: true }];
-  });
+  };
+  try {
+    await amendIfThere(services, run.start.tenant, above, write);
+  } catch (error) {
+    if (error instanceof ConvokeError && error.code === "store") return "wait";
+    throw error;
+  }
   if (fit !== undefined) return fit;
   await deliver(services, run.start.tenant, { to: run.start.id, ends: asker });
   return failWith("cancelled", `The task that asked for this work, in the run "${above}", has ended.`);

@@ -51,6 +51,8 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   if (priced && !price)
     failWith("bad-config", `The model "${model}" has no known price, and is under a limit in money.`);
   const terms = isPaid ? models.termsOf(model) : undefined;
+  // A fallback has a tokeniser of its own, so one model's count of the last turn says nothing of another's.
+  const grown = terms?.hasFallbacks ? undefined : boundFromLastTurn(task, prompt, promptBytes);
   const plan: CallPlan = {
     model,
     economy,
@@ -60,7 +62,7 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
     deferred: !terms || terms.queues || isShared || undefined,
     promptBytes,
     manifest: sheet.manifest,
-    inputBound: Math.min(promptBytes, boundFromLastTurn(task, prompt, promptBytes) ?? promptBytes),
+    inputBound: Math.min(promptBytes, grown ?? promptBytes),
     promptVersion: digest(system).slice(0, 8),
     promptDigest: digestOfPrompt(sent),
   };

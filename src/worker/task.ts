@@ -48,11 +48,11 @@ async function delegate(
   const request = { url: `${callback.delegate_url}?wait=30`, token: callback.token, body };
   for (;;) {
     const reply = await insist(request, Date.parse(callback.deadline), signal);
-    const { status, output = null, error } = Delegated.parse(reply);
+    const { id, status, output = null, error } = Delegated.parse(reply);
     if (status === "done") return output;
     if (status === "failed" || status === "cancelled") {
       throw new Error(
-        `"${body.name}" ${status === "failed" ? `failed: ${error?.message}` : "was cancelled."}`,
+        `"${body.name}" ${status === "failed" ? `failed, in the run "${id}": ${error?.message}` : "was cancelled."}`,
       );
     }
     if (status !== "running") await sleep(POLL_MS, undefined, { signal });

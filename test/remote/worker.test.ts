@@ -114,7 +114,13 @@ describe("asking the hub for more work", () => {
       }),
     );
     const { app } = await startHub({ runs });
-    const { error } = await ending(await app.start("a", 0));
+    // A worker is not shown another run's raw error, only which run has it.
+    const causeOf = async (run) => {
+      const { error } = await ending(run);
+      const below = /in the run "(.*?)"/.exec(error.message)?.[1];
+      return below ? causeOf(await app.run(below)) : error;
+    };
+    const error = await causeOf(await app.start("a", 0));
     return {
       error,
       steps: seen.map(({ type, depth }) => type + depth),

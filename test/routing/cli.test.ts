@@ -42,3 +42,18 @@ test("--embeddings takes an alias from the project, and a refusal is reported pl
   expect([code, server.requests[0].body.model]).toEqual([1, "tiny"]);
   expectRefusal(await cli(...EVAL, "--embeddings", "smal"), 'Did you mean "small"?');
 });
+
+test("it says what the embeddings took, since it has no ledger", async () => {
+  const server = await startModelServer(({ body }) => ({
+    status: 200,
+    body: { data: body.input.map((text) => ({ embedding: [1, text.length] })), usage: { prompt_tokens: 7 } },
+  }));
+  onTestFinished(server.close);
+  const config = `embeddings:\n  small: { baseURL: "${server.baseURL}", model: tiny }\nwaits:\n  pause: { for: 1s }\n`;
+  const { stderr } = await project({ ...FILES, "convoke.yaml": config }).cli(
+    ...EVAL,
+    "--embeddings",
+    "small",
+  );
+  expect(stderr).toContain(`Embedding took ${server.requests.length} model call`);
+});

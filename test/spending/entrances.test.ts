@@ -1,9 +1,9 @@
 import { agent, flow, panel, router, team, tool } from "convoke";
 import { evaluate } from "convoke/eval";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { spawnWorker } from "../crash/workers.js";
 import { requests as examples } from "../routing/requests.js";
-import { gate, openApp, runOnce, tempFile, tempStore } from "../support/apps.js";
+import { openApp, runOnce, tempStore } from "../support/apps.js";
 import { chunk } from "../support/model-server.js";
 import { configOf } from "./project.js";
 import { ledgerOf, longest, never, PRICE, provider, sum, tokensIn, until } from "./provider.js";
@@ -30,7 +30,6 @@ const vectors = (request) => ({
 });
 const isRequest = ({ body }) => body.input.length === 1;
 
-/** Each entrance makes its requests of `server`, which answers by `reply`. `refused` of them must cost nothing. */
 const finished = (runnable, input) => async (app) => (await app.start(runnable, input)).outcome();
 const cancelled =
   (runnable, input, isThere = ({ requests }) => requests.length > 0) =>
@@ -43,8 +42,20 @@ const cancelled =
 const first = (reply) => (request, index) => (index === 0 ? reply() : longest(request));
 const reader = agent({ name: "reader", model: "m", cheapModel: "m", contextTokens: 1000 });
 const echo = tool({ name: "echo", description: "Echoes.", effect: "read", run: () => "Hi." });
-const hasty = agent({ name: "hasty", model: "m", timeout: 300, retries: 0 });
+const TIMEOUT_MS = 777_000;
+const hasty = agent({ name: "hasty", model: "m", timeout: TIMEOUT_MS, retries: 0 });
 
+/** Runs `hasty`, and lets its first request's time run out once the server has it. */
+async function timedOut(app, server, options = {}) {
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  onTestFinished(() => timers.mockRestore());
+  const run = await app.start(hasty, TEXT, options);
+  await until(() => server.requests.length > 0);
+  timers.mock.calls.find(([, ms]) => ms === TIMEOUT_MS)[0]();
+  return run.outcome();
+}
+
+/** Each `act` makes at `least` so many requests, which `reply` answers. The first `refused` of them must cost nothing. */
 const ENTRANCES = {
   "an agent's turn": { act: finished(writer, TEXT) },
   "a summary": { act: finished(reader, TEXT), least: 2 },
@@ -72,7 +83,7 @@ const ENTRANCES = {
   "a timeout, and then a fallback": {
     reply: (request) => (request.body.model === "billed" ? never() : longest(request)),
     model: { fallbacks: ["backup"] },
-    act: async (app) => expect((await finished(hasty, TEXT)(app)).status).toBe("done"),
+    act: async (app, server) => expect((await timedOut(app, server)).status).toBe("done"),
     least: 2,
   },
   "a reply that the server wrote and then refused, which is asked for again": {
@@ -181,7 +192,7 @@ describe("a budget holds", () => {
   it("when a call that timed out leaves no room for its fallback", async () => {
     const server = await provider(never);
     const models = { m: server.model({ fallbacks: ["backup"] }), backup: server.model({ model: "backup" }) };
-    const { outcome } = await runOnce(hasty, TEXT, { models }, { limits: { tokens: 11_000 } });
+    const outcome = await timedOut(await openApp({ models }), server, { limits: { tokens: 11_000 } });
     expect([outcome.error.code, outcome.usage.modelCalls, server.requests.length]).toEqual(["timeout", 1, 1]);
     expect(outcome.error.message).toContain("no room for another request");
   });
@@ -206,9 +217,7 @@ describe("a budget holds", () => {
     const server = await provider(longest);
     const app = await openApp({ models: { m: server.model() }, tenants: { "*": { dailyTokens: 6000 } } });
     const cases = ["a", "b", "c"].map((id) => ({ id, run: echo, expect: { judge: "Kind." } }));
-    await evaluate(app, { judge: "m", cases }, { concurrency: 1 }).catch(({ code }) =>
-      expect(code).toBe("over-budget"),
-    );
+    await evaluate(app, { judge: "m", cases }, { concurrency: 1 });
     const bill = sum(server.requests, (request) => tokensIn(request) + request.body.max_tokens);
     expect(bill).toBeGreaterThan(0);
     expect(bill).toBeLessThanOrEqual(6000);
@@ -232,11 +241,8 @@ describe("a call whose process ends", () => {
   it.each(["goes on", "is cancelled"])(
     "in a crash is charged in full if it had left, and not if it was queued, where its run %s",
     async (fate) => {
-      const back = gate();
-      const server = await provider(async (request, index) =>
-        index === 0 ? never() : back.passed.then(() => longest(request)),
-      );
-      const [store, settings] = [tempFile(), { model: server.model({ concurrency: 1 }) }];
+      const server = await provider(first(never));
+      const [store, settings] = [tempStore(), { model: server.model({ concurrency: 1 }) }];
       const worker = spawnWorker({ store, settings, project: new URL("project.ts", import.meta.url) });
       try {
         await worker.call("start", "writer", TEXT, { id: "sent" });
@@ -245,10 +251,10 @@ describe("a call whose process ends", () => {
       } finally {
         await worker.kill();
       }
+      const desk = await openApp({ store, drive: "none" });
+      for (const id of fate === "is cancelled" ? ["sent", "queued"] : []) await (await desk.run(id)).cancel();
       const app = await openApp({ ...configOf(settings), store });
       const runs = [await app.run("sent"), await app.run("queued")];
-      for (const run of fate === "is cancelled" ? runs : []) await run.cancel();
-      back.open();
       const later = Number(fate === "goes on");
       await until(async () => (await runs[0].trace()).usage.modelCalls > later);
       const [sent, queued] = await Promise.all(runs.map((run) => run.outcome()));

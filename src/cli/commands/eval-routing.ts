@@ -1,14 +1,17 @@
 import { resolve } from "node:path";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type Json, preview } from "../../core/json.js";
+import { plus } from "../../core/reservations.js";
+import { NO_USAGE } from "../../core/state.js";
 import type { Config } from "../../define/config.js";
 import { embedderFor } from "../../define/embedders.js";
+import type { Reserve } from "../../models/embeddings.js";
 import { shortPath } from "../../project/text.js";
 import type { Embed, Example } from "../../routing/classifier.js";
 import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
 import { EXIT, Stop } from "../exit.js";
 import type { Flags } from "../flags.js";
-import { counted, fields } from "../format.js";
+import { counted, fields, spending } from "../format.js";
 import { readJsonLines } from "../json-text.js";
 import { printEither, say } from "../output.js";
 
@@ -31,7 +34,11 @@ export async function evalRouting(flags: RoutingFlags): Promise<number> {
   const train = await examplesIn(flags.train, flags.nobody, spellings);
   const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody, spellings));
   const test = await examplesIn(flags.test, flags.nobody, spellings);
-  const embed = flags.embeddings === undefined ? undefined : await embedderOf(flags.embeddings, flags);
+  let usage = NO_USAGE;
+  const count: Reserve = async () => async (call) => {
+    if (call) usage = plus(usage, call);
+  };
+  const embed = flags.embeddings === undefined ? undefined : await embedderOf(flags.embeddings, flags, count);
   const known = new Set(train.map(({ label }) => label));
   const unseen = [...(valid ?? []), ...test].flatMap(({ label }) =>
     label === null || known.has(label) ? [] : label,
@@ -42,6 +49,8 @@ export async function evalRouting(flags: RoutingFlags): Promise<number> {
   say(`Training on ${counted(train.length, "example")}…`);
   const scores = await evaluateRouting({ train, valid, test, embed, precision: flags.precision });
   printEither(flags, scores, () => report(scores));
+  // This command opens no store, so there is no ledger to put it in.
+  if (usage.modelCalls > 0) say(`Embedding took ${spending(usage)}.`);
   if (scores.threshold === null) say("It settles nothing: too few held-out examples were surely right.");
   return EXIT.done;
 }
@@ -94,10 +103,10 @@ function exampleOf(value: Json, place: string, spellings: Spellings): Example {
   throw new ConvokeError("bad-input", `${place}  ${problem}`);
 }
 
-async function embedderOf(name: string, flags: Flags): Promise<Embed> {
+async function embedderOf(name: string, flags: Flags, reserve: Reserve): Promise<Embed> {
   const embed = await embedderFor(name.includes("/") ? {} : await configOf(flags), name);
   return (texts, signal) =>
-    embed(texts, signal).catch((error) => {
+    embed(texts, signal, reserve).catch((error) => {
       throw error instanceof ConvokeError ? error : new Stop("model-unavailable", messageOf(error));
     });
 }

@@ -69,7 +69,7 @@ export const taskRoutes: readonly Route[] = [
         if (!started) throw late();
         return started;
       });
-      const { status, output, error } = await run.trace();
+      const { status, output, error } = await run.trace({ as: "requester" });
       // By the time that its worker has the result, the asking run has been charged for it.
       if (status !== "running") await deliverRelays(services);
       call.http.status(status === "running" ? 202 : 200);
