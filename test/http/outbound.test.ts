@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { agent, httpTool, outboundFetch, tool } from "convoke";
@@ -164,6 +165,7 @@ it("lint refuses the global fetch in the source", async () => {
   const config = { extends: [join(ROOT, "biome.json")], vcs: { enabled: false } };
   const { dir } = project({
     "biome.json": JSON.stringify(config),
+    "outside-json.grit": readFileSync(join(ROOT, "outside-json.grit"), "utf8"),
     "src/stray.ts": 'export const got = fetch("http://shop.test");\n',
   });
   const { code, stderr } = await launch(dir, join(ROOT, "node_modules/.bin/biome"), ["lint", "src"]).ended;
