@@ -1,11 +1,13 @@
 /** What Chat Completions servers send and their clients lose. It is read from the raw chunks, so for model objects too. */
-import { isObject, type Json, type JsonObject } from "../core/json.js";
+import { isObject, type Json, type JsonObject, leavesOf } from "../core/json.js";
 import { tryJson } from "../core/outside-json.js";
 
 export interface ChatChunks {
   readonly calls: StreamedCall[];
   /** OpenRouter's `reasoning_details`, which hold the signatures of the model behind it. */
   readonly details: JsonObject[];
+  /** Characters kept here, which the client's own parts may not count. */
+  size: number;
   isOllama: boolean;
 }
 
@@ -17,22 +19,25 @@ interface StreamedCall {
 }
 
 export function createChatChunks(): ChatChunks {
-  return { calls: [], details: [], isOllama: false };
+  return { calls: [], details: [], size: 0, isOllama: false };
 }
 
-/** Takes a chunk, or a whole reply. Gives the number of characters kept that no other part of the stream counts. */
-export function readChunk(chunks: ChatChunks, chunk: unknown): number {
-  if (!isObject(chunk)) return 0;
+/** Takes a chunk, or a whole reply. */
+export function readChunk(chunks: ChatChunks, chunk: unknown): void {
+  if (!isObject(chunk)) return;
   chunks.isOllama ||= chunk.system_fingerprint === "fp_ollama";
   const [choice] = objectsIn(chunk.choices);
   const { delta, message = delta } = choice ?? {};
-  if (isObject(delta)) for (const piece of objectsIn(delta.tool_calls)) addCall(chunks.calls, piece);
+  const pieces = isObject(delta) ? objectsIn(delta.tool_calls) : [];
   const details = isObject(message) ? objectsIn(message.reasoning_details) : [];
+  for (const piece of pieces) addCall(chunks.calls, piece);
   for (const detail of details) addDetail(chunks.details, detail);
-  return details.reduce(
-    (size, { data, signature }) => size + textIn(data).length + textIn(signature).length,
-    0,
-  );
+  // Every piece repeats its type and format, and those are not kept twice.
+  const kept = [
+    ...pieces.map((piece) => piece.function),
+    ...details.map(({ type, format, ...rest }) => rest),
+  ];
+  for (const value of kept.flatMap((one) => leavesOf(one ?? null))) chunks.size += textIn(value).length;
 }
 
 function addCall(calls: StreamedCall[], { index = null, id: given, function: called }: JsonObject): void {

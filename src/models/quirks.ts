@@ -40,7 +40,7 @@ const ABOUT_FORMAT =
 const ABOUT_THIS_SCHEMA =
   /(?<!json_)schema|propert(y|ies)|keyword|reference|\$ref|pattern|enum|conver(t|sion)|compil|too (complex|large|many)|features|pars(e|ing) grammar|tool_choice/i;
 const ABOUT_TOOL_SCHEMA =
-  /input_schema|schema for function|(tools|function_declarations)\b[\w.[\]]*\.parameters/i;
+  /input_schema|schema for function|(tools|function_declarations)\b[\w.[\]]{0,40}\.parameters/i;
 const BAD_SIGNATURE =
   /invalid .?signature|(corrupted|invalid) thought.signature|signature is not valid|invalid_encrypted_content/i;
 /** How llama.cpp fails, after a 200, when it could not compile the schema and the model wrote prose. */

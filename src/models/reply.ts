@@ -72,7 +72,7 @@ export function record(draft: Draft, part: LanguageModelV3StreamPart): void {
     case "raw":
       // A client keeps only the fields of an error that it knows.
       if (isObject(part.rawValue) && part.rawValue.error) throw part.rawValue;
-      draft.size += readChunk(draft.chunks, part.rawValue);
+      readChunk(draft.chunks, part.rawValue);
       break;
     case "response-metadata":
       draft.model ||= part.modelId;
@@ -84,7 +84,8 @@ export function record(draft: Draft, part: LanguageModelV3StreamPart): void {
     case "error":
       throw part.error;
   }
-  if (draft.size > MAX_JSON_BYTES) throw new Error("The reply is over the limit of 10 MB.");
+  if (Math.max(draft.size, draft.chunks.size) > MAX_JSON_BYTES)
+    throw new Error("The reply is over the limit of 10 MB.");
 }
 
 function addBlock(draft: Draft, type: Block["type"], id = "", name = ""): Block {

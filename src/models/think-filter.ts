@@ -76,6 +76,7 @@ export function createThinkFilter(
 ): ThinkFilter {
   let state: "opening" | "thinking" | "thought" | "answering" = "opening";
   let text = "";
+  let head = "";
   /** The end of the text, where a tag may have been split. Searching all of it for each piece would be quadratic. */
   let tail = "";
 
@@ -99,7 +100,7 @@ export function createThinkFilter(
       const recent = tail + delta;
       tail = recent.slice(-LONGEST_TAG - 2);
       if (state === "opening") {
-        const head = text.trimStart();
+        head = (head + delta).trimStart();
         if (OPENINGS.some((tag) => tag.startsWith(head))) return;
         if (!OPENED.test(head) && !(startsThinking ?? didStartThinking)) return release();
         state = "thinking";

@@ -125,6 +125,12 @@ describe("OpenRouter", () => {
     expect(requests[1].body.messages[2].reasoning_details).toEqual(whole);
   });
 
+  test("cannot send reasoning_details without end", async () => {
+    const piece = chunk({ reasoning_details: [{ ...sealed, data: "x".repeat(4_000_000) }] });
+    const { call } = await serve({ events: [piece, piece, piece], after: "hang" });
+    expect((await call()).failure.message).toContain("over the limit of 10 MB");
+  });
+
   test("is sent Gemini's own signatures, and never the word that waives them", async () => {
     const standing = await standIn("openrouter", readsPages);
     await runInMemory(pageReader().reader, "Read.", { models: { m: standing.settings } });

@@ -1,4 +1,4 @@
-import { agent, tool } from "convoke";
+import { agent, team, tool } from "convoke";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { fitSchema } from "../../src/models/schemas.js";
@@ -147,6 +147,26 @@ test("Gemini is told in words what its schema cannot hold a model to", () => {
     },
     size: { anyOf: [{ type: "number" }, text], description: 'One of: 1, "xl".' },
   });
+});
+
+test("a member whose input has a record leaves Claude's other replies held to their schemas", async () => {
+  const input = z.object({ counts: z.record(z.string(), z.number()) });
+  const stock = tool({ name: "stock", description: "Stocks.", effect: "read", input, run: () => "Stocked." });
+  const tasks = [{ task_id: "t1", assignee: "stock", input: { counts: { kettle: 2 } }, answers: true }];
+  const server = await standIn("anthropic", ({ texts }) => ({
+    text: JSON.stringify(
+      texts[0].includes("Stock it.") ? { goal: "Stock.", constraints: [], tasks } : { id: "A" },
+    ),
+  }));
+  const desk = team({ name: "desk", members: [stock], lead: { model: "m" }, limits: { planTasks: 1 } });
+  const finder = agent({ name: "finder", model: "m", output: z.object({ id: z.string() }) });
+  const { app, outcome } = await runInMemory(desk, "Stock it.", {
+    runs: [desk, finder],
+    models: { m: server.settings },
+  });
+  await (await app.start(finder, "Find it.")).outcome();
+  expect([outcome.output, server.refusals]).toEqual(["Stocked.", []]);
+  expect(server.shown.at(-1).schema).toMatchObject({ required: ["id"] });
 });
 
 describe("a schema that a server refuses affects no other", () => {
