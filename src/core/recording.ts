@@ -34,6 +34,8 @@ export type Recorded = {
     readonly parts: readonly ReplyPart[];
     readonly finish: Finish;
     readonly constrained?: true;
+    /** The answer, where `parts` hold it as its schema and guard left it. Its transforms must not run again. */
+    readonly transformed?: Json;
   };
 };
 
@@ -144,13 +146,13 @@ export function recordOf(task: Task): Recorded[] {
     name: spec.name,
     input: (task.kind === "model" ? sentDigestOf(task) : task.input) ?? null,
   };
-  if (task.kind === "model" && task.reply)
-    return [
-      {
-        ...asked,
-        reply: { parts: task.reply.parts, finish: task.reply.finish, constrained: task.call?.constrained },
-      },
-    ];
+  if (task.kind === "model" && task.reply) {
+    const { parts, finish, reading } = task.reply;
+    const isRewritten =
+      task.role === "turn" && reading.kind === "result" && spec.functions.includes("guards.output");
+    const transformed = isRewritten && spec.written && end?.status === "done" ? end.output : undefined;
+    return [{ ...asked, reply: { parts, finish, constrained: task.call?.constrained, transformed } }];
+  }
   if (task.kind === "tool" && end?.status !== "done" && task.landed !== undefined)
     return [{ ...asked, output: task.landed }];
   if (end?.status !== "done") return failure ? [{ ...asked, failure }] : [];

@@ -118,9 +118,13 @@ async function readReply(
 ): Promise<Read & ModelReply> {
   const { owner } = task;
   const runnable = services.catalog.get(task.spec.name);
+  const transformed = task.run.start.rehearsal?.recording?.[task.path]?.reply?.transformed;
   const read = await conversation.read(
     reply,
-    (value) => validate(runnable.code.output ?? expectedOutput(owner), value),
+    (value) =>
+      transformed === undefined
+        ? validate(runnable.code.output ?? expectedOutput(owner), value)
+        : validate(runnable.spec.output, transformed),
     async (plan, context) =>
       owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
   );

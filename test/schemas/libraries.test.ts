@@ -201,3 +201,14 @@ export default { runs: [agent({ name: "a", model: "m", output })] };`,
   });
   expectRefusal(await cli("check"), /convoke.config.mjs:3.*cannot be shown to a model.*Use Zod/s);
 });
+
+test("a replay does not transform a guarded answer a second time", async () => {
+  const guards = { output: (refund) => ({ ...refund, id: "hidden" }) };
+  const clerk = member("a", { output: REFUNDS["Zod 4"], guards });
+  const { app, run } = await runOnce(clerk, "Refund me", {
+    models: { m: scriptedModel([{ json: WRITTEN }]) },
+  });
+  const rehearsal = { recording: await run.recording(), offline: true };
+  const replay = await app.start(clerk, "Refund me", { rehearsal });
+  expect((await replay.outcome()).output).toEqual({ ...RESULT, id: "hidden" });
+});
