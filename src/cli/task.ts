@@ -53,14 +53,15 @@ export function taskText(task: TaskView, trace: Trace): string {
   return plan ? `${text}\n\n${planText(plan)}` : text;
 }
 
-export function promptText({ system, messages, tools, reply = [] }: PromptView): string {
-  const parts = [
-    { System: system },
-    { Tools: tools.map(({ name }) => name).join(", ") },
-    ...messages.map(messageFields),
-    { Reply: reply.map(partText).join("\n") },
-  ];
-  return parts
+export function promptText(prompt: PromptView): string {
+  const sent = prompt.unavailable
+    ? [{ Prompt: prompt.reason }]
+    : [
+        { System: prompt.system },
+        { Tools: prompt.tools.map(({ name }) => name).join(", ") },
+        ...prompt.messages.map(messageFields),
+      ];
+  return [...sent, { Reply: (prompt.reply ?? []).map(partText).join("\n") }]
     .map((part) => fields(part))
     .filter(Boolean)
     .join("\n\n");

@@ -7,7 +7,6 @@ import { reopenFailed } from "../core/retry.js";
 import type { WaitSpec } from "../core/spec.js";
 import { type RunState, statusOf } from "../core/state.js";
 import * as is from "../define/options.js";
-import { promptOf } from "../prompts/prompt.js";
 import { Bell } from "../time/clock.js";
 import { iso } from "../views/asks.js";
 import { outcomeOf, traceOf } from "../views/outcome.js";
@@ -16,6 +15,7 @@ import type { Moment, Outcome, PromptView, RunSummary, Trace, Update } from "../
 import { amend, findRun, loadRun } from "./amend.js";
 import { fitting } from "./decisions.js";
 import { guardWordsTo } from "./guarded-text.js";
+import { sentPromptOf } from "./sent-prompt.js";
 import type { Host } from "./services.js";
 import { follow, KEEP_ALIVE_MS, type ReadOptions, readerOf, type WatchOptions } from "./watch.js";
 import type { Driven } from "./worker.js";
@@ -94,13 +94,12 @@ export class Run<Output = Json> {
     return JSON.parse(JSON.stringify(recordingOf(await this.#state())));
   }
 
-  /** What a model call was sent, rebuilt from the journal, and what it replied. */
+  /** What a model call was sent, or why that cannot be rebuilt from the journal, and what it replied. */
   async prompt(path: string): Promise<PromptView> {
     const task = (await this.#state()).tasks.get(path);
     if (task?.kind !== "model")
       throw new ConvokeError("not-found", `The run "${this.id}" has no model call at "${path}".`);
-    const { system, messages, tools } = promptOf(task);
-    return { system, messages, tools, reply: task.reply?.parts };
+    return sentPromptOf(task);
   }
 
   /** Aborts every call, starts nothing more and closes its asks. Cancelling twice is harmless. */

@@ -7,7 +7,7 @@ import { tryJson } from "../core/outside-json.js";
 import { childOf, type ModelTask, outputOf, type Task, type ToolTask } from "../core/state.js";
 import type { ModelConfig } from "../models/config.js";
 import { resolveTarget, type Target } from "../models/target.js";
-import { promptOf } from "../prompts/prompt.js";
+import { sentPromptOf } from "./sent-prompt.js";
 
 export interface SpanOptions {
   readonly models: Readonly<Record<string, ModelConfig>>;
@@ -122,8 +122,11 @@ function finishOf({ finish, parts }: ModelReply): string {
 function contentOf(task: ModelTask): Attributes {
   const { reply } = task;
   if (!reply) return {};
-  const { system, messages, tools } = promptOf(task);
   const answer = { role: "assistant", parts: reply.parts.map(partOf), finish_reason: finishOf(reply) };
+  const output = { "gen_ai.output.messages": JSON.stringify([answer]) };
+  const prompt = sentPromptOf(task);
+  if (prompt.unavailable) return output;
+  const { system, messages, tools } = prompt;
   const offered = tools.map(({ name, description, input }) => ({
     type: "function",
     name,
@@ -133,7 +136,7 @@ function contentOf(task: ModelTask): Attributes {
   return {
     "gen_ai.system_instructions": JSON.stringify([{ type: "text", content: system }]),
     "gen_ai.input.messages": JSON.stringify(messages.map((one) => ({ role: one.role, parts: partsOf(one) }))),
-    "gen_ai.output.messages": JSON.stringify([answer]),
+    ...output,
     "gen_ai.tool.definitions": offered.length > 0 ? JSON.stringify(offered) : undefined,
   };
 }

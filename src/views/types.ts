@@ -251,12 +251,17 @@ export interface Moment {
   readonly events: readonly { readonly type: string; readonly path?: string }[];
 }
 
-export interface PromptView {
-  readonly system: string;
-  readonly messages: readonly Message[];
-  readonly tools: readonly ToolOffer[];
-  readonly reply?: readonly ReplyPart[];
-}
+/** What a model call was sent, or else why that cannot be shown. Either way it has the reply, if there was one. */
+export type PromptView = { readonly reply?: readonly ReplyPart[] } & (
+  | {
+      readonly unavailable?: undefined;
+      readonly system: string;
+      readonly messages: readonly Message[];
+      readonly tools: readonly ToolOffer[];
+    }
+  /** It was never sent, its wording has changed since, or its reply was kept from a run with another prompt. */
+  | { readonly unavailable: "unsent" | "changed" | "kept"; readonly reason: string }
+);
 
 export interface Cost {
   readonly key: string;

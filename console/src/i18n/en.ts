@@ -231,6 +231,12 @@ export const en = {
     plannedInput: "Planned input",
     manifest: "What the model was shown",
     prompt: "Prompt",
+    noPrompt: {
+      unsent: "This call has not been sent to a model.",
+      changed:
+        "The prompt that was sent cannot be rebuilt: this version of Convoke would word it differently.",
+      kept: "The prompt cannot be rebuilt here: this reply was kept from an earlier run, where the prompt was different.",
+    },
     reply: "Reply",
     offered: "Tools offered",
     doubtful: "Doubtful",

@@ -227,6 +227,11 @@ export const zh: Translation<typeof en> = {
     plannedInput: "计划中的输入",
     manifest: "模型看到的内容",
     prompt: "提示词",
+    noPrompt: {
+      unsent: "这次调用尚未发送给模型。",
+      changed: "无法还原当时发送的提示词：当前版本的 Convoke 生成的提示词已经不同。",
+      kept: "无法在这里还原提示词：这条回复沿用自之前的一次运行，当时的提示词与现在不同。",
+    },
     reply: "回复",
     offered: "可用工具",
     doubtful: "存疑",

@@ -65,16 +65,23 @@ export const traceRoutes: readonly Route[] = [
     method: "get",
     path: "/v1/runs/{id}/prompt",
     name: "getPrompt",
-    summary: "Read what one model call was sent, and its reply.",
+    summary: "Read what one model call was sent, or why that cannot be rebuilt, and its reply.",
     // A prompt holds an agent's instructions, which are not the requester's to read.
     roles: ["viewer"],
     query: z.strictObject({ path: z.string().min(1).describe("The path of a model task.") }),
-    reply: z.object({
-      system: z.string(),
-      messages: z.array(z.unknown()),
-      tools: z.array(z.unknown()),
-      reply: z.unknown().optional(),
-    }),
+    reply: z.union([
+      z.object({
+        system: z.string(),
+        messages: z.array(z.unknown()),
+        tools: z.array(z.unknown()),
+        reply: z.unknown().optional(),
+      }),
+      z.object({
+        unavailable: z.enum(["unsent", "changed", "kept"]),
+        reason: z.string(),
+        reply: z.unknown().optional(),
+      }),
+    ]),
     handle: async (call): Promise<api.Prompt> => (await readable(call, call.id)).run.prompt(call.query.path),
   }),
 ];

@@ -59,23 +59,29 @@ function Conversation({ run, call }: { run: string; call: TaskView }) {
   const query = useQuery(queries.prompt(run, call));
   return (
     <Loaded query={query}>
-      {({ system, messages, tools, reply }) => (
+      {(prompt) => (
         <>
-          <Said who={word("speaker", "system")} what={system} />
-          <Some items={[...messages.entries()]}>
-            {([index, message]) => (
-              <Said
-                key={index}
-                who={word("speaker", message.role)}
-                what={message.role === "assistant" ? spoken(message.parts) : message.text}
-              />
-            )}
-          </Some>
-          {reply !== undefined && <Said who={t("task.reply")} what={spoken(reply)} />}
-          {tools.length > 0 && (
+          {prompt.unavailable ? (
+            <p>{t(`task.noPrompt.${prompt.unavailable}`)}</p>
+          ) : (
+            <>
+              <Said who={word("speaker", "system")} what={prompt.system} />
+              <Some items={[...prompt.messages.entries()]}>
+                {([index, message]) => (
+                  <Said
+                    key={index}
+                    who={word("speaker", message.role)}
+                    what={message.role === "assistant" ? spoken(message.parts) : message.text}
+                  />
+                )}
+              </Some>
+            </>
+          )}
+          {prompt.reply !== undefined && <Said who={t("task.reply")} what={spoken(prompt.reply)} />}
+          {!prompt.unavailable && prompt.tools.length > 0 && (
             <div className="said">
               <small>{t("task.offered")}</small>
-              <Chips items={tools.map(({ name }) => name)} />
+              <Chips items={prompt.tools.map(({ name }) => name)} />
             </div>
           )}
         </>
