@@ -32,4 +32,4 @@ export const EMBEDDING_MODELS: [sdk: number, provider: string, (to: Connection) 
 ];
 
 // @ts-expect-error An embedding model cannot write.
-export const WRONG_KIND: ModelConfig = openai7({ apiKey: "k" }).embeddingModel("text-embedding-3-small");
+openai7({ apiKey: "k" }).embeddingModel("text-embedding-3-small") satisfies ModelConfig;
