@@ -9,7 +9,7 @@ import { refusalOf } from "../core/asks.js";
 import { engineCode, type Failure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { returnedIds } from "../core/replies.js";
-import { failureOf, isBeneathGuard, type RunState, type Task } from "../core/state.js";
+import { failureOf, type GraphTask, isBeneathGuard, type RunState, type Task } from "../core/state.js";
 import { compact } from "./asks.js";
 import type { Notice } from "./index-rows.js";
 import type { Ask, Missing, Outcome, PlanView, TaskView, Trace, Update, Waiting } from "./types.js";
@@ -216,6 +216,11 @@ function writesAnswer(call: Task | undefined): boolean {
   return call?.kind === "model" && (call.role === "turn" || call.role === "answer") && isAnswer(call.owner);
 }
 
+/** A step that depends on this one may be what approves it. */
+function isLast({ progress }: GraphTask, id: string): boolean {
+  return !progress.layout.dependants.get(id)?.length;
+}
+
 function isAnswer(task: Task): boolean {
   const { parent, id } = task;
   if (task.kind === "team" && task.spec.onDoubt !== "degrade") return false;
@@ -225,9 +230,14 @@ function isAnswer(task: Task): boolean {
     case "router":
       return isAnswer(parent);
     case "flow":
-      return parent.spec.returns === id && isAnswer(parent);
+      return parent.spec.returns === id && isLast(parent, id) && isAnswer(parent);
     case "plan":
-      return !parent.plan.more && returnedIds(parent.plan).includes(id) && isAnswer(parent.parent);
+      return (
+        returnedIds(parent.plan).includes(id) &&
+        !parent.plan.more &&
+        isLast(parent, id) &&
+        isAnswer(parent.parent)
+      );
     default:
       return false;
   }

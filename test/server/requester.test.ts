@@ -232,11 +232,17 @@ describe("a requester", () => {
       runs: [
         agent({ name: "checked", model: "writer", checks: [() => true] }),
         team({ name: "careful", lead: { model: "m" }, members: [writer], onDoubt: "ask" }),
+        flow({ name: "mails" })
+          .step("draft", writer, { input: "$input" })
+          .step("send", tool({ name: "send", effect: "once", approval: true, run: () => 1 }), {
+            input: "$draft",
+          })
+          .returns("draft"),
       ],
       models: { m: scriptedModel(() => ({ json: { tasks, returns: "t1" } })) },
     });
     const [ann, viewer] = [await as("ann", "requester"), await as("vi", "viewer")];
-    for (const name of ["checked", "careful"]) {
+    for (const name of ["checked", "careful", "mails"]) {
       const path = `/v1/runs/${(await ann.run(name, "Go.")).id}/events`;
       const hasText = async (caller) => (await (await caller.watch(path)).all()).some(({ text }) => text);
       expect([await hasText(viewer), await hasText(ann)]).toEqual([true, false]);
