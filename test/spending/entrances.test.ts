@@ -216,8 +216,8 @@ describe("a budget holds", () => {
   it("against an evaluation's judge", async () => {
     const server = await provider(longest);
     const app = await openApp({ models: { m: server.model() }, tenants: { "*": { dailyTokens: 6000 } } });
-    const cases = ["a", "b", "c"].map((id) => ({ id, run: echo, expect: { judge: "Kind." } }));
-    await evaluate(app, { judge: "m", cases }, { concurrency: 1 });
+    const cases = [{ id: "a", run: echo, expect: { judge: "Kind." } }];
+    for (const _ of ["first", "second"]) await evaluate(app, { judge: "m", cases });
     const bill = sum(server.requests, (request) => tokensIn(request) + request.body.max_tokens);
     expect(bill).toBeGreaterThan(0);
     expect(bill).toBeLessThanOrEqual(6000);
