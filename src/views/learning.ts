@@ -91,5 +91,7 @@ function reuseLessons(graph: PlanTask): Lesson[] {
   const template = graph.source === "cache" && !graph.redoes ? graph.parent.recalled?.template : undefined;
   const failure = failureOf(graph);
   if (template === undefined || PEOPLES_DOING.has(engineCode(failure) ?? "")) return [];
+  // A refusal in one requester's run may be about their records, and says nothing of the plan in anyone else's.
+  if (failure?.declared && graph.run.start.requester) return [];
   return [{ type: failure ? "misled" : "reused", template }];
 }

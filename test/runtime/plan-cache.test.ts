@@ -103,6 +103,20 @@ describe("a plan that succeeded", () => {
     expect(await app.learning().templates()).toEqual([]);
   });
 
+  it("stays when a tool refuses one requester", async () => {
+    const owned = tool({
+      name: "look",
+      effect: "read",
+      run: ({ text }, { requester }) =>
+        text && requester?.id === "eve" ? refuse("no-orders", "None.") : "Found.",
+    });
+    const { app, sourceOf } = await desk(passOn, "look", { members: [owned] });
+    await sourceOf("Find my orders");
+    await acceptAll(app);
+    for (const id of ["eve", "ann"])
+      expect(await sourceOf("Find my orders", { requester: { id } })).toBe("cache");
+  });
+
   it("is dropped when it fails", async () => {
     const { app, sourceOf } = await desk(passOn);
     await sourceOf("find #w0");
