@@ -214,7 +214,7 @@ function evolveAttempt(task: Attempted, event: EventOf<"attempt" | "retry" | "mo
       const { failure, uncertain, conflict, retryAfterMs, usage } = event;
       setInFlight(task, false);
       if (usage) charge(task, usage);
-      task.failures += 1;
+      if (failure.origin !== "store") task.failures += 1;
       task.lastFailure = failure;
       task.setback = { failure, uncertain, conflict, retryAfterMs };
       if (task.kind === "tool") awaitAttempt(task);

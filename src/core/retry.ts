@@ -18,7 +18,9 @@ export function scheduleRetry(task: Attempted, setback: Setback, now: Instant): 
   const allowed =
     retries +
     (task.kind === "tool" && engineCode(setback.failure) === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
-  if (!setback.failure.retryable || task.failures > allowed) return undefined;
+  // An outage of our own store is no fault of the task, and is waited out.
+  if (setback.failure.origin !== "store" && (!setback.failure.retryable || task.failures > allowed))
+    return undefined;
   const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (task.failures - 1), LONGEST_DELAY_MS);
   const asked = Math.min(Number(setback.retryAfterMs) || 0, LONGEST_ASKED_MS);
   const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), asked);

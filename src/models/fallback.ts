@@ -83,7 +83,7 @@ function failureAfter(departure: Departure, target: Target): Failed {
     }
     case "uncounted": {
       const message = `Model "${target.name}" was not called, as its limits could not be read: ${departure.cause}`;
-      return { ok: false, failure: { code: "store", message, retryable: true } };
+      return { ok: false, failure: { code: "store", origin: "store", message, retryable: true } };
     }
   }
 }

@@ -2,6 +2,7 @@ import { ConvokeError } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import type { Instant, RunState } from "../core/state.js";
 import type { RunHeader } from "../store/journal.js";
+import type { IndexRows } from "../views/index-rows.js";
 import { Journal } from "./journal.js";
 import type { Services } from "./services.js";
 
@@ -20,11 +21,13 @@ export async function findRun(
 /**
  * Appends to a run from any process, owner or not. `write` sees the run as it stands with nobody
  * else able to append, and may refuse by throwing. What follows from its events is appended too.
+ * `alongside` gives rows for the same transaction that the events themselves do not hold.
  */
 export async function amend(
   { store, clock, feed }: Pick<Services, "store" | "clock" | "feed">,
   journal: Journal,
   write: (run: RunState, now: Instant) => readonly Event[],
+  alongside?: (run: RunState) => Partial<IndexRows>,
 ): Promise<void> {
   const { key } = journal.state.start;
   let appended: readonly Event[] = [];
@@ -39,7 +42,7 @@ export async function amend(
     journal.settle(now);
     const append = journal.take();
     appended = append.events;
-    return append;
+    return { ...append, index: { ...append.index, ...alongside?.(journal.state) } };
   });
   feed.committed(journal.state, appended);
 }

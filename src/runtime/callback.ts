@@ -2,6 +2,7 @@ import { ConvokeError, engineCode } from "../core/errors.js";
 import type { Event, Report, Setback } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import type { RunState, ToolTask } from "../core/state.js";
+import { validate } from "../schemas/schema.js";
 import { amend, loadRun } from "./amend.js";
 import type { Result } from "./attempt.js";
 import type { Journal } from "./journal.js";
@@ -60,19 +61,18 @@ async function handOver(
   result: RemoteResult,
 ): Promise<"settled" | "late"> {
   const { path } = ref;
-  const { unchecked } = services.store;
-  const attempt = { run: ref.key, path, attempt: ref.attempt };
-  await unchecked.put(journal.state.start.tenant, attempt, result);
-  const verdict = await record(services, journal, ref, ({ spec, end }) => {
+  const { ok: fits } = await validate(latest(journal.state, ref)?.spec.output, result.output);
+  const resultFor = ({ spec, end }: ToolTask): Result => {
     const event = { type: "attempt.returned", path } as const;
     if (spec.effect === "read") return { event };
-    // An ended task has no owner. The write is still recorded, without what a guard should have seen.
-    const value = spec.functions.includes("guards.output") ? null : result.output;
-    return { event, late: end ? { type: "attempt.landed", path, value } : event };
-  });
-  const task = latest(journal.state, ref);
-  if (!task || task.end || task.phase !== "finishing") await unchecked.remove(attempt);
-  return verdict;
+    if (!end) return { event, late: event };
+    // An ended task has no owner to run its code. If the result needs any, the write stays in doubt.
+    const needsCode = spec.written !== undefined || spec.functions.includes("guards.output");
+    return fits && !needsCode ? { late: { type: "attempt.landed", path, value: result.output } } : {};
+  };
+  return record(services, journal, ref, resultFor, (run) =>
+    latest(run, ref)?.end ? {} : { unchecked: { path, attempt: ref.attempt, result } },
+  );
 }
 
 async function record(
@@ -80,18 +80,24 @@ async function record(
   journal: Journal,
   ref: AttemptRef,
   resultFor: (task: ToolTask) => Result,
+  alongside?: Parameters<typeof amend>[3],
 ): Promise<"settled" | "late"> {
   let settled = false;
-  await amend(services, journal, (run): Event[] => {
-    const task = latest(run, ref);
-    if (!task) return [];
-    const { event, late } = resultFor(task);
-    settled = isAwaited(task);
-    const isNews =
-      task.landed === undefined && (task.end ? task.end.status !== "done" : task.phase !== "finishing");
-    const chosen = settled ? event : isNews && late;
-    return chosen ? [chosen] : [];
-  });
+  await amend(
+    services,
+    journal,
+    (run): Event[] => {
+      const task = latest(run, ref);
+      if (!task) return [];
+      const { event, late } = resultFor(task);
+      settled = isAwaited(task);
+      const isNews =
+        task.landed === undefined && (task.end ? task.end.status !== "done" : task.phase !== "finishing");
+      const chosen = settled ? event : isNews && late;
+      return chosen ? [chosen] : [];
+    },
+    alongside,
+  );
   return settled ? "settled" : "late";
 }
 

@@ -8,7 +8,7 @@ import { employerOf, isWeak, NO_RECORD } from "../core/records.js";
 import type { Task } from "../core/state.js";
 import { isTry } from "../core/tries.js";
 import { validate } from "../schemas/schema.js";
-import { within } from "../time/clock.js";
+import { sleep, within } from "../time/clock.js";
 import type { Books } from "./books.js";
 import { doBuiltin } from "./builtins.js";
 import { lookUp } from "./cache.js";
@@ -25,14 +25,17 @@ import { finishTool } from "./tool-result.js";
 import { admitted, contextOf, failureFrom } from "./user-code.js";
 
 const CHORE_TIMEOUT_MS = 60_000;
+const STORE_RETRY_MS = 500;
 
 /**
  * Runs the user code that a task needs before it begins or ends: conditions, mappers, schemas,
  * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
+ * Where the store has failed it, it gives no events, and is to be run again.
  */
 export function doChore(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
-  return choreOf(services, books, task).catch((error) => {
+  return choreOf(services, books, task).catch(async (error) => {
     const failure = failureFrom(error, "code-error");
+    if (failure.origin === "store") return sleep(services.clock, STORE_RETRY_MS).then(() => []);
     const clean = { ...failure, message: services.accounts.redact(failure.message) };
     const isEdit = task.kind === "tool" && task.phase === "preparing";
     return [(isEdit && askEditorAgain(task, clean, services.clock.now())) || fail(task, clean)];

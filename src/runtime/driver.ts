@@ -129,7 +129,9 @@ export class Driver {
       this.#recorded = this.#facts.length;
       this.#books.recordIn(journal, now);
       for (const task of this.#finishedChores.splice(0)) {
-        if (!task.end) journal.record(this.#chores.get(task) ?? [], now);
+        const events = task.end ? undefined : this.#chores.get(task);
+        if (events?.length === 0) state.agenda.dirty.add(task);
+        else if (events) journal.record(events, now);
         this.#chores.delete(task);
       }
       journal.settle(now);

@@ -1,14 +1,12 @@
 import { quoteOf } from "../core/budget.js";
 import type { Failure } from "../core/errors.js";
-import type { Claim, Event, Reading } from "../core/events.js";
-import { type Json, textOf } from "../core/json.js";
-import type { CallUsage, ModelReply, ReplyPart } from "../core/model.js";
-import { type Caller, lineage, type ModelTask } from "../core/state.js";
+import type { Event, Reading } from "../core/events.js";
+import type { CallUsage, ModelReply } from "../core/model.js";
+import { lineage, type ModelTask } from "../core/state.js";
 import { untilAborted } from "../core/until-aborted.js";
-import { writesUnder } from "../core/writes.js";
 import type { Conduct } from "../models/calling.js";
 import { checkPlan } from "../planning/check.js";
-import { dutyOf, expectedOutput } from "../prompts/agent.js";
+import { expectedOutput } from "../prompts/agent.js";
 import { type Conversation, faulty, type Read } from "../prompts/conversation.js";
 import { promptOf } from "../prompts/prompt.js";
 import { untilCall } from "../prompts/text-calls.js";
@@ -16,10 +14,11 @@ import { validate } from "../schemas/schema.js";
 import { checkLeadPlan } from "./assignees.js";
 import type { Attempt, Result } from "./attempt.js";
 import type { Books } from "./books.js";
+import { guardReply } from "./guarded-reply.js";
 import { Payment } from "./payment.js";
 import { recordedReply } from "./rehearsal.js";
 import type { Services } from "./services.js";
-import { contextOf, failureFrom, guarded } from "./user-code.js";
+import { failureFrom } from "./user-code.js";
 
 /** Text that a guard has yet to see is not shown. */
 export function isShown(task: ModelTask, { streams }: Pick<Conversation, "streams">): boolean {
@@ -90,9 +89,9 @@ export async function callModel(
     if (result.reply.finish === "filtered") {
       return failed({ code: "filtered", message: "The provider's content filter stopped the reply." });
     }
-    const read = result.rejection
-      ? { ...result.reply, ...faulty(`The provider rejected it, and nothing was run: ${result.rejection}`) }
-      : await untilAborted(signal, () => readReply(services, task, conversation, result.reply));
+    const read = await untilAborted(signal, () =>
+      readReply(services, task, conversation, result.reply, result.rejection),
+    );
     if (read.reading.kind === "result") shown.end();
     const conduct = conductOf(task, read.reading);
     if (conduct) models.calling.saw(model, task.run.start.tenant, conduct);
@@ -115,47 +114,22 @@ async function readReply(
   task: ModelTask,
   conversation: Conversation,
   reply: ModelReply,
+  rejection?: string,
 ): Promise<Read & ModelReply> {
   const { owner } = task;
   const runnable = services.catalog.get(task.spec.name);
   const transformed = task.run.start.rehearsal?.recording?.[task.path]?.reply?.transformed;
-  const read = await conversation.read(
-    reply,
-    (value) =>
-      transformed === undefined
-        ? validate(runnable.code.output ?? expectedOutput(owner), value)
-        : validate(runnable.spec.output, transformed),
-    async (plan, context) =>
-      owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
-  );
+  const read = rejection
+    ? faulty(`The provider rejected it, and nothing was run: ${rejection}`)
+    : await conversation.read(
+        reply,
+        (value) =>
+          transformed === undefined
+            ? validate(runnable.code.output ?? expectedOutput(owner), value)
+            : validate(runnable.spec.output, transformed),
+        async (plan, context) =>
+          owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
+      );
   const isGuarded = task.role === "turn" && runnable.code.functions["guards.output"];
-  if (isGuarded && read.reading.kind === "calls")
-    return { ...reply, ...read, parts: withoutReply(reply.parts, owner) };
-  if (!isGuarded || read.reading.kind !== "result" || read.reading.status !== "done")
-    return { ...reply, ...read };
-  // What the guard removes must not survive in the stored reply, or in its summary.
-  const value = await guarded(runnable, "output", read.value ?? null, contextOf(task.owner));
-  const rest = read.reading.rest && "A part of the request that is not its job.";
-  const reading = { ...read.reading, summary: undefined, rest };
-  return { ...reply, parts: partsFor(task, reading, value), reading, value };
-}
-
-/** The guarded answer in the form in which it came, so that a replay reads it as this run did. */
-function partsFor({ owner, call }: ModelTask, { undone, rest }: Claim, value: Json): ReplyPart[] {
-  const duty = owner.kind === "agent" ? dutyOf(owner, call?.constrained) : {};
-  const { tool: name } = duty;
-  if (name === undefined) return [{ type: "text", text: textOf(value) }];
-  const wrote = !duty.writes || writesUnder(owner).length > 0;
-  const input = { status: undone ?? (wrote ? "done" : "nothing-asked"), data: value, rest };
-  if (call?.constrained)
-    return [{ type: "text", text: JSON.stringify({ calls: [{ name, arguments: input }] }) }];
-  return [{ type: "call", id: "guarded", name, arguments: JSON.stringify(input) }];
-}
-
-/** A reply that came with other calls is not sent under a guard, and its words are not stored either. */
-function withoutReply(parts: readonly ReplyPart[], owner: Caller): ReplyPart[] {
-  const name = owner.kind === "agent" ? dutyOf(owner).tool : undefined;
-  return parts.map((part) =>
-    part.type === "call" && part.name === name ? { ...part, arguments: "{}" } : part,
-  );
+  return isGuarded ? guardReply(runnable, task, conversation, { ...reply, ...read }) : { ...reply, ...read };
 }

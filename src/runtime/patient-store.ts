@@ -3,7 +3,7 @@ import type { Store } from "../store/store.js";
 
 /**
  * The store as a driver sees it. A call that is safe to repeat waits out an outage, which would otherwise
- * fail a task or lose results. `pause` waits before the next try, and gives false to give up.
+ * lose results. `pause` waits before the next try, and gives false to give up.
  */
 export function patientStore(store: Store, pause: () => Promise<boolean>): Store {
   const patient =
@@ -17,7 +17,7 @@ export function patientStore(store: Store, pause: () => Promise<boolean>): Store
         }
       }
     };
-  const { journal, leases, writeKeys, ledger, cache } = store;
+  const { journal, leases } = store;
   return {
     ...store,
     journal: {
@@ -29,12 +29,5 @@ export function patientStore(store: Store, pause: () => Promise<boolean>): Store
       spec: patient(journal.spec.bind(journal)),
     },
     leases: { ...leases, holds: patient(leases.holds) },
-    writeKeys: {
-      look: patient(writeKeys.look),
-      claim: patient(writeKeys.claim),
-      release: patient(writeKeys.release),
-    },
-    ledger: { ...ledger, hold: patient(ledger.hold) },
-    cache: { ...cache, get: patient(cache.get) },
   };
 }

@@ -8,7 +8,7 @@ import { type Db, prepared } from "./prepared.js";
 import { putRejection } from "./rejections.js";
 import { putRelay } from "./relays.js";
 import type { Tables } from "./schema.js";
-import { unchecked } from "./unchecked.js";
+import { writeUnchecked } from "./unchecked.js";
 import { settleWrite } from "./write-keys.js";
 
 export type IndexWriter = (tx: Db, tenant: string, run: string, at: number, rows: IndexRows) => Promise<void>;
@@ -42,7 +42,7 @@ export function indexWriter(db: Db): IndexWriter {
     for (const row of rows.rejections) await putRejection(tx, tenant, run, row);
     for (const call of rows.calls) await recordCall(tx, tenant, run, call);
     for (const path of rows.lifted) await liftHold(tx, run, path);
-    for (const attempt of rows.checked) await unchecked(tx).remove({ run, ...attempt });
+    if (rows.unchecked || rows.checked.length > 0) await writeUnchecked(tx, tenant, run, rows);
     for (const { id, body } of rows.relays) await putRelay(tx, tenant, run, id, body);
     for (const lesson of rows.lessons) await learn(tx, tenant, lesson, at);
     for (const row of rows.cached) await putCached(tx, tenant, row);

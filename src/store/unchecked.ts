@@ -1,48 +1,38 @@
-import type { Json } from "../core/json.js";
-import type { Db } from "./prepared.js";
-
-export interface AttemptKey {
-  readonly run: string;
-  readonly path: string;
-  readonly attempt: number;
-}
-
-type Result = { readonly output: Json; readonly summary?: string; readonly confidence?: number };
-
 /**
  * Results from a process that lacks the tool's schema and guard, such as a queue's worker. They wait here for the
  * run's owner, and not in the journal, which would keep for good what the guard removes.
  */
-export interface Unchecked {
-  put(tenant: string, attempt: AttemptKey, result: Result): Promise<void>;
-  get(attempt: AttemptKey): Promise<Result | undefined>;
-  remove(attempt: AttemptKey): Promise<void>;
-}
+import type { IndexRows, UncheckedRow } from "../views/index-rows.js";
+import type { Db } from "./prepared.js";
 
 export const UNCHECKED_TABLE = `create table unchecked_results (
   tenant text not null, run text not null, path text not null, attempt integer not null, body text not null,
   primary key (run, path, attempt))`;
 
+export interface Unchecked {
+  get(where: { run: string; path: string; attempt: number }): Promise<UncheckedRow["result"] | undefined>;
+}
+
 export function unchecked(db: Db): Unchecked {
   return {
-    async put(tenant, attempt, result) {
-      const row = { tenant, ...attempt, body: JSON.stringify(result) };
-      await db
-        .insertInto("unchecked_results")
-        .values(row)
-        .onConflict((on) => on.doNothing())
-        .execute();
-    },
-    async get(attempt) {
+    async get(where) {
       const query = db.selectFrom("unchecked_results").select("body");
-      const row = await query.where((eb) => eb.and(attempt)).executeTakeFirst();
+      const row = await query.where((eb) => eb.and(where)).executeTakeFirst();
       return row && JSON.parse(row.body);
     },
-    async remove(attempt) {
-      await db
-        .deleteFrom("unchecked_results")
-        .where((eb) => eb.and(attempt))
-        .execute();
-    },
   };
+}
+
+export async function writeUnchecked(tx: Db, tenant: string, run: string, rows: IndexRows): Promise<void> {
+  for (const where of rows.checked)
+    await tx
+      .deleteFrom("unchecked_results")
+      .where((eb) => eb.and({ run, ...where }))
+      .execute();
+  if (!rows.unchecked) return;
+  const { result, ...where } = rows.unchecked;
+  await tx
+    .insertInto("unchecked_results")
+    .values({ tenant, run, ...where, body: JSON.stringify(result) })
+    .execute();
 }

@@ -38,6 +38,7 @@ export interface IndexRows {
   /** The reservations that no longer hold any of their tenant's daily budget. */
   readonly lifted: readonly string[];
   readonly relays: readonly { readonly id: string; readonly body: Relay }[];
+  readonly unchecked?: UncheckedRow;
   /** The attempts whose results no longer wait to be checked. */
   readonly checked: readonly { readonly path: string; readonly attempt: number }[];
   readonly cached: readonly CacheRow[];
@@ -61,6 +62,12 @@ export interface CallRow {
   readonly agent: string;
   readonly prompt: string;
   readonly usage: CallUsage;
+}
+
+export interface UncheckedRow {
+  readonly path: string;
+  readonly attempt: number;
+  readonly result: { readonly output: Json; readonly summary?: string; readonly confidence?: number };
 }
 
 export interface CacheRow {

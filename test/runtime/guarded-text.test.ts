@@ -1,6 +1,7 @@
-import { agent, flow, refuse, team, wait } from "convoke";
+import { agent, flow, refuse, team, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { openApp, tempStore } from "../support/apps.js";
 import { storedBy } from "../support/results.js";
 
@@ -121,5 +122,35 @@ describe("a guard", () => {
     const bare = await openApp({ store, drive: "none" });
     await expect(bare.answer(id, { by: "ann", value: SAID })).rejects.toThrow("does not have its code");
     expect(await app.asks()).toHaveLength(1);
+  });
+});
+
+describe("what an agent's output guard would remove is not stored from", () => {
+  const look = tool({ name: "look", effect: "read", run: () => 1 });
+  const typed = { output: z.object({ cents: z.number() }), guards: { output: () => {} } };
+  const prose = { guards: { output: mask } };
+  it.each([
+    ["a reply that was cut off", prose, [{ text: SAID, finish: "length" }, "Noted."]],
+    ["a reply that breaks its schema", typed, [{ json: { cents: SAID } }, { json: { cents: 1 } }]],
+    ["a reply that is no JSON", typed, [`{"cents": ${CARD}x}`, { json: { cents: 1 } }]],
+    ["the words beside a call", prose, [{ text: SAID, calls: [{ name: "look", input: {} }] }, "Noted."]],
+    ["its reasoning before an answer", prose, [{ reasoning: SAID, text: "Noted." }]],
+  ])("%s", async (_, options, steps) => {
+    const { app, m } = await setUp([helper({ ...options, tools: [look] })], steps);
+    expect((await (await app.start("helper", "Hello.")).outcome()).status).toBe("done");
+    m.assertDone();
+    expect(await storedBy(app)).not.toContain(CARD);
+  });
+
+  it("its reason for giving up", async () => {
+    const desk = team({ name: "desk", members: [helper(prose)] });
+    const { app } = await setUp(
+      [desk],
+      [{ calls: [{ name: "reply", input: { status: "failed", text: SAID } }] }],
+    );
+    const plan = { tasks: [{ task_id: "t1", assignee: "helper" }] };
+    const { asks } = await (await app.start(desk, "Hello.", { plan })).outcome();
+    expect(asks[0].message).toContain("My card is ****.");
+    expect(await storedBy(app)).not.toContain(CARD);
   });
 });

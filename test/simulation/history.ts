@@ -20,11 +20,22 @@ export interface Call {
   committed: number;
   landedAt?: number;
   receipt?: string;
+  /** What a remote member says of its result. */
+  confidence?: number;
 }
 
 /** Something that a person or another system asked of a worker, and what they were told. */
 export interface Request {
-  readonly kind: "start" | "approve" | "reject" | "answer" | "cancel" | "signal" | "retry" | "outcome";
+  readonly kind:
+    | "start"
+    | "approve"
+    | "reject"
+    | "answer"
+    | "cancel"
+    | "signal"
+    | "retry"
+    | "outcome"
+    | "callback";
   readonly run: string;
   /** Unique, and so a way to find it in the journal. */
   readonly by: string;

@@ -31,6 +31,7 @@ export function intercept(store: Store, around: Interceptor): Store {
   return {
     ...store,
     ...Object.fromEntries(groups.map(([group, methods]) => [group, wrap(group, methods)])),
+    templates: (tenant) => wrap("templates", store.templates(tenant)),
     close: async () => {},
   };
 }

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { Ask, RunSummary } from "convoke";
 import type { Event } from "../../src/core/events.js";
 import { due } from "../../src/core/lanes.js";
-import { outputOf } from "../../src/core/state.js";
+import { failureOf, outputOf } from "../../src/core/state.js";
 import { Journal } from "../../src/runtime/journal.js";
 import { Codec } from "../../src/store/codec.js";
 import type { Store } from "../../src/store/store.js";
 import { traceOf } from "../../src/views/outcome.js";
 import type { Call, History, Request } from "./history.js";
-import { needsApproval, ONCE_TOOLS } from "./workload.js";
+import { needsApproval, ONCE_TOOLS, PRIVATE, TYPO } from "./workload.js";
 
 /** A run as the store holds it at the end. */
 export interface StoredRun {
@@ -23,12 +23,14 @@ export interface Evidence extends History {
   readonly runs: ReadonlyMap<string, StoredRun>;
   /** Why each journal that cannot be folded cannot. Its run is not among `runs`. */
   readonly unreadable: readonly string[];
+  /** How many results wait outside the journals for an attempt that is on record as checked. */
+  readonly unchecked: number;
   readonly now: number;
   readonly cameToRest: boolean;
   readonly neglected: ReadonlySet<string>;
 }
 
-export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | "unreadable">> {
+export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | "unreadable" | "unchecked">> {
   const everything = { tenant: "default", limit: 1000 };
   const asks = await store.lists.asks(everything);
   const runs = new Map<string, StoredRun>();
@@ -46,7 +48,13 @@ export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | 
       (error) => unreadable.push(`${listed.id} cannot be folded: ${error.message}`),
     );
   }
-  return { runs, unreadable };
+  const waiting = await store.db.selectFrom("unchecked_results").selectAll().execute();
+  const stateOf = (key: string) =>
+    [...runs.values()].find(({ journal }) => journal.state.start.key === key)?.journal.state;
+  const unchecked = waiting.filter(
+    ({ run, path, attempt }) => stateOf(run)?.tasks.get(path)?.unchecked === attempt,
+  ).length;
+  return { runs, unreadable, unchecked };
 }
 
 /** Each yields a sentence for every breach that it finds. docs/testing.md lists them by these names. */
@@ -100,7 +108,8 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
       const status = evidence.runs.get(run)?.listed.status;
       const kept =
         kind === "start" ? status : kind === "cancel" ? status === "cancelled" : recordOf(request, evidence);
-      if (reply === "acknowledged" && kind !== "retry" && !kept) yield `${by}'s ${kind} of ${run} was lost`;
+      if (reply === "acknowledged" && kind !== "retry" && kind !== "callback" && !kept)
+        yield `${by}'s ${kind} of ${run} was lost`;
       if (reply === "refused" && (kind === "start" || recordOf(request, evidence)))
         yield `${by}'s ${kind} of ${run} was refused, wrongly`;
       if (reply === "pending") yield `${by}'s ${kind} of ${run} was never answered`;
@@ -123,6 +132,42 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
           yield `${id}:${task.path} made its write, and is recorded as certainly not having`;
       }
     }
+  },
+
+  *"refusals-are-true"(evidence) {
+    for (const [id, task] of toolsOf(evidence)) {
+      const isRuledOn = task.decisions.some(({ ask }) => ask.kind === "outcome-unknown");
+      const made = evidence.calls.find(
+        ({ run, path, receipt }) => receipt && run === id && path === task.path,
+      );
+      if (made && task.spec.writes && failureOf(task)?.declared && !isRuledOn)
+        yield `${id}:${task.path} made its write, and ended as refused`;
+    }
+  },
+
+  *"results-are-checked"(evidence) {
+    for (const [id, { events }] of evidence.runs)
+      if (JSON.stringify(events).includes(PRIVATE)) yield `${id} has stored what a guard removes`;
+    if (evidence.unchecked > 0) yield "a result was left waiting to be checked";
+    for (const [id, task] of toolsOf(evidence)) {
+      const isOwn = task.end?.status === "done" && !task.end.replayOf && task.verdict?.verdict !== "answered";
+      const call =
+        isOwn && evidence.calls.find(({ receipt }) => receipt && receipt === outputOf(task)?.receipt);
+      if (call && task.confidence > call.confidence) yield `${id}:${task.path} has lost its maker's doubt`;
+    }
+  },
+
+  *"edits-return"(evidence) {
+    for (const [id, task] of toolsOf(evidence))
+      if (task.input?.cents === TYPO && failureOf(task)?.declared && !task.uncertain)
+        yield `${id}:${task.path} failed on an edit, and its editor was not told`;
+  },
+
+  *"outages-fail-nothing"({ runs }) {
+    for (const [id, { events }] of runs)
+      for (const { type, path, failure } of events)
+        if (type !== "attempt.failed" && failure?.message.includes("Simulated: "))
+          yield `${id}:${path} failed for the store: ${failure.message}`;
   },
 
   *"stable-keys"({ calls }) {
@@ -168,6 +213,12 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
     }
   },
 };
+
+function toolsOf({ runs }: Evidence) {
+  return [...runs].flatMap(([id, { journal }]) =>
+    [...journal.state.tasks.values()].flatMap((task) => (task.kind === "tool" ? [[id, task] as const] : [])),
+  );
+}
 
 function landed({ calls }: Evidence): Call[] {
   return calls.filter(({ tool, receipt }) => receipt && ONCE_TOOLS.has(tool));

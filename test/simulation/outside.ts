@@ -1,8 +1,12 @@
 import { type Json, refuse, type ToolContext, unavailable } from "convoke";
+import { Catalog } from "../../src/define/catalog.js";
 import { createCalling } from "../../src/models/calling.js";
 import type { ModelGateway, ModelResult } from "../../src/models/gateway.js";
+import type { Remotes } from "../../src/remote/types.js";
+import { servicesOf } from "../../src/runtime/app.js";
+import { type AttemptRef, settleAttempt } from "../../src/runtime/callback.js";
 import type { Call } from "./history.js";
-import { scriptedReply, TOOL_TIMEOUT_MS } from "./workload.js";
+import { PRIVATE, scriptedReply, TOOL_TIMEOUT_MS, TYPO } from "./workload.js";
 import type { World } from "./world.js";
 
 /**
@@ -10,8 +14,24 @@ import type { World } from "./world.js";
  * service repeats any write that it is sent twice.
  */
 export async function serve(world: World, tool: string, input: Call["input"], context: ToolContext) {
+  const { chance, timeline } = world;
+  const process = timeline.current;
+  const { call, trouble, ms } = send(world, tool, input, context);
+  await timeline.sleep(ms, process);
+  if (chance.odds(0.5)) context.signal.throwIfAborted();
+  failBy(trouble);
+  return { receipt: call.receipt } as Json;
+}
+
+function failBy(trouble: string): void {
+  if (trouble === "down") unavailable("Down for maintenance.");
+  if (trouble === "refuses") refuse("not-allowed", "The shop says no.");
+  if (trouble === "reset" || trouble === "lost") throw new Error("The connection was reset.");
+}
+
+/** Sends a request. Gives what befalls it, and how long its reply takes. */
+function send(world: World, tool: string, input: Call["input"], { run, path, attempt, key }) {
   const { chance, timeline, history, store } = world;
-  const { run, path, attempt, key, signal } = context;
   const process = timeline.current;
   const call: Call = { run, path, attempt, tool, key, input, committed: 0 };
   history.calls.push(call);
@@ -20,7 +40,8 @@ export async function serve(world: World, tool: string, input: Call["input"], co
     const header = await store.journal.find({ tenant: "default", id: run });
     call.committed = (header && (await store.journal.read(header.key, 0)).at(-1)?.seq) ?? 0;
   });
-  const trouble = world.strikes("tool") ? chance.pick(["down", "refuses", "slow", "reset", "lost"]) : "";
+  const fault = world.strikes("tool") ? chance.pick(["down", "refuses", "slow", "reset", "lost"]) : "";
+  const trouble = input.cents === TYPO ? "refuses" : fault;
   const delay = (): number => chance.between(1, trouble === "slow" ? 2 * TOOL_TIMEOUT_MS : 150);
   const travel = delay();
   if (trouble !== "down" && trouble !== "refuses" && trouble !== "reset") {
@@ -31,12 +52,38 @@ export async function serve(world: World, tool: string, input: Call["input"], co
       if (process) world.endanger(process);
     });
   }
-  await timeline.sleep(travel + delay(), process);
-  if (chance.odds(0.5)) signal.throwIfAborted();
-  if (trouble === "down") unavailable("Down for maintenance.");
-  if (trouble === "refuses") refuse("not-allowed", "The shop says no.");
-  if (trouble === "reset" || trouble === "lost") throw new Error("The connection was reset.");
-  return { receipt: call.receipt } as Json;
+  return { call, trouble, ms: travel + delay() };
+}
+
+/**
+ * In place of remote agents' HTTP. The member accepts a task, and calls back: before its acceptance is heard, after
+ * its deadline, twice or never. Half of its callbacks reach a process that lacks its code, as from a queue.
+ */
+export function callingBack(world: World): Remotes {
+  const { chance, timeline } = world;
+  const deliver = (ref: AttemptRef, call: Call): void => {
+    const result = { output: { receipt: call.receipt, note: PRIVATE }, confidence: call.confidence };
+    const code = chance.odds(0.5) ? {} : { catalog: new Catalog() };
+    world.send("callback", call.run, (app) => settleAttempt({ ...servicesOf(app), ...code }, ref, result));
+  };
+  return {
+    list: async () => [],
+    bid: async () => undefined,
+    cancel: async () => {},
+    close: async () => {},
+    async call({ run, path, input }, { number: attempt, key }) {
+      const process = timeline.current;
+      const { call, trouble, ms } = send(world, "wire", input, { run: run.start.id, path, attempt, key });
+      call.confidence = chance.pick([1, 0.2]);
+      for (let times = chance.pick([0, 1, 1, 1, 2, 3]); times > 0; times--) {
+        const ref = { key: run.start.key, path, attempt };
+        timeline.after(ms + chance.pick([0, 100, 500, 2500]), () => call.receipt && deliver(ref, call));
+      }
+      await timeline.sleep(chance.between(1, 300), process);
+      failBy(trouble);
+      return { accepted: { at: "r1" } };
+    },
+  };
 }
 
 /** In place of the model gateway, which would load providers and read the real clock. */

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Ask, RunSummary } from "convoke";
 import type { Call, Request, Ticket } from "./history.js";
-import { sharedWrite } from "./workload.js";
+import { sharedWrite, TYPO } from "./workload.js";
 import type { World } from "./world.js";
 
-const NAMES = ["checkout", "returns", "clerk", "desk", "reviewed", "refund"];
+const NAMES = ["checkout", "returns", "clerk", "desk", "reviewed", "refund", "transfer", "transfer"];
 const EVERYTHING = { tenant: "default", limit: 1000 };
 
 /** A ticket, and what its people will do about its run. */
@@ -109,6 +109,7 @@ export class People {
     if (receipt) send("answer", { value: { receipt } });
     else if (refuses) send("reject", { reason: "No." });
     else if (kind === "question") send("answer", { value: "The same card." });
-    else send("approve", kind === "approval" && chance.odds(0.2) ? { input: { ...input, cents: 120 } } : {});
+    else if (kind !== "approval" || !chance.odds(input.cents === TYPO ? 0.8 : 0.3)) send("approve");
+    else send("approve", { input: { ...input, cents: chance.pick([120, 120, TYPO]) } });
   }
 }

@@ -28,8 +28,8 @@ export async function playSchedule(seed: number, options: WorldOptions = {}) {
     const { cases } = new People(world);
     const cameToRest = await withSeededBytes(chance, () => timeline.play(timeline.now + DEADLINE_MS));
     const neglected = new Set(cases.filter((one) => one.neglected).map(({ ticket }) => ticket.id));
-    const { runs, unreadable } = await storedRuns(store);
-    const evidence: Evidence = { ...history, runs, unreadable, now: timeline.now, cameToRest, neglected };
+    const stored = await storedRuns(store);
+    const evidence: Evidence = { ...history, ...stored, now: timeline.now, cameToRest, neglected };
     const breaches = Object.entries(INVARIANTS).flatMap(([invariant, check]) =>
       Array.from(check(evidence), (detail): Breach => ({ seed, invariant, detail })),
     );

@@ -16,7 +16,9 @@ export class Tally {
     for (const { listed, events } of evidence.runs.values()) {
       count(`run: ${listed.status}`);
       for (const event of events) {
-        if (event.type === "ask.opened") count(`ask: ${event.kind}`);
+        if (event.refusedEdit) count("ask: refused edit");
+        else if (event.type === "ask.closed" && event.value?.cents) count("event: edit");
+        else if (event.type === "ask.opened") count(`ask: ${event.kind}`);
         else if (event.type === "task.done" && event.replayOf) count("payment: replayed");
         else if (event.type === "task.created" && event.path.endsWith("/plan-2")) count("event: replan");
         else if (event.type === "attempt.failed") count(`failure: ${event.failure.code}`);

@@ -1,4 +1,4 @@
-import { agent, flow, type Json, type ToolContext, team, tool, wait } from "convoke";
+import { agent, flow, type Json, remote as member, type ToolContext, team, tool, wait } from "convoke";
 import { z } from "zod";
 import type { ModelRequest, ReplyPart } from "../../src/core/model.js";
 import type { Chance } from "./chance.js";
@@ -7,7 +7,11 @@ import type { Call, Ticket } from "./history.js";
 export type Serve = (tool: string, input: Call["input"], context: ToolContext) => Promise<Json>;
 
 export const TOOL_TIMEOUT_MS = 1000;
-export const ONCE_TOOLS = new Set(["pay", "pay_by_post", "refund"]);
+export const ONCE_TOOLS = new Set(["pay", "pay_by_post", "refund", "wire"]);
+/** An amount that only a slip of an approver's finger gives. The service always refuses it. */
+export const TYPO = 12_000;
+/** The remote member's results hold it, and its guard takes it out. */
+export const PRIVATE = "private-marker";
 
 export function needsApproval({ tool, input }: Pick<Call, "tool" | "input">): boolean {
   return ONCE_TOOLS.has(tool) && tool !== "pay_by_post" && input.cents > 100;
@@ -38,6 +42,18 @@ export function defineWorkload(serve: Serve) {
     dedupe: ({ ref }) => ref,
     approval: gated("refund", { to: "desk", within: "1s", escalateTo: "manager" }),
   });
+  const wire = member({
+    name: "wire",
+    url: "http://wire.invalid/",
+    secret: `whsec_${Buffer.alloc(32).toString("base64")}`,
+    input: Write,
+    timeout: TOOL_TIMEOUT_MS,
+    deadline: 2 * TOOL_TIMEOUT_MS,
+    retries: 1,
+    dedupe: ({ ref }) => ref,
+    approval: gated("wire", { to: "desk" }),
+    guards: { output: ({ receipt }) => ({ receipt }) },
+  });
 
   const own = (label: string) => ({ input: ({ input }) => ownWrite(input, label) });
   const shared = { input: ({ input }) => sharedWrite(input) };
@@ -54,12 +70,16 @@ export function defineWorkload(serve: Serve) {
     .step("hold", hold, { input: ({ input }) => ({ ...sharedWrite(input), ref: `${input.order}:hold` }) })
     .step("refund", refund, { ...shared, needs: ["parcel", "pause"] })
     .returns("refund");
+  const transfer = flow({ name: "transfer" })
+    .step("wire", wire, { input: ({ input }) => ({ ...sharedWrite(input), ref: `${input.order}:wire` }) })
+    .step("note", note, { ...own("note"), needs: ["wire"] })
+    .returns("wire");
   const model = { model: "scripted", timeout: TOOL_TIMEOUT_MS, retries: 1 };
   const clerk = agent({ name: "clerk", ...model, tools: [look, note, pay, refund], questions: true });
   const members = [look, note, pay, refund, clerk];
   const desk = team({ name: "desk", lead: model, members, limits: { replans: 1, rounds: 2 } });
   const reviewed = team({ name: "reviewed", lead: model, members, review: true });
-  return { runs: [checkout, returns, clerk, desk, reviewed, refund] };
+  return { runs: [checkout, returns, clerk, desk, reviewed, refund, transfer] };
 }
 
 function ownWrite({ id, cents }: Ticket, label: string): Call["input"] {

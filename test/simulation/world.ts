@@ -1,11 +1,11 @@
 import { type Config, ConvokeError } from "convoke";
-import { App } from "../../src/runtime/app.js";
+import { App, servicesOf } from "../../src/runtime/app.js";
 import { assemble } from "../../src/runtime/open.js";
 import type { Store } from "../../src/store/store.js";
 import type { Chance } from "./chance.js";
 import { History, type Request, type Ticket } from "./history.js";
 import { COMMITS, intercept } from "./intercept.js";
-import { scriptedModels } from "./outside.js";
+import { callingBack, scriptedModels } from "./outside.js";
 import { Process, Timeline } from "./timeline.js";
 
 /** Faults stop after this long, so that every run can be expected to come to rest. */
@@ -17,12 +17,16 @@ const ODDS = {
   stall: [0, 0.01, 0.04],
   restart: [0, 0, 0.02],
   "store error": [0, 0.01, 0.06],
+  "store error in planning": [0, 0.05, 0.4],
   "lost reply": [0, 0.02, 0.1],
   "slow store": [0, 0.03, 0.15],
   tool: [0, 0.2, 0.5],
   model: [0, 0.1, 0.3],
 };
 type Fault = keyof typeof ODDS;
+
+/** What a team reads before its lead plans, and before each member begins. */
+const PLANNING = /^(records|examples|templates)\./;
 
 export interface WorldOptions {
   /** Breaks the engine on purpose, by changing what one worker's store does. */
@@ -123,6 +127,7 @@ export class World {
     const faulty = this.#faultyStore(process);
     const store = options.mutation?.(faulty, process) ?? faulty;
     const app = new App({ ...assemble(config, process), models: scriptedModels(this), store }, config, "all");
+    Object.assign(servicesOf(app).remotes, callingBack(this));
     this.#workers.set(process, { app, requests: [], closing: false });
   }
 
@@ -147,7 +152,7 @@ export class World {
         throw new ConvokeError("store", `Simulated: ${name} ${when}.`);
       };
       await travel(commits);
-      if (this.strikes("store error")) fail("fails");
+      if (this.strikes(PLANNING.test(name) ? "store error in planning" : "store error")) fail("fails");
       const result = await timeline.query(proceed);
       if (commits && name !== "leases.renew")
         this.log(() => `${process.name}: ${describe(name, args, result)}`);
