@@ -49,6 +49,8 @@ export interface Request {
 export class History {
   readonly calls: Call[] = [];
   readonly requests: Request[] = [];
+  /** The run of each request that a model may bill. */
+  readonly billed: string[] = [];
   /** Errors that no caller should ever get. */
   readonly surprises: string[] = [];
   /** How often each kind of fault was injected. */

@@ -14,6 +14,8 @@ import { needsApproval, ONCE_TOOLS, PRIVATE, TYPO } from "./workload.js";
 export interface StoredRun {
   readonly listed: RunSummary;
   readonly inbox: readonly Ask[];
+  /** How many rows it has in the ledger. */
+  readonly charged: number;
   readonly journal: Journal;
   /** Each with its commit's time, and the number that the commit gives it. */
   readonly events: readonly (Event & { path?: string; seq: number; at: number })[];
@@ -33,6 +35,7 @@ export interface Evidence extends History {
 export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | "unreadable" | "unchecked">> {
   const everything = { tenant: "default", limit: 1000 };
   const asks = await store.lists.asks(everything);
+  const ledger = await store.ledger.cost({ ...everything, by: "run", since: "" });
   const runs = new Map<string, StoredRun>();
   const unreadable: string[] = [];
   for (const listed of await store.lists.runs(everything)) {
@@ -43,8 +46,9 @@ export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | 
       return events.map((event, index) => ({ ...event, seq: seq - events.length + index + 1, at }));
     });
     const inbox = asks.filter(({ run }) => run === listed.id);
+    const charged = ledger.find(({ key }) => key === listed.id)?.modelCalls ?? 0;
     await Journal.load(store.journal, header).then(
-      (journal) => runs.set(listed.id, { listed, inbox, events, journal }),
+      (journal) => runs.set(listed.id, { listed, inbox, charged, events, journal }),
       (error) => unreadable.push(`${listed.id} cannot be folded: ${error.message}`),
     );
   }
@@ -197,6 +201,17 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
       if (!isDeepStrictEqual(usage, listed.usage)) yield `${id} is listed with the wrong usage`;
       if (!isDeepStrictEqual(new Set(asks), new Set(inbox)))
         yield `${id} has other asks than the inbox shows`;
+    }
+  },
+
+  *"charged-once"({ runs, billed }) {
+    for (const [id, { charged, events, journal }] of runs) {
+      const sent = billed.filter((run) => run === id).length;
+      // A request that was lost in a crash is charged, though it may not have left.
+      const lost = events.filter(({ usage }) => usage?.estimated).length;
+      if (charged < sent || charged > sent + lost)
+        yield `${id} sent ${sent} requests, and is charged for ${charged}`;
+      if (journal.state.reservations.size > 0) yield `${id} has a reservation that nobody will settle`;
     }
   },
 

@@ -92,16 +92,20 @@ export function scriptedModels(world: World): ModelGateway {
   return {
     check() {},
     calling: createCalling({}),
-    termsOf: () => ({ allowance: { input: 0, cap: 0, times: 1, thinking: 0 }, queues: false }),
+    termsOf: () => ({ allowance: { input: 0, cap: 0, times: 1, thinking: 0 }, queues: chance.odds(0.5) }),
     priceOf: async () => undefined,
-    async call(request, { timeoutMs }): Promise<ModelResult> {
-      const code = world.strikes("model") ? chance.pick(["timeout", "model-unavailable"]) : undefined;
-      await timeline.sleep(code === "timeout" ? timeoutMs : chance.between(1, 150), timeline.current);
-      if (code) return { ok: false, failure: { code, message: "Simulated.", retryable: true } };
+    async call(request, { timeoutMs, meter }): Promise<ModelResult> {
       const brief = JSON.stringify(request.messages[0]);
       const ticket = world.tickets.find(({ id }) => brief.includes(id));
       if (!ticket) throw new Error(`The scripted model was not told its ticket: ${brief}`);
+      if (!(await meter.maySend())) return { ok: false, failure: { code: "cancelled", message: "Unsent." } };
+      const code = world.strikes("model") ? chance.pick(["timeout", "model-unavailable"]) : undefined;
       const usage = { model: "scripted", inputTokens: 100, outputTokens: 10, usd: null };
+      const billed = code === "model-unavailable" ? undefined : usage;
+      if (billed) world.history.billed.push(ticket.id);
+      await timeline.sleep(code === "timeout" ? timeoutMs : chance.between(1, 150), timeline.current);
+      if (code)
+        return { ok: false, failure: { code, message: "Simulated.", retryable: true }, usage: billed };
       return { ok: true, reply: { parts: scriptedReply(request, ticket, chance), finish: "stop", usage } };
     },
   };

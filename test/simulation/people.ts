@@ -71,7 +71,9 @@ export class People {
     const { chance, store, timeline } = this.world;
     const runs = await store.lists.runs(EVERYTHING);
     const asks = runs.length > 0 ? await store.lists.asks(EVERYTHING) : [];
-    let finished = true;
+    // A run that has ended keeps its owner until its model calls are settled.
+    const owned = store.db.selectFrom("runs").select("key").where("owner", "is not", null);
+    let finished = (await owned.execute()).length === 0;
     for (const one of this.cases) {
       const run = runs.find(({ id }) => id === one.ticket.id);
       if (!(await this.#tend(one, run))) finished = false;
