@@ -7,6 +7,7 @@ import re
 import secrets
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from typing import Any
 
 import httpx
@@ -18,14 +19,38 @@ log = logging.getLogger("convoke_worker")
 LONGEST_WAIT = 3600
 # A delegated run's outcome holds an output of up to the usual limit, and more around it.
 MAX_REPLY_BYTES = 4 * MAX_BYTES
-LOOPBACK = ("localhost", "*.localhost", "127.0.0.1", "[::1]", "0.0.0.0")
+# Long waits for delegated work must not keep a heartbeat from a connection.
+LIMITS = httpx.Limits(max_connections=None)
 
 
 def new_client() -> httpx.AsyncClient:
     """It takes the proxy that the environment names, except to this machine, which a proxy cannot reach."""
-    direct = {f"all://{host}": None for host in LOOPBACK}
-    # Long waits for delegated work must not keep a heartbeat from a connection.
-    return httpx.AsyncClient(limits=httpx.Limits(max_connections=None), mounts=direct)
+    return httpx.AsyncClient(transport=Routes())
+
+
+class Routes(httpx.AsyncBaseTransport):
+    """httpx's own exceptions to a proxy are single hosts, and loopback is a whole range."""
+
+    def __init__(self) -> None:
+        self._direct = httpx.AsyncHTTPTransport(limits=LIMITS)
+        self._by_environment = httpx.AsyncClient(limits=LIMITS)
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        if is_loopback(request.url.host):
+            return await self._direct.handle_async_request(request)
+        return await self._by_environment.send(request, stream=True)
+
+    async def aclose(self) -> None:
+        await self._direct.aclose()
+        await self._by_environment.aclose()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return f".{host}".removesuffix(".").endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 class HubError(Exception):

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 import pytest
 
-from convoke_worker.hub import HubError, ask, new_client
+from convoke_worker.hub import HubError, ask, is_loopback, new_client
 
 
 @contextmanager
@@ -46,6 +46,16 @@ def test_takes_the_proxy_except_to_loopback(monkeypatch: pytest.MonkeyPatch) -> 
         monkeypatch.setenv("http_proxy", proxy)
         asyncio.run(call("http://hub.test/far", f"{hub}/near"))
     assert (at_proxy, at_hub) == (["http://hub.test/far"], ["/near"])
+
+
+@pytest.mark.parametrize("host", ["127.0.1.1", "127.255.0.9", "::1", "0.0.0.0", "localhost.", "a.localhost"])
+def test_knows_every_name_for_loopback(host: str) -> None:
+    assert is_loopback(host)
+
+
+@pytest.mark.parametrize("host", ["128.0.0.1", "127.0.0.1.test", "notlocalhost", "localhost.test"])
+def test_takes_no_other_host_for_loopback(host: str) -> None:
+    assert not is_loopback(host)
 
 
 def error_after(response: httpx.Response, **options: Any) -> HubError:
