@@ -15,7 +15,7 @@ const inBase64 = (bytes: number): number => (bytes * 4) / 3 + 1024;
 const MAX_BASE64_BYTES = inBase64(MAX_ATTACHED_BYTES);
 
 /**
- * A request's JSON, or an empty object if it has no body. The limits apply as the bytes arrive, so
+ * A request's JSON, or undefined if it has no body. The limits apply as the bytes arrive, so
  * nothing past them is ever held or parsed. Content-Type is ignored: no cookie signs a request here,
  * so a form on another site gains nothing, and `curl -d` just works.
  */
@@ -40,7 +40,7 @@ export async function readJson(
       chunks.push(chunk);
     }
     return size === 0
-      ? {}
+      ? undefined
       : parseJson(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks.splice(0))));
   } catch (error) {
     if (error instanceof Refusal || error instanceof ConvokeError) throw error;

@@ -86,7 +86,9 @@ export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Rep
       try {
         const sent =
           options.body && (await readJson(request, caller.tenant, hub.uploads, options.takesFiles));
-        body = checked("The body", options.body ?? unread<Body>(), sent);
+        // Our own routes take no body as no fields. To another protocol it is not JSON.
+        if (sent === undefined && options.refuseBody) throw new Refusal("malformed", "The body is empty.");
+        body = checked("The body", options.body ?? unread<Body>(), sent === undefined ? {} : sent);
       } catch (error) {
         if (options.refuseBody && error instanceof Refusal && error.status === 400)
           return options.refuseBody(error);

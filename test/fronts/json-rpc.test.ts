@@ -15,6 +15,8 @@ describe.each([
 ])("%s", (path, status) => {
   it.each([
     ["broken JSON", '{"jsonrpc": "2.0", "id": 1, "meth', -32700],
+    ["an empty body", "", -32700],
+    ["null", "null", -32600],
     ["bytes that are not UTF-8", Buffer.from([0x22, 0xff, 0x22]), -32700],
     ["JSON that is no message", '"ping"', -32600],
     ["a batch, which would count as one request", '[{"jsonrpc": "2.0", "id": 1, "method": "ping"}]', -32600],

@@ -123,5 +123,10 @@ it("takes requests from pages only on loopback, the hub's own host and those lis
   expect(await Promise.all(allowed.map(ping))).toEqual([200, 200, 200]);
   expect(await Promise.all(["https://other.example", "null"].map(ping))).toEqual([403, 403]);
   expect((await ann.send("GET", "/mcp", undefined, { origin: "https://other.example" })).status).toBe(403);
-  expect((await ann.get("/mcp")).status).toBe(405);
+});
+
+it.each(["GET", "DELETE"])("answers %s with 405, since it keeps no stream or session", async (method) => {
+  const ann = await (await startDesk()).as("ann", "requester");
+  const response = await ann.raw("/mcp", { method });
+  expect([response.status, response.headers.get("allow")]).toEqual([405, "POST"]);
 });

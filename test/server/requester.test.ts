@@ -50,6 +50,7 @@ const REQUESTS = {
   "get /v1/threads/{id}": ({ thread }) => [{ id: thread }],
   "patch /v1/threads/{id}": ({ thread }) => [{ id: thread }],
   "post /v1/threads": plain,
+  "delete /mcp": plain,
   "post /v1/runs": ({ name }) => [{ query: "?wait=30", body: { name, input: "Go." } }],
   "post /v1/chat/completions": ({ name, id }) =>
     [false, true].flatMap((stream) => [

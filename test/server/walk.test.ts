@@ -83,6 +83,7 @@ const WALK = {
   ],
   "post /mcp": [{ body: { jsonrpc: "2.0", id: 1, method: "tools/list" }, headers: MCP }, START],
   "get /mcp": [{}, START.map((status) => (status === 200 ? 405 : status))],
+  "delete /mcp": [{}, START.map((status) => (status === 200 ? 405 : status))],
   "post /a2a/{id}": [{ on: "name" }, START],
   "get /a2a/{id}/.well-known/agent-card.json": [{ on: "name" }, LIST],
   "get /.well-known/agent-card.json": [{}, LIST],

@@ -35,6 +35,15 @@ export const frontRoutes: readonly Route[] = [
     handle: async (call) => (await import("./mcp.js")).serveMcp(call),
   }),
   route({
+    method: "delete",
+    path: "/mcp",
+    name: "mcpEndSession",
+    summary: "Answer 405, which is how MCP says that there is no session to end.",
+    roles: ["requester"],
+    reply: z.unknown(),
+    handle: async (call) => (await import("./mcp.js")).serveMcp(call),
+  }),
+  route({
     ...rpc,
     path: "/a2a/{id}",
     name: "a2a",
