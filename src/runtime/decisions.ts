@@ -1,6 +1,6 @@
 import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../core/asks.js";
 import { ConvokeError } from "../core/errors.js";
-import { isObject, type Json } from "../core/json.js";
+import { isObject, type Json, textOf } from "../core/json.js";
 import { boundOf, type RunState, type Task, unboundOf } from "../core/state.js";
 import { checkPlan } from "../planning/check.js";
 import { nextPlanContext } from "../planning/context.js";
@@ -31,7 +31,7 @@ const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
   routing: ["answered", "rejected"],
 };
 
-/** Records a person's decision, and gives its run. It needs none of the run's code. */
+/** Records a person's decision, and gives its run. It needs none of the run's code, but for the guards of a question. */
 export async function decideAsk(
   services: Services,
   tenant: string,
@@ -40,8 +40,13 @@ export async function decideAsk(
 ): Promise<RunHeader> {
   const { run, journal, ...opened } = await findAsk(services, tenant, id);
   const value = await checkedValue(services, opened.task, opened.ask, ruling);
+  // The agent reads why its question was turned down, as it would have read the answer.
+  const reason =
+    opened.ask.kind === "question" && ruling.reason
+      ? textOf(await guardWordsTo(services, opened.task, ruling.reason))
+      : ruling.reason;
   await amend(services, journal, (state) => [
-    { type: "ask.closed", path: stillOpen(state, id).task.path, ...ruling, value },
+    { type: "ask.closed", path: stillOpen(state, id).task.path, ...ruling, value, reason },
   ]);
   return run;
 }

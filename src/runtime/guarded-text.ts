@@ -96,8 +96,18 @@ export async function guardFilesFor(
   return { input: events.length > 0 ? JSON.parse(written) : input, events };
 }
 
-/** What a person says to a task, after the guards of that task and all above it, the outermost first. */
-export async function guardWordsTo({ catalog }: Services, task: Task, words: Json): Promise<Json> {
+/**
+ * What a person says to a task, after the guards of that task and all above it, the outermost first. The names of fields
+ * that `schema` asks for are the program's words, and no guard sees them.
+ */
+export async function guardWordsTo(
+  { catalog }: Services,
+  task: Task,
+  words: Json,
+  schema?: Json,
+): Promise<Json> {
+  const asked = JSON.stringify(schema ?? null);
+  const isAsked = (name: string): boolean => asked.includes(`${JSON.stringify(name)}:`);
   let clean = words;
   for (const above of lineage(task).toReversed()) {
     const { kind, spec, input = null } = above;
@@ -112,16 +122,24 @@ export async function guardWordsTo({ catalog }: Services, task: Task, words: Jso
       throw new ConvokeError("bad-usage", message);
     }
     const guard = textGuardOf(runnable, input, contextOf(above));
-    if (guard) clean = await refusedAsError(everyText(clean, guard));
+    if (guard) clean = await refusedAsError(everyText(clean, guard, isAsked));
   }
   return clean;
 }
 
-async function everyText(value: Json, guard: TextGuard): Promise<Json> {
+async function everyText(value: Json, guard: TextGuard, isAsked: (name: string) => boolean): Promise<Json> {
   if (typeof value === "string") return guard(value);
-  if (isList(value)) return Promise.all(value.map((item) => everyText(item, guard)));
+  if (typeof value === "number") {
+    // A card number is as much one where it was sent without quotes.
+    const clean = await guard(String(value));
+    return clean === String(value) ? value : clean;
+  }
+  if (isList(value)) return Promise.all(value.map((item) => everyText(item, guard, isAsked)));
   if (!isObject(value)) return value;
-  const entries = Object.entries(value).map(async ([key, item]) => [key, await everyText(item, guard)]);
+  const entries = Object.entries(value).map(async ([key, item]) => [
+    isAsked(key) ? key : await guard(key),
+    await everyText(item, guard, isAsked),
+  ]);
   return Object.fromEntries(await Promise.all(entries));
 }
 

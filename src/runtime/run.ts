@@ -198,7 +198,7 @@ export class Run<Output = Json> {
     }
     const sent = toJson(given, "The signal's value");
     const root = options.from && (await this.#state()).root;
-    const said = root ? await guardWordsTo(this.#host.services, root, sent) : sent;
+    const said = root ? await guardWordsTo(this.#host.services, root, sent, wait.output) : sent;
     // Only the schema in code has its refinements and transforms.
     const schema = catalog.find(wait.name)?.code.output ?? wait.output;
     const value = await fitting(schema, said, "The signal's value");

@@ -46,7 +46,12 @@ describe.each(Object.entries(GUARDS))("%s sees, before it is stored,", (_, [inpu
     expect(await storedBy(app)).not.toContain(CARD);
   });
 
-  it("the answer to a member's question", async () => {
+  it.each([
+    ["the answer to a member's question", "answer", { value: SAID }],
+    ["the name of a field in that answer", "answer", { value: { [SAID]: true } }],
+    ["a number in that answer", "answer", { value: ["My card is ****.", Number(CARD)] }],
+    ["the reason for not answering", "reject", { reason: SAID }],
+  ])("%s", async (_, verb, said) => {
     const top = flow({ name: "top", guards })
       .step("a", helper({ questions: true }))
       .returns("a");
@@ -55,7 +60,7 @@ describe.each(Object.entries(GUARDS))("%s sees, before it is stored,", (_, [inpu
       [{ calls: [{ name: "ask_requester", input: { question: "Card?" } }] }, "Noted."],
     );
     const run = await app.start(top, input);
-    await app.answer((await run.outcome()).asks[0].id, { by: "ann", value: SAID });
+    await app[verb]((await run.outcome()).asks[0].id, { by: "ann", ...said });
     await run.outcome();
     await expectMasked();
     expect(await storedBy(app)).not.toContain(CARD);
@@ -100,6 +105,16 @@ describe("a guard", () => {
     expect(promptOf("helper")).toContain("My card is ****.");
     expect(promptOf("helper")).not.toContain(CARD);
     expect(promptOf("other")).toContain(CARD);
+  });
+
+  it("leaves alone the names of the fields that a signal must have", async () => {
+    const output = z.object({ note: z.string() });
+    const top = flow({ name: "top", guards: { text: (text) => text.toUpperCase() } })
+      .step("said", wait({ name: "said", signal: "said", from: "requester", output }))
+      .returns("said");
+    const run = await (await setUp([top])).app.start(top);
+    await run.signal("said", { note: "hello" }, { from: "requester" });
+    expect((await run.outcome()).output).toEqual({ note: "HELLO" });
   });
 
   it("that would never look at a file is an error which names the remedy", async () => {
