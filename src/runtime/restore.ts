@@ -1,5 +1,5 @@
 import type { Event } from "../core/events.js";
-import type { RunState } from "../core/state.js";
+import { type RunState, statusOf } from "../core/state.js";
 import * as is from "../define/options.js";
 import { openBackup, resumableRuns, skipMissedTicks } from "../store/backup.js";
 import { systemClock as clock } from "../time/clock.js";
@@ -26,13 +26,19 @@ export async function restore(options: RestoreOptions): Promise<{ held: { tenant
       const run = await store.journal.find({ key });
       if (!run) continue;
       const journal = await Journal.load(store.journal, run);
-      if (!Object.values(journal.state.spec.nodes).some((node) => node.writes || "admits" in node)) continue;
+      if (!mayYetWrite(journal.state)) continue;
       await amend({ store, clock, feed: new Feed() }, journal, markRestored);
       held.push({ tenant: run.tenant, id: run.id });
     }
     await skipMissedTicks(store.db, clock.now());
     return { held };
   });
+}
+
+/** A cancelled run is over, unless it only ended with the task that asked for it, which a retry takes up again. */
+function mayYetWrite(run: RunState): boolean {
+  if (statusOf(run) === "cancelled" && !run.endedWithAsker) return false;
+  return Object.values(run.spec.nodes).some((node) => node.writes || "admits" in node);
 }
 
 /** A task that a worker had accepted is given up, or else a queue would hand it out again. */

@@ -58,12 +58,12 @@ async function copyDatabase(from: string, to: string): Promise<void> {
   }
 }
 
-/** The keys of runs that can go on. A failed one can, if it is retried. */
+/** The keys of runs that may yet go on. One that has ended can, if it or the task that asked for it is retried. */
 export async function resumableRuns(db: Db): Promise<string[]> {
   const rows = await db
     .selectFrom("runs")
     .select("key")
-    .where("status", "not in", ["done", "cancelled"])
+    .where("status", "!=", "done")
     .orderBy("key")
     .execute();
   return rows.map(({ key }) => key);

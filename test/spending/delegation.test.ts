@@ -1,4 +1,4 @@
-import { agent, flow, remote, tool } from "convoke";
+import { agent, flow, remote, restore, tool, wait } from "convoke";
 import { describe, expect, it, vi } from "vitest";
 import { amend, loadRun } from "../../src/runtime/amend.js";
 import { servicesOf } from "../../src/runtime/app.js";
@@ -101,6 +101,21 @@ describe("a run that a worker asks for ends with the asking task", () => {
       "done",
       "cancelled",
     ]);
+  });
+
+  it("and is held by a restore, since a retry of that task would take it up again", async () => {
+    const refund = flow({ name: "refund" })
+      .step("back", wait({ name: "back", signal: "parcel" }))
+      .step("pay", tool({ name: "pay", effect: "once", run: () => "R-1" }), { needs: ["back"] })
+      .returns("pay");
+    const { app, store, worker, ask } = await hubWith({ runs: [refund] });
+    const run = await app.start("asker", null);
+    const { id } = await ask("refund", null, { wait: 0 });
+    await callBack(await worker.got("task"), { status: "refused", code: "no", message: "No." });
+    await until(async () => (await (await app.run(id)).summary()).status === "cancelled");
+    await (await app.start(refund)).cancel();
+    await app.close();
+    expect((await restore({ store })).held.map((held) => held.id)).toEqual([run.id, id]);
   });
 
   it("and goes on when that task is retried, without repeating a write that was cut off", async () => {
