@@ -54,11 +54,15 @@ export function engineCode(failure: Failure | undefined): string | undefined {
 
 /** Anything can be thrown, and many clients throw a plain `{ code, message }`. */
 export function messageOf(error: unknown): string {
-  if (error instanceof Error) return error.message;
+  // Node gives one with no message where every address of a host has refused the connection.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
+  if (error instanceof Error) return error.message || error.name;
   if (typeof error !== "object" || error === null) return String(error);
   const fields = Object.entries(error).filter(([, value]) => ["string", "number"].includes(typeof value));
   const { message, code } = Object.fromEntries(fields);
   if (message !== undefined) return code === undefined ? String(message) : `${message} (${code})`;
+  if ("error" in error && error.error instanceof Object && "message" in error.error)
+    return messageOf(error.error);
   return fields.map((field) => field.join(": ")).join(", ") || "An object with no message was thrown.";
 }
 

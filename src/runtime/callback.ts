@@ -117,7 +117,8 @@ export function cancelAbandoned(
   events: readonly Event[],
 ): Promise<void>[] {
   const givesUp = (event: Event): boolean =>
-    event.type === "task.cancelled" || (event.type === "attempt.failed" && event.failure.code === "timeout");
+    event.type === "task.cancelled" ||
+    (event.type === "attempt.failed" && engineCode(event.failure) === "timeout");
   return events.filter(givesUp).flatMap((event) => {
     const task = "path" in event ? run.tasks.get(event.path) : undefined;
     const last = task?.kind === "tool" ? task.lastAccepted : undefined;

@@ -1,5 +1,6 @@
 import { nextTimer } from "../core/agenda.js";
 import { isBusy } from "../core/decide.js";
+import { engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { due } from "../core/lanes.js";
 import { ownReservations } from "../core/reservations.js";
@@ -227,7 +228,7 @@ export class Driver {
     const performing = this.#performing.get(fact.path);
     if (performing?.attempt === fact.attempt) {
       this.#performing.delete(fact.path);
-      const timedOut = fact.event?.type === "attempt.failed" && fact.event.failure.code === "timeout";
+      const timedOut = fact.event?.type === "attempt.failed" && engineCode(fact.event.failure) === "timeout";
       if (timedOut) this.lease.abandoned(performing.returned);
     }
     this.#facts.push(fact);

@@ -111,6 +111,9 @@ describe("a failure", () => {
     [{ code: "E42", message: "Out of stock." }, "Out of stock. (E42)"],
     [{ status: 502, body: {} }, "status: 502"],
     [Object.create(null), "An object with no message was thrown."],
+    [{ error: { code: "E42", message: "Out of stock." } }, "Out of stock. (E42)"],
+    [new AggregateError([new Error("No IPv6"), new Error("No IPv4")]), "No IPv6; No IPv4"],
+    [new RangeError(), "RangeError"],
     ["text", "text"],
   ])("words a thrown %j", async (thrown, message) => {
     const { outcome } = await runOnce(reading(() => Promise.reject(thrown), { retries: 0 }));
