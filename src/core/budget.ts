@@ -82,7 +82,7 @@ function excessOf(member: Task): number {
   const share = GREEDY_SHARE * (run.root ? budgetOf(run.root, "tokens") : 0);
   if (spent.tokens < share) return 0;
   const items = member.kind === "each" && isList(input) ? input.length : 1;
-  return spent.tokens / Math.max(share, items * estimateNode(run.spec, spec, step?.estimatedSteps));
+  return spent.tokens / Math.max(share, items * estimateNode(run, spec, step?.estimatedSteps));
 }
 
 /** `unit` is the budget that has run out. Without one, a member has gone far over its estimate. */

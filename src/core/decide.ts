@@ -3,17 +3,6 @@ import { afterExpiry } from "./asks.js";
 import { beforeItem } from "./chains.js";
 import { fail } from "./endings.js";
 import type { Event } from "./events.js";
-import { decideAgent } from "./kinds/agent.js";
-import { decideEach } from "./kinds/each.js";
-import { decideGraph } from "./kinds/graph.js";
-import { decideModel, sharedSummary } from "./kinds/model.js";
-import { decidePanel } from "./kinds/panel.js";
-import { decideQuestion } from "./kinds/question.js";
-import { decideReview } from "./kinds/review.js";
-import { decideRouter } from "./kinds/router.js";
-import { decideTeam } from "./kinds/team.js";
-import { decideTool } from "./kinds/tool.js";
-import { decideWait } from "./kinds/wait.js";
 import { dequeue } from "./lanes.js";
 import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task } from "./state.js";
 
@@ -46,44 +35,14 @@ function decideTask(task: Task, now: Instant): readonly Event[] {
     if (task.ask.expiresAt <= now) return [afterExpiry(task, task.ask, task.ask.expiresAt, now)];
     setTimer(task, task.ask.expiresAt, false);
   }
-  return decideKind(task, now);
-}
-
-function decideKind(task: Task, now: Instant): readonly Event[] {
-  switch (task.kind) {
-    case "tool":
-      return decideTool(task, now);
-    case "model":
-      return decideModel(task, now);
-    case "question":
-      return decideQuestion(task, now);
-    case "wait":
-      return decideWait(task, now);
-    case "agent":
-      return decideAgent(task);
-    case "team":
-      return decideTeam(task, now);
-    case "flow":
-    case "plan":
-      return decideGraph(task);
-    case "each":
-      return decideEach(task);
-    case "review":
-      return decideReview(task);
-    case "panel":
-      return decidePanel(task, now);
-    case "router":
-      return decideRouter(task, now);
-    case "builtin":
-      return [];
-  }
+  return task.rules.decide(task, now);
 }
 
 function beforeUserCode(task: Task): readonly Event[] {
   if (task.openChildren > 0) return [];
-  const instead = task.kind === "model" ? sharedSummary(task) : beforeItem(task);
+  const instead = task.rules.instead?.(task) ?? beforeItem(task);
   if (instead) return instead;
-  const delegates = ({ kind }: Task): boolean => kind === "agent" || kind === "team";
+  const delegates = ({ rules }: Task): boolean => rules.delegates === true;
   if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth")) {
     const message = `Work was delegated more than ${limitOf(task, "depth")} levels deep (limits.depth).`;
     return [fail(task, { code: "too-deep", message })];
@@ -99,7 +58,7 @@ function windDown(task: Task, now: Instant): readonly Event[] {
   if (task.stopping === "drain") {
     if (task.running > 0) return [];
     if (task.phase === "finishing") return beforeUserCode(task);
-    const events = task.phase === "active" && task.children.length > 0 ? decideKind(task, now) : [];
+    const events = task.phase === "active" && task.children.length > 0 ? task.rules.decide(task, now) : [];
     if (events[0]?.type === "task.done" || events[0]?.type === "task.concluded") return events;
   }
   return [{ type: "task.cancelled", path: task.path }];

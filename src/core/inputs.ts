@@ -1,4 +1,4 @@
-import { isList, type Json } from "./json.js";
+import type { Json } from "./json.js";
 import { sourceIn, sourceTask, stepTask } from "./planned.js";
 import {
   follow,
@@ -9,8 +9,7 @@ import {
   resolve,
   withoutNot,
 } from "./references.js";
-import type { Step } from "./spec.js";
-import { readsDescription } from "./spec.js";
+import { readsDescription, type Step } from "./spec.js";
 import { type EachTask, type GraphTask, outputOf, type Task } from "./state.js";
 import { isOfCurrentItem } from "./steps.js";
 
@@ -23,14 +22,8 @@ export interface Place {
   readonly position?: Position;
 }
 
-/** The children of a review, a panel or a router stand where it does. */
-export function placeOf({ parent, step, index }: Task): Place | undefined {
-  if (parent?.kind === "review" || parent?.kind === "panel" || parent?.kind === "router")
-    return placeOf(parent);
-  const graph = parent?.kind === "each" ? parent.parent : parent;
-  if (!step || (graph?.kind !== "flow" && graph?.kind !== "plan")) return undefined;
-  if (parent?.kind !== "each" || !isList(parent.input)) return { graph, step };
-  return { graph, step, item: parent.input[index], position: { index, total: parent.input.length } };
+export function placeOf(task: Task): Place | undefined {
+  return task.parent?.rules.children?.placeOf?.(task.parent, task);
 }
 
 /** The `each` steps whose items this step's items follow. */

@@ -1,4 +1,3 @@
-import { admit } from "./budget.js";
 import type { Event } from "./events.js";
 import {
   type Attempted,
@@ -33,9 +32,8 @@ export function due(run: RunState, now: Instant): Event | undefined {
   if (run.root && isFull(run.root)) return undefined;
   for (const [head] of run.agenda.lanes.values()) {
     if (!head || lineage(head).some(isFull)) continue;
-    const event = head.kind === "model" ? admit(head, now) : undefined;
+    const event = head.rules.start?.(head, now);
     if (event) return event;
-    if (head.kind === "tool") return { type: "attempt.started", path: head.path };
   }
   return undefined;
 }
@@ -48,5 +46,5 @@ function isFull(task: Task): boolean {
 function laneOf(task: Attempted): string {
   let scope: Task = task;
   while (scope.parent && !limitsSetBy(scope)) scope = scope.parent;
-  return task.kind === "model" ? `model:${scope.path}` : scope.path;
+  return `${task.kind}:${scope.path}`;
 }

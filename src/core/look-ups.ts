@@ -1,4 +1,5 @@
 /** `given`: what code looks up for an agent or a team, before its first model call. */
+
 import { failLike } from "./endings.js";
 import { engineCode, isBreakdown } from "./errors.js";
 import type { Event } from "./events.js";
@@ -19,7 +20,7 @@ export function lookUpsOf({ spec, children }: Task): Task[] {
 
 /** The look-ups whose results a model is shown: its own, and its team's that have other names. */
 export function lookUpsFor(task: Task): Task[] {
-  const above = lineage(task).find((one) => one !== task && (one.kind === "agent" || one.kind === "team"));
+  const above = lineage(task).find((one) => one !== task && one.rules.delegates);
   const own = lookUpsOf(task);
   const shared = above?.kind === "team" && task.lookUp === undefined ? lookUpsOf(above) : [];
   return [...new Map([...shared, ...own].map((one) => [one.lookUp, one])).values()];
@@ -43,7 +44,7 @@ export function beforeModel(task: AgentTask | TeamTask): Event[] | undefined {
 }
 
 /** A refusal such as "not found" is an answer, which the model is shown. After anything else it would work blind. */
-export function hasFailed(lookUp: Task): boolean {
+function hasFailed(lookUp: Task): boolean {
   const failure = failureOf(lookUp);
   return isBreakdown(failure) || engineCode(failure) === "bad-input" || engineCode(failure) === "forbidden";
 }
@@ -55,4 +56,10 @@ function inputFor({ input }: NodeSpec, request: Json): Json {
   const { properties } = input;
   if (!isObject(properties)) return isObject(request) ? request : {};
   return Object.fromEntries(Object.entries(offered).filter(([field]) => Object.hasOwn(properties, field)));
+}
+
+/** The look-ups that a retry must make again before anything else, if there are any. */
+export function brokenLookUps(task: Task): Task[] | undefined {
+  const broken = lookUpsOf(task).filter((one) => hasFailed(one) || one.end?.status === "cancelled");
+  return broken.length > 0 ? broken : undefined;
 }

@@ -1,33 +1,39 @@
-import type { TaskCreated } from "./events.js";
-import type { NodeSpec, Step } from "./spec.js";
-import { modelSettingsOf } from "./spec.js";
+import { newAgenda } from "./agenda.js";
+import type { RunStarted, TaskCreated } from "./events.js";
+import { KINDS } from "./kinds/index.js";
+import type { Kind } from "./kinds/kind.js";
+import type { Spec } from "./spec.js";
 import { type Instant, NO_USAGE, nodeOf, type RunState, type Task, type TaskBase } from "./state.js";
-import { newProgress, stepsOfPlan } from "./steps.js";
-import { isTry } from "./tries.js";
 
 const NO_DECISIONS = Object.freeze([]);
-/** Room for a short summary, and for the reasoning that some models put before it. */
-const SUMMARY_TOKENS = 1024;
 const NOTHING = Object.freeze({ tokens: 0, usd: 0 });
 
 export function newTask(run: RunState, event: TaskCreated & { path: string }, at: Instant): Task {
   const cut = event.path.lastIndexOf("/");
   const parent = cut < 0 ? undefined : run.tasks.get(event.path.slice(0, cut));
   const id = event.path.slice(cut + 1);
+  const spec = "node" in event ? nodeOf(run.spec, event.node) : parent?.spec;
+  if (!spec) throw new Error(`The journal puts a ${event.kind} task at the root.`);
+  const role = parent?.rules.children?.roleOf?.(parent, event);
+  // A runnable that has checks runs as the tries of a review, which stands in its place.
+  const rules: Kind<Task> = KINDS[event.kind ?? (spec.checks && role !== "try" ? "review" : spec.kind)];
   const base: TaskBase = {
+    rules,
+    spec,
+    role,
     run,
     path: event.path,
     id,
     parent,
     index: parent?.children.length ?? 0,
-    step: stepOf(parent, id),
+    step: parent?.rules.children?.stepOf?.(parent, id),
     lookUp: event.kind === undefined ? event.lookUp : undefined,
     createdAt: at,
     createdSeq: run.seq,
     openedAt: at,
     children: [],
     openChildren: 0,
-    phase: event.kind === "plan" ? "active" : "preparing",
+    phase: "preparing",
     input: event.value,
     given: event.given,
     halted: false,
@@ -51,72 +57,30 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     ask: undefined,
     verdict: undefined,
   };
-  if (event.kind === undefined) return ofNode(base, nodeOf(run.spec, event.node));
-  if (event.kind === "each")
-    return extend(base, { kind: "each", spec: nodeOf(run.spec, event.node), begun: [] });
-  if (event.kind === "builtin" && parent) {
-    return extend(base, { kind: "builtin", spec: parent.spec, builtin: event.builtin, drawsOn: [] });
-  }
-  if (event.kind === "question" && parent?.kind === "agent") {
-    return extend(base, { kind: "question", spec: parent.spec });
-  }
-  if (event.kind === "plan" && parent?.kind === "team") {
-    const { plan, source, repairs = [], redo: redoes } = event;
-    const planned = new Map(plan.tasks.map((one) => [one.task_id, one]));
-    const progress = newProgress(stepsOfPlan(plan));
-    return extend(base, {
-      kind: "plan",
-      spec: parent.spec,
-      parent,
-      plan,
-      planned,
-      source,
-      repairs,
-      redoes,
-      progress,
-    });
-  }
-  const owner = parent?.kind === "model" ? parent.owner : parent;
-  const settings = owner && modelSettingsOf(owner.spec);
-  if (
-    event.kind === "model" &&
-    settings &&
-    (owner.kind === "agent" || owner.kind === "team" || owner.kind === "router")
-  ) {
-    const { role } = event;
-    const own = role === "summary" ? { ...settings, maxOutputTokens: SUMMARY_TOKENS } : settings;
-    const counts = { attempts: 0, failures: 0, economy: 0, maxOutputTokens: 0 } as const;
-    return extend(base, { kind: "model", spec: owner.spec, owner, role, settings: own, ...counts });
-  }
-  throw new Error(`The journal puts a ${event.kind} task at ${event.path}, where none can be.`);
+  // Each kind adds to this in place: copying a task is several times slower.
+  return rules.create(base, spec, event);
 }
 
-function ofNode(base: TaskBase, spec: NodeSpec): Task {
-  if (spec.checks && !isTry(base)) return extend(base, { kind: "review", spec, checks: spec.checks });
-  switch (spec.kind) {
-    case "router":
-      return extend(base, { kind: "router", spec });
-    case "panel":
-      return extend(base, { kind: "panel", spec });
-    case "tool":
-      return extend(base, { kind: "tool", spec, attempts: 0, failures: 0, uncertain: false });
-    case "agent":
-      return extend(base, { kind: "agent", spec });
-    case "team":
-      return extend(base, { kind: "team", spec });
-    case "flow":
-      return extend(base, { kind: "flow", spec, progress: newProgress(spec.steps) });
-    case "wait":
-      return extend(base, { kind: "wait", spec });
-  }
-}
-
-/** In place: spreading a task is several times slower, and this runs for every one. */
-function extend<Kind extends Task["kind"], Rest extends { kind: Kind }>(base: TaskBase, rest: Rest) {
-  return Object.assign(base, rest);
-}
-
-function stepOf(parent: Task | undefined, id: string): Step | undefined {
-  if (parent?.kind === "flow" || parent?.kind === "plan") return parent.progress.layout.byId.get(id);
-  return parent?.kind === "each" ? parent.step : undefined;
+export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
+  return {
+    spec,
+    kinds: KINDS,
+    start,
+    seq: 0,
+    startedAt: at,
+    updatedAt: at,
+    parked: false,
+    tasks: new Map(),
+    inFlight: new Set(),
+    reservations: new Map(),
+    asks: new Map(),
+    rejected: new Set(),
+    signals: new Map(),
+    heard: new Map(),
+    writes: new Map(),
+    summaries: new Map(),
+    files: new Map(),
+    alerts: [],
+    agenda: newAgenda(),
+  };
 }

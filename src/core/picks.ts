@@ -1,5 +1,5 @@
 import { isObject, type Json } from "./json.js";
-import { outputOf, type RouterTask } from "./state.js";
+import { outputOf, type RouterTask, type Task } from "./state.js";
 
 export type Stage = "rules" | "classifier" | "model" | "auction" | "person";
 
@@ -36,4 +36,9 @@ export function picksOf({ children }: RouterTask, before = children.length): Pic
 
 export function isPick(value: Json | undefined): value is Pick {
   return isObject(value) && "shortlist" in value;
+}
+
+/** A member that the router handed its request to. */
+export function isWork({ role }: Task): boolean {
+  return role === "work";
 }

@@ -1,5 +1,6 @@
 import { isBreakdown } from "./errors.js";
 import { failureOf, type Task } from "./state.js";
+import { isTry } from "./tries.js";
 import { isDoubtful } from "./trust.js";
 
 /** How a member has done at one kind of request. Old results have faded, so these are not whole numbers. */
@@ -36,16 +37,15 @@ export function isWeak(record: MemberRecord): boolean {
 }
 
 /** The router or team that gave a task its work, which is the kind of request that its record is kept for. */
-export function employerOf({ parent, kind, spec }: Task): string | undefined {
-  if (parent?.kind === "router") return kind === "model" || kind === "builtin" ? undefined : parent.spec.name;
-  const isPlainTool = spec.kind === "tool" && !spec.remote;
-  return parent?.kind === "plan" && !isPlainTool ? parent.spec.name : undefined;
+export function employerOf(task: Task): string | undefined {
+  const { parent } = task;
+  return parent?.rules.children?.isMember?.(parent, task) ? parent.spec.name : undefined;
 }
 
 /** A refusal, a rejection or a cancel says nothing of a member. */
 export function resultOf(task: Task): "good" | "bad" | undefined {
   if (task.end?.status !== "done") return isBreakdown(failureOf(task)) ? "bad" : undefined;
   if (task.end.cached || task.end.replayOf) return undefined;
-  const reworked = task.kind === "review" && task.children.some(({ id }) => id === "try-2");
+  const reworked = task.children.filter(isTry).length > 1;
   return task.redo || reworked || isDoubtful(task, task.end.confidence ?? 1) ? "bad" : "good";
 }

@@ -1,9 +1,11 @@
 /** Members whose replies go to the requester as they are, with no closing call. */
+
 import { isLeftOut } from "./chains.js";
 import { isList } from "./json.js";
 import type { Plan } from "./plan.js";
 import { finishedTasks, plansOf, stepTask } from "./planned.js";
 import { childOf, outputOf, type PlanTask, type Task } from "./state.js";
+import { isTry } from "./tries.js";
 
 /** The ids that `returns` names whole. */
 export function returnedIds({ returns }: Plan): readonly string[] {
@@ -13,7 +15,7 @@ export function returnedIds({ returns }: Plan): readonly string[] {
 
 /** The planned task that this one is, or is a try of. */
 export function plannedTaskOf(task: Task): (Task & { readonly parent: PlanTask }) | undefined {
-  const planned = task.parent?.kind === "review" && task.parent.spec === task.spec ? task.parent : task;
+  const planned = task.parent && isTry(task) ? task.parent : task;
   return isPlanned(planned) ? planned : undefined;
 }
 

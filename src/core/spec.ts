@@ -1,13 +1,11 @@
 import type { Json, JsonSchema } from "./json.js";
-import type { Plan } from "./plan.js";
+import type { NodeSpec } from "./kinds/index.js";
 
 /** All that a run needs to know of its code, as data. A run pins it; functions are bound by name. */
 export interface Spec {
   readonly root: string;
   readonly nodes: Readonly<Record<string, NodeSpec>>;
 }
-
-export type NodeSpec = ToolSpec | AgentSpec | FlowSpec | TeamSpec | PanelSpec | RouterSpec | WaitSpec;
 
 export interface Contract {
   readonly name: string;
@@ -24,7 +22,7 @@ export function writtenOutput({ written, output }: Contract): JsonSchema | undef
   return written ?? output;
 }
 
-interface Common extends Contract {
+export interface Common extends Contract {
   /** What a requester must hold to run this. */
   readonly scopes: readonly string[];
   /** Whether anything at or beneath it can write. */
@@ -67,27 +65,6 @@ export interface Attempts {
   readonly retries: number;
 }
 
-export interface ToolSpec extends Common, Attempts {
-  readonly kind: "tool";
-  readonly effect: Effect;
-  /** Absent where the tool says nothing, or decides with a function. */
-  readonly approval?: Audience | false;
-  readonly fallbacks: readonly string[];
-  /** Present where the work is done by an agent in another process. */
-  readonly remote?: {
-    /** How long a task that was accepted for later may take. */
-    readonly deadlineMs: number;
-    /** It joined through the API, so no process has code for it. */
-    readonly registered?: true;
-  };
-  /** For a remote agent: the work that it must hand back. */
-  readonly declines?: string;
-  /** Arguments that Convoke fills in. They are not in `input`, so no model is shown them. */
-  readonly bind?: Readonly<Record<string, "tenant" | "requester">>;
-  /** Arguments that a model may only copy from what it was shown, each with the pattern that finds them there. */
-  readonly identifiers?: Readonly<Record<string, string>>;
-}
-
 export interface ModelSettings extends Attempts {
   readonly model: string;
   readonly instructions: string;
@@ -96,28 +73,6 @@ export interface ModelSettings extends Attempts {
   readonly contextTokens: number;
   /** Writes summaries, and takes over as a budget drains. */
   readonly cheapModel?: string;
-}
-
-export interface AgentSpec extends Common, ModelSettings {
-  readonly kind: "agent";
-  readonly tools: readonly string[];
-  /** Tools that must have succeeded before its result counts. */
-  readonly requires: readonly string[];
-  /** The work that it must hand back. */
-  readonly declines?: string;
-  readonly maxTurns: number;
-  /** Present where it may put questions to the requester. */
-  readonly questions?: Audience;
-  readonly notes?: "read" | "publish" | "both";
-  /** How many items of an `each` it may be given in one model call. */
-  readonly batch?: number;
-}
-
-export interface FlowSpec extends Common {
-  readonly kind: "flow";
-  readonly steps: readonly Step[];
-  /** A step's name, or a template of references. Absent where a function makes the output. */
-  readonly returns?: Json;
 }
 
 /** A node of a graph: a step of a flow, or a task of a plan. */
@@ -141,72 +96,6 @@ export interface Step {
   readonly functions?: readonly ("input" | "when" | "where")[];
   readonly concurrency?: number;
   readonly estimatedSteps?: number;
-}
-
-export interface TeamSpec extends Common {
-  readonly kind: "team";
-  readonly members: readonly string[];
-  /** Registered agents with any of these tags are members too. */
-  readonly admits?: readonly string[];
-  readonly lead?: ModelSettings;
-  /** What the lead is told, besides its instructions, only when it plans. */
-  readonly planning?: string;
-  /** Where there is no lead: the plan that the members' contracts imply, if they imply one. */
-  readonly plan?: Plan;
-  /** Present where a person reviews each plan that the lead writes. */
-  readonly review?: Audience;
-  readonly escalation: Audience;
-  /** What becomes of an answer that is still doubtful after its redo. */
-  readonly onDoubt: "degrade" | "ask";
-  readonly planCache: boolean;
-  /** The share of requests that skip the lead which should reach the right member. */
-  readonly precision?: number;
-}
-
-export interface PanelSpec extends Common {
-  readonly kind: "panel";
-  readonly members: readonly string[];
-  readonly decide: "majority" | "unanimous" | "arbiter";
-  /** The fields that members must agree on. By default, the whole result. */
-  readonly by?: readonly string[];
-  readonly arbiter?: string;
-  /** 1 where members do not negotiate. */
-  readonly rounds: number;
-  readonly escalation: Audience;
-}
-
-export interface RouterSpec extends Common {
-  readonly kind: "router";
-  readonly members: readonly string[];
-  readonly admits?: readonly string[];
-  readonly rules: readonly RoutingRule[];
-  readonly precision: number;
-  readonly embeddings?: string;
-  /** The model that chooses from a short list. */
-  readonly chooser?: ModelSettings;
-  readonly bidTimeoutMs: number;
-  readonly escalation: Audience;
-}
-
-/** It applies if any of its conditions holds. */
-export interface RoutingRule {
-  /** Members' names or tags. */
-  readonly to: readonly string[];
-  readonly keywords?: readonly string[];
-  readonly pattern?: string;
-  /** Tags in the request's own `tags` field. */
-  readonly tags?: readonly string[];
-}
-
-export interface WaitSpec extends Common {
-  readonly kind: "wait";
-  /** The signal to wait for. Without one it waits for a time: `forMs`, or else its input's `until`. */
-  readonly signal?: string;
-  /** Present where the run's requester may send the signal. */
-  readonly from?: "requester";
-  readonly forMs?: number;
-  /** How long the signal may take. */
-  readonly withinMs?: number;
 }
 
 /** Who is asked, for how long, and who is asked next. */
@@ -258,35 +147,6 @@ export const BUILTIN_TOOLS = ["ask_requester", "publish_note", "find_notes", "re
 export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
 export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "reply" | "rules" | "pick" | "auction";
 
-/** The runnables that a node names. */
-export function partsOf(node: NodeSpec): readonly string[] {
-  return [...ownPartsOf(node), ...Object.values(node.lookUps ?? {}), ...(node.checks?.reviewers ?? [])];
-}
-
-function ownPartsOf(node: NodeSpec): readonly string[] {
-  switch (node.kind) {
-    case "tool":
-      return node.fallbacks;
-    case "agent":
-      return node.tools;
-    case "team":
-    case "router":
-      return node.members;
-    case "panel":
-      return node.arbiter ? [...node.members, node.arbiter] : node.members;
-    case "flow":
-      return node.steps.map((step) => step.node);
-    case "wait":
-      return [];
-  }
-}
-
-/** The settings of the model that a node itself calls, if it calls one. */
-export function modelSettingsOf(node: NodeSpec): ModelSettings | undefined {
-  if (node.kind === "router") return node.chooser;
-  return node.kind === "agent" ? node : node.kind === "team" ? node.lead : undefined;
-}
-
 /** Whether the member is a model, which is told its task's description, or code, which sees only the input. */
 export function readsDescription(member: { readonly kind: string; readonly remote?: unknown }): boolean {
   return ["agent", "team", "panel", "router"].includes(member.kind) || member.remote !== undefined;
@@ -296,3 +156,5 @@ export function readsDescription(member: { readonly kind: string; readonly remot
 export function readsRequests(member: Contract & { readonly kind: string }): boolean {
   return member.kind === "agent" && (member.input === undefined || member.input.type === "string");
 }
+
+export type * from "./kinds/index.js";

@@ -1,31 +1,14 @@
-import { type Agenda, newAgenda } from "./agenda.js";
+import type { Agenda } from "./agenda.js";
 import type { Decision, OpenAsk } from "./asks.js";
 import type { Attachment } from "./attachments.js";
-import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
-import type { CallPlan, Reading, Report, RunStarted, Setback } from "./events.js";
+import type { Report, RunStarted } from "./events.js";
 import { isObject, type Json } from "./json.js";
-import type { ModelReply } from "./model.js";
-import type { Routing } from "./picks.js";
-import type { Plan } from "./plan.js";
+import type { Attempted, ModelTask, Task, ToolTask } from "./kinds/index.js";
+import type { Kind, NodeRules } from "./kinds/kind.js";
 import type { Rejection } from "./rejections.js";
 import type { Amount, Reservation } from "./reservations.js";
-import type { Builtin, Checks, PanelSpec, RouterSpec } from "./spec.js";
-import {
-  type AgentSpec,
-  type Audience,
-  DEFAULT_LIMITS,
-  type FlowSpec,
-  type Limits,
-  type ModelSettings,
-  type NodeSpec,
-  type Spec,
-  type Step,
-  type TeamSpec,
-  type ToolSpec,
-  type WaitSpec,
-} from "./spec.js";
-import type { Progress } from "./steps.js";
+import { DEFAULT_LIMITS, type Limits, type NodeSpec, type Spec, type Step } from "./spec.js";
 
 /** Milliseconds since the epoch. */
 export type Instant = number;
@@ -33,6 +16,8 @@ export type Instant = number;
 export type RunStatus = "running" | "waiting" | "blocked" | "done" | "failed" | "cancelled";
 export type PlanSource = "lead" | "classifier" | "cache" | "contracts" | "caller";
 export type ModelRole = "turn" | "batch" | "plan" | "answer" | "summary" | "route";
+
+export type Role = ModelRole | "try" | "reviewer" | "arbiter" | "work";
 
 export interface Requester {
   readonly id: string;
@@ -54,6 +39,8 @@ export const NO_USAGE: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0,
 /** A journal, folded. Only `evolve` changes it, apart from its agenda. */
 export interface RunState {
   spec: Spec;
+  /** The table of kinds. It is carried here because the kinds' own code needs it, and so cannot import it. */
+  readonly kinds: Readonly<Record<NodeSpec["kind"], NodeRules<NodeSpec>>>;
   readonly start: RunStarted;
   seq: number;
   readonly startedAt: Instant;
@@ -94,6 +81,11 @@ export type Ending =
   | { status: "cancelled" };
 
 export interface TaskBase {
+  /** Its entry in the table of kinds. */
+  readonly rules: Kind<Task>;
+  readonly spec: NodeSpec;
+  /** What it is to its parent, where that has several sorts of children. */
+  readonly role?: Role;
   readonly run: RunState;
   readonly path: string;
   readonly id: string;
@@ -155,184 +147,6 @@ export interface TaskBase {
   reserved: Amount;
 }
 
-export interface AttemptState {
-  attempts: number;
-  /** Failed attempts, which count against its retries. Lost ones do not. */
-  failures: number;
-  /** The latest failed attempt, until it has been acted on. */
-  setback?: Setback;
-  lastFailure?: Failure;
-  retryAt?: Instant;
-}
-
-export interface ToolTask extends TaskBase, AttemptState {
-  readonly kind: "tool";
-  readonly spec: ToolSpec;
-  businessKey?: string;
-  resource?: string;
-  approval?: Audience | false;
-  rejectedElsewhere?: readonly Rejection[];
-  /** Its entry in `run.writes`. */
-  signature?: string;
-  /** Whether any attempt may have taken effect without our knowing. */
-  uncertain: boolean;
-  /** The same, until a person has ruled on it. */
-  cutOff?: boolean;
-  /** The result of an attempt that had been given up. */
-  landed?: Json;
-  /** What its maker said of that result. */
-  landedWith?: Omit<Report, "value">;
-  /** The latest attempt whose result was left outside the journal to be checked. */
-  unchecked?: number;
-  /** While a remote agent has the attempt, and is to call back by then. */
-  accepted?: Instant;
-  /** The ids of the runs that its worker has asked for. */
-  delegated?: Set<string>;
-  lastAccepted?: { readonly attempt: number; readonly at: string };
-}
-
-export interface ModelTask extends TaskBase, AttemptState {
-  readonly kind: "model";
-  readonly spec: AgentSpec | TeamSpec | RouterSpec;
-  /** Its parent, except for a summary, which is the child of the call that needs it. */
-  readonly owner: Caller;
-  readonly role: ModelRole;
-  readonly settings: ModelSettings;
-  call?: CallPlan;
-  offered?: readonly string[];
-  economy: Economy;
-  /** The id of its latest attempt's first reservation. */
-  reservation?: string;
-  /** The digest of the prompt with which it was last attempted. */
-  sent?: string;
-  maxOutputTokens: number;
-  reply?: ModelReply & { readonly reading: Reading };
-  partialText?: string;
-}
-
-export interface QuestionTask extends TaskBase {
-  readonly kind: "question";
-  readonly spec: AgentSpec;
-}
-
-/** Work that Convoke does itself, with no effect outside the run. */
-export interface BuiltinTask extends TaskBase {
-  readonly kind: "builtin";
-  readonly spec: NodeSpec;
-  readonly builtin: Builtin;
-  drawsOn: Task[];
-}
-
-/** Stands in for a runnable that has checks. Its spec is that runnable's. */
-export interface ReviewTask extends TaskBase {
-  readonly kind: "review";
-  readonly spec: NodeSpec;
-  readonly checks: Checks;
-}
-
-export interface RouterTask extends TaskBase {
-  readonly kind: "router";
-  readonly spec: RouterSpec;
-  routing?: Routing;
-  correction?: { readonly member: string; readonly by: string };
-}
-
-export interface PanelTask extends TaskBase {
-  readonly kind: "panel";
-  readonly spec: PanelSpec;
-}
-
-export interface WaitTask extends TaskBase {
-  readonly kind: "wait";
-  readonly spec: WaitSpec;
-}
-
-export interface AgentTask extends TaskBase {
-  readonly kind: "agent";
-  readonly spec: AgentSpec;
-  /** The model call that it shares with other items of its `each`. */
-  batch?: ModelTask;
-}
-
-export interface TeamTask extends TaskBase {
-  readonly kind: "team";
-  readonly spec: TeamSpec;
-  recalled?: { readonly plan: Plan; readonly template?: string };
-  advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
-}
-
-export interface FlowTask extends TaskBase {
-  readonly kind: "flow";
-  readonly spec: FlowSpec;
-  readonly progress: Progress;
-  /** The first child whose failure it cannot get past. */
-  culprit?: Task;
-}
-
-export interface PlanTask extends TaskBase {
-  readonly kind: "plan";
-  readonly spec: TeamSpec;
-  readonly parent: TeamTask;
-  readonly plan: Plan;
-  readonly planned: ReadonlyMap<string, Plan["tasks"][number]>;
-  readonly source: PlanSource;
-  readonly repairs: readonly string[];
-  /** Present where it runs a doubted task again, with all that depended on it. */
-  readonly redoes?: { readonly task: string; readonly reason: string };
-  readonly progress: Progress;
-  culprit?: Task;
-}
-
-/** Its input is the list, and its spec is that of the runnable that takes each item. */
-export interface EachTask extends TaskBase {
-  readonly kind: "each";
-  readonly spec: NodeSpec;
-  /** Its items in the order in which they got their inputs. In a chain, that is not the order of the list. */
-  readonly begun: Task[];
-  culprit?: Task;
-}
-
-/** The tasks that call a model. */
-export type Caller = AgentTask | TeamTask | RouterTask;
-export type GraphTask = FlowTask | PlanTask;
-export type Attempted = ToolTask | ModelTask;
-export type Task =
-  | Attempted
-  | QuestionTask
-  | WaitTask
-  | AgentTask
-  | TeamTask
-  | GraphTask
-  | EachTask
-  | BuiltinTask
-  | ReviewTask
-  | PanelTask
-  | RouterTask;
-export type TaskKind = Task["kind"];
-
-export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
-  return {
-    spec,
-    start,
-    seq: 0,
-    startedAt: at,
-    updatedAt: at,
-    parked: false,
-    tasks: new Map(),
-    inFlight: new Set(),
-    reservations: new Map(),
-    asks: new Map(),
-    rejected: new Set(),
-    signals: new Map(),
-    heard: new Map(),
-    writes: new Map(),
-    summaries: new Map(),
-    files: new Map(),
-    alerts: [],
-    agenda: newAgenda(),
-  };
-}
-
 export function statusOf(run: RunState): RunStatus {
   const status = run.root?.end?.status;
   if (status) return status === "skipped" ? "failed" : status;
@@ -358,7 +172,7 @@ export function lineage(task: Task): Task[] {
 }
 
 export function isAttempted(task: Task): task is Attempted {
-  return task.kind === "tool" || task.kind === "model";
+  return task.rules.start !== undefined;
 }
 
 /** The arguments that come from the requester or tenant, which no model sees and no edit changes. */
@@ -382,9 +196,8 @@ export function failureOf(task: Task): Failure | undefined {
 }
 
 /** A runnable that has checks keeps to its limits over all its tries. */
-export function limitsSetBy({ kind, spec, parent }: Task): Limits | undefined {
-  const isOneTry = parent?.kind === "review" && parent.spec === spec;
-  return kind === "review" || (kind === spec.kind && !isOneTry) ? spec.limits : undefined;
+export function limitsSetBy({ kind, spec, role }: Task): Limits | undefined {
+  return kind === "review" || (kind === spec.kind && role !== "try") ? spec.limits : undefined;
 }
 
 /** The limit that this task itself sets. The root has every limit. */
@@ -399,8 +212,8 @@ export function limitOf(task: Task, name: keyof Limits): number {
 }
 
 /** Whether the run was started with this task's runnable: it is the root, or a try of the root's. */
-export function isTopmost({ parent, spec }: Task): boolean {
-  return !parent || (!parent.parent && parent.kind === "review" && parent.spec === spec);
+export function isTopmost({ parent, role }: Task): boolean {
+  return !parent || (!parent.parent && role === "try");
 }
 
 /** An output guard above a task has not seen its result. */
@@ -408,4 +221,10 @@ export function isBeneathGuard(task: Task): boolean {
   return lineage(task)
     .slice(1)
     .some((above) => above.spec.functions.includes("guards.output"));
+}
+
+export type * from "./kinds/index.js";
+
+export function misplaced({ path }: TaskBase): Error {
+  return new Error(`The journal puts a task at ${path} that cannot be there.`);
 }

@@ -12,12 +12,12 @@ export function triesOf(task: ReviewTask): Task[] {
   return task.children.filter(isTry);
 }
 
-export function isTry({ parent, id }: Pick<Task, "parent" | "id">): boolean {
-  return parent?.kind === "review" && id.startsWith("try-");
+export function isTry({ role }: Task): boolean {
+  return role === "try";
 }
 
-export function isReviewer({ parent, id }: Task): boolean {
-  return parent?.kind === "review" && id.startsWith("review-");
+export function isReviewer({ role }: Task): boolean {
+  return role === "reviewer";
 }
 
 export function checksOf(attempt: Task): Task[] {

@@ -1,10 +1,8 @@
 import { canonical, isObject, type Json } from "./json.js";
-import { childOf, outputOf, type PanelTask, type Task } from "./state.js";
+import { outputOf, type PanelTask, type Task } from "./state.js";
 
-export const ARBITER = "arbiter";
-
-export function isArbiter({ parent, id }: Task): boolean {
-  return parent?.kind === "panel" && id === ARBITER;
+export function isArbiter({ role }: Task): boolean {
+  return role === "arbiter";
 }
 
 export function roundsOf({ children, spec }: PanelTask): Task[][] {
@@ -56,7 +54,7 @@ function sideOf(task: PanelTask, output: Json | undefined, proposals: readonly T
 }
 
 export function supportersOf(task: PanelTask): Task[] {
-  const arbiter = childOf(task, ARBITER);
+  const arbiter = task.children.find(isArbiter);
   return [...sideOf(task, decided(task), proposalsOf(task)), ...(arbiter ? [arbiter] : [])];
 }
 

@@ -13,7 +13,7 @@ export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   const guarded = task.spec.effect !== "read" || task.approval;
   if (!guarded || !lineage(task).some(isRepeater)) return;
   // After an edit the task is filed under both its old and its new arguments.
-  task.signature = `${task.spec.name} ${canonical(task.input ?? null)}`;
+  task.signature = `${task.spec.name} ${canonical(prepared.value ?? null)}`;
   const same = task.run.writes.get(task.signature);
   if (!same) task.run.writes.set(task.signature, [task]);
   else if (same.at(-1) !== task) same.push(task);
@@ -46,17 +46,9 @@ function repeats(task: ToolTask, earlier: ToolTask): boolean {
 
 /** Whether this write belongs to a redo whose earlier try used the same tool with other arguments. */
 export function revises(task: ToolTask): boolean {
-  const redone = lineage(task).flatMap((branch) => {
-    const { parent } = branch;
-    if (parent?.kind === "review" || parent?.kind === "router") return parent.children.slice(0, branch.index);
-    if (parent?.kind === "agent") return parent.children.slice(0, parent.redo?.from ?? 0);
-    if (parent?.kind !== "plan") return [];
-    const earlier = parent.parent.children.slice(0, parent.index).flatMap(({ children }) => children);
-    // A member that failed half way and is planned again starts from its top.
-    return earlier.filter((one) =>
-      parent.redoes ? one.id === branch.id : one.spec === branch.spec && one.end?.status !== "done",
-    );
-  });
+  const redone = lineage(task).flatMap(
+    (one) => one.parent?.rules.children?.redoneBy?.(one.parent, one) ?? [],
+  );
   const differs = ({ spec, signature }: ToolTask): boolean =>
     spec === task.spec && signature !== task.signature;
   return redone.flatMap(writesUnder).some((write) => write.wrote && differs(write)) && !originalOf(task);

@@ -1,7 +1,7 @@
 import { isObject } from "../core/json.js";
+import { modelSettingsOf } from "../core/kinds/index.js";
 import { NAME } from "../core/references.js";
 import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
-import { modelSettingsOf } from "../core/spec.js";
 import type { Bid } from "../routing/auction.js";
 import { assertShowable, jsonSchemaOf, type Schema, writtenSideOf } from "../schemas/schema.js";
 import * as is from "./options.js";

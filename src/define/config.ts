@@ -1,7 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
-import type { Limits } from "../core/spec.js";
-import { modelSettingsOf, type NodeSpec } from "../core/spec.js";
+import { modelSettingsOf } from "../core/kinds/index.js";
+import type { Limits, NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { type ModelConfig, settingsOf } from "../models/config.js";
 import type { EmbeddingConfig, EmbeddingSettings } from "../models/embeddings.js";

@@ -38,7 +38,7 @@ export async function holdAuction(
     return (
       presumed && {
         ...presumed,
-        cost: unpriced ? Math.round(estimateNode(host.run.spec, spec) / 1000) : undefined,
+        cost: unpriced ? Math.round(estimateNode(host.run, spec) / 1000) : undefined,
       }
     );
   };

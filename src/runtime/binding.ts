@@ -1,5 +1,5 @@
+import { partsOf } from "../core/kinds/index.js";
 import type { NodeSpec } from "../core/spec.js";
-import { partsOf } from "../core/spec.js";
 import { childOf, nodeOf, type RunState, type Task } from "../core/state.js";
 import type { Catalog } from "../define/catalog.js";
 import { misfit } from "../planning/fit.js";

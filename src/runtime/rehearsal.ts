@@ -10,7 +10,6 @@ import {
   type Recorded,
   type Rehearsal,
   recordingOf,
-  recordOf,
   stopAt,
   wasAsked,
 } from "../core/recording.js";
@@ -151,7 +150,10 @@ export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
   return {
     forkOf: run.start.id,
     recording: recordingOf(run, isKept, from),
-    written: [...(run.start.rehearsal?.written ?? []), ...writes.flatMap(recordOf)],
+    written: [
+      ...(run.start.rehearsal?.written ?? []),
+      ...writes.flatMap((task) => task.rules.records(task, { keep: () => true }).map(([, record]) => record)),
+    ],
     writes: "ask",
     model: options.model,
     edits: editsOf(run.start.rehearsal ?? {}).filter(({ path }) => stands(run.tasks.get(path))),

@@ -1,4 +1,4 @@
-import { sentDigestOf } from "../core/recording.js";
+import { sentDigestOf } from "../core/kinds/model/index.js";
 import type { ModelTask } from "../core/state.js";
 import { digestOfPrompt, promptOf, textOfPrompt } from "../prompts/prompt.js";
 import type { PromptView } from "../views/types.js";

@@ -1,4 +1,3 @@
-import { awaited } from "../core/kinds/wait.js";
 import {
   failureOf,
   isBeneathGuard,
@@ -66,16 +65,20 @@ function standing(run: RunState): Omit<Outcome, "id" | "status"> {
 }
 
 function waitingOf(task: Task): Waiting[] {
-  if (task.kind === "tool" && task.accepted)
-    return [{ path: task.path, remote: task.spec.name, until: iso(task.accepted) }];
-  if ("retryAt" in task && task.retryAt && !task.end) return [{ path: task.path, until: iso(task.retryAt) }];
-  if (task.kind !== "wait" || task.end) return [];
-  const { signal, until } = awaited(task);
-  return [compact({ path: task.path, signal, until: until === undefined ? undefined : iso(until) })];
+  const waits = task.end ? undefined : task.rules.shows(task).waits;
+  return waits
+    ? [
+        compact({
+          path: task.path,
+          ...waits,
+          until: waits.until === undefined ? undefined : iso(waits.until),
+        }),
+      ]
+    : [];
 }
 
-function isLink({ parent, id }: Task): boolean {
-  if (parent?.kind === "router") return id.startsWith("work");
+function isLink({ parent, role }: Task): boolean {
+  if (role === "work") return true;
   return parent?.kind === "plan" || (parent?.kind === "flow" && isTopmost(parent));
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
 import { ConvokeError } from "../core/errors.js";
-import { modelSettingsOf, partsOf } from "../core/spec.js";
+import { modelSettingsOf, partsOf } from "../core/kinds/index.js";
 import { millisecondsOf } from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import type { Registration } from "../remote/contract.js";

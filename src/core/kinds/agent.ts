@@ -16,7 +16,8 @@ import {
   outputOf,
   type Task,
 } from "../state.js";
-import { CAPS, callsOfTry, isDoubtful, leastOf, unrecovered } from "../trust.js";
+import { CAPS, isDoubtful, leastOf } from "../trust.js";
+import { callsOfTry, unrecovered } from "./agent/trust.js";
 import { callModel, callsOf, hasTriesLeft } from "./model.js";
 
 /** A call that has come out the same way this often is a loop when it is asked for again. */

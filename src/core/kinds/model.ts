@@ -12,7 +12,10 @@ export function decideModel(task: ModelTask, now: Instant): Event[] {
   if (task.running > 0) return [];
   const { setback } = task;
   if (setback)
-    return [scheduleRetry(task, setback, now) ?? fail(task, { origin: "model", ...setback.failure })];
+    return [
+      scheduleRetry(task, setback, task.settings.retries, now) ??
+        fail(task, { origin: "model", ...setback.failure }),
+    ];
   if (!isBackingOff(task, now)) enqueue(task);
   return [];
 }

@@ -4,8 +4,8 @@ import { engineCode } from "../errors.js";
 import type { Event } from "../events.js";
 import { canonical } from "../json.js";
 import { writtenOutput } from "../spec.js";
-import { childOf, failureOf, type Instant, outputOf, type PanelTask, type Task } from "../state.js";
-import { ARBITER, agreed, listed, positionOf, proposalsOf, roundsOf } from "../votes.js";
+import { failureOf, type Instant, outputOf, type PanelTask, type Task } from "../state.js";
+import { agreed, isArbiter, listed, positionOf, proposalsOf, roundsOf } from "../votes.js";
 
 /** Members answer in rounds, each in parallel, until they agree or someone decides for them. */
 export function decidePanel(task: PanelTask, now: Instant): Event[] {
@@ -28,7 +28,7 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
   if (!last) return another();
   const proposals = proposalsOf(task, rounds.length);
   if (proposals.length === 0) return [failLike(task, last[0] ?? task)];
-  const arbiter = childOf(task, ARBITER);
+  const arbiter = task.children.find(isArbiter);
   const chosen = arbiter ?? agreed(task, proposals);
   if (chosen?.end?.status === "done")
     return [conclude(task, chosen.end.output, { summary: chosen.end.summary })];
@@ -40,7 +40,7 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
   if (!arbiter && rounds.length < spec.rounds && moved && !refused) return another();
   const value = { input: task.input ?? null, proposals: listed(proposals) };
   if (!arbiter && spec.arbiter)
-    return [{ type: "task.created", path: `${path}/${ARBITER}`, node: spec.arbiter, value }];
+    return [{ type: "task.created", path: `${path}/arbiter`, node: spec.arbiter, value }];
   const message = `The panel "${spec.name}" has no agreement after ${rounds.length} round(s). Answer with the result.`;
   return [
     openAsk(

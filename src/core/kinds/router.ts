@@ -3,7 +3,7 @@ import { conclude, fail, failLike } from "../endings.js";
 import { engineCode } from "../errors.js";
 import type { Event } from "../events.js";
 import { preview } from "../json.js";
-import { type Pick, picksOf } from "../picks.js";
+import { isWork, type Pick, picksOf } from "../picks.js";
 import { choiceKeyOf, recordedFor, stopAt } from "../recording.js";
 import { failureOf, type Instant, type RouterTask } from "../state.js";
 import { callModel, hasTriesLeft } from "./model.js";
@@ -38,24 +38,25 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
       reason: `Chosen by ${verdict.by}.`,
     });
   }
-  if (last.kind !== "builtin" && last.kind !== "model") {
+  if (isWork(last)) {
     if (last.end?.status === "done") return [conclude(task, last.end.output, { summary: last.end.summary })];
     const failure = failureOf(last);
     return failure && engineCode(failure) === "declined"
       ? ask(`"${last.spec.name}" declined it: ${failure.message}`)
       : [failLike(task, last)];
   }
+  const stage = last.kind === "builtin" ? last.builtin : "model";
   if (pick.choice !== undefined) return handTo(task, pick.choice, pick);
-  if (last.id === "auction" || pick.shortlist.length === 0) return ask(pick.reason);
+  if (stage === "auction" || pick.shortlist.length === 0) return ask(pick.reason);
   // A model that fails or stays undecided leaves its list to the auction.
   const reading = last.kind === "model" ? last.reply?.reading : undefined;
   const again =
     reading?.kind === "faults" ? hasTriesLeft(task) : reading?.kind === "pick" && reading.pick.narrowed;
-  return spec.chooser && (last.id === "pick" || again) ? [callModel(task, "route")] : builtin("auction");
+  return spec.chooser && (stage === "pick" || again) ? [callModel(task, "route")] : builtin("auction");
 }
 
 function nextWork({ path, children }: RouterTask): string {
-  const earlier = children.filter(({ id }) => id.startsWith("work")).length;
+  const earlier = children.filter(isWork).length;
   return `${path}/work${earlier > 0 ? `-${earlier + 1}` : ""}`;
 }
 

@@ -40,10 +40,7 @@ export function decideTeam(task: TeamTask, now: Instant): Event[] {
   if (lookingUp) return lookingUp;
   const event = nextOf(task, now);
   if (event.type !== "task.created" || event.kind !== "plan") return [event];
-  const [estimate, left] = [
-    estimatePlan(task.run.spec, event.plan, Boolean(task.spec.lead)),
-    tokensLeft(task),
-  ];
+  const [estimate, left] = [estimatePlan(task.run, event.plan, Boolean(task.spec.lead)), tokensLeft(task)];
   const message = `The plan is estimated at ${estimate} tokens, and ${left} are left.`;
   return estimate > left
     ? [event, { type: "alert.raised", path: event.path, code: "costly-plan", message }]

@@ -8,9 +8,13 @@ import { enqueue } from "../lanes.js";
 import { isBackingOff, scheduleRetry } from "../retry.js";
 import { type Audience, writtenOutput } from "../spec.js";
 import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
-import { followsBreakdown, isDoubtful } from "../trust.js";
+import { isDoubtful } from "../trust.js";
 import { writeAhead } from "../write-order.js";
 import { isOverwritten, originalOf, revises } from "../writes.js";
+import { followsBreakdown } from "./agent/trust.js";
+
+/** Being told to slow down is not a tool's fault, so it has an allowance. Models wait in their gateway. */
+const RATE_LIMIT_RETRIES = 10;
 
 export function decideTool(task: ToolTask, now: Instant): Event[] {
   const { path, verdict, setback } = task;
@@ -102,7 +106,9 @@ export function approverOf(task: ToolTask): Audience | false {
   if (task.approval) return task.approval;
   if (cautionOf(task)) return {};
   if (task.approval === false) return false;
-  return task.spec.effect === "once" && lineage(task).some(isModelsChoice) && {};
+  return (
+    task.spec.effect === "once" && lineage(task).some((above) => above.rules.isModelsChoice?.(above)) && {}
+  );
 }
 
 /** Why a write needs approval whatever its tool says. */
@@ -119,17 +125,10 @@ function cautionOf(task: ToolTask): string | undefined {
     : undefined;
 }
 
-function isModelsChoice(task: Task): boolean {
-  return (
-    task.kind === "agent" ||
-    (task.kind === "plan" && (task.source === "lead" || task.source === "cache")) ||
-    (task.kind === "router" && task.routing?.stage !== "person" && !task.routing?.ruled)
-  );
-}
-
 function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
   const { spec, input: value, path } = task;
   const { failure } = setback;
+  const retries = spec.retries + (engineCode(failure) === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
   if (setback.conflict) {
     const message = `${failure.message} Approve to perform this one as well, or reject it.`;
     return openAsk(task, { kind: "write-conflict", message, value }, whoSettles(task), now);
@@ -138,7 +137,7 @@ function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
   if (setback.uncertain && spec.effect === "once") return askOutcome(task, failure.message, now);
   // A service may refuse a repeat only because the first call is still running there.
   if (!setback.uncertain && spec.effect === "idempotent" && followsCutOff(task)) {
-    const again = scheduleRetry(task, { ...setback, failure: { ...failure, retryable: true } }, now);
+    const again = scheduleRetry(task, { ...setback, failure: { ...failure, retryable: true } }, retries, now);
     return (
       again ?? askOutcome(task, `An attempt was cut off, and a later one was told: ${failure.message}`, now)
     );
@@ -150,7 +149,7 @@ function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
     return { type, path, value: end.output, summary: end.summary };
   }
   const returned = failure.retryable ? undefined : askEditorAgain(task, failure, now);
-  return returned ?? scheduleRetry(task, setback, now) ?? fallBack(task, setback, tried);
+  return returned ?? scheduleRetry(task, setback, retries, now) ?? fallBack(task, setback, tried);
 }
 
 /** Whether an attempt at this write, by this task or by the one that it repeats, may have landed unseen. */

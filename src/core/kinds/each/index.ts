@@ -1,0 +1,63 @@
+import { followedAt, placeOf } from "../../inputs.js";
+import { isList } from "../../json.js";
+import type { NodeSpec } from "../../spec.js";
+import type { Task, TaskBase } from "../../state.js";
+import { basisOf } from "../../trust.js";
+import { writersAmong } from "../../write-order.js";
+import { decideEach } from "../each.js";
+import type { Kind } from "../kind.js";
+
+/** Its input is the list, and its spec is that of the runnable that takes each item. */
+export interface EachTask extends TaskBase {
+  readonly kind: "each";
+  readonly spec: NodeSpec;
+  /** Its items in the order in which they got their inputs. In a chain, that is not the order of the list. */
+  readonly begun: Task[];
+  culprit?: Task;
+}
+
+export const each: Kind<EachTask> = {
+  create: (base, spec) => Object.assign(base, { kind: "each" as const, spec, begun: [] }),
+  decide: decideEach,
+  evolve(task, { type }) {
+    if (type === "task.reopened") task.culprit = undefined;
+  },
+  retries: ({ children }) => children,
+  madeFrom: ({ children }) => children,
+  records: () => [],
+  shows: () => ({}),
+  children: {
+    stepOf: ({ step }) => step,
+    placeOf(task, { index }) {
+      const place = placeOf(task);
+      if (!place || !isList(task.input)) return place;
+      return {
+        graph: place.graph,
+        step: place.step,
+        item: task.input[index],
+        position: { index, total: task.input.length },
+      };
+    },
+    givenTo(_, item) {
+      const place = placeOf(item);
+      return place ? followedAt(place).flatMap(({ children }) => children[item.index] ?? []) : [];
+    },
+    keptBeside: ({ children }, item) => children.filter((other) => other !== item),
+    writersBefore({ parent, step, begun, children }, item) {
+      if (parent?.kind !== "plan") return [];
+      // The items of a chain write in the order in which they become ready, so that a slow one holds up no other.
+      return step?.follows
+        ? writersAmong(begun, begun.lastIndexOf(item))
+        : writersAmong(children, item.index);
+    },
+    onBegun({ begun }, item) {
+      if (item.decisions.length > 0) return;
+      begun.push(item);
+      // An item of a chain is created before the results that it rests on.
+      if (item.step?.follows) item.basis = basisOf(item);
+    },
+    onEnded(task, item) {
+      if (item.end?.status === "failed") task.culprit ??= item;
+    },
+  },
+};

@@ -1,0 +1,100 @@
+import type { Failure } from "../errors.js";
+import type { Event, TaskCreated, TaskEvent } from "../events.js";
+import type { Place } from "../inputs.js";
+import type { Json } from "../json.js";
+import type { Shown } from "../model.js";
+import type { Routing } from "../picks.js";
+import type { Recorded } from "../recording.js";
+import type { ModelSettings, NodeSpec, Step } from "../spec.js";
+import type { Instant, Role, RouterTask, Task, TaskBase } from "../state.js";
+
+/** All that is particular to one kind of task. The rest of the core is written once, over these. */
+export interface Kind<Own extends TaskBase> {
+  /** Adds the kind's own state to what every task has. */
+  create(base: TaskBase, spec: Own["spec"], event: TaskCreated): Own;
+  /** What should become true next, once user code has prepared the task. */
+  decide(task: Own, now: Instant): Event[];
+  /** The children that go on when a failed task is retried. */
+  retries(task: Own): Task[];
+  /** The tasks that its result was made from. It is trusted no more than the least of them. */
+  madeFrom(task: Own): Task[];
+  /** What a replay needs in order to stand in for it, by path. */
+  records(task: Own, kept: Kept): [string, Recorded][];
+  /** What a trace shows of it, beyond what it shows of every task. */
+  shows(task: Own): Shows;
+
+  /** Updates the kind's own state. It sees each event before the common state does. */
+  evolve?(task: Own, event: TaskEvent): void;
+  /** What to do in place of running the task's user code just now. */
+  instead?(task: Own): Event[] | undefined;
+  /** For a kind that is attempted: the event that starts an attempt, or one that must come first. Nothing to wait. */
+  start?(task: Own, now: Instant): Event | undefined;
+  /** It hands work to others on a model's word, which counts towards `limits.depth`. */
+  readonly delegates?: true;
+  /** Whether a model chose the calls beneath it. Those that are `once` then need approval by default. */
+  isModelsChoice?(task: Own): boolean;
+  /** Whether a later child gives up the work of an earlier one. Present in kinds that may do their work again. */
+  supersedes?(task: Own, earlier: Task, later: Task): boolean;
+  readonly children?: ChildRules<Own>;
+}
+
+/** How a kind that has children treats each of them. */
+export interface ChildRules<Own> {
+  roleOf?(task: Own, created: TaskCreated): Role | undefined;
+  /** The step that the child with this id carries out. */
+  stepOf?(task: Own, id: string): Step | undefined;
+  placeOf?(task: Own, child: Task): Place | undefined;
+  /** The tasks whose results the child was given, or that were seen by the model that chose it. */
+  givenTo?(task: Own, child: Task): Task[];
+  /** Whether the child is a member whose results go into its record. */
+  isMember?(task: Own, child: Task): boolean;
+  /** The children that a fork from this one keeps. By default, those before it. */
+  keptBeside?(task: Own, child: Task): Task[];
+  /** The earlier tasks whose work this child does again. */
+  redoneBy?(task: Own, child: Task): Task[];
+  /** Whether the child's work has since been done again, so that what it said no longer stands. */
+  isWithdrawn?(task: Own, child: Task): boolean;
+  /** The siblings whose writes come before the child's, nearest first. A planned one may not exist yet. */
+  writersBefore?(task: Own, child: Task): Iterable<{ path: string; other?: Task }>;
+  onCreated?(task: Own, child: Task): void;
+  /** The child has its input. */
+  onBegun?(task: Own, child: Task): void;
+  onEnded?(task: Own, child: Task): void;
+}
+
+/** What a kind that users define, such as a tool or a team, also says of its spec. */
+export interface NodeRules<Own> {
+  /** The runnables that it names. */
+  parts(spec: Own): readonly string[];
+  /** The model that it calls itself. */
+  model(spec: Own): ModelSettings | undefined;
+  /** Tokens for one run of it. `steps` is the number of turns that a plan expects. */
+  estimate(spec: Own, part: (name: string) => { spec: NodeSpec; tokens: number }, steps?: number): number;
+}
+
+export type RunnableKind<Own extends TaskBase> = Kind<Own> & NodeRules<Own["spec"]>;
+
+/** Which tasks a recording keeps. For a fork, `from` is the task that runs again. */
+export interface Kept {
+  keep(task: Task): boolean;
+  readonly from?: Task;
+}
+
+export interface Shows {
+  readonly name?: string;
+  /** Where it has not ended. */
+  readonly status?: "running" | "waiting" | "queued";
+  /** What it waits for, other than a person. */
+  readonly waits?: { readonly signal?: string; readonly remote?: string; readonly until?: Instant };
+  readonly attempts?: number;
+  readonly output?: Json;
+  readonly error?: Failure;
+  readonly partialText?: string;
+  readonly model?: string;
+  readonly promptVersion?: string;
+  readonly manifest?: readonly Shown[];
+  readonly routing?: Routing & {
+    readonly choices: readonly string[];
+    readonly corrected?: RouterTask["correction"];
+  };
+}

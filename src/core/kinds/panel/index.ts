@@ -1,0 +1,46 @@
+import { sum } from "../../estimate.js";
+import { placeOf } from "../../inputs.js";
+import { canonical } from "../../json.js";
+import type { Audience, Common } from "../../spec.js";
+import type { TaskBase } from "../../state.js";
+import { roundsOf, supportersOf } from "../../votes.js";
+import type { RunnableKind } from "../kind.js";
+import { decidePanel } from "../panel.js";
+
+export interface PanelSpec extends Common {
+  readonly kind: "panel";
+  readonly members: readonly string[];
+  readonly decide: "majority" | "unanimous" | "arbiter";
+  /** The fields that members must agree on. By default, the whole result. */
+  readonly by?: readonly string[];
+  readonly arbiter?: string;
+  /** 1 where members do not negotiate. */
+  readonly rounds: number;
+  readonly escalation: Audience;
+}
+
+export interface PanelTask extends TaskBase {
+  readonly kind: "panel";
+  readonly spec: PanelSpec;
+}
+
+export const panel: RunnableKind<PanelTask> = {
+  create: (base, spec) => Object.assign(base, { kind: "panel", spec } as const),
+  decide: decidePanel,
+  // What a member would have said in an earlier round can no longer change anything.
+  retries: (task) => task.children.slice(roundsOf(task).slice(0, -1).flat().length),
+  madeFrom: supportersOf,
+  records: () => [],
+  shows: () => ({}),
+  children: {
+    // The arbiter may be a member too. Members get the panel's own input, and it gets their proposals.
+    roleOf: ({ spec, input = null }, created) =>
+      !created.kind && created.node === spec.arbiter && canonical(created.value ?? null) !== canonical(input)
+        ? "arbiter"
+        : undefined,
+    placeOf,
+  },
+  parts: ({ members, arbiter }) => (arbiter ? [...members, arbiter] : members),
+  model: () => undefined,
+  estimate: ({ rounds, members }, part) => Math.min(rounds, 2) * sum(members, (name) => part(name).tokens),
+};

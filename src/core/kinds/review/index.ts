@@ -1,0 +1,33 @@
+import { placeOf } from "../../inputs.js";
+import type { Checks, NodeSpec } from "../../spec.js";
+import { misplaced, type TaskBase } from "../../state.js";
+import { isTry, triesOf } from "../../tries.js";
+import type { Kind } from "../kind.js";
+import { decideReview } from "../review.js";
+
+/** Stands in for a runnable that has checks. Its spec is that runnable's. */
+export interface ReviewTask extends TaskBase {
+  readonly kind: "review";
+  readonly spec: NodeSpec;
+  readonly checks: Checks;
+}
+
+export const review: Kind<ReviewTask> = {
+  create(base, spec) {
+    if (!spec.checks) throw misplaced(base);
+    return Object.assign(base, { kind: "review", spec, checks: spec.checks } as const);
+  },
+  decide: decideReview,
+  retries: ({ children }) => children,
+  madeFrom: (task) => triesOf(task).slice(-1),
+  records: () => [],
+  shows: () => ({}),
+  supersedes: () => true,
+  children: {
+    roleOf: ({ spec }, created) =>
+      created.kind ? undefined : created.node === spec.name ? "try" : "reviewer",
+    placeOf,
+    redoneBy: ({ children }, { index }) => children.slice(0, index),
+    isWithdrawn: ({ children }, { index }) => children.slice(index + 1).some(isTry),
+  },
+};

@@ -1,0 +1,84 @@
+import { sum, TOKENS_PER_CALL } from "../../estimate.js";
+import { brokenLookUps, lookUpsOf } from "../../look-ups.js";
+import type { Plan } from "../../plan.js";
+import { finishedTasks, standingTasks } from "../../planned.js";
+import { branchOf } from "../../repeats.js";
+import { earlierReplies, hasAnswer } from "../../replies.js";
+import type { Audience, Common, ModelSettings } from "../../spec.js";
+import { lineage, type TaskBase } from "../../state.js";
+import type { RunnableKind } from "../kind.js";
+import { decideTeam } from "../team.js";
+
+export interface TeamSpec extends Common {
+  readonly kind: "team";
+  readonly members: readonly string[];
+  /** Registered agents with any of these tags are members too. */
+  readonly admits?: readonly string[];
+  readonly lead?: ModelSettings;
+  /** What the lead is told, besides its instructions, only when it plans. */
+  readonly planning?: string;
+  /** Where there is no lead: the plan that the members' contracts imply, if they imply one. */
+  readonly plan?: Plan;
+  /** Present where a person reviews each plan that the lead writes. */
+  readonly review?: Audience;
+  readonly escalation: Audience;
+  /** What becomes of an answer that is still doubtful after its redo. */
+  readonly onDoubt: "degrade" | "ask";
+  readonly planCache: boolean;
+  /** The share of requests that skip the lead which should reach the right member. */
+  readonly precision?: number;
+}
+
+export interface TeamTask extends TaskBase {
+  readonly kind: "team";
+  readonly spec: TeamSpec;
+  recalled?: { readonly plan: Plan; readonly template?: string };
+  advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
+}
+
+export const team: RunnableKind<TeamTask> = {
+  create: (base, spec) => Object.assign(base, { kind: "team", spec } as const),
+  decide: decideTeam,
+  evolve(task, event) {
+    if (event.type === "plan.recalled") task.recalled = event;
+    if (event.type === "lead.advised") task.advice = { reliable: event.reliable, fragile: event.fragile };
+    if (event.type !== "ask.closed") return;
+    const wasSentBack = task.ask?.kind === "plan-review" && event.verdict === "rejected";
+    if (task.ask?.kind === "escalation" || wasSentBack) task.since = task.children.length;
+  },
+  delegates: true,
+  retries: (task) => brokenLookUps(task) ?? task.children.slice(-1),
+  madeFrom(task) {
+    const last = task.children.at(-1);
+    return last?.kind === "plan" && hasAnswer(last)
+      ? [...earlierReplies(last), last]
+      : [...lookUpsOf(task), ...standingTasks(task)];
+  },
+  // What a team had learned came from no leaf. No plan in the record means that its lead was asked.
+  records(task, { from }) {
+    const { path, spec, input, recalled, advice } = task;
+    if (!spec.lead || input === undefined || (from && lineage(task).includes(from))) return [];
+    const direct = recalled && !recalled.template && { direct: true as const };
+    return [[path, { name: spec.name, input, output: recalled?.plan, ...direct, advice }]];
+  },
+  shows: () => ({}),
+  // A new plan keeps the finished tasks of the old, unless it is there to redo one.
+  supersedes(task, earlier, later) {
+    const planned = lineage(earlier).find(({ parent }) => parent?.parent === task);
+    const plan = branchOf(later, earlier);
+    const isRedone = plan?.kind === "plan" && plan.redoes && planned && plan.planned.has(planned.id);
+    return Boolean(isRedone) || planned?.end?.status !== "done";
+  },
+  children: {
+    // A lead that replans has seen the results so far, and may have copied from them.
+    givenTo(task, child) {
+      if (child.kind !== "plan") return [];
+      const seen = child.source === "lead" && !child.redoes ? finishedTasks(task, child.index) : [];
+      return [...lookUpsOf(task), ...seen.filter(({ confidence }) => confidence < 1)];
+    },
+  },
+  parts: (spec) => spec.members,
+  model: (spec) => spec.lead,
+  estimate: ({ lead, members }, part) =>
+    (lead ? 2 * TOKENS_PER_CALL : 0) + sum(members, (name) => part(name).tokens),
+};
