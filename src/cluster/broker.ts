@@ -34,6 +34,8 @@ const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
 
 export type Producer<Data> = Queue<Data, void, string, Data, void, string, IQueueBackend, unknown>;
 export type Consumer<Data> = Worker<Data, void, string, IQueueBackend, JobProgress, unknown>;
+/** Only reports: BullMQ reconnects by itself, and the sweep makes good whatever was missed meanwhile. */
+export type Failed = (error: unknown) => void;
 type ConsumerOptions = Pick<WorkerOptions, "name" | "concurrency">;
 
 /** BullMQ, on one server. Its queues and workers are closed with it. */
@@ -49,7 +51,11 @@ export interface Broker {
 }
 
 /** `store` is the store's id, which keeps its queues apart from any others. */
-export async function postgresBroker(address: PostgresAddress, store: string): Promise<Broker> {
+export async function postgresBroker(
+  address: PostgresAddress,
+  store: string,
+  failed: Failed,
+): Promise<Broker> {
   // Losing the last moment's jobs to a crash loses nothing, so they are not worth a sync each.
   const settings = { search_path: DEFAULT_SCHEMA, synchronous_commit: "off" };
   // Each worker keeps one connection to listen on.
@@ -67,10 +73,10 @@ export async function postgresBroker(address: PostgresAddress, store: string): P
     await pool.end();
     throw postgresError(address, error);
   }
-  return brokerOn(store, pool, createPostgresBackend, () => pool.end());
+  return brokerOn(store, failed, pool, createPostgresBackend, () => pool.end());
 }
 
-export async function redisBroker(url: string, store: string): Promise<Broker> {
+export async function redisBroker(url: string, store: string, failed: Failed): Promise<Broker> {
   if (!/^rediss?:\/\//i.test(url) || !URL.canParse(url))
     throw new ConvokeError("bad-config", '"redis" must be a URL such as redis://:PASSWORD@HOST:6379.');
   const { Redis } = await import("ioredis");
@@ -85,11 +91,12 @@ export async function redisBroker(url: string, store: string): Promise<Broker> {
     const message = `The queue ${withoutPassword(url)} cannot be used: ${messageOf(cause ?? error)}. Check that Redis is running at that address, and the password.`;
     throw new ConvokeError("store", message, { cause });
   });
-  return brokerOn(store, redis, createRedisBackend, async () => redis.disconnect());
+  return brokerOn(store, failed, redis, createRedisBackend, async () => redis.disconnect());
 }
 
 function brokerOn<Backend extends IQueueBackend, Connection>(
   store: string,
+  failed: Failed,
   connection: Connection,
   backend: BackendFactory<Backend, Connection>,
   disconnect: () => Promise<void>,
@@ -97,20 +104,18 @@ function brokerOn<Backend extends IQueueBackend, Connection>(
   const closers: (() => Promise<void>)[] = [];
   const factory: BackendFactory<IQueueBackend, unknown> = (name, options, role) =>
     backend(name, { ...options, connection }, role);
-  // BullMQ reconnects by itself, and the sweep makes good whatever was missed meanwhile.
-  const ignore = (): void => {};
   return {
     queue<Data>(name: string) {
       const options = { connection, defaultJobOptions: JOB_OPTIONS, streams: { events: { maxLen: 100 } } };
       const queue: Producer<Data> = new Queue(`convoke-${store}-${name}`, options, factory);
       closers.push(() => queue.close());
-      return queue.on("error", ignore);
+      return queue.on("error", failed);
     },
     worker<Data>(name: string, processor: Processor<Data, void> | null, more: ConsumerOptions = {}) {
       const options = { ...WORKER_OPTIONS, ...more, connection };
       const worker: Consumer<Data> = new Worker(`convoke-${store}-${name}`, processor, options, factory);
       closers.push(() => worker.close(true));
-      return worker.on("error", ignore);
+      return worker.on("error", failed);
     },
     async close() {
       await briefly(Promise.allSettled(closers.map((close) => close())));

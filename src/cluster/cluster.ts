@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { digest } from "../core/digest.js";
+import type { Report } from "../define/faults.js";
 import type { SharedLimits } from "../models/limits.js";
 import type { Leases } from "../store/leases.js";
 import { postgresAddress } from "../store/postgres-address.js";
@@ -28,20 +29,30 @@ export interface Cluster {
  * Seats are always in PostgreSQL, where every process looks. So Redis may be lost, or be given to only
  * some processes, without anyone being taken for dead.
  */
-export async function joinCluster(db: Db, location: string, redis?: string): Promise<Cluster> {
+export async function joinCluster(
+  db: Db,
+  location: string,
+  report: Report,
+  redis?: string,
+): Promise<Cluster> {
   const address = postgresAddress(location);
   const { id } = await clusterTables(db).selectFrom("cluster").select("id").executeTakeFirstOrThrow();
   const owner = randomUUID();
-  const limits = new ClusterLimits(db, owner);
-  const home = await postgresBroker(address, id);
+  let closed = false;
+  // Closing cuts off whatever is under way, which is no fault.
+  const failed = (error: unknown): undefined =>
+    closed ? undefined : report("The cluster's queue failed")(error);
+  const limits = new ClusterLimits(db, owner, report("The shared model limits could not be updated"));
+  const home = await postgresBroker(address, id, failed);
   const seats = new Seats(home, owner);
   let broker: Broker = home;
   const close = async (): Promise<void> => {
+    closed = true;
     await Promise.all([briefly(limits.close()), seats.close()]);
     await Promise.all(Array.from(new Set([home, broker]), (one) => one.close()));
   };
   try {
-    if (redis !== undefined) broker = await redisBroker(redis, id);
+    if (redis !== undefined) broker = await redisBroker(redis, id, failed);
     await seats.take().catch((error) => Promise.reject(postgresError(address, error)));
   } catch (error) {
     await close();
@@ -57,7 +68,7 @@ export async function joinCluster(db: Db, location: string, redis?: string): Pro
         await Promise.all([leases.expire(gone, now()), limits.expire(gone)]);
     },
     absent: (owners) => seats.absent(owners),
-    wakeups: (topic, sleeper) => new Wakeups(broker, digest(topic).slice(0, 12), sleeper),
+    wakeups: (topic, sleeper) => new Wakeups(broker, digest(topic).slice(0, 12), sleeper, failed),
     close,
   };
 }

@@ -29,6 +29,7 @@ export class ClusterLimits implements SharedLimits {
   constructor(
     private readonly db: Db,
     private readonly owner: string,
+    private readonly failed: (error: unknown) => undefined,
   ) {
     this.#tables = clusterTables(db);
   }
@@ -63,7 +64,8 @@ export class ClusterLimits implements SharedLimits {
       .onConflict((conflict) =>
         conflict.column("model").doUpdateSet({ until: sql`greatest(model_pauses.until, excluded.until)` }),
       )
-      .execute();
+      .execute()
+      .catch(this.failed);
   }
 
   /** Those who have calls in flight. */
@@ -87,7 +89,7 @@ export class ClusterLimits implements SharedLimits {
     const calls = this.#tables.updateTable("model_calls");
     const settle = calls.set({ owner: null, tokens: Math.ceil(tokens) }).where("id", "=", id);
     const persist = async (): Promise<void> => {
-      while (!(await settle.execute().catch(() => this.#closed))) await sleep(RETRY_MS);
+      while (!(await settle.execute().catch(this.failed)) && !this.#closed) await sleep(RETRY_MS);
     };
     const settling = persist().finally(() => this.#settling.delete(settling));
     this.#settling.add(settling);

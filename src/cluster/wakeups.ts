@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
-import type { Broker, Consumer, Producer } from "./broker.js";
+import type { Broker, Consumer, Failed, Producer } from "./broker.js";
 
 /** A run, or a task of a named queue. */
 export interface Keyed {
@@ -40,6 +40,7 @@ export class Wakeups<Subject extends Keyed> {
     broker: Broker,
     name: string,
     private readonly sleeper: Sleeper<Subject>,
+    private readonly failed: Failed,
   ) {
     this.#queue = broker.queue(name);
     this.#worker = broker.worker(name, null);
@@ -64,7 +65,10 @@ export class Wakeups<Subject extends Keyed> {
     this.#adding = true;
     this.#queue
       .addBulk(jobs)
-      .catch(() => this.#addedAt.clear())
+      .catch((error) => {
+        this.failed(error);
+        this.#addedAt.clear();
+      })
       .finally(() => {
         this.#adding = false;
       });
@@ -86,9 +90,12 @@ export class Wakeups<Subject extends Keyed> {
         continue;
       }
       const token = randomUUID();
-      const job = await worker.getNextJob(token).catch(() => sleep(RETRY_MS));
+      const job = await worker.getNextJob(token).catch((error) => {
+        this.failed(error);
+        return sleep(RETRY_MS);
+      });
       // A job that cannot be finished stalls, and comes round again.
-      if (job) await this.#handle(job, token).catch(() => {});
+      if (job) await this.#handle(job, token).catch(this.failed);
     }
   }
 
@@ -102,6 +109,6 @@ export class Wakeups<Subject extends Keyed> {
     sleeper
       .wake(job.data)
       .then(() => job.moveToCompleted(undefined, token, false))
-      .catch(() => {});
+      .catch(this.failed);
   }
 }

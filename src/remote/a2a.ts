@@ -1,4 +1,5 @@
 /** Carries a task to an A2A 1.0 agent, follows it there, and puts its end in the words of our protocol. */
+
 import { type Message, Role, SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
 import { A2A_ERROR_CODE, A2AError, TaskNotFoundError, toJsonRpcError } from "@a2a-js/sdk/errors";
@@ -11,6 +12,7 @@ import { Bell, type Clock } from "../time/clock.js";
 import { connect } from "./a2a-client.js";
 import { partOf, valueOfParts } from "./a2a-parts.js";
 import type { TaskMessage } from "./protocol.js";
+import type { RemoteServices } from "./remotes.js";
 import { type Transport, Unanswered, Undelivered, waitAskedBy } from "./transport.js";
 
 const FIRST_PAUSE_MS = 50;
@@ -29,19 +31,27 @@ const TURNED_AWAY: readonly number[] = [
   A2A_ERROR_CODE.VERSION_NOT_SUPPORTED,
 ];
 
-export function a2aTransport(endpoint: A2aEndpoint, spec: ToolSpec, clock: Clock): Transport {
+export function a2aTransport(
+  endpoint: A2aEndpoint,
+  spec: ToolSpec,
+  { clock, faults }: Pick<RemoteServices, "clock" | "faults">,
+): Transport {
   const redact = (text: string): string =>
     endpoint.token ? text.replaceAll(endpoint.token, "[redacted]") : text;
+  const uncancelled = (error: unknown): void =>
+    faults.report(`"${spec.name}" could not be told to cancel`)(redact(messageOf(error)));
   return async (message, signal) => {
     const { task_id } = message;
     if (message.kind === "bid") return { task_id, ...refused("no-bid", "An A2A agent does not bid.") };
     // Only the attempt knows the agent's own id for the task, so it is the one that cancels.
     if (message.kind === "cancel") return { task_id, status: "cancelled" };
     const client = await connect(endpoint, signal);
-    const result = await perform(client, spec, message, { signal, clock }).catch((error: unknown) => {
-      if (error instanceof Undelivered) throw error;
-      throw new Unanswered(preview(redact(messageOf(error)), 2000), waitAskedBy(error));
-    });
+    const result = await perform(client, spec, message, { signal, clock, uncancelled }).catch(
+      (error: unknown) => {
+        if (error instanceof Undelivered) throw error;
+        throw new Unanswered(preview(redact(messageOf(error)), 2000), waitAskedBy(error));
+      },
+    );
     const words = typeof result.message === "string" ? { message: redact(result.message) } : {};
     return toJson({ task_id, ...result, ...words }, "Its reply");
   };
@@ -50,6 +60,7 @@ export function a2aTransport(endpoint: A2aEndpoint, spec: ToolSpec, clock: Clock
 interface Attempt {
   readonly signal: AbortSignal;
   readonly clock: Clock;
+  uncancelled(error: unknown): void;
 }
 
 async function perform(
@@ -75,7 +86,9 @@ async function perform(
     // Nobody here will come back to it, and left open it might still write.
     if (!is(task, ENDED)) {
       const cancel = { tenant: "", id: task.id, metadata: undefined };
-      await client.cancelTask(cancel, { signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) }).catch(() => {});
+      await client
+        .cancelTask(cancel, { signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) })
+        .catch(attempt.uncancelled);
     }
   }
 }

@@ -53,8 +53,8 @@ export class RemoteGateway implements Remotes {
       const reply = worker && (await exchange(worker, message, signal));
       if (reply?.status !== "bid") return undefined;
       return { confidence: reply.confidence, cost: reply.cost, load: reply.load };
-    } catch {
-      return undefined;
+    } catch (error) {
+      return signal.aborted ? undefined : this.services.faults.report(`"${spec.name}" could not bid`)(error);
     }
   }
 
@@ -67,7 +67,7 @@ export class RemoteGateway implements Remotes {
       await workers.find((worker) => worker.at === at)?.send(message, AbortSignal.timeout(CANCEL_TIMEOUT_MS));
     };
     // A worker that does not hear of it finds out when its callback is refused.
-    const told = tell().catch(() => {});
+    const told = tell().catch(this.services.faults.report(`"${task.spec.name}" could not be told to cancel`));
     this.#cancels.add(told);
     await told;
     this.#cancels.delete(told);
@@ -86,7 +86,7 @@ export class RemoteGateway implements Remotes {
 
   /** Gives `Undelivered` if nothing was done, so that the same attempt can go to another replica. */
   async #offer(worker: Worker, task: ToolTask, attempt: Attempt): Promise<RemoteReply | Undelivered> {
-    const { store, clock } = this.services;
+    const { store, clock, faults } = this.services;
     const { spec, run, path } = task;
     const token = `cvt_${randomBytes(32).toString("base64url")}`;
     const message = taskMessage(this.services, task, { ...attempt, token });
@@ -106,7 +106,8 @@ export class RemoteGateway implements Remotes {
       expires_at: clock.now() + spec.timeoutMs + EXPIRY_MARGIN_MS,
     });
     // A row that is left behind expires, and must not cost a result.
-    const forget = (): Promise<void> => deleteAttempt(store.db, id).catch(() => {});
+    const forget = (): Promise<void> =>
+      deleteAttempt(store.db, id).catch(faults.report("A finished attempt could not be deleted"));
     const began = clock.now();
     let reply: Reply;
     try {
@@ -143,7 +144,10 @@ export class RemoteGateway implements Remotes {
 
   /** Health is a hint, and must not cost a result. */
   async #note({ replica }: Worker, isWell: boolean): Promise<void> {
-    if (replica) await noteHealth(this.services, replica, isWell).catch(() => {});
+    if (replica)
+      await noteHealth(this.services, replica, isWell).catch(
+        this.services.faults.report("A replica's health could not be recorded"),
+      );
   }
 }
 

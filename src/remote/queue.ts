@@ -8,7 +8,7 @@ import { type Transport, Undelivered } from "./transport.js";
 export const QUEUED = "queue";
 
 /** Leaves a task in the store for whichever worker comes, and accepts it on that worker's behalf. */
-export function queueTransport({ store: { db }, clock }: RemoteServices, queue: string): Transport {
+export function queueTransport({ store: { db }, clock, faults }: RemoteServices, queue: string): Transport {
   const tasks = queueTasks(db, queue);
   return async (message): ReturnType<Transport> => {
     const { task_id } = message;
@@ -22,7 +22,7 @@ export function queueTransport({ store: { db }, clock }: RemoteServices, queue: 
       await tasks.remove(task_id);
       return { task_id, status: "cancelled" };
     }
-    const sent = await findAttempt(db, task_id).catch(() => undefined);
+    const sent = await findAttempt(db, task_id).catch(faults.report("A task could not be queued"));
     if (!sent) throw new Undelivered("the store cannot be read");
     const { tenant, run, path, attempt } = sent;
     await tasks.add({

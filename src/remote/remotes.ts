@@ -1,5 +1,6 @@
 import type { Catalog } from "../define/catalog.js";
 import type { Config } from "../define/config.js";
+import type { Faults } from "../define/faults.js";
 import type { Store } from "../store/store.js";
 import type { Clock } from "../time/clock.js";
 import type { Remotes } from "./types.js";
@@ -9,6 +10,7 @@ export interface RemoteServices {
   readonly config: Config;
   readonly catalog: Catalog;
   readonly clock: Clock;
+  readonly faults: Faults;
 }
 
 /** An app that has no remote agent never loads the code behind this. */

@@ -25,7 +25,7 @@ export async function workersOf(services: RemoteServices, tenant: string, spec: 
   if (!spec.remote?.registered) {
     const endpoint = endpointOf(catalog.find(spec.name));
     if (endpoint && "a2a" in endpoint)
-      return [{ at: "fixed", send: (await import("./a2a.js")).a2aTransport(endpoint, spec, clock) }];
+      return [{ at: "fixed", send: (await import("./a2a.js")).a2aTransport(endpoint, spec, services) }];
     if (endpoint && "queue" in endpoint)
       return [{ at: QUEUED, send: queueTransport(services, endpoint.queue) }];
     return endpoint ? [{ at: "fixed", send: httpTransport(endpoint, clock) }] : [];

@@ -261,7 +261,12 @@ export class App {
       // Whoever is still waiting for a run learns that the app has closed.
       for (const key of this.#services.feed.viewed()) this.#services.feed.changed(key);
       await Promise.allSettled(this.#pending);
-      await Promise.allSettled(this.#services.catalog.all().map(({ code }) => code.close?.()));
+      const { catalog, faults } = this.#services;
+      await Promise.all(
+        catalog
+          .all()
+          .map(({ name, code }) => code.close?.().catch(faults.report(`"${name}" could not be closed`))),
+      );
       await this.#stops.telemetry?.();
       await this.#services.remotes.close();
       await this.#services.store.close();

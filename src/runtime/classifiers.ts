@@ -1,5 +1,7 @@
 /** Keeps routers' and teams' classifiers in memory, and trains them again when what they learn from changes. */
+
 import type { RouterTask, TeamTask } from "../core/state.js";
+import type { Report } from "../define/faults.js";
 import type { Taught } from "../store/learning.js";
 import type { Roster } from "./members.js";
 import type { Services } from "./services.js";
@@ -38,7 +40,7 @@ export function classifierCache<Owner extends RouterTask | TeamTask, Trained>(
     const now = services.clock.now();
     const shelf = shelves.get(services) ?? { all: new Map<string, Slot<Trained>>(), completeSince: now };
     shelves.set(services, shelf);
-    return latest(shelf, owner, source, now, () => train(services, owner, source));
+    return latest(shelf, owner, source, now, () => train(services, owner, source), services.faults.report);
   };
 }
 
@@ -49,6 +51,7 @@ function latest<Trained>(
   source: Source,
   now: number,
   begin: () => Promise<Trained>,
+  report: Report,
 ): Promise<Trained> {
   const { all } = shelf;
   const { name, admits } = owner.spec;
@@ -76,7 +79,7 @@ function latest<Trained>(
     slot.training = true;
     begin()
       .then((trained) => Object.assign(slot, { serving: Promise.resolve(trained), source }))
-      .catch(() => {})
+      .catch(report(`The classifier of "${name}" could not be trained again`))
       .finally(() => Object.assign(slot, { training: false }));
   }
   return slot.serving;

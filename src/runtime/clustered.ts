@@ -41,7 +41,9 @@ export class ClusterScheduler implements Scheduler {
     const { store, clock } = this.services;
     const { cluster, taker, owner } = this;
     // Trouble with BullMQ must not keep cancellations from the runs that are being driven.
-    await cluster.reap(store.leases, () => clock.now()).catch(() => {});
+    await cluster
+      .reap(store.leases, () => clock.now())
+      .catch(this.services.faults.report("The check for dead processes failed"));
     const held = await store.leases.held(owner);
     const driven = new Set(taker.keys());
     // Ours, but due: we were taken for dead. Ours, with no driver: a claim's reply was lost.
@@ -60,7 +62,8 @@ export class ClusterScheduler implements Scheduler {
     // Processes that have different runnables need never pass each other's runs on.
     this.#wakeups ??= this.cluster.wakeups<Wakeable>(`runs ${names.toSorted()}`, {
       hasRoom: this.taker.hasRoom,
-      accepts: async (run) => !(await this.leaves(run).catch(() => false)),
+      accepts: async (run) =>
+        !(await this.leaves(run).catch(this.services.faults.report("A due run could not be read"))),
       wake: this.taker.take,
     });
     this.#wakeups.add(

@@ -49,7 +49,7 @@ interface Spender {
  * sent, at the most that it can cost, and corrected afterwards.
  */
 export async function prepay(
-  { store, clock, config }: Payer,
+  { store, clock, config, faults }: Payer,
   { tenant, runId, agent }: Spender,
   quote: Quote,
   accepts: Accepts,
@@ -63,7 +63,8 @@ export async function prepay(
     return { runId, agent, at, day: dayOf(at), seq: 0, path: "", prompt: "", usage };
   });
   // If the store is away, the reply is still worth having, and the higher figure stands.
-  return { fit, correct: row && ((usage) => store.ledger.correct(tenant, key, row, usage).catch(() => {})) };
+  const failed = faults.report("A charge could not be corrected");
+  return { fit, correct: row && ((usage) => store.ledger.correct(tenant, key, row, usage).catch(failed)) };
 }
 
 /** For requests to an embedding model that serve all of a tenant's runs. */

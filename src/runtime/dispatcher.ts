@@ -43,7 +43,8 @@ export class Dispatcher {
       loadOf: (tenant) => this.#loads.get(tenant) ?? 0,
       keys: () => [...this.#worker.driven.keys(), ...this.#claiming.keys()],
       take: async (run) => {
-        if (!this.driven(run.key) && !this.#claiming.has(run.key)) await this.#take(run).catch(() => {});
+        if (!this.driven(run.key) && !this.#claiming.has(run.key))
+          await this.#take(run).catch(services.faults.report("A due run could not be taken up"));
       },
     };
     this.#scheduler = services.scheduler?.(services, taker) ?? new EmbeddedScheduler(services, taker);
@@ -135,7 +136,7 @@ export class Dispatcher {
     const driven = claim && (await this.#worker.take(key, claim));
     driven?.released.then(
       (run) => run?.blocked?.code === MISSING_CODE && this.#unfit.add(spec),
-      () => {},
+      () => {}, // The worker reports it.
     );
     return driven;
   }
@@ -143,9 +144,8 @@ export class Dispatcher {
   #sweepIn(ms: number): void {
     const sweep = (): void => {
       this.#sweepPending = false;
-      // A sweep that the store fails is made good by the next one.
       this.#sweeping = this.#sweep()
-        .catch(() => {})
+        .catch(this.services.faults.report("The sweep for due runs failed, and will be tried again"))
         .then(() => {
           if (!this.#closed) this.#sweepIn(SWEEP_MS);
         });

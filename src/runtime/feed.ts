@@ -19,6 +19,8 @@ export class Feed {
   readonly #texts = new Map<string, Map<string, LiveText>>();
   readonly #observers = new Set<Observer>();
 
+  constructor(private readonly onObserverError?: (error: unknown) => void) {}
+
   subscribe(run: string, listener: Listener): () => void {
     const viewed = this.#viewed.get(run) ?? { listeners: new Set() };
     viewed.listeners.add(listener);
@@ -41,7 +43,7 @@ export class Feed {
         observer(run, events);
       } catch (error) {
         this.#observers.delete(observer);
-        process.emitWarning(`An observer of runs threw, and was removed: ${error}`);
+        this.onObserverError?.(error);
       }
     }
   }

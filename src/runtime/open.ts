@@ -9,6 +9,7 @@ import {
   checkPrices,
   checkRunnable,
 } from "../define/config.js";
+import { Faults, type OnError } from "../define/faults.js";
 import * as is from "../define/options.js";
 import { createModelGateway } from "../models/gateway.js";
 import { isPostgres } from "../store/postgres-address.js";
@@ -26,6 +27,7 @@ export const DEFAULT_STORE = ".convoke/runs.db";
 export interface OpenOptions extends Config {
   /** "all" by default. */
   readonly drive?: Drive;
+  readonly onError?: OnError;
 }
 
 /** Opens the store, creating it if need be, and takes up any runs in it that were cut off. */
@@ -35,7 +37,7 @@ export function open(options: OpenOptions = {}): Promise<App> {
 
 /** With a payer, all that the app spends is in that one's ledger and daily budgets. */
 export async function openFor(payer: Payer | undefined, options: OpenOptions): Promise<App> {
-  checkConfig(options, { ...CONFIG_RULES, drive: is.oneOf("all", "own", "none") });
+  checkConfig(options, { ...CONFIG_RULES, onError: is.func, drive: is.oneOf("all", "own", "none") });
   const { drive = "all", store: location = DEFAULT_STORE, redis } = options;
   if (redis !== undefined && drive !== "none" && !isPostgres(location)) {
     throw new ConvokeError(
@@ -49,8 +51,7 @@ export async function openFor(payer: Payer | undefined, options: OpenOptions): P
   const { openStore } = await import("../store/store.js");
   const store = await openStore(location);
   try {
-    const cluster =
-      isPostgres(location) && drive !== "none" && (await joined(options, store, location, drive));
+    const cluster = isPostgres(location) && drive !== "none" && (await joined(code, store, location, drive));
     return new App({ ...code, store, payer, ...cluster }, options, drive, extras);
   } catch (error) {
     await store.close();
@@ -71,13 +72,13 @@ async function extrasFor(code: Pick<Services, "config" | "catalog">, drive: Driv
 
 /** What a process in a cluster has in place of its own scheduler and its own count of model calls. */
 async function joined(
-  { models = {}, redis }: Config,
+  { config: { models = {}, redis }, faults }: Pick<Services, "config" | "faults">,
   store: Store,
   location: string,
   drive: Drive,
 ): Promise<Pick<Services, "models" | "scheduler">> {
   const { joinCluster } = await import("../cluster/cluster.js");
-  const cluster = await joinCluster(store.db, location, drive === "all" ? redis : undefined);
+  const cluster = await joinCluster(store.db, location, faults.report, drive === "all" ? redis : undefined);
   return {
     models: createModelGateway(models, process.env, cluster.limits),
     scheduler: (services, taker) => new ClusterScheduler(services, taker, cluster),
@@ -103,17 +104,23 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
   return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
 }
 
-export function assemble(config: Config, clock: Clock): Omit<Services, "store" | "remotes"> {
+export function assemble(config: OpenOptions, clock: Clock): Omit<Services, "store" | "remotes"> {
   const catalog = new Catalog();
   for (const runnable of config.runs ?? []) catalog.add(runnable);
   for (const { run } of Object.values(config.schedules ?? {})) if (typeof run !== "string") catalog.add(run);
   const accounts = new Accounts(config.accounts ?? {}, () => clock.now(), modelKeysOf(config));
+  const faults = new Faults(
+    config.onError,
+    (text) => accounts.redact(text),
+    () => clock.now(),
+  );
   return {
     config,
     catalog,
     models: createModelGateway(config.models ?? {}),
     accounts,
-    feed: new Feed(),
+    faults,
+    feed: new Feed(faults.report("An observer of runs threw, and was removed")),
     clock,
   };
 }

@@ -5,7 +5,7 @@ import type { Store } from "../store/store.js";
  * The store as a driver sees it. A call that is safe to repeat waits out an outage, which would otherwise
  * lose results. `pause` waits before the next try, and gives false to give up.
  */
-export function patientStore(store: Store, pause: () => Promise<boolean>): Store {
+export function patientStore(store: Store, pause: (error: unknown) => Promise<boolean>): Store {
   const patient =
     <Args extends unknown[], Result>(call: (...args: Args) => Promise<Result>) =>
     async (...args: Args): Promise<Result> => {
@@ -13,7 +13,7 @@ export function patientStore(store: Store, pause: () => Promise<boolean>): Store
         try {
           return await call(...args);
         } catch (error) {
-          if (!(error instanceof ConvokeError && error.code === "store" && (await pause()))) throw error;
+          if (!(error instanceof ConvokeError && error.code === "store" && (await pause(error)))) throw error;
         }
       }
     };

@@ -22,8 +22,9 @@ export async function recall(services: Services, team: TeamTask, input: Json): P
   const recorded = fromRecording(team, input);
   if (recorded) return recorded;
   // The lead can plan without any of this, so a fault here must not fail the run.
-  const known = await knownPlan(services, team, input).catch(() => undefined);
-  return known ? [known] : adviceFor(services, team).catch(() => []);
+  const failed = services.faults.report(`What "${team.spec.name}" has learned could not be used`);
+  const known = await knownPlan(services, team, input).catch(failed);
+  return known ? [known] : ((await adviceFor(services, team).catch(failed)) ?? []);
 }
 
 /** What was decided in the run that is being replayed or forked. Nothing, if it is to be decided afresh. */

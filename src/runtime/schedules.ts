@@ -43,7 +43,7 @@ function cronOf({ cron, timezone }: Schedule): Cron {
  * run has the tick in its id, so all of them get the same one. The store remembers the last tick.
  */
 export function keepSchedules(services: Services, start: Start): () => Promise<void> {
-  const { config, clock, store } = services;
+  const { config, clock, store, faults } = services;
   let stopped = false;
   const keepers = Object.entries(config.schedules ?? {}).map(([name, schedule]) => {
     const { run, input, tenant = DEFAULT_TENANT, requester, missed = "run" } = schedule;
@@ -62,16 +62,9 @@ export function keepSchedules(services: Services, start: Start): () => Promise<v
     };
     const keeper = { cancel: (): void => {}, busy: Promise.resolve() };
     const look = (): void => {
-      const failed = (error: unknown): number => {
-        if (!stopped)
-          process.emitWarning(
-            `The schedule "${name}" could not start a run, and will try again: ${messageOf(error)}`,
-          );
-        return RETRY_MS;
-      };
       keeper.busy = catchUp()
-        .catch(failed)
-        .then((ms) => {
+        .catch(faults.report(`The schedule "${name}" could not start a run, and will try again`))
+        .then((ms = RETRY_MS) => {
           if (!stopped) keeper.cancel = clock.after(Math.max(ms, 0), look);
         });
     };

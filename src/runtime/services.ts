@@ -1,5 +1,6 @@
 import type { Catalog } from "../define/catalog.js";
 import type { Config } from "../define/config.js";
+import type { Faults } from "../define/faults.js";
 import type { ModelGateway } from "../models/gateway.js";
 import type { Remotes } from "../remote/types.js";
 import type { Store } from "../store/store.js";
@@ -19,13 +20,14 @@ export interface Services {
   readonly remotes: Remotes;
   readonly feed: Feed;
   readonly clock: Clock;
+  readonly faults: Faults;
   /** For an app whose own store is thrown away, as in an evaluation: the app whose ledger and budgets it spends from. */
   readonly payer?: Payer;
   /** In a cluster. Without it, the embedded one is used. */
   readonly scheduler?: (services: Services, taker: Taker) => Scheduler;
 }
 
-export type Payer = Pick<Services, "store" | "config" | "clock">;
+export type Payer = Pick<Services, "store" | "config" | "clock" | "faults">;
 
 /** What a run's handle needs of its app. */
 export interface Host {

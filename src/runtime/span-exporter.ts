@@ -6,7 +6,7 @@ import { gzip } from "node:zlib";
 import { convertLegacyHttpOptions } from "@opentelemetry/otlp-exporter-base/node-http";
 import { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
-import { messageOf } from "../core/errors.js";
+import type { Report } from "../define/faults.js";
 import { createFetch } from "../http/outbound.js";
 import { retryAfterOf } from "../http/retry-after.js";
 
@@ -16,7 +16,7 @@ const FIRST_PAUSE_MS = 1000;
 /** The SDK's `ExportResultCode`. */
 const [SUCCESS, FAILED] = [0, 1];
 
-export function spanExporter(env: NodeJS.ProcessEnv): SpanExporter {
+export function spanExporter(env: NodeJS.ProcessEnv, report: Report): SpanExporter {
   const json = { "content-type": "application/json" };
   const { url, headers, compression, timeoutMillis } = convertLegacyHttpOptions(
     {},
@@ -25,7 +25,7 @@ export function spanExporter(env: NodeJS.ProcessEnv): SpanExporter {
     json,
   );
   const file = (name: string): Buffer | undefined =>
-    certificateAt(env[`OTEL_EXPORTER_OTLP_TRACES_${name}`] || env[`OTEL_EXPORTER_OTLP_${name}`]);
+    certificateAt(env[`OTEL_EXPORTER_OTLP_TRACES_${name}`] || env[`OTEL_EXPORTER_OTLP_${name}`], report);
   const tls = { ca: file("CERTIFICATE"), cert: file("CLIENT_CERTIFICATE"), key: file("CLIENT_KEY") };
   const send = createFetch({ tls });
   const isZipped = compression === "gzip";
@@ -53,11 +53,14 @@ export function spanExporter(env: NodeJS.ProcessEnv): SpanExporter {
 
   const underWay = new Set<Promise<unknown>>();
   return {
-    export(spans, report) {
+    export(spans, done) {
       const sending: Promise<unknown> = deliver(spans)
         .then(
-          () => report({ code: SUCCESS }),
-          (error) => report({ code: FAILED, error }),
+          () => done({ code: SUCCESS }),
+          (error) => {
+            report("Spans could not be sent")(error);
+            done({ code: FAILED, error });
+          },
         )
         .finally(() => underWay.delete(sending));
       underWay.add(sending);
@@ -69,11 +72,10 @@ export function spanExporter(env: NodeJS.ProcessEnv): SpanExporter {
 }
 
 /** OpenTelemetry's rule is that a fault in its settings never stops the program. */
-function certificateAt(path: string | undefined): Buffer | undefined {
+function certificateAt(path: string | undefined, report: Report): Buffer | undefined {
   try {
     return path ? readFileSync(path) : undefined;
   } catch (error) {
-    process.emitWarning(`Spans are sent without a certificate that cannot be read: ${messageOf(error)}`);
-    return undefined;
+    return report("Spans are sent without a certificate that cannot be read")(error);
   }
 }

@@ -40,10 +40,13 @@ export async function takeoverEvents(services: Services, run: RunState, strikes:
 }
 
 /** A call's price is in its journal only where a budget needed it. */
-async function lostRequest({ models }: Services, reservation: Reservation): Promise<Event> {
+async function lostRequest({ models, faults }: Services, reservation: Reservation): Promise<Event> {
   const { quote, task } = reservation;
   if (quote.price || task.kind !== "model") return settleLost(reservation);
-  return settleLost(reservation, await models.priceOf(quote.model).catch(() => undefined));
+  return settleLost(
+    reservation,
+    await models.priceOf(quote.model).catch(faults.report("A lost request could not be priced")),
+  );
 }
 
 /** A model call that has yet to be made is reserved for today's prompt, options and price, which it will be sent with. */

@@ -13,14 +13,17 @@ const ENDINGS = new Set(["task.done", "task.failed", "task.skipped", "task.cance
  * Exports a span for each task as it ends, and gives a function that flushes and stops. Ids come from
  * the run and the path, and times from the journal, so one trace holds whichever process ends each task.
  */
-export function exportSpans({ feed, config }: Services, env: NodeJS.ProcessEnv): () => Promise<void> {
+export function exportSpans(
+  { feed, config, faults }: Pick<Services, "feed" | "config" | "faults">,
+  env: NodeJS.ProcessEnv,
+): () => Promise<void> {
   const next = { traceId: "", spanId: "" };
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": "convoke" }).merge(
       detectResources({ detectors: [envDetector] }),
     ),
     idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.spanId },
-    spanProcessors: [new BatchSpanProcessor(spanExporter(env), { maxQueueSize: 20_000 })],
+    spanProcessors: [new BatchSpanProcessor(spanExporter(env, faults.report), { maxQueueSize: 20_000 })],
   });
   const tracer = provider.getTracer("convoke");
   const stop = feed.observe((run, events) => {
@@ -52,7 +55,7 @@ export function exportSpans({ feed, config }: Services, env: NodeJS.ProcessEnv):
   });
   return () => {
     stop();
-    // A collector that is down must not fail the closing of an app.
+    // A collector that is down must not fail the closing of an app. The exporter has reported it.
     return provider.shutdown().catch(() => {});
   };
 }

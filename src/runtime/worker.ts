@@ -38,7 +38,8 @@ export class Worker {
   private readonly services: Services;
 
   constructor(private readonly impatient: Services) {
-    const pause = async (): Promise<boolean> => {
+    const pause = async (error: unknown): Promise<boolean> => {
+      impatient.faults.report("A run is waiting for the store")(error);
       if (this.#state !== "closed") await sleep(impatient.clock, STORE_RETRY_MS);
       return this.#state !== "closed";
     };
@@ -49,7 +50,11 @@ export class Worker {
     // If this fails, or the process dies first, a server's sweep delivers them.
     impatient.feed.observe((run, events) => {
       if (events.some((event) => relaysOf(run, event).length > 0))
-        this.#track(deliverRelays(impatient, run.start.key));
+        this.#track(
+          deliverRelays(impatient, run.start.key).catch(
+            impatient.faults.report("A delegated run could not be updated"),
+          ),
+        );
     });
   }
 
@@ -96,10 +101,12 @@ export class Worker {
 
   #drive(journal: Journal, lease: Pick<Lease, "epoch" | "commit" | "opening">, queue = false): Driven {
     const { key } = journal.state.start;
+    const { report } = this.services.faults;
     const driver = new Driver(this.services, journal, {
       ...lease,
       stillOurs: (since) => this.#stillOurs(key, lease.epoch, since),
-      leftover: (fact) => this.#track(this.#recordLate(key, fact)),
+      leftover: (fact) =>
+        this.#track(this.#recordLate(key, fact).catch(report("A late result could not be recorded"))),
       abandoned: (returned) => this.#track(returned),
     });
     if (queue || this.#state !== "open") driver.drain();
@@ -108,7 +115,7 @@ export class Worker {
       this.services.feed.changed(key);
     });
     // The run's lease lapses and it is taken up again. Whoever is waiting for it gets the error.
-    released.catch(() => {});
+    released.catch(report("A run could not be driven"));
     const driven = { driver, released, onTrouble: new Set<(error: unknown) => void>() };
     if (!queue) this.driven.set(key, driven);
     return driven;
@@ -127,6 +134,7 @@ export class Worker {
       } catch (error) {
         for (const tell of this.driven.get(append.key)?.onTrouble ?? []) tell(error);
         if (this.#state === "closed" || !(error instanceof ConvokeError)) throw error;
+        this.services.faults.report("A run is waiting for the store")(error);
         await sleep(clock, STORE_RETRY_MS);
       }
     }
@@ -144,7 +152,7 @@ export class Worker {
       await amend(this.services, await loadRun(this.services, key), (run) => [unlessCharged(run, late)]);
   }
 
-  /** If this fails, the journal goes on saying that the outcome is unknown, which is safe. */
+  /** Closing waits for it. An abandoned call rejects because it was aborted, which is no fault. */
   #track(work: Promise<unknown>): void {
     const tracked = work.catch(() => {}).finally(() => this.#late.delete(tracked));
     this.#late.add(tracked);

@@ -51,8 +51,10 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
   const basePath = checkedBase(options.basePath ?? "");
   const log = options.logger ?? pino({ level: config.log ?? "info" }, process.stderr);
   const hub = createHub(app, config, log, basePath);
+  const { faults } = hub.services;
+  faults.log = (err) => log.error({ err }, err.message);
   const webhooks = new Webhooks(hub);
-  const stopSweeping = sweepReplicas(hub);
+  const stopSweeping = sweepReplicas(hub.services);
   const stopObserving = hub.services.feed.observe((run, events) => {
     hub.metrics.countEvents(run, events);
     logEvents(log, run, events);
@@ -101,7 +103,11 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
     close() {
       stopObserving();
       hub.holds.close();
-      closing ??= stopSweeping().then(() => webhooks.close());
+      closing ??= stopSweeping()
+        .then(() => webhooks.close())
+        .finally(() => {
+          faults.log = undefined;
+        });
       return closing;
     },
   };

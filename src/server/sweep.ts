@@ -4,7 +4,6 @@ import type { Services } from "../runtime/services.js";
 import { deleteSilent } from "../store/remote-agents.js";
 import { abandonAttempt, deleteExpiredAttempts, orphanedAttempts } from "../store/remote-attempts.js";
 import { Bell } from "../time/clock.js";
-import type { Hub } from "./hub.js";
 
 const EVERY_MS = 1000;
 
@@ -12,7 +11,7 @@ const EVERY_MS = 1000;
  * Removes dead replicas, fails the tasks that they had accepted, and delivers what a dead process had yet to relay
  * between delegated runs. Gives a function that stops it.
  */
-export function sweepReplicas({ services, log }: Hub): () => Promise<void> {
+export function sweepReplicas(services: Services): () => Promise<void> {
   const { store, clock } = services;
   const bell = new Bell();
   let stopped = false;
@@ -31,7 +30,7 @@ export function sweepReplicas({ services, log }: Hub): () => Promise<void> {
         await deleteExpiredAttempts(store.db, clock.now());
       } catch (error) {
         listeningSince = clock.now();
-        log.error({ err: error }, "the registry cannot use the store");
+        services.faults.report("The registry cannot use the store")(error);
       }
     }
   };

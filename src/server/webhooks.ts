@@ -110,7 +110,7 @@ export class Webhooks {
   }
 
   #trouble = (error: unknown): never[] => {
-    this.hub.log.error({ err: error }, "webhooks cannot use the store");
+    this.hub.services.faults.report("Webhooks cannot use the store")(error);
     return [];
   };
 }

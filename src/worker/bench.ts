@@ -8,7 +8,6 @@ import { type Bench, underHub } from "./perform.js";
 const PRUNE_MS = 60_000;
 
 export interface OpenBench extends Bench {
-  report(error: unknown): void;
   close(): Promise<void>;
 }
 
@@ -18,11 +17,10 @@ export async function openBench(
   { config = {}, onError }: Pick<WorkerOptions, "config" | "onError">,
 ): Promise<OpenBench> {
   const { store = ":memory:" } = config;
-  const tell = onError ?? (({ message }: Error) => console.error(`worker "${given.name}": ${message}`));
-  const report = (error: unknown): void => tell(error instanceof Error ? error : new Error(String(error)));
   const runnable = underHub(given);
   // The hub retries what a dead worker held, so runs that were cut off are not taken up here.
-  const app = await open({ ...config, store, runs: [runnable], drive: "own" });
+  const app = await open({ ...config, store, runs: [runnable], drive: "own", onError });
+  const report = servicesOf(app).faults.report(`worker "${given.name}"`);
   const hasInbox = store !== ":memory:";
   const pruning = hasInbox
     ? undefined

@@ -42,6 +42,7 @@ export interface Bench {
   readonly runnable: Runnable;
   /** Whether people can reach its store, to answer what its runs ask. */
   readonly hasInbox: boolean;
+  report(error: unknown): void;
 }
 
 /** Never throws. */
@@ -62,7 +63,10 @@ export async function perform(bench: Bench, message: TaskMessage, signal: AbortS
       : { task_id, status: "unavailable", message };
   } finally {
     // A run that has ended refuses, and one that has not must not go on with nobody to report to.
-    await run?.cancel().catch(() => {});
+    await run?.cancel().catch((error) => {
+      if (!(error instanceof ConvokeError && ["conflict", "closed"].includes(error.code)))
+        bench.report(error);
+    });
   }
 }
 

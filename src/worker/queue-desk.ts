@@ -120,8 +120,9 @@ export class QueueDesk {
 
   async #sweepAlways(): Promise<void> {
     while (this.#state !== "closed") {
-      // A sweep that the store fails is made good by the next one.
-      await this.#sweep().catch(() => {});
+      await this.#sweep().catch(
+        this.hub.faults.report("The sweep for queued tasks failed, and will be tried again"),
+      );
       await this.#bell.wait(this.hub.clock, SWEEP_MS);
     }
   }

@@ -49,10 +49,10 @@ export async function serveQueue(runnable: Runnable, options: QueueOptions): Pro
   try {
     const bench = await openBench(runnable, options);
     opened.push(bench);
-    const hub = await open({ store, drive: "none" });
+    const hub = await open({ store, drive: "none", onError: options.onError });
     opened.push(hub);
     const services = servicesOf(hub);
-    const cluster = await joinCluster(services.store.db, store, redis);
+    const cluster = await joinCluster(services.store.db, store, services.faults.report, redis);
     opened.push(cluster);
     const desk = new QueueDesk(bench, services, cluster, { queue, capacity });
     let closing: Promise<void> | undefined;

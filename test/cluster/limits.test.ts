@@ -60,7 +60,7 @@ describe("three workers together", () => {
 describe("limits counted in PostgreSQL", () => {
   async function pair(drive = "none") {
     const { db } = servicesOf(await openApp({ drive })).store;
-    return ["ana", "bo"].map((owner) => new ClusterLimits(db, owner));
+    return ["ana", "bo"].map((owner) => new ClusterLimits(db, owner, () => undefined));
   }
 
   test("count a call's estimate, and then what it used", async () => {
