@@ -19,7 +19,7 @@ export function editOf(task: Task): Decision | undefined {
 export function editedUnder(tasks: readonly Task[]): Task[] {
   const found = tasks.flatMap((task): Task[] => {
     const { run, end, children } = task;
-    if (run.asks.size === 0) return [];
+    if (!run.hasEdits) return [];
     const made = end?.status === "done" && (run.tasks.get(end.replayOf ?? "") ?? task);
     return made && editOf(made) ? [made] : editedUnder(children);
   });
@@ -44,11 +44,12 @@ export function askEditorAgain(task: ToolTask, refusal: Failure, now: Instant): 
 /**
  * An edited call that a model had assumed unedited when it wrote this call's arguments, as where it asked for a refund
  * and for an email that states the amount. The edited call is an earlier one of the same turn, or one that this
- * task waits for in a lead's plan.
+ * task waits for in a lead's plan. The same holds for a write inside a flow whose input a model wrote.
  */
 export function editBefore(task: Task): Task | undefined {
   const { parent } = task;
-  if (task.run.asks.size === 0) return undefined;
+  if (!task.run.hasEdits) return undefined;
+  if (parent && placeOf(task)?.graph.kind === "flow") return editBefore(parent);
   if (parent?.kind === "agent") {
     const turn = parent.children.findLastIndex(({ kind, index }) => kind === "model" && index < task.index);
     return editedUnder(parent.children.slice(turn + 1, task.index))[0];

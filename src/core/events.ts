@@ -1,6 +1,7 @@
 import type { AskKind, Verdict } from "./asks.js";
 import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
+import type { Rewritten } from "./framing.js";
 import type { Json, JsonObject, JsonSchema } from "./json.js";
 import type { Allowance, CallUsage, ModelReply, Price, Quote, Shown } from "./model.js";
 import type { Pick as RouterPick, Routing } from "./picks.js";
@@ -161,6 +162,8 @@ export interface TaskPrepared {
   cacheKey?: string;
   /** Its record at this kind of request is weak. */
   weak?: true;
+  /** Its guard's wording of the earlier turns and the plan's words, where that differs. */
+  rewritten?: Rewritten;
   call?: CallPlan;
 }
 

@@ -69,6 +69,7 @@ function evolveTask(task: Task, event: TaskEvent, at: Instant): void {
       if (event.value !== undefined) task.input = event.value;
       task.cacheKey = event.cacheKey;
       task.weak = event.weak;
+      task.rewritten = event.rewritten;
       notify(run.agenda, task.path);
       parent?.rules.children?.onBegun?.(parent, task);
       return;
@@ -175,6 +176,7 @@ function evolveAsk(task: Task, event: Extract<TaskEvent, { type: `ask.${string}`
     if (isRejection(task.verdict)) run.rejected.add(task);
     // Edited arguments are checked like any others, and may have another key.
     if (ask.kind === "approval" && value !== undefined) {
+      task.run.hasEdits = true;
       task.input = value;
       task.phase = "preparing";
     }

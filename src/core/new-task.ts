@@ -50,6 +50,7 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     // Set here so that tasks keep one shape in V8, whatever happens to them and in whatever order.
     cacheKey: undefined,
     weak: undefined,
+    rewritten: undefined,
     rehearsed: undefined,
     end: undefined,
     endedAt: undefined,

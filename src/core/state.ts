@@ -3,6 +3,7 @@ import type { Decision, OpenAsk } from "./asks.js";
 import type { Attachment } from "./attachments.js";
 import type { Failure } from "./errors.js";
 import type { Report, RunStarted } from "./events.js";
+import type { Rewritten } from "./framing.js";
 import { isObject, type Json } from "./json.js";
 import type { Attempted, ModelTask, Task, ToolTask } from "./kinds/index.js";
 import type { Kind, NodeRules } from "./kinds/kind.js";
@@ -57,6 +58,8 @@ export interface RunState {
   readonly reservations: Map<string, Reservation>;
   /** It was cancelled because the task whose worker asked for it had ended. */
   endedWithAsker?: true;
+  /** An approver has edited a call. Until then, no task needs to search the others for edits. */
+  hasEdits?: true;
   /** Every ask there has been, open or closed, and the task it belongs to. */
   readonly asks: Map<string, Task>;
   /** The tasks for which a person has rejected something. */
@@ -122,6 +125,7 @@ export interface TaskBase {
   cacheKey?: string;
   alerted?: true;
   weak?: true;
+  rewritten?: Rewritten;
   rehearsed?: true;
   end?: Ending;
   endedAt?: Instant;

@@ -1,6 +1,7 @@
 import { attachmentsIn, handleOf } from "../core/attachments.js";
 import { isLeftOut } from "../core/chains.js";
 import { editedUnder, neededBy } from "../core/edits.js";
+import { asGuarded, historyHeardBy } from "../core/framing.js";
 import { needsOf, type Place, placeOf } from "../core/inputs.js";
 import { type Json, textOf } from "../core/json.js";
 import { constraintsOf, goalOf, plansOf } from "../core/planned.js";
@@ -53,7 +54,7 @@ function teamWritesFor(task: Task): Part[] {
 
 /** Its input may still say what was asked for, where an approver has since changed the call. */
 function editsFor(task: Task): Part[] {
-  const before = task.run.asks.size > 0 ? lineage(task).flatMap(neededBy) : [];
+  const before = task.run.hasEdits ? lineage(task).flatMap(neededBy) : [];
   const edits = editsIn(before);
   return edits.length > 0 ? [material("result", "edits", editedUnder(before), edits, EDITED)] : [];
 }
@@ -72,20 +73,19 @@ function othersFor(task: Task): Part[] {
     })
     .map(({ assignee, description }) => (description ? `${assignee} (${description})` : assignee));
   const others = [...earlierReplies(graph).map(({ spec }) => `${spec.name} (done)`), ...beside];
-  const own = planned.step?.description;
+  const own = asGuarded(task, planned.step?.description ?? "");
   const words =
     others.length > 0 &&
     `Others see to these parts: ${others.join(", ")}. Do, and speak of, only yours${own ? `: ${own}` : "."}`;
   return words ? [{ kind: "task", from: [graph.path], words }] : [];
 }
 
-/** Only those who hear the request first hand hear what came before it. */
+/** An exchange that a guard has refused is left out. */
 function historyFor(task: Task): Part[] {
-  const { history = [] } = task.run.start;
-  const delegated = lineage(task).some(
-    (above) => above !== task && (above.kind === "agent" || above.kind === "team"),
-  );
-  if (delegated) return [];
+  const history = historyHeardBy(task).flatMap((exchange) => {
+    const [request, answer] = [asGuarded(task, exchange.request), asGuarded(task, exchange.answer)];
+    return (exchange.request && !request) || (exchange.answer && !answer) ? [] : [{ request, answer }];
+  });
   return history.map((exchange, index) =>
     material(
       "history",
@@ -102,16 +102,20 @@ function goalFor(task: Task, handed: Json): Part[] {
   const plans = lineage(task).filter((above) => above.kind === "plan");
   const [nearest] = plans;
   if (!nearest) return [];
-  const goal = goalOf(nearest);
+  const goal = asGuarded(task, goalOf(nearest));
+  const request = nearest.parent.input;
+  const constraints = constraintsOf(plans).flatMap((one) => asGuarded(task, one) || []);
   const words = paragraphs(
-    goal && !(typeof handed === "string" && handed === nearest.parent.input) && `Goal of the team: ${goal}`,
-    bullets("Constraints:", constraintsOf(plans)),
+    goal &&
+      !(typeof request === "string" && handed === asGuarded(task, request)) &&
+      `Goal of the team: ${goal}`,
+    bullets("Constraints:", constraints),
   );
   return [{ kind: "goal", from: plans.map(({ path }) => path), words }];
 }
 
 function taskFor(task: Task, place: Place | undefined): Part[] {
-  const description = place?.step.description;
+  const description = asGuarded(task, place?.step.description ?? "");
   const role = isReviewer(task)
     ? "Review the output that was made from this input."
     : isArbiter(task) && "Decide between these proposals.";

@@ -13,7 +13,7 @@ import type { Books } from "./books.js";
 import { doBuiltin } from "./builtins.js";
 import { lookUp } from "./cache.js";
 import { admitInput, assertPermitted, prepareTool, untransformed } from "./gates.js";
-import { guardFilesFor } from "./guarded-text.js";
+import { guardFilesFor, guardFraming } from "./guarded-text.js";
 import { codeFor } from "./members.js";
 import { prepareCall } from "./model-plan.js";
 import { guardedQuestion } from "./question.js";
@@ -109,6 +109,7 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
   for (const { name } of task.run.files.values()) if (value === handleOf(name)) context.file(name);
   const rehearsed = standIn(task, value);
   if (rehearsed) return rehearsed;
+  const rewritten = isAdmitted ? undefined : await guardFraming(task, runnable, value);
   const events: Event[] =
     task.kind === "tool"
       ? await prepareTool(
@@ -118,7 +119,7 @@ async function prepare(services: Services, task: Task): Promise<readonly Event[]
           value,
           isAdmitted ? (task.given ?? task.parent?.given) : await untransformed(runnable, given, value),
         )
-      : [{ type: "task.prepared", path, value }];
+      : [{ type: "task.prepared", path, value, rewritten }];
   const learned = task.kind === "team" ? await recall(services, task, value) : [];
   const [prepared] = events;
   // A result that needs approval is never served without it.

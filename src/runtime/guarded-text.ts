@@ -2,6 +2,7 @@
 import { type Attachment, attachmentsIn, handleOf } from "../core/attachments.js";
 import { ConvokeError, type ErrorCode, engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
+import { asGuarded, historyHeardBy, keyOfText, type Rewritten, wordsOfPlans } from "../core/framing.js";
 import { isList, isObject, type Json, textOf, toJson } from "../core/json.js";
 import { lineage, type Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
@@ -94,6 +95,30 @@ export async function guardFilesFor(
     written = written.split(before ?? "").join(after);
   }
   return { input: events.length > 0 ? JSON.parse(written) : input, events };
+}
+
+/**
+ * A member's guard sees the words around its input, which often repeat what it has just removed from that. A guard
+ * that was written for the fields of an object is not shown a plan's words, since every plan has some.
+ */
+export async function guardFraming(
+  task: Task,
+  runnable: Runnable,
+  input: Json,
+): Promise<Rewritten | undefined> {
+  const guard = task.kind === "tool" ? undefined : textGuardOf(runnable, input, contextOf(task));
+  if (!guard) return undefined;
+  const takesText =
+    runnable.code.functions["guards.text"] || typeof (isObject(input) ? input.text : input) === "string";
+  const earlier = historyHeardBy(task).flatMap(({ request, answer }) => [request, answer]);
+  const rewritten: Record<string, string> = {};
+  for (const text of new Set([...earlier, ...(takesText ? wordsOfPlans(task) : [])])) {
+    const shown = asGuarded(task, text);
+    const clean =
+      shown && (await guard(shown).catch((error) => (declaredBy(error) ? "" : Promise.reject(error))));
+    if (clean !== shown) rewritten[keyOfText(text)] = clean;
+  }
+  return Object.keys(rewritten).length > 0 ? rewritten : undefined;
 }
 
 /**

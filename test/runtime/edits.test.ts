@@ -101,6 +101,19 @@ describe("a write that a model worded before the edit is not made", () => {
     expect(sent).toEqual(["The lamp, to your gift card."]);
   });
 
+  it("in a flow that the same turn called", async () => {
+    const { refund, email, sent } = shop();
+    const notify = flow({ name: "notify", input: z.object({ text: z.string() }) })
+      .step("send", email)
+      .returns("send");
+    await edited(clerk(refund, notify), [
+      calls(["refund", ASKED], ["notify", { text: "Both, to your Visa." }]),
+      calls(["notify", { text: "The lamp, to your gift card." }]),
+      "Told.",
+    ]);
+    expect(sent).toEqual(["The lamp, to your gift card."]);
+  });
+
   it("in the same plan", async () => {
     const { refund, email, sent } = shop();
     const mailing = (text, more) => ({ task_id: "t2", assignee: "email", input: { text }, ...more });

@@ -107,6 +107,33 @@ describe("a guard", () => {
     expect(promptOf("other")).toContain(CARD);
   });
 
+  it.each([
+    ["masks", mask, "My card is ****."],
+    ["refuses", (text) => void (text.includes(CARD) && refuse("card", "No cards.")), "And now?"],
+  ])("of a step that %s a card sees the earlier turns of its flow", async (_, input, shown) => {
+    const top = flow({ name: "top" })
+      .step("a", helper({ guards: { input } }))
+      .returns("a");
+    const { app, m } = await setUp([top]);
+    const history = [{ request: SAID, answer: "Thanks." }];
+    expect((await (await app.start(top, "And now?", { history })).outcome()).status).toBe("done");
+    expect(m.calls[0].prompt).toContain(shown);
+    expect(m.calls[0].prompt).not.toContain(CARD);
+  });
+
+  it.each([
+    ["the request, as the team's goal", SAID, {}, {}],
+    ["a plan's goal", "Hello.", { goal: SAID }, {}],
+    ["a plan's constraints", "Hello.", { constraints: [SAID] }, {}],
+    ["its task's description", "Hello.", {}, { description: SAID }],
+  ])("of a member sees %s", async (_, request, ofPlan, ofTask) => {
+    const desk = team({ name: "desk", members: [helper({ guards: { input: mask } })] });
+    const { app, expectMasked } = await setUp([desk]);
+    const plan = { ...ofPlan, tasks: [{ task_id: "t1", assignee: "helper", input: "Help.", ...ofTask }] };
+    await (await app.start(desk, request, { plan })).outcome();
+    await expectMasked();
+  });
+
   it("leaves alone the names of the fields that a signal must have", async () => {
     const output = z.object({ note: z.string() });
     const top = flow({ name: "top", guards: { text: (text) => text.toUpperCase() } })
