@@ -183,6 +183,7 @@ describe("shared limits", () => {
     const call = await gatewayOf({ m: { model } }, flaky);
     expect((await finish(call())).failure).toEqual({
       code: "store",
+      origin: "store",
       retryable: true,
       message: expect.stringContaining("Connection refused."),
     });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { DEFAULT_LIMITS } from "../../src/core/spec.js";
-import { wireSchema } from "../../src/models/schemas.js";
+import { fitSchema } from "../../src/models/schemas.js";
 import { isPlain, planSchema } from "../../src/planning/reply-schema.js";
 import { validate } from "../../src/schemas/schema.js";
 import { check } from "./checking.js";
@@ -133,7 +133,7 @@ test("with no member to use, only an empty plan can be written", () => {
 
 test("a server that compiles a grammar is sent the whole schema", () => {
   const whole = planSchema(invoices, { maxTasks: 200, finished: ["fetch-order", "t19"], more: true });
-  expect(wireSchema(whole, "compatible").schema).toEqual(whole);
+  expect(fitSchema(whole, "reply", { dialect: "compatible", id: "local" })).toEqual(whole);
 });
 
 describe("a team of agents that take and give words", () => {
