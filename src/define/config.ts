@@ -9,6 +9,7 @@ import type { ModelGateway } from "../models/gateway.js";
 import type { AccountConfig } from "../tools/accounts.js";
 import { reachableFrom } from "./catalog.js";
 import { embedderFor } from "./embedders.js";
+import type { OnError } from "./faults.js";
 import { HUB_RULE, type HubConfig } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Runnable } from "./runnable.js";
@@ -44,6 +45,8 @@ export interface Config {
   readonly maxQueued?: number;
   readonly server?: ServerConfig;
   readonly hub?: HubConfig;
+  /** Hears of each fault in background work, such as a sweep that the store fails. By default they are logged. */
+  readonly onError?: OnError;
 }
 
 export interface Schedule {
@@ -97,6 +100,7 @@ export const CONFIG_RULES: is.Rules = {
   maxQueued: is.whole(0),
   server: byName,
   hub: HUB_RULE,
+  onError: is.func,
   limits: is.limits,
   redis: { ...is.text, expects: "a redis:// or rediss:// URL" },
   store: {

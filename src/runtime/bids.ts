@@ -47,7 +47,9 @@ export async function holdAuction(
       const bid = await within(
         clock,
         timeoutMs,
-        bidOf(spec).catch(() => undefined),
+        bidOf(spec).catch((error) =>
+          deadline.signal.aborted ? undefined : services.faults.report(`"${spec.name}" could not bid`)(error),
+        ),
         () => undefined,
       );
       const { name } = spec;

@@ -9,7 +9,7 @@ import {
   checkPrices,
   checkRunnable,
 } from "../define/config.js";
-import { Faults, type OnError } from "../define/faults.js";
+import { Faults } from "../define/faults.js";
 import * as is from "../define/options.js";
 import { createModelGateway } from "../models/gateway.js";
 import { isPostgres } from "../store/postgres-address.js";
@@ -27,7 +27,6 @@ export const DEFAULT_STORE = ".convoke/runs.db";
 export interface OpenOptions extends Config {
   /** "all" by default. */
   readonly drive?: Drive;
-  readonly onError?: OnError;
 }
 
 /** Opens the store, creating it if need be, and takes up any runs in it that were cut off. */
@@ -37,7 +36,7 @@ export function open(options: OpenOptions = {}): Promise<App> {
 
 /** With a payer, all that the app spends is in that one's ledger and daily budgets. */
 export async function openFor(payer: Payer | undefined, options: OpenOptions): Promise<App> {
-  checkConfig(options, { ...CONFIG_RULES, onError: is.func, drive: is.oneOf("all", "own", "none") });
+  checkConfig(options, { ...CONFIG_RULES, drive: is.oneOf("all", "own", "none") });
   const { drive = "all", store: location = DEFAULT_STORE, redis } = options;
   if (redis !== undefined && drive !== "none" && !isPostgres(location)) {
     throw new ConvokeError(
@@ -104,7 +103,7 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
   return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
 }
 
-export function assemble(config: OpenOptions, clock: Clock): Omit<Services, "store" | "remotes"> {
+export function assemble(config: Config, clock: Clock): Omit<Services, "store" | "remotes"> {
   const catalog = new Catalog();
   for (const runnable of config.runs ?? []) catalog.add(runnable);
   for (const { run } of Object.values(config.schedules ?? {})) if (typeof run !== "string") catalog.add(run);

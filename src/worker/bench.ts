@@ -14,7 +14,7 @@ export interface OpenBench extends Bench {
 /** The app in which a worker does its tasks, however they reach it. */
 export async function openBench(
   given: Runnable,
-  { config = {}, onError }: Pick<WorkerOptions, "config" | "onError">,
+  { config = {}, onError = config.onError }: Pick<WorkerOptions, "config" | "onError">,
 ): Promise<OpenBench> {
   const { store = ":memory:" } = config;
   const runnable = underHub(given);

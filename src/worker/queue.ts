@@ -49,7 +49,7 @@ export async function serveQueue(runnable: Runnable, options: QueueOptions): Pro
   try {
     const bench = await openBench(runnable, options);
     opened.push(bench);
-    const hub = await open({ store, drive: "none", onError: options.onError });
+    const hub = await open({ store, drive: "none", onError: options.onError ?? options.config?.onError });
     opened.push(hub);
     const services = servicesOf(hub);
     const cluster = await joinCluster(services.store.db, store, services.faults.report, redis);

@@ -2,7 +2,9 @@ import Database from "better-sqlite3";
 import { tool } from "convoke";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { Faults } from "../../src/define/faults.js";
+import { loadProject } from "../../src/project/load.js";
 import { openApp, tempFile } from "../support/apps.js";
+import { project } from "../support/cli.js";
 import { startServer } from "../support/server.js";
 
 const runs = [tool({ name: "echo", effect: "read", run: (input) => input })];
@@ -75,14 +77,24 @@ it("writes a fault to the server's log where there is a server", async () => {
   expect(lines).toEqual([]);
 });
 
+it("takes onError in YAML as the name of the module's function", async () => {
+  const { dir } = project({
+    "convoke.yaml": "module: module.ts\nonError: hear\ntools:\n  heard: { effect: read, run: heard }\n",
+    "module.ts": `const all = [];
+export const hear = (error) => all.push(error.message);
+export const heard = () => all;
+hear.all = all;`,
+  });
+  const [{ config }, store] = [await loadProject(dir), tempFile()];
+  await openApp({ ...config, store });
+  breakTable(store, "runs");
+  await vi.waitFor(() => expect(config.onError.all[0]).toMatch(SWEEP), PATIENTLY);
+});
+
 it("redacts a model's key from the fault and its stack", async () => {
   const [store, heard, apiKey] = [tempFile(), [], "sk-0123456789abcdef"];
   const models = { m: { model: "openai/gpt-5", apiKey } };
-  const leak = tool({
-    name: "leak",
-    effect: "read",
-    run: () => void refuseCommits(store, `saw ${apiKey}`),
-  });
+  const leak = tool({ name: "leak", effect: "read", run: () => void refuseCommits(store, `saw ${apiKey}`) });
   const app = await openApp({ store, runs: [leak], models, onError: (error) => heard.push(error) });
   await app.start(leak);
   await vi.waitFor(() => expect(heard[0].message).toContain("saw [redacted]"), PATIENTLY);

@@ -18,6 +18,7 @@ const SECTION: is.Rule = { expects: "a mapping from each one's name to its optio
 export const FILE_RULES: is.Rules = {
   ...CONFIG_RULES,
   runs: is.listOf(is.text),
+  onError: { ...is.text, expects: "the name of a function in the module" },
   mcpServers: SECTION,
   module: { ...is.text, expects: "the path of a JavaScript or TypeScript file" },
   ...Object.fromEntries(Object.keys(KINDS).map((section) => [section, SECTION])),

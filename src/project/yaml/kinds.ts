@@ -99,6 +99,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
 };
 
 export const CONFIG_SLOTS: Slots = {
+  onError: "function",
   "runs.*": "runnable",
   "schedules.*.run": "runnable",
   "accounts.*.*": "function",
