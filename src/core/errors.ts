@@ -1,4 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
+import { say, type Words } from "./words/say.js";
 
 export type ErrorCode =
   | "bad-config"
@@ -21,12 +22,15 @@ export class ConvokeError extends Error {
   /** For a fault in a constructor's options: the keys that lead to it. */
   readonly at: readonly (string | number)[];
 
+  readonly phrase?: Words;
+
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    words: Words,
     options?: ErrorOptions & { at?: readonly (string | number)[] },
   ) {
-    super(message, options);
+    super(say(words), options);
+    if (typeof words !== "string") this.phrase = words;
     this.at = options?.at ?? [];
   }
 }

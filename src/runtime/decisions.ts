@@ -70,14 +70,8 @@ function stillOpen(run: RunState, id: string): { task: Task; ask: OpenAsk } {
   const task = run.asks.get(id);
   if (!task) throw unknownAsk(id);
   if (task.ask?.id === id) return { task, ask: task.ask };
-  const { verdict, by } = task.decisions.find(({ ask }) => ask.id === id) ?? {};
-  const how =
-    verdict === "expired"
-      ? "has expired"
-      : verdict
-        ? `was already ${verdict} by ${by}`
-        : "is no longer needed";
-  throw new ConvokeError("conflict", `The ask "${id}" ${how}.`);
+  const { verdict = "withdrawn", by = "" } = task.decisions.find(({ ask }) => ask.id === id) ?? {};
+  throw new ConvokeError("conflict", { code: `ask-${verdict}`, id, by });
 }
 
 async function checkedValue(

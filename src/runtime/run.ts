@@ -121,9 +121,9 @@ export class Run<Output = Json> {
     await this.#amend((run) => {
       const status = statusOf(run);
       if (options.from && status === "blocked")
-        throw new ConvokeError("forbidden", "Only an admin can retry a run that is blocked.");
+        throw new ConvokeError("forbidden", { code: "retry-blocked" });
       if (options.from && status === "failed" && hasStandingRejection(run))
-        throw new ConvokeError("forbidden", "A person decided against this, so only an admin can retry it.");
+        throw new ConvokeError("forbidden", { code: "retry-rejected" });
       if (status === "blocked") return [{ type: "run.unblocked" }];
       if (status === "failed") return reopenFailed(run.root);
       throw new ConvokeError(

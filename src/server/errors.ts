@@ -1,6 +1,9 @@
+import type { Context } from "hono";
 import { ConvokeError, type ErrorCode } from "../core/errors.js";
+import { say, type Words, wordsOf } from "../core/words/say.js";
 import { declaredBy } from "../tools/failures.js";
 import type { ApiError, Me } from "./api.js";
+import { languageOf } from "./language.js";
 
 const STATUS: Readonly<Record<ErrorCode | HttpCode, number>> = {
   "bad-input": 400,
@@ -29,10 +32,10 @@ type HttpCode = "malformed" | "too-deep" | "unauthenticated" | "rate-limited" | 
 export class Refusal extends Error {
   constructor(
     readonly code: ErrorCode | HttpCode,
-    message: string,
+    readonly words: Words,
     readonly options: ErrorOptions & { readonly retryAfterMs?: number } = {},
   ) {
-    super(message, options);
+    super(say(words), options);
   }
 
   get status(): number {
@@ -70,23 +73,27 @@ const ABOUT_THE_REQUEST: ReadonlySet<ErrorCode> = new Set([
 ]);
 
 /** What the caller is told of any error. Paths, addresses and stack traces stay in the log. */
-export function refusalFor(error: unknown, caller?: Me): Refusal {
+export function refusalFor(error: unknown, http?: Context): Refusal {
+  const { code, words, options } = asRefusal(error, http?.get("caller"));
+  return new Refusal(code, say(words, http && languageOf(http)), options);
+}
+
+function asRefusal(error: unknown, caller?: Me): Refusal {
   if (error instanceof Refusal) return error;
-  if (!(error instanceof ConvokeError))
-    return new Refusal("internal", "The server failed. Its log says why.");
-  if (error.code === "store") return new Refusal("store", "The store cannot be used just now. Try again.");
+  if (!(error instanceof ConvokeError)) return new Refusal("internal", { code: "server-failed" });
+  if (error.code === "store") return new Refusal("store", { code: "store-down" });
   const outage = declaredBy(error.cause);
   if (outage?.failure.retryable) {
     const { retryAfterMs } = outage;
-    return new Refusal("unavailable", "The input cannot be checked just now. Try again.", { retryAfterMs });
+    return new Refusal("unavailable", { code: "cannot-check" }, { retryAfterMs });
   }
   if (!ABOUT_THE_REQUEST.has(error.code) && !caller?.roles.includes("viewer"))
-    return new Refusal(error.code, "The server is not set up to do that. Its log says why.");
+    return new Refusal(error.code, { code: "not-set-up" });
   const retryAfterMs = error.code === "over-budget" ? DAY_MS - (Date.now() % DAY_MS) : undefined;
-  return new Refusal(error.code, error.message, { retryAfterMs });
+  return new Refusal(error.code, wordsOf(error), { retryAfterMs });
 }
 
 /** The same words whether it does not exist or is someone else's. */
-export function notFound(what: string, id: string): Refusal {
-  return new Refusal("not-found", `There is no ${what} "${id}" that this key may see.`);
+export function notFound(what: "run" | "ask" | "thread" | "key" | "agent", id: string): Refusal {
+  return new Refusal("not-found", { code: `no-such-${what}`, id });
 }

@@ -17,8 +17,11 @@ export function rateLimit(
       await limiter.consume(tenant);
     } catch (over) {
       if (!(over instanceof RateLimiterRes)) throw over;
-      const message = `This tenant is over its ${limiter.points} requests a minute (server.requestsPerMinute).`;
-      throw new Refusal("rate-limited", message, { retryAfterMs: over.msBeforeNext });
+      throw new Refusal(
+        "rate-limited",
+        { code: "rate-limited", count: limiter.points },
+        { retryAfterMs: over.msBeforeNext },
+      );
     }
   };
 }

@@ -1,5 +1,6 @@
 import { type RouteConfig, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
+import { joined } from "../core/words/say.js";
 import { faultsOf } from "../schemas/issues.js";
 import type { Me, Role } from "./api.js";
 import { has } from "./auth.js";
@@ -76,7 +77,7 @@ export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Rep
         hub.authenticate(request));
       http.set("caller", caller);
       if (roles !== "any" && !roles.some((role) => has(caller, role))) {
-        throw new Refusal("forbidden", `This needs a key with the role ${roles.join(" or ")}.`);
+        throw new Refusal("forbidden", { code: "needs-role", role: joined("either", roles) });
       }
       // A busy tenant must not make the server look unready, or hide its metrics.
       if (!has(caller, "monitor") && !options.unmetered) await hub.countRequest(caller.tenant);

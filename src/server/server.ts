@@ -66,12 +66,12 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
     (name: string, handle: (http: Context<Env>) => Promise<Response>) => async (http: Context<Env>) => {
       const began = performance.now();
       const refuse = (error: unknown): Response => {
-        const refusal = refusalFor(error, http.get("caller"));
+        const refusal = refusalFor(error, http);
         if (refusal.status >= 500)
           log.error({ err: error, route: name, run: http.get("run") }, "request failed");
         return refusal.toResponse();
       };
-      const response = closing ? shuttingDown() : await handle(http).catch(refuse);
+      const response = closing ? shuttingDown(http) : await handle(http).catch(refuse);
       for (const [header, value] of Object.entries(HEADERS)) {
         if (!response.headers.has(header)) response.headers.set(header, value);
       }
@@ -123,8 +123,8 @@ function beneath(basePath: string, path: string): string {
   return `${path}/`.startsWith(`${basePath}/`) ? path.slice(basePath.length) || "/" : path;
 }
 
-function shuttingDown(): Response {
-  return new Refusal("closed", "The server is shutting down. Try again.").toResponse();
+function shuttingDown(http: Context<Env>): Response {
+  return refusalFor(new Refusal("closed", { code: "shutting-down" }), http).toResponse();
 }
 
 /** The route's pattern is recorded, never the address or a header, where a key might have been put. */

@@ -36,7 +36,7 @@ export function eventStream(call: Call, source: Source): Response {
   let send: (text: string) => void;
   const fail = (error: unknown): void => {
     if (signal.aborted) return;
-    const { status, body } = refusalFor(error, caller);
+    const { status, body } = refusalFor(error, http);
     if (status >= 500) hub.log.error({ err: error, run: http.get("run") }, "stream failed");
     send(textOf(source.failure?.(body) ?? { event: "error", data: { type: "error", ...body } }));
     release();

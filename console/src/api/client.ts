@@ -1,3 +1,4 @@
+import i18next from "i18next";
 import { currentKey } from "./session.js";
 import type { ApiError } from "./types.js";
 import { type Query, searchOf } from "./urls.js";
@@ -25,6 +26,7 @@ export function isPassing(error: unknown): boolean {
 export async function request(route: string, init: RequestInit): Promise<Response> {
   const headers = new Headers(init.headers);
   headers.set("authorization", `Bearer ${encodeURI(currentKey() ?? "")}`);
+  headers.set("accept-language", i18next.language);
   const response = await fetch(`v1/${route}`, { ...init, headers });
   if (response.ok) return response;
   // A proxy in between may answer in its own words.

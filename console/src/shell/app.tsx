@@ -1,6 +1,7 @@
 import "./shell.css";
 import { QueryClientProvider, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useState } from "react";
+import { useTranslation } from "react-i18next";
 import { isRefusal } from "../api/client.js";
 import { newQueryClient, queries } from "../api/queries.js";
 import { useKey } from "../api/session.js";
@@ -16,6 +17,13 @@ export function App() {
 
 function Session() {
   const [client] = useState(newQueryClient);
+  const { i18n } = useTranslation();
+  // The server words the engine's messages, so what was fetched in another language is fetched again.
+  useEffect(() => {
+    const refetch = (): void => void client.invalidateQueries();
+    i18n.on("languageChanged", refetch);
+    return () => i18n.off("languageChanged", refetch);
+  }, [client, i18n]);
   return (
     <QueryClientProvider client={client}>
       <Gate />

@@ -36,7 +36,7 @@ function stateOf(view: RunView): TaskState {
 }
 
 function statusOf(call: Call, view: RunView): TaskStatus {
-  const words = view.status === "done" ? caveatsOf(view) : [wordsFor(call, view)];
+  const words = view.status === "done" ? caveatsOf(call, view) : [wordsFor(call, view)];
   if (!hasEnded(view) && questionsFor(call.caller, view).length === 0) {
     words.push("Follow it with GetTask or SubscribeToTask.");
   }

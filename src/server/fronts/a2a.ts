@@ -40,7 +40,7 @@ export async function serveA2a(call: Rpc): Promise<unknown> {
   } catch (error) {
     if (error instanceof A2AError) return failed(call, toJsonRpcError(error));
     // A2A leaves permissions, limits and outages to HTTP, where they keep their status and Retry-After.
-    const { status, message } = refusalFor(error, call.caller);
+    const { status, message } = refusalFor(error, call.http);
     if (![400, 404, 409].includes(status)) throw error;
     return failed(call, toJsonRpcError(new RequestMalformedError(message)));
   }

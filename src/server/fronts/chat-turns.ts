@@ -1,13 +1,16 @@
 /** A chat client keeps nothing but the messages. So a reply that leaves a run open names it in its last line. */
+
 import { z } from "@hono/zod-openapi";
 import { preview } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
+import { say } from "../../core/words/say.js";
 import type { Run } from "../../runtime/run.js";
 import { fromText } from "../../schemas/from-text.js";
 import { EXCHANGE_LENGTH, type Exchange } from "../../views/index-rows.js";
 import { findReadable } from "../access.js";
 import type { RunView } from "../api.js";
 import { Refusal } from "../errors.js";
+import { languageOf } from "../language.js";
 import { runView } from "../outcomes.js";
 import type { Call } from "../route.js";
 import { startFor } from "../start.js";
@@ -28,7 +31,7 @@ export function replyFor(call: Call, view: RunView): string {
   if (hasEnded(view)) return words;
   const [question] = questionsFor(call.caller, view);
   if (question) return `${words}\n\n(run ${view.id}, question ${question.id})`;
-  const next = "Send any message here to see how it stands. For another request, begin a new chat.";
+  const next = say({ code: "chat-goes-on" }, languageOf(call.http));
   return `${words}\n\n${next} (run ${view.id})`;
 }
 

@@ -73,7 +73,7 @@ async function use(
   try {
     return resultOf(call, await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)));
   } catch (error) {
-    const { status, body } = refusalFor(error, call.caller);
+    const { status, body } = refusalFor(error, call.http);
     if (status >= 500) call.hub.log.error({ err: error, run: call.http.get("run") }, "MCP tool failed");
     return { isError: true, content: [{ type: "text", text: body.error.message }], structuredContent: body };
   }

@@ -1,16 +1,19 @@
 /** A run in words, for the person or the model at the other end of a front. */
+
 import { textOf } from "../../core/json.js";
+import { say, type Words } from "../../core/words/say.js";
 import type { Ask, Update } from "../../views/types.js";
 import type { RunView } from "../api.js";
+import { languageOf } from "../language.js";
 import type { Call } from "../route.js";
 import { addressOf, questionsFor } from "./jobs.js";
 
 /** What a finished answer lacks or cannot vouch for, a line each. */
-export function caveatsOf({ missing, doubts }: RunView): string[] {
+export function caveatsOf({ http }: Call, { missing, doubts }: RunView): string[] {
   return [
-    ...missing.map(({ member, message }) => `Missing, from ${member}: ${message}`),
-    ...doubts.map(({ member, reason }) => `In doubt, from ${member}: ${reason}`),
-  ];
+    ...missing.map(({ member, message }): Words => ({ code: "missing-from", member, cause: message })),
+    ...doubts.map(({ member, reason }): Words => ({ code: "doubt-from", member, cause: reason })),
+  ].map((line) => say(line, languageOf(http)));
 }
 
 export function urlOf(call: Call, { id }: RunView): string {
@@ -18,34 +21,26 @@ export function urlOf(call: Call, { id }: RunView): string {
 }
 
 /** The answer, or else why there is none. Each front adds how to go on. */
-export function wordsFor({ caller }: Call, view: RunView): string {
-  const run = `The run ${view.id}`;
-  switch (view.status) {
-    case "done":
-      return [textOf(view.output ?? null), ...caveatsOf(view)].join("\n\n");
-    case "failed":
-      return `${run} failed (${view.error?.code}): ${view.error?.message}`;
-    case "cancelled":
-      return `${run} was cancelled.`;
-    case "blocked":
-      return `${run} is blocked until an operator mends this: ${view.error?.message}`;
-    case "running":
-      return `${run} is still going.`;
-    case "waiting":
-      return questionsFor(caller, view)[0]?.message ?? [`${run} is waiting.`, ...awaited(view)].join("\n");
-  }
+export function wordsFor(call: Call, view: RunView): string {
+  const { id, status, error } = view;
+  const said = (words: Words): string => say(words, languageOf(call.http));
+  if (status === "done") return [textOf(view.output ?? null), ...caveatsOf(call, view)].join("\n\n");
+  if (status !== "waiting")
+    return said({ code: `run-${status}`, id, failure: error?.code ?? "", cause: error?.message ?? "" });
+  const lines = [said({ code: "run-waiting", id }), ...awaited(view).map((one) => `- ${said(one)}`)];
+  return questionsFor(call.caller, view)[0]?.message ?? lines.join("\n");
 }
 
-function awaited({ asks, waits }: RunView): string[] {
-  const others = waits.map(({ signal, remote, until }) => {
-    if (signal) return `- For the signal "${signal}".`;
-    return remote ? `- For "${remote}" to report back.` : `- Until ${until}.`;
+function awaited({ asks, waits }: RunView): Words[] {
+  const others = waits.map(({ signal, remote, until = "" }): Words => {
+    if (signal) return { code: "for-signal", signal };
+    return remote ? { code: "for-remote", name: remote } : { code: "for-time", until };
   });
   return [...asks.map(awaitedAsk), ...others];
 }
 
-function awaitedAsk({ kind, to = "an approver", message }: Ask): string {
-  return `- For ${to}, who decides in Convoke's inbox and not here (${kind}): ${message}`;
+function awaitedAsk({ kind, to, message }: Ask): Words {
+  return { code: "for-person", to: to ?? { code: "an-approver" }, kind, ask: message };
 }
 
 /** A line for a member's task that has begun or ended. Model calls are too many to mention. */

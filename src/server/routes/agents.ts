@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { ConvokeError } from "../../core/errors.js";
+import { type Language, say } from "../../core/words/say.js";
 import { checkRunnable } from "../../define/config.js";
 import type { Entry } from "../../remote/contract.js";
 import { statusOf } from "../../remote/registry.js";
@@ -8,6 +9,7 @@ import type { Services } from "../../runtime/services.js";
 import { agentRows, replicaStates } from "../../store/remote-agents.js";
 import type * as api from "../api.js";
 import { has, READERS } from "../auth.js";
+import { languageOf } from "../language.js";
 import { type Route, route } from "../route.js";
 
 const Agent = z
@@ -45,11 +47,11 @@ export const agentRoutes: readonly Route[] = [
     summary: "List contracts. A viewer gets every runnable; others get those that can be started.",
     roles: READERS,
     reply: z.object({ agents: z.array(Agent) }),
-    async handle({ hub: { app, services }, caller }): Promise<api.AgentList> {
+    async handle({ hub: { app, services }, caller, http }): Promise<api.AgentList> {
       const contracts = app.contracts();
       if (has(caller, "viewer")) {
         const own = contracts.map((contract) => inFull(services, contract));
-        return { agents: [...own, ...(await registeredWith(services, caller.tenant))] };
+        return { agents: [...own, ...(await registeredWith(services, caller.tenant, languageOf(http)))] };
       }
       return {
         agents: contracts.filter(({ exposed }) => exposed).map((contract) => outside(services, contract)),
@@ -84,7 +86,11 @@ function inFull(services: Services, contract: ContractView): api.AgentView {
   };
 }
 
-async function registeredWith({ store, catalog, clock }: Services, tenant: string): Promise<api.AgentView[]> {
+async function registeredWith(
+  { store, catalog, clock }: Services,
+  tenant: string,
+  language: Language,
+): Promise<api.AgentView[]> {
   const states = await replicaStates(store.db, tenant);
   return (await agentRows(store.db, tenant)).map(({ name, owner, body }) => {
     const { spec, tools = [], model, context_tokens: contextTokens }: Entry = JSON.parse(body);
@@ -92,8 +98,10 @@ async function registeredWith({ store, catalog, clock }: Services, tenant: strin
     const replicas = states
       .filter(({ agent }) => agent === name)
       .map((replica) => ({ id: replica.id, status: statusOf(replica, clock.now()) }));
-    const unwell = replicas.some(({ status }) => status === "healthy") ? undefined : "No replica is healthy.";
-    const reason = catalog.find(name) ? "The config has taken its name." : unwell;
+    const unwell = replicas.some(({ status }) => status === "healthy")
+      ? undefined
+      : say({ code: "no-replica" }, language);
+    const reason = catalog.find(name) ? say({ code: "name-taken" }, language) : unwell;
     return {
       name,
       kind,

@@ -139,7 +139,7 @@ async function visibleAsk(call: Call): Promise<api.InboxAsk> {
     if (error.code !== "conflict") throw notFound("ask", id);
     // An approver whose page is stale is told who was quicker. A requester is not told who decided.
     if (has(caller, "approver") || has(caller, "viewer")) throw error;
-    const closed = new Refusal("conflict", `The ask "${id}" is no longer open.`);
+    const closed = new Refusal("conflict", { code: "ask-closed", id });
     throw (await findReadable(call, run.id)) ? closed : notFound("ask", id);
   });
   if (barrier(caller, ask) && !(await findReadable(call, run.id))) throw notFound("ask", id);
@@ -150,14 +150,12 @@ export async function decide(
   call: Call<z.infer<typeof WaitQuery>>,
   record: (decider: Decider) => Promise<RunHandle>,
 ): Promise<api.Decided> {
-  const { barred, to } = await visibleAsk(call);
+  const { barred, to = "" } = await visibleAsk(call);
   if (barred) {
-    const why = {
-      "not-addressed": `This ask is for "${to}", which is neither this key's user nor one of its groups.`,
-      "not-approver": "This needs a key with the role approver.",
-      "own-request": "This ask comes from your own request, so someone else, or an admin, must decide it.",
-    };
-    throw new Refusal("forbidden", why[barred]);
+    throw new Refusal(
+      "forbidden",
+      barred === "not-approver" ? { code: "needs-role", role: "approver" } : { code: barred, to },
+    );
   }
   const run = await thenWait(call, () => record({ tenant: call.caller.tenant, by: call.caller.user }));
   if (await findReadable(call, run.id)) return runView(call, run);
