@@ -178,6 +178,7 @@ export async function startRun(
     given: fingerprint,
     request,
     requester: requester?.id ?? null,
+    delegated: options.chain ? 1 : 0,
     thread: thread ?? null,
   };
   const refusal = await refusalOf(services, dispatcher, tenant);

@@ -29,7 +29,8 @@ export async function findReadable({ hub, caller }: Asking, id: string): Promise
   const { requester, thread } = summary;
   const mayRead =
     has(caller, "viewer") ||
-    requester === caller.user ||
+    // The input and output of a run that a worker asked for are inner values of the run above it.
+    (requester === caller.user && !header.delegated) ||
     (thread !== undefined && isMember(caller, await findThread(hub.services.store.db, tenant, thread))) ||
     (has(caller, "approver") && hasAsked((await loadRun(hub.services, header.key)).state, caller));
   return mayRead ? { run, key: header.key, summary } : undefined;

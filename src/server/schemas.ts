@@ -78,6 +78,7 @@ export const Ask = z
     schema: z.unknown().optional().describe("The JSON Schema of an answer."),
     to: z.string().optional(),
     requester: z.string().optional(),
+    delegated: z.literal(true).optional().describe("A worker asked for its run."),
     openedAt: Time,
     expiresAt: Time.optional(),
     rejections: z

@@ -110,5 +110,8 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     "alter table examples add column person text not null default ''",
     "alter table examples add column opinion integer not null default 0",
     ...REJECTIONS_TABLE,
+    "alter table runs add column delegated integer not null default 0",
+    `update runs set delegated = 1 where id like 'k-%' and exists (select 1 from journal
+      where run = runs.key and events like '[{"type":"run.started",%"chain":{"id":"%","depth":%')`,
   ],
 ];

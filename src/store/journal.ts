@@ -9,7 +9,17 @@ import { journalQueries } from "./journal-queries.js";
 import type { Db } from "./prepared.js";
 import type { RunRow } from "./schema.js";
 
-export const HEADER = ["key", "tenant", "id", "name", "spec", "given", "status", "due_at"] as const;
+export const HEADER = [
+  "key",
+  "tenant",
+  "id",
+  "name",
+  "spec",
+  "given",
+  "status",
+  "due_at",
+  "delegated",
+] as const;
 export type RunHeader = Pick<RunRow, (typeof HEADER)[number]>;
 
 export interface Append {
@@ -27,7 +37,8 @@ export interface OwnerAppend extends Append {
   readonly release?: { readonly dueAt: number | null };
 }
 
-export interface NewRun extends Pick<RunRow, "id" | "given" | "request" | "requester" | "thread"> {
+export interface NewRun
+  extends Pick<RunRow, "id" | "given" | "request" | "requester" | "delegated" | "thread"> {
   readonly spec: Spec;
   readonly owner: string;
   readonly leaseUntil: number | null;
@@ -72,7 +83,7 @@ export class SqlJournal implements JournalStore {
   create(run: NewRun, first: OwnerAppend): Promise<boolean> {
     const { hash, body } = this.#pin(run.spec);
     const { key, tenant, commit, index, release, epoch } = first;
-    const { id, given, request, requester, thread } = run;
+    const { id, given, request, requester, delegated, thread } = run;
     const row: RunRow = {
       key,
       tenant,
@@ -82,6 +93,7 @@ export class SqlJournal implements JournalStore {
       given,
       request,
       requester,
+      delegated,
       epoch,
       strikes: 0,
       status: index.status,

@@ -11,6 +11,8 @@ export interface RunFilter {
   readonly name?: string;
   readonly id?: string;
   readonly requester?: string;
+  /** 0 leaves out the runs that workers asked for. */
+  readonly delegated?: 0;
   readonly thread?: string;
   /** Text in its id, or in the start of its request. */
   readonly search?: string;
@@ -48,9 +50,9 @@ export function lists(db: Db): Lists {
   const keyOf = (tenant: string, id: string) =>
     db.selectFrom("runs").select("key").where("tenant", "=", tenant).where("id", "=", id);
   return {
-    async runs({ tenant, status, name, id, requester, thread, search, after, limit }) {
+    async runs({ tenant, status, name, id, requester, delegated, thread, search, after, limit }) {
       let query = db.selectFrom("runs").selectAll().where("tenant", "=", tenant);
-      query = query.where((eb) => eb.and({ status, name, id, requester, thread }));
+      query = query.where((eb) => eb.and({ status, name, id, requester, delegated, thread }));
       if (search) {
         const like = `%${JSON.stringify(search).slice(1, -1).toLowerCase().replace(/[!%_]/g, "!$&")}%`;
         query = query.where(sql<boolean>`lower(id || ' ' || request) like ${like} escape '!'`);

@@ -138,6 +138,8 @@ export interface RunRow {
   given: string;
   request: string;
   requester: string | null;
+  /** 1 where a worker asked for it, on its requester's behalf. */
+  delegated: number;
   thread: string | null;
   /** For a finished run in a thread: its request and answer, as later ones see them. */
   exchange: string | null;

@@ -5,6 +5,7 @@ import type { RunRow } from "./schema.js";
 export interface ChangedFilter {
   readonly tenant: string;
   readonly name: string;
+  /** Only the runs that this person started, and none that a worker asked for on their behalf. */
   readonly requester?: string;
   /** A thread's id, or that of a run which is in none. */
   readonly context?: string;
@@ -16,7 +17,8 @@ export type Changed = Pick<RunRow, "id" | "status" | "updated_at">;
 export type Place = Pick<Changed, "id" | "updated_at">;
 
 function matching(db: Db, { tenant, name, requester, context, statuses, since }: ChangedFilter) {
-  let query = db.selectFrom("runs").where((eb) => eb.and({ tenant, name, requester }));
+  let query = db.selectFrom("runs").where((eb) => eb.and({ tenant, name }));
+  if (requester !== undefined) query = query.where((eb) => eb.and({ requester, delegated: 0 }));
   if (context !== undefined) {
     query = query.where((eb) =>
       eb("thread", "=", context).or(eb("id", "=", context).and("thread", "is", null)),

@@ -16,6 +16,7 @@ export function askOf(task: Task, ask: OpenAsk): Ask {
     run: task.run.start.id,
     path: task.path,
     requester: task.run.start.requester?.id,
+    delegated: task.run.start.chain && true,
     subject: task.spec.name,
     message,
     input,

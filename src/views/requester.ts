@@ -72,7 +72,7 @@ export function shownAsk(reader: Reader, ask: Ask): Ask {
     requester,
     subject,
     message: isTheirs ? ask.message : `"${subject}" is waiting for a person.`,
-    context: { request: ask.context.request },
+    context: { request: ask.delegated ? "" : ask.context.request },
     schema: isTheirs ? ask.schema : undefined,
     to,
     escalateTo,
@@ -223,6 +223,8 @@ function isLast({ progress }: GraphTask, id: string): boolean {
 
 function isAnswer(task: Task): boolean {
   const { parent, id } = task;
+  // A transform may take out what the model wrote.
+  if (task.spec.written) return false;
   if (task.kind === "team" && task.spec.onDoubt !== "degrade") return false;
   switch (parent?.kind) {
     case undefined:

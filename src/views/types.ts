@@ -58,6 +58,8 @@ export interface Ask {
   readonly run: string;
   readonly path: string;
   readonly requester?: string;
+  /** A worker asked for its run, so the request in its `context` is not the requester's own. */
+  readonly delegated?: true;
   /** The tool, agent or team that it concerns. */
   readonly subject: string;
   /** What is being asked and why, for a person to read. */

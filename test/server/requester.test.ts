@@ -3,6 +3,7 @@ import { text } from "node:stream/consumers";
 import { agent, flow, refuse, team, tool, unavailable } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, vi } from "vitest";
+import { z } from "zod";
 import { runOnce } from "../support/apps.js";
 import { startPeer, startServer } from "../support/server.js";
 import { codeOf, startDesk } from "./desk.js";
@@ -226,12 +227,15 @@ describe("a requester", () => {
     expect((await ann.run("wants")).missing).toMatchObject([refusal]);
   });
 
-  it("is not streamed a draft that checks or a person have yet to pass", async () => {
+  it("is not streamed a draft that checks, a transform or a person have yet to pass", async () => {
+    const output = z.string().transform((said) => said.slice(0, 2));
     const writer = agent({ name: "drafter", model: "writer" });
     const tasks = [{ task_id: "t1", assignee: "drafter", input: "$input" }];
     const { as } = await startDesk({
       runs: [
         agent({ name: "checked", model: "writer", checks: [() => true] }),
+        agent({ name: "trimmed", model: "writer", output }),
+        flow({ name: "trims", output }).step("draft", writer, { input: "$input" }).returns("draft"),
         team({ name: "careful", lead: { model: "m" }, members: [writer], onDoubt: "ask" }),
         flow({ name: "mails" })
           .step("draft", writer, { input: "$input" })
@@ -243,7 +247,7 @@ describe("a requester", () => {
       models: { m: scriptedModel(() => ({ json: { tasks, returns: "t1" } })) },
     });
     const [ann, viewer] = [await as("ann", "requester"), await as("vi", "viewer")];
-    for (const name of ["checked", "careful", "mails"]) {
+    for (const name of ["checked", "trimmed", "trims", "careful", "mails"]) {
       const path = `/v1/runs/${(await ann.run(name, "Go.")).id}/events`;
       const hasText = async (caller) => (await (await caller.watch(path)).all()).some(({ text }) => text);
       expect([await hasText(viewer), await hasText(ann)]).toEqual([true, false]);

@@ -80,10 +80,11 @@ export const runRoutes: readonly Route[] = [
         );
       }
       const search = query.search || undefined;
-      const found = await hub.app.runs({
+      const found = await hub.services.store.lists.runs({
         ...query,
         tenant: caller.tenant,
         requester,
+        delegated: has(caller, "viewer") ? undefined : 0,
         search,
         limit: limit + 1,
       });
