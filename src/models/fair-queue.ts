@@ -7,46 +7,49 @@ interface Tenant<Item> {
   readonly fresh: Line<Item>;
 }
 
-interface Seat<Item> {
+interface Entry<Item> {
   readonly tenant: Tenant<Item>;
   readonly line: Line<Item>;
   readonly place: Place<Item>;
 }
 
-/** Tenants take turns, and each tenant's items go in the order they came. Every step takes constant time. */
+/** Tenants take turns, and each tenant's items go in the order they came. Joining and leaving take constant time. */
 export class FairQueue<Item> {
   readonly #turns = new Line<Tenant<Item>>();
   readonly #tenants = new Map<string, Place<Tenant<Item>>>();
-  readonly #seats = new Map<Item, Seat<Item>>();
+  readonly #entries = new Map<Item, Entry<Item>>();
 
-  get next(): Item | undefined {
-    const tenant = this.#turns.first?.item;
+  /** With `loadOf`, the tenant with the least load goes first, and only ties take turns. That looks at every tenant. */
+  next(loadOf?: (tenant: string) => number): Item | undefined {
+    let tenant = this.#turns.first?.item;
+    for (let turn = this.#turns.first; loadOf && tenant && turn; turn = turn.behind)
+      if (loadOf(turn.item.name) < loadOf(tenant.name)) tenant = turn.item;
     return (tenant?.returned.first ?? tenant?.fresh.first)?.item;
   }
 
-  add(item: Item, name: string, hasReturned: boolean): void {
-    const turn = this.#tenants.get(name) ?? this.#seat({ name, returned: new Line(), fresh: new Line() });
+  add(item: Item, name: string, hasReturned = false): void {
+    const turn = this.#tenants.get(name) ?? this.#giveTurn({ name, returned: new Line(), fresh: new Line() });
     const line = hasReturned ? turn.item.returned : turn.item.fresh;
-    this.#seats.set(item, { tenant: turn.item, line, place: line.join(item) });
+    this.#entries.set(item, { tenant: turn.item, line, place: line.join(item) });
   }
 
   /** False if it had left already. Being `served` uses up the tenant's turn. */
   remove(item: Item, served: boolean): boolean {
-    const seat = this.#seats.get(item);
-    if (!seat) return false;
-    const { tenant, line, place } = seat;
-    this.#seats.delete(item);
+    const entry = this.#entries.get(item);
+    if (!entry) return false;
+    const { tenant, line, place } = entry;
+    this.#entries.delete(item);
     line.leave(place);
     const hasMore = tenant.returned.size + tenant.fresh.size > 0;
     if (hasMore && !served) return true;
     const turn = this.#tenants.get(tenant.name);
     if (turn) this.#turns.leave(turn);
-    if (hasMore) this.#seat(tenant);
+    if (hasMore) this.#giveTurn(tenant);
     else this.#tenants.delete(tenant.name);
     return true;
   }
 
-  #seat(tenant: Tenant<Item>): Place<Tenant<Item>> {
+  #giveTurn(tenant: Tenant<Item>): Place<Tenant<Item>> {
     const turn = this.#turns.join(tenant);
     this.#tenants.set(tenant.name, turn);
     return turn;

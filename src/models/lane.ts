@@ -112,19 +112,19 @@ export class Lane {
       signal.addEventListener("abort", abort);
       if (job.canMove) this.#movable.add(waiter);
       this.#queue.add(waiter, job.tenant, hasReturned);
-      if (this.#queue.next === waiter) this.#wake();
+      if (this.#queue.next() === waiter) this.#wake();
     });
   }
 
   #dismiss(waiter: Waiter, departure: Departure): void {
-    const wasNext = this.#queue.next === waiter;
+    const wasNext = this.#queue.next() === waiter;
     this.#queue.remove(waiter, false);
     waiter.resolve(departure);
     if (wasNext) this.#wake();
   }
 
   #dismissAll(departure: Departure): void {
-    while (this.#queue.next) this.#dismiss(this.#queue.next, departure);
+    for (let next = this.#queue.next(); next; next = this.#queue.next()) this.#dismiss(next, departure);
   }
 
   #dismissMovable(): void {
@@ -189,7 +189,7 @@ export class Lane {
 
   /** Gives how long to wait before the next try, if nothing happens sooner. */
   async #admitNext(): Promise<number> {
-    const waiter = this.#queue.next;
+    const waiter = this.#queue.next();
     if (!waiter || this.#inFlight >= this.#pace.limit(performance.now())) return Infinity;
     const pausedMs = this.#pausedMs;
     if (pausedMs > 0) return pausedMs;

@@ -1,3 +1,4 @@
+import { FairQueue } from "../models/fair-queue.js";
 import type { DueRun, Held } from "../store/leases.js";
 import type { Taker } from "./scheduler.js";
 
@@ -12,49 +13,32 @@ export function isSuspect({ strikes, owner }: DueRun): boolean {
 
 /** Due runs that this process has seen and has no room for yet. */
 export class Backlog {
-  #byTenant = new Map<string, DueRun[]>();
+  #queue = new FairQueue<DueRun>();
   #trialEnds = 0;
 
   get isEmpty(): boolean {
-    return this.#byTenant.size === 0;
+    return this.#queue.next() === undefined;
   }
 
   /**
-   * Runs that were aboard when three processes died in a row come back one at a time, so that the one
-   * which is killing them does not get the others blocked. `held` shows whether one is being tried now.
+   * A run is a suspect once three processes in a row have died while driving it. Suspects are retried one at a
+   * time, so that the run which causes the crashes does not get the others blocked. `held` shows if one is running.
    */
   replace(due: readonly DueRun[], held: readonly Held[], now: number): void {
     const trying = now < this.#trialEnds && held.some(({ strikes }) => strikes >= SUSPECT_STRIKES);
     const suspect = trying ? undefined : due.filter(isSuspect).sort((a, b) => a.strikes - b.strikes)[0];
     if (suspect) this.#trialEnds = now + LONGEST_TRIAL_MS;
-    this.#byTenant = new Map();
-    for (const run of due) {
-      if (isSuspect(run) && run !== suspect) continue;
-      const runs = this.#byTenant.get(run.tenant) ?? [];
-      this.#byTenant.set(run.tenant, runs);
-      runs.push(run);
-    }
+    this.#queue = new FairQueue();
+    for (const run of due) if (!isSuspect(run) || run === suspect) this.#queue.add(run, run.tenant);
   }
 
-  /** Hands over as many as there is room for. */
+  /** Hands over as many as there is room for, beginning with the tenant that has the fewest being driven. */
   fill(taker: Taker): void {
     while (taker.hasRoom()) {
-      const run = this.#take(taker.loadOf);
+      const run = this.#queue.next(taker.loadOf);
       if (!run) return;
+      this.#queue.remove(run, true);
       void taker.take(run);
     }
-  }
-
-  /** The longest-due run of the tenant that has the fewest being driven. Ties go round. */
-  #take(load: (tenant: string) => number): DueRun | undefined {
-    let chosen: string | undefined;
-    for (const tenant of this.#byTenant.keys())
-      if (chosen === undefined || load(tenant) < load(chosen)) chosen = tenant;
-    const runs = chosen === undefined ? undefined : this.#byTenant.get(chosen);
-    const run = runs?.shift();
-    if (!run || !runs) return undefined;
-    this.#byTenant.delete(run.tenant);
-    if (runs.length > 0) this.#byTenant.set(run.tenant, runs);
-    return run;
   }
 }

@@ -29,8 +29,19 @@ test("it agrees with a plain list of tenants, whoever joins, leaves or is served
         if (serve && item) turns.push(turns.shift());
         turns = turns.filter((name) => waiting.some((other) => other.tenant === name));
       }
-      expect(queue.next).toBe(next());
+      expect(queue.next()).toBe(next());
     }
   };
   fc.assert(fc.property(fc.array(step, { maxLength: 80, size: "max" }), agrees), { seed: 4 });
+});
+
+test("given loads, the least loaded tenant goes first, and ties take turns", () => {
+  const queue = new FairQueue();
+  for (const item of ["a1", "a2", "b1", "b2", "c1", "c2"]) queue.add(item, item[0]);
+  const served = Array.from({ length: 6 }, () => {
+    const item = queue.next((tenant) => (tenant === "a" ? 1 : 0));
+    queue.remove(item, true);
+    return item;
+  });
+  expect(served).toEqual(["b1", "c1", "b2", "c2", "a1", "a2"]);
 });
