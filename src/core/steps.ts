@@ -2,6 +2,7 @@ import type { Json } from "./json.js";
 import type { Plan } from "./plan.js";
 import { CURRENT, type Reference, referencesIn, withoutNot } from "./references.js";
 import type { Step } from "./spec.js";
+import { topologicalSort } from "./topological.js";
 
 /** What can be worked out from a list of steps alone. The runs of one flow share it. */
 export interface Layout {
@@ -97,7 +98,10 @@ function layOut(steps: readonly Step[]): Layout {
   const byId = new Map(steps.map((step) => [step.id, step]));
   const dependants = new Map<string, Step[]>(steps.map((step) => [step.id, []]));
   for (const step of steps) for (const need of step.needs) dependants.get(need)?.push(step);
-  const order = needsFirst(steps, byId);
+  const listed = new Map(steps.map(({ id }, index) => [id, index]));
+  const asListed = (a: string, b: string): number => (listed.get(a) ?? 0) - (listed.get(b) ?? 0);
+  const { rank } = topologicalSort(new Map(steps.map(({ id, needs }) => [id, needs.toSorted(asListed)])));
+  const order = [...rank.keys()].flatMap((id) => byId.get(id) ?? []);
   const chained = new Map<Step, readonly string[]>();
   for (const step of steps.filter(({ follows }) => follows)) {
     // A step that also reads the whole of a result has to wait for all of it.
@@ -107,24 +111,5 @@ function layOut(steps: readonly Step[]): Layout {
       step.follows?.filter((id) => byId.get(id)?.each !== undefined && !whole.includes(id)) ?? [],
     );
   }
-  return { byId, dependants, chained, order, rank: new Map(order.map((step, rank) => [step.id, rank])) };
-}
-
-/** Depth first, with a stack of its own: a chain may be 10,000 steps long. */
-function needsFirst(steps: readonly Step[], byId: ReadonlyMap<string, Step>): Step[] {
-  const listed = new Map(steps.map((step, index) => [step, index]));
-  const placed = new Set<Step>();
-  const entered = new Set<Step>();
-  const stack = steps.toReversed();
-  for (let step = stack.at(-1); step; step = stack.at(-1)) {
-    if (entered.has(step)) {
-      placed.add(step);
-      stack.pop();
-      continue;
-    }
-    entered.add(step);
-    const needs = step.needs.flatMap((need) => byId.get(need) ?? []).filter((need) => !entered.has(need));
-    stack.push(...needs.sort((a, b) => (listed.get(b) ?? 0) - (listed.get(a) ?? 0)));
-  }
-  return [...placed];
+  return { byId, dependants, chained, order, rank };
 }

@@ -1,6 +1,7 @@
 import type { Json } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
 import { withoutNot } from "../core/references.js";
+import { type Needs, topologicalSort } from "../core/topological.js";
 
 /** Every part of a task that can hold a reference, and so imply a dependency. */
 export function templatesOf({ each, input, when, where }: PlanTask): Json[] {
@@ -14,12 +15,10 @@ export interface Graph {
   waitsFor(id: string, other: string): boolean;
 }
 
-const MAX_CIRCLES = 5;
-
 /** Dependencies on tasks outside the list are ignored. Of two tasks with one id, the first counts. */
 export function graphOf(tasks: readonly PlanTask[]): Graph {
   const needs = needsOf(tasks);
-  const { rank, circles } = sort(needs);
+  const { rank, circles } = topologicalSort(needs);
   let ancestors: readonly Uint32Array[] | undefined;
   return {
     circles,
@@ -38,7 +37,7 @@ export function circleLabels(tasks: readonly PlanTask[]): ReadonlyMap<string, st
   const waiters = new Map(Array.from(needs.keys(), (id): [string, string[]] => [id, []]));
   for (const [id, needed] of needs) for (const need of needed) waiters.get(need)?.push(id);
   const labels = new Map<string, string>();
-  for (const start of [...sort(needs).rank.keys()].reverse()) {
+  for (const start of [...topologicalSort(needs).rank.keys()].reverse()) {
     const pending = [start];
     for (let id = pending.pop(); id !== undefined; id = pending.pop()) {
       if (labels.has(id)) continue;
@@ -49,38 +48,10 @@ export function circleLabels(tasks: readonly PlanTask[]): ReadonlyMap<string, st
   return labels;
 }
 
-type Needs = ReadonlyMap<string, readonly string[]>;
-
 function needsOf(tasks: readonly PlanTask[]): Needs {
   const needs = new Map<string, readonly string[]>();
   for (const { task_id, depends_on = [] } of tasks) if (!needs.has(task_id)) needs.set(task_id, depends_on);
   return needs;
-}
-
-/** Ranks each task after its dependencies. Depth first, on a stack of its own: chains can be long. */
-function sort(needs: Needs): { rank: Map<string, number>; circles: string[][] } {
-  const rank = new Map<string, number>();
-  const circles: string[][] = [];
-  const path: { readonly id: string; readonly rest: Iterator<string> }[] = [];
-  const depths = new Map<string, number>();
-  const visit = (id: string): void => {
-    const rest = needs.get(id)?.values();
-    if (!rest || rank.has(id)) return;
-    const depth = depths.get(id);
-    if (depth === undefined) depths.set(id, path.push({ id, rest }) - 1);
-    else if (circles.length < MAX_CIRCLES) circles.push([...path.slice(depth).map((step) => step.id), id]);
-  };
-  for (const start of needs.keys()) {
-    visit(start);
-    for (let top = path.at(-1); top; top = path.at(-1)) {
-      const next = top.rest.next();
-      if (next.done) {
-        rank.set(top.id, rank.size);
-        path.pop();
-      } else visit(next.value);
-    }
-  }
-  return { rank, circles };
 }
 
 /** One bit for each pair of tasks: 6 MB at 10,000, where a search for each question would take seconds. */
