@@ -6,29 +6,11 @@ import { ACCOUNT_RULES, SCHEDULE_RULES, TENANT_RULES } from "../src/define/confi
 import { CHAIN_RULES, EACH_RULES, STEP_RULES } from "../src/define/flow-spec.js";
 import * as is from "../src/define/options.js";
 import { SERVER_RULES } from "../src/define/server-config.js";
-import { type ModelSettings, STRUCTURED } from "../src/models/config.js";
+import { MODEL_RULES } from "../src/models/config.js";
 import { SETTINGS as EMBEDDING_SETTINGS } from "../src/models/embeddings.js";
 import { FILE_RULES } from "../src/project/yaml/config.js";
 import { KINDS, type Kind } from "../src/project/yaml/kinds.js";
 import { byName, DEFINITIONS, mapping, schemaOf } from "./rules.js";
-
-const rate = is.between(0, Number.MAX_SAFE_INTEGER);
-const object: is.Rule = { ...is.anything, schema: { type: "object" } };
-
-/** A model's settings are checked by other means, whose messages never repeat a key. The type keeps these in step. */
-const MODEL: Record<keyof ModelSettings, is.Rule> = {
-  model: is.required(is.text),
-  ...{ baseURL: is.text, apiKey: is.text, apiKeyEnv: is.text, headers: object, options: object },
-  price: is.record({ input: is.required(rate), output: is.required(rate), cached: rate }),
-  ...{
-    structured: is.oneOf(...STRUCTURED),
-    calls: is.oneOf("native", "constrained"),
-    promptCache: is.flag,
-    startsThinking: is.flag,
-    fallbacks: is.listOf(is.text),
-  },
-  ...{ concurrency: is.whole(1), requestsPerMinute: is.whole(1), tokensPerMinute: is.whole(1) },
-};
 
 function models(rules: is.Rules): JsonSchema {
   return byName({ anyOf: [{ type: "string", description: "provider/model" }, mapping(rules)] });
@@ -62,8 +44,12 @@ function overrides(): JsonSchema {
 export function projectSchema(): JsonSchema {
   const sections: Record<string, JsonSchema> = {
     ...Object.fromEntries(Object.entries(KINDS).map(([key, kind]) => [key, byName(definition(kind))])),
-    models: models(MODEL),
-    embeddings: models(Object.fromEntries(EMBEDDING_SETTINGS.map((key) => [key, MODEL[key]]))),
+    models: models(MODEL_RULES),
+    embeddings: models(
+      Object.fromEntries(
+        Object.entries(MODEL_RULES).filter(([key]) => EMBEDDING_SETTINGS.some((one) => one === key)),
+      ),
+    ),
     mcpServers: byName(mapping(MCP_SERVER_RULES, { tools: byName(overrides()) })),
     accounts: byName(mapping(ACCOUNT_RULES)),
     schedules: byName(mapping(SCHEDULE_RULES)),

@@ -1,4 +1,3 @@
-import { isObject } from "../core/json.js";
 import { isHttpUrl, SECRET } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Duration } from "./runnable.js";
@@ -60,14 +59,8 @@ export const trustedUrl: is.Rule = {
 
 const claim = is.label;
 
-const PER_MINUTE: is.Rule = {
-  expects: 'numbers by tenant, such as { "*": 6000 }',
-  test: isObject,
-  schema: { type: "object", additionalProperties: { type: "integer", minimum: 1 } },
-};
-
 export const SERVER_RULES: is.Rules = {
-  requestsPerMinute: PER_MINUTE,
+  requestsPerMinute: { ...is.mapOf(is.whole(1)), expects: 'numbers by tenant, such as { "*": 6000 }' },
   maxStreams: is.whole(1),
   heartbeat: is.duration,
   mcpOrigins: is.listOf({
@@ -97,12 +90,7 @@ export const SERVER_RULES: is.Rules = {
 /** Throws for the first setting that is wrong. No message repeats a webhook's secret or address. */
 export function checkServerConfig(config: ServerConfig): void {
   const where = 'The config\'s "server"';
-  const tenants = Object.keys(config.requestsPerMinute ?? {});
-  const each = is.record(Object.fromEntries(tenants.map((tenant) => [tenant, is.whole(1)])));
-  is.checkOptions(where, config, {
-    ...SERVER_RULES,
-    requestsPerMinute: { ...PER_MINUTE, fields: each.fields },
-  });
+  is.checkOptions(where, config, SERVER_RULES);
   if (config.oidc?.tenant !== undefined && config.oidc.claims?.tenant !== undefined) {
     const problem = 'has "oidc.claims.tenant", which would be ignored beside "oidc.tenant". Remove one.';
     throw is.badOption(where, ["oidc", "claims", "tenant"], problem);

@@ -1,5 +1,6 @@
 import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
+import * as is from "../schemas/options.js";
 import type { ModelLimits } from "./limits.js";
 import {
   isLanguageClient,
@@ -45,46 +46,53 @@ export interface Price {
 export const STRUCTURED = ["schema", "json", "prompt"] as const;
 export type Structured = (typeof STRUCTURED)[number];
 
-const LIMIT = [
-  (value: unknown) => Number.isSafeInteger(value) && Number(value) > 0,
-  "a whole number above 0. Leave it out for no limit",
-] as const;
+const LIMIT = { ...is.whole(1), expects: "a whole number above 0. Leave it out for no limit" };
+const RATE = is.between(0, Number.MAX_SAFE_INTEGER);
 
-/** For each setting, a test and what it asks for. A message never repeats the value, which may be a key. */
-const RULES: Record<keyof ModelSettings, readonly [(value: unknown) => boolean, string]> = {
-  model: [
-    (value) => isModelObject(value) || (typeof value === "string" && value.trim() !== ""),
-    'a name such as "deepseek/deepseek-v4-flash", or an AI SDK model object',
-  ],
-  baseURL: [
-    isBaseURL,
-    'an http(s) URL such as "http://127.0.0.1:8080/v1", with no password, query or "/chat/completions"',
-  ],
-  apiKey: [(value) => typeof value === "string", "a string"],
-  apiKeyEnv: [
-    (value) => typeof value === "string" && /^[A-Za-z_]\w*$/.test(value),
-    "the name of an environment variable, not the key itself",
-  ],
-  headers: [
-    (value) =>
+const RULES: Record<keyof ModelSettings, is.Rule> = {
+  model: is.required({
+    ...is.text,
+    expects: 'a name such as "deepseek/deepseek-v4-flash", or an AI SDK model object',
+    test: (value) => isModelObject(value) || (typeof value === "string" && value.trim() !== ""),
+  }),
+  baseURL: {
+    ...is.text,
+    expects:
+      'an http(s) URL such as "http://127.0.0.1:8080/v1", with no password, query or "/chat/completions"',
+    test: isBaseURL,
+  },
+  apiKey: is.text,
+  apiKeyEnv: {
+    ...is.text,
+    expects: "the name of an environment variable, not the key itself",
+    test: (value) => typeof value === "string" && /^[A-Za-z_]\w*$/.test(value),
+  },
+  headers: {
+    expects: "an object of header names and one-line ASCII strings",
+    test: (value) =>
       isObject(value) &&
       Object.entries(value).every(([name, text]) => /^[\w.-]+$/.test(name) && fitsHeader(text)),
-    "an object of header names and one-line ASCII strings",
-  ],
-  price: [isPrice, "{ input, output, cached? }, in US dollars for a million tokens"],
-  options: [isObject, "an object of provider options"],
-  structured: [(value) => STRUCTURED.some((mode) => mode === value), '"schema", "json" or "prompt"'],
-  calls: [(value) => value === "native" || value === "constrained", '"native" or "constrained"'],
-  promptCache: [(value) => typeof value === "boolean", "true or false"],
-  startsThinking: [(value) => typeof value === "boolean", "true or false"],
+    schema: { type: "object" },
+  },
+  price: {
+    ...is.record({ input: is.required(RATE), output: is.required(RATE), cached: RATE }),
+    expects: "{ input, output, cached? }, in US dollars for a million tokens",
+  },
+  options: { expects: "an object of provider options", test: isObject, schema: { type: "object" } },
+  structured: is.oneOf(...STRUCTURED),
+  calls: is.oneOf("native", "constrained"),
+  promptCache: is.flag,
+  startsThinking: is.flag,
   concurrency: LIMIT,
   requestsPerMinute: LIMIT,
   tokensPerMinute: LIMIT,
-  fallbacks: [
-    (value) => Array.isArray(value) && value.every((alias) => typeof alias === "string"),
-    'a list of the aliases of other models, such as ["backup"]',
-  ],
+  fallbacks: { ...is.listOf(is.text), expects: 'a list of the aliases of other models, such as ["backup"]' },
 };
+
+/** A key may have been put under any of them. */
+export const MODEL_RULES: is.Rules = Object.fromEntries(
+  Object.entries(RULES).map(([key, rule]) => [key, { ...rule, secret: true }]),
+);
 
 export function badModel(name: string, fault: string): ConvokeError {
   return new ConvokeError("bad-config", `Model "${name}" ${fault}`);
@@ -100,22 +108,11 @@ export function assertKnown(name: string, aliases: object, section: "models" | "
 /** The long form of a config, checked: it may come from YAML or untyped code. */
 export function settingsOf(name: string, config: ModelConfig): ModelSettings {
   const settings = typeof config === "string" || isModelObject(config) ? { model: config } : config;
-  if (!isObject(settings)) throw badModel(name, `must be ${RULES.model[1]}.`);
-  const known = Object.keys(RULES);
-  const unknown = Object.keys(settings).find((key) => !known.includes(key));
-  if (unknown !== undefined) {
-    const meant = known.find((key) => key.toLowerCase() === unknown.toLowerCase().replace(/[_-]/g, ""));
-    throw badModel(name, `has the unknown setting "${unknown}".${suggest(meant ?? unknown, known)}`);
-  }
-  const values = new Map(Object.entries(settings));
-  for (const [key, [holds, wanted]] of Object.entries(RULES)) {
-    const value = values.get(key);
-    if (value === undefined && key !== "model") continue;
-    if (!holds(value)) throw badModel(name, `needs "${key}" to be ${wanted}.`);
-  }
+  if (!isObject(settings)) throw badModel(name, `must be ${RULES.model.expects}.`);
+  is.checkOptions(`Model "${name}"`, settings, MODEL_RULES);
   if (settings.apiKey && settings.apiKeyEnv !== undefined)
     throw badModel(name, 'has "apiKeyEnv", which would be ignored beside "apiKey". Remove one.');
-  if (typeof settings.model !== "string") checkModelObject(name, settings.model, values);
+  if (typeof settings.model !== "string") checkModelObject(name, settings.model, settings);
   return settings;
 }
 
@@ -128,13 +125,11 @@ export function clientOf(name: string, model: LanguageModelObject): LanguageClie
   );
 }
 
-function checkModelObject(
-  name: string,
-  model: LanguageModelObject,
-  values: ReadonlyMap<string, unknown>,
-): void {
+function checkModelObject(name: string, model: LanguageModelObject, settings: ModelSettings): void {
   clientOf(name, model);
-  const unused = ["baseURL", "apiKey", "apiKeyEnv", "headers"].find((key) => values.get(key) !== undefined);
+  const unused = (["baseURL", "apiKey", "apiKeyEnv", "headers"] as const).find(
+    (key) => settings[key] !== undefined,
+  );
   if (unused)
     throw badModel(name, `is a model object, which ignores "${unused}". Set it on the object's provider.`);
 }
@@ -148,11 +143,4 @@ export function isBaseURL(value: unknown): boolean {
 
 export function fitsHeader(value: unknown): boolean {
   return typeof value === "string" && /^[ -~]*$/.test(value);
-}
-
-function isPrice(value: unknown): boolean {
-  if (!isObject(value)) return false;
-  const { input, output, cached = 0, ...rest } = value;
-  const isRate = (rate: unknown) => typeof rate === "number" && Number.isFinite(rate) && rate >= 0;
-  return [input, output, cached].every(isRate) && Object.keys(rest).length === 0;
 }
