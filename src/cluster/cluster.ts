@@ -5,10 +5,8 @@ import type { SharedLimits } from "../models/limits.js";
 import type { Leases } from "../store/leases.js";
 import { postgresAddress } from "../store/postgres-address.js";
 import { postgresError } from "../store/postgres-pool.js";
-import { clusterTables } from "../store/postgres-tables.js";
-import type { Db } from "../store/prepared.js";
+import type { Store } from "../store/store.js";
 import { type Broker, briefly, postgresBroker, redisBroker } from "./broker.js";
-import { ClusterLimits } from "./limits.js";
 import { Seats } from "./seats.js";
 import { type Keyed, type Sleeper, Wakeups } from "./wakeups.js";
 
@@ -30,19 +28,19 @@ export interface Cluster {
  * some processes, without anyone being taken for dead.
  */
 export async function joinCluster(
-  db: Db,
+  store: Store,
   location: string,
   report: Report,
   redis?: string,
 ): Promise<Cluster> {
   const address = postgresAddress(location);
-  const { id } = await clusterTables(db).selectFrom("cluster").select("id").executeTakeFirstOrThrow();
+  const id = await store.clusterId();
   const owner = randomUUID();
   let closed = false;
   // Closing cuts off whatever is under way, which is no fault.
   const failed = (error: unknown): undefined =>
     closed ? undefined : report("The cluster's queue failed")(error);
-  const limits = new ClusterLimits(db, owner, report("The shared model limits could not be updated"));
+  const limits = store.clusterLimits(owner, report("The shared model limits could not be updated"));
   const home = await postgresBroker(address, id, failed);
   const seats = new Seats(home, owner);
   let broker: Broker = home;

@@ -3,7 +3,6 @@ import { canonical, toJson } from "../core/json.js";
 import type { RunState } from "../core/state.js";
 import { type App, servicesOf } from "../runtime/app.js";
 import type { Scoped } from "../runtime/app-options.js";
-import { feedbackRows } from "../store/server-feedback.js";
 import { traceOf } from "../views/outcome.js";
 import type { Trace } from "../views/types.js";
 import { shapeOf, toolCalls } from "./checks.js";
@@ -34,7 +33,7 @@ export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Pro
     ? "earlier requests in its thread"
     : state.files.size > 0 && "attached files";
   if (beyond) throw new ConvokeError("conflict", `The run "${id}" saw ${beyond}, which a case cannot hold.`);
-  const rows = await feedbackRows(servicesOf(app).store.db, { tenant, run: key, limit: MOST_REMARKS });
+  const rows = await servicesOf(app).store.feedback.list({ tenant, run: key, limit: MOST_REMARKS });
   const feedback = rows.map(
     ({ rating, agent, body }): Remark => ({ rating, agent, comment: JSON.parse(body).comment }),
   );

@@ -3,7 +3,6 @@ import { messageOf } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { ToolSpec } from "../core/spec.js";
 import type { ToolTask } from "../core/state.js";
-import { abandonAttempt, deleteAttempt, markAccepted, putAttempt } from "../store/remote-attempts.js";
 import { failAs, failWith, unavailable } from "../tools/failures.js";
 import { failUnanswered } from "../tools/http-failures.js";
 import { chainOf, loopIn } from "./chain.js";
@@ -62,7 +61,7 @@ export class RemoteGateway implements Remotes {
     const task_id = taskIdOf(task, attempt);
     const message = { protocol: 1, kind: "cancel", task_id, type: task.spec.name } as const;
     const tell = async (): Promise<void> => {
-      await abandonAttempt(this.services.store.db, task_id, this.services.clock.now());
+      await this.services.store.attempts.abandon(task_id, this.services.clock.now());
       const workers = await workersOf(this.services, task.run.start.tenant, task.spec);
       await workers.find((worker) => worker.at === at)?.send(message, AbortSignal.timeout(CANCEL_TIMEOUT_MS));
     };
@@ -92,7 +91,7 @@ export class RemoteGateway implements Remotes {
     const message = taskMessage(this.services, task, { ...attempt, token });
     const id = message.task_id;
     // Stored first, since the worker may use its token before its answer has been read.
-    await putAttempt(store.db, {
+    await store.attempts.put({
       tenant: run.start.tenant,
       id,
       run: run.start.key,
@@ -107,7 +106,7 @@ export class RemoteGateway implements Remotes {
     });
     // A row that is left behind expires, and must not cost a result.
     const forget = (): Promise<void> =>
-      deleteAttempt(store.db, id).catch(faults.report("A finished attempt could not be deleted"));
+      store.attempts.remove(id).catch(faults.report("A finished attempt could not be deleted"));
     const began = clock.now();
     let reply: Reply;
     try {
@@ -126,7 +125,7 @@ export class RemoteGateway implements Remotes {
     }
     await this.#note(worker, true);
     if (reply.status === "accepted" && (message.callback || worker.at === QUEUED)) {
-      await markAccepted(store.db, id, clock.now() + (spec.remote?.deadlineMs ?? 0) + EXPIRY_MARGIN_MS);
+      await store.attempts.markAccepted(id, clock.now() + (spec.remote?.deadlineMs ?? 0) + EXPIRY_MARGIN_MS);
       return { accepted: { at: worker.at } };
     }
     await forget();

@@ -1,6 +1,3 @@
-import { isSqlite } from "../store/lock.js";
-import { queueTasks } from "../store/queue-tasks.js";
-import { findAttempt } from "../store/remote-attempts.js";
 import type { RemoteServices } from "./remotes.js";
 import { type Transport, Undelivered } from "./transport.js";
 
@@ -8,13 +5,13 @@ import { type Transport, Undelivered } from "./transport.js";
 export const QUEUED = "queue";
 
 /** Leaves a task in the store for whichever worker comes, and accepts it on that worker's behalf. */
-export function queueTransport({ store: { db }, clock, faults }: RemoteServices, queue: string): Transport {
-  const tasks = queueTasks(db, queue);
+export function queueTransport({ store, clock, faults }: RemoteServices, queue: string): Transport {
+  const tasks = store.queueTasks(queue);
   return async (message): ReturnType<Transport> => {
     const { task_id } = message;
     if (message.kind === "bid")
       return { task_id, status: "refused", code: "no-bid", message: "A queue does not bid." };
-    if (isSqlite(db)) {
+    if (store.isSqlite) {
       const reason = `The queue "${queue}" needs a store on PostgreSQL, which its workers can reach.`;
       return { task_id, status: "refused", code: "bad-config", message: reason };
     }
@@ -22,7 +19,7 @@ export function queueTransport({ store: { db }, clock, faults }: RemoteServices,
       await tasks.remove(task_id);
       return { task_id, status: "cancelled" };
     }
-    const sent = await findAttempt(db, task_id).catch(faults.report("A task could not be queued"));
+    const sent = await store.attempts.find(task_id).catch(faults.report("A task could not be queued"));
     if (!sent) throw new Undelivered("the store cannot be read");
     const { tenant, run, path, attempt } = sent;
     await tasks.add({

@@ -2,7 +2,7 @@
 import { digest } from "../core/digest.js";
 import { ConvokeError } from "../core/errors.js";
 import { allowsWorker } from "../define/hub-config.js";
-import * as rows from "../store/remote-agents.js";
+import type { ReplicaRow, ReplicaState, Replicas } from "../store/remote-agents.js";
 import { entryOf, type Registration, shapeOf, termsOf } from "./contract.js";
 import type { RemoteServices } from "./remotes.js";
 
@@ -12,7 +12,7 @@ const MISSED_BEATS = 3;
 
 export type ReplicaStatus = "healthy" | "unhealthy" | "draining";
 
-export function statusOf(replica: rows.ReplicaState, now: number): ReplicaStatus {
+export function statusOf(replica: ReplicaState, now: number): ReplicaStatus {
   if (replica.draining) return "draining";
   return replica.expires_at > now && replica.rests_until <= now ? "healthy" : "unhealthy";
 }
@@ -32,20 +32,20 @@ export async function register(
   if (catalog.find(name)) throw taken;
   const entry = entryOf(contract);
   const body = JSON.stringify(entry);
-  return rows.revising(store.db, tenant, async (tx) => {
-    const holder = await rows.ownerOf(tx, tenant, name);
+  return store.reviseRegistry(tenant, async (tx) => {
+    const holder = await tx.ownerOf(tenant, name);
     if (holder !== undefined && holder !== owner) throw taken;
-    if (holder === undefined && (await rows.countAgents(tx, tenant)) >= MAX_AGENTS) {
+    if (holder === undefined && (await tx.countAgents(tenant)) >= MAX_AGENTS) {
       throw new ConvokeError("conflict", `A tenant may register ${MAX_AGENTS} agents. Delete one first.`);
     }
-    const replicas = await rows.replicaRows(tx, { tenant, agent: name });
+    const replicas = await tx.replicaRows({ tenant, agent: name });
     const known = replicas.find((one) => one.id === id);
     if (!known && replicas.length >= MAX_REPLICAS) {
       throw new ConvokeError("conflict", `An agent may have ${MAX_REPLICAS} replicas. Stop one first.`);
     }
     const lease_ms = MISSED_BEATS * heartbeat_ms;
-    await rows.putAgent(tx, { tenant, name, owner, body, digest: digest(body) });
-    await rows.putReplica(tx, {
+    await tx.putAgent({ tenant, name, owner, body, digest: digest(body) });
+    await tx.putReplica({
       tenant,
       agent: name,
       id,
@@ -64,27 +64,27 @@ export async function register(
 
 export async function heartbeat(
   { store, clock }: RemoteServices,
-  which: Required<rows.Replicas>,
+  which: Required<Replicas>,
 ): Promise<ReplicaStatus> {
-  const [replica] = await rows.replicaRows(store.db, which);
+  const [replica] = await store.registry.replicaRows(which);
   if (!replica) throw new ConvokeError("not-found", `There is no replica "${which.id}". Register it again.`);
   const renewed = { expires_at: clock.now() + replica.lease_ms };
-  await rows.changeReplicas(store.db, which, renewed);
+  await store.registry.changeReplicas(which, renewed);
   // Most heartbeats are no news. Only one that came late can have been missed by a list.
-  if (replica.expires_at <= clock.now()) await rows.revising(store.db, which.tenant, async () => {});
+  if (replica.expires_at <= clock.now()) await store.reviseRegistry(which.tenant, async () => {});
   return statusOf({ ...replica, ...renewed }, clock.now());
 }
 
 /** It gets no new work, and may finish what it has. */
-export function drain({ store }: RemoteServices, which: rows.Replicas): Promise<void> {
-  return rows.revising(store.db, which.tenant, (tx) => rows.changeReplicas(tx, which, { draining: 1 }));
+export function drain({ store }: RemoteServices, which: Replicas): Promise<void> {
+  return store.reviseRegistry(which.tenant, (tx) => tx.changeReplicas(which, { draining: 1 }));
 }
 
 /** Without a replica's id, the agent itself goes, and its name is free. */
-export function leave({ store }: RemoteServices, which: rows.Replicas): Promise<void> {
-  return rows.revising(store.db, which.tenant, async (tx) => {
-    await rows.deleteReplicas(tx, which);
-    if (which.id === undefined) await rows.deleteAgent(tx, which.tenant, which.agent);
+export function leave({ store }: RemoteServices, which: Replicas): Promise<void> {
+  return store.reviseRegistry(which.tenant, async (tx) => {
+    await tx.deleteReplicas(which);
+    if (which.id === undefined) await tx.deleteAgent(which.tenant, which.agent);
   });
 }
 
@@ -93,7 +93,7 @@ const LONGEST_REST_MS = 300_000;
 /** Takes a replica out for one heartbeat, and for twice as long each time it fails again. */
 export async function noteHealth(
   { store, clock }: RemoteServices,
-  replica: rows.ReplicaRow,
+  replica: ReplicaRow,
   isWell: boolean,
 ): Promise<void> {
   const { tenant, agent, id, faults, lease_ms, rests_until } = replica;
@@ -102,5 +102,5 @@ export async function noteHealth(
   const change = isWell
     ? { faults: 0, rests_until: 0 }
     : { faults: faults + 1, rests_until: clock.now() + rest };
-  await rows.revising(store.db, tenant, (tx) => rows.changeReplicas(tx, { tenant, agent, id }, change));
+  await store.reviseRegistry(tenant, (tx) => tx.changeReplicas({ tenant, agent, id }, change));
 }

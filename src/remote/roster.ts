@@ -1,4 +1,3 @@
-import { agentHeads, agentRows, replicaStates, revisionOf } from "../store/remote-agents.js";
 import type { Entry } from "./contract.js";
 import { statusOf } from "./registry.js";
 import type { RemoteServices } from "./remotes.js";
@@ -17,7 +16,7 @@ interface Known {
 export function roster(services: RemoteServices): (tenant: string) => Promise<readonly Registered[]> {
   const tenants = new Map<string, Known>();
   return async (tenant) => {
-    const revision = await revisionOf(services.store.db, tenant);
+    const revision = await services.store.registry.revisionOf(tenant);
     let known = tenants.get(tenant);
     if (known?.revision !== revision || known.until <= services.clock.now()) {
       known = await read(services, tenant, revision, known);
@@ -28,17 +27,17 @@ export function roster(services: RemoteServices): (tenant: string) => Promise<re
 }
 
 async function read(
-  { store: { db }, catalog, clock }: RemoteServices,
+  { store, catalog, clock }: RemoteServices,
   tenant: string,
   revision: number,
   before: Known | undefined,
 ): Promise<Known> {
   const now = clock.now();
-  const replicas = await replicaStates(db, tenant);
+  const replicas = await store.registry.replicaStates(tenant);
   // A name that a later config has taken is the config's.
-  const heads = (await agentHeads(db, tenant)).filter(({ name }) => !catalog.find(name));
+  const heads = (await store.registry.agentHeads(tenant)).filter(({ name }) => !catalog.find(name));
   const changed = heads.filter(({ digest }) => !before?.entries.has(digest)).map(({ name }) => name);
-  const fresh = new Map((await agentRows(db, tenant, changed)).map((row) => [row.name, row]));
+  const fresh = new Map((await store.registry.agentRows(tenant, changed)).map((row) => [row.name, row]));
   const entries = new Map<string, Entry>();
   for (const { name, digest } of heads) {
     const row = fresh.get(name);

@@ -2,8 +2,7 @@
 import type { ToolSpec } from "../core/spec.js";
 import { allowsWorker } from "../define/hub-config.js";
 import { endpointOf } from "../define/remote.js";
-import { type ReplicaRow, replicaRows } from "../store/remote-agents.js";
-import { loads } from "../store/remote-attempts.js";
+import type { ReplicaRow } from "../store/remote-agents.js";
 import { failWith } from "../tools/failures.js";
 import { shapeOf, termsOf } from "./contract.js";
 import { httpTransport } from "./http.js";
@@ -30,7 +29,7 @@ export async function workersOf(services: RemoteServices, tenant: string, spec: 
       return [{ at: QUEUED, send: queueTransport(services, endpoint.queue) }];
     return endpoint ? [{ at: "fixed", send: httpTransport(endpoint, clock) }] : [];
   }
-  return (await replicaRows(store.db, { tenant, agent: spec.name }))
+  return (await store.registry.replicaRows({ tenant, agent: spec.name }))
     .filter(({ url }) => allowsWorker(config.hub, url))
     .map((replica) => ({ at: replica.id, send: httpTransport(replica, clock), replica }));
 }
@@ -58,7 +57,7 @@ export async function candidatesFor(
     );
   }
   if (allowed.length < 2) return allowed;
-  const load = await loads(services.store.db, tenant, spec.name);
+  const load = await services.store.attempts.loads(tenant, spec.name);
   const shape = shapeOf(spec);
   const isOut = ({ replica }: Worker): number => Number(replica && statusOf(replica, now) !== "healthy");
   const differs = ({ replica }: Worker): number => Number(replica?.shape !== shape);

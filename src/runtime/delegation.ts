@@ -6,7 +6,6 @@ import type { Quote } from "../core/model.js";
 import type { Fit } from "../core/reservations.js";
 import { reopenFailed } from "../core/retry.js";
 import { failureOf, type RunState, type ToolTask } from "../core/state.js";
-import { deleteRelay, pendingRelays } from "../store/relays.js";
 import { failWith } from "../tools/failures.js";
 import { idAbove, type Relay } from "../views/relays.js";
 import { amend } from "./amend.js";
@@ -85,10 +84,10 @@ function resumed({ root, endedWithAsker }: RunState, task: ToolTask): Event[] {
 
 /** Passes on what commits have left for other runs. Any process may, and doing it twice is harmless. */
 export async function deliverRelays(services: Services, from?: string): Promise<void> {
-  const { db } = services.store;
-  for (const { tenant, id, relay } of await pendingRelays(db, from)) {
+  const { store } = services;
+  for (const { tenant, id, relay } of await store.relays.pending(from)) {
     await deliver(services, tenant, relay);
-    await deleteRelay(db, id);
+    await store.relays.remove(id);
   }
 }
 

@@ -10,7 +10,6 @@ import type { RunContext, Runnable } from "../define/runnable.js";
 import { APPROVAL } from "../define/tool.js";
 import { validate } from "../schemas/schema.js";
 import { isStandard } from "../schemas/standard.js";
-import { rejectionsOf } from "../store/rejections.js";
 import { failWith } from "../tools/failures.js";
 import { keyedWrite } from "../views/index-rows.js";
 import type { Services } from "./services.js";
@@ -89,7 +88,7 @@ export async function prepareTool(
 async function rejectionsElsewhere({ store }: Services, task: ToolTask): Promise<Rejection[] | undefined> {
   if (!approverOf(task)) return undefined;
   const { tenant, key } = task.run.start;
-  const found = await rejectionsOf(store.db, tenant, matterOf(task), key);
+  const found = await store.rejectionsOf(tenant, matterOf(task), key);
   return found.length > 0 ? found : undefined;
 }
 

@@ -77,7 +77,7 @@ async function joined(
   drive: Drive,
 ): Promise<Pick<Services, "models" | "scheduler">> {
   const { joinCluster } = await import("../cluster/cluster.js");
-  const cluster = await joinCluster(store.db, location, faults.report, drive === "all" ? redis : undefined);
+  const cluster = await joinCluster(store, location, faults.report, drive === "all" ? redis : undefined);
   return {
     models: createModelGateway(models, process.env, cluster.limits),
     scheduler: (services, taker) => new ClusterScheduler(services, taker, cluster),

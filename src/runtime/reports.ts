@@ -1,7 +1,6 @@
 import type { NodeSpec } from "../core/spec.js";
 import * as is from "../define/options.js";
 import type { CostFilter } from "../store/ledger.js";
-import { overview } from "../store/overview.js";
 import { dayOf } from "../views/index-rows.js";
 import type { Cost, Overview } from "../views/types.js";
 import type { Services } from "./services.js";
@@ -41,7 +40,7 @@ export async function costReport({ store, clock }: Services, options: CostOption
 export async function overviewReport({ store, clock }: Services, options: Period): Promise<Overview> {
   is.checkOptions("overview", options, PERIOD);
   const { tenant = DEFAULT_TENANT, days = 30 } = options;
-  return overview(store.db, tenant, dayOf(clock.now() - (days - 1) * DAY_MS));
+  return store.overview(tenant, dayOf(clock.now() - (days - 1) * DAY_MS));
 }
 
 export function contractsOf({ catalog, config }: Services): ContractView[] {

@@ -1,7 +1,7 @@
 import type { Event } from "../core/events.js";
 import { type RunState, statusOf } from "../core/state.js";
 import * as is from "../define/options.js";
-import { openBackup, resumableRuns, skipMissedTicks } from "../store/backup.js";
+import { openBackup } from "../store/backup.js";
 import { systemClock as clock } from "../time/clock.js";
 import { amend } from "./amend.js";
 import { Feed } from "./feed.js";
@@ -22,7 +22,7 @@ export async function restore(options: RestoreOptions): Promise<{ held: { tenant
   is.checkOptions("restore", options, { store: is.required(is.text), from: is.text });
   return openBackup(options.store, options.from, async (store) => {
     const held: { tenant: string; id: string }[] = [];
-    for (const key of await resumableRuns(store.db)) {
+    for (const key of await store.lists.resumable()) {
       const run = await store.journal.find({ key });
       if (!run) continue;
       const journal = await Journal.load(store.journal, run);
@@ -30,7 +30,7 @@ export async function restore(options: RestoreOptions): Promise<{ held: { tenant
       await amend({ store, clock, feed: new Feed() }, journal, markRestored);
       held.push({ tenant: run.tenant, id: run.id });
     }
-    await skipMissedTicks(store.db, clock.now());
+    await store.schedules.skipMissed(clock.now());
     return { held };
   });
 }

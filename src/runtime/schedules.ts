@@ -5,7 +5,6 @@ import type { Schedule } from "../define/config.js";
 import { badOption } from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
-import { advanceSchedule, lastTickOf } from "../store/schedules.js";
 import { iso } from "../views/asks.js";
 import type { Services } from "./services.js";
 import { DEFAULT_TENANT, type StartOptions } from "./start.js";
@@ -52,11 +51,11 @@ export function keepSchedules(services: Services, start: Start): () => Promise<v
     const key = JSON.stringify([name, schedule.cron, schedule.timezone]);
     const after = (at: number): number => cron.nextRun(new Date(at))?.getTime() ?? Infinity;
     const catchUp = async (): Promise<number> => {
-      const last = await lastTickOf(store.db, tenant, key, clock.now());
+      const last = await store.schedules.lastTick(tenant, key, clock.now());
       let tick = after(Math.max(last, clock.now() - CAUGHT_UP_MS[missed]));
       for (; tick <= clock.now() && !stopped; tick = after(tick)) {
         await start(run, input, { id: `${name}@${iso(tick)}`, tenant, requester }).catch(unlessStarted);
-        await advanceSchedule(store.db, tenant, key, tick);
+        await store.schedules.advance(tenant, key, tick);
       }
       return Math.min(tick - clock.now(), LONGEST_SLEEP_MS);
     };

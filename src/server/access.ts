@@ -3,7 +3,7 @@ import type { RunState } from "../core/state.js";
 import { loadRun } from "../runtime/amend.js";
 import type { Run } from "../runtime/run.js";
 import type { RunHeader } from "../store/journal.js";
-import { findThread, type StoredThread } from "../store/server-threads.js";
+import type { StoredThread } from "../store/server-threads.js";
 import type { Reader } from "../views/requester.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import type { InboxAsk, Me } from "./api.js";
@@ -31,7 +31,7 @@ export async function findReadable({ hub, caller }: Asking, id: string): Promise
     has(caller, "viewer") ||
     // The input and output of a run that a worker asked for are inner values of the run above it.
     (requester === caller.user && !header.delegated) ||
-    (thread !== undefined && isMember(caller, await findThread(hub.services.store.db, tenant, thread))) ||
+    (thread !== undefined && isMember(caller, await hub.services.store.threads.find(tenant, thread))) ||
     (has(caller, "approver") && hasAsked((await loadRun(hub.services, header.key)).state, caller));
   return mayRead ? { run, key: header.key, summary } : undefined;
 }
@@ -91,7 +91,7 @@ export function isMember(caller: Me, thread: StoredThread | undefined): boolean 
 }
 
 export async function readableThread({ hub, caller }: Asking, id: string): Promise<StoredThread> {
-  const thread = await findThread(hub.services.store.db, caller.tenant, id);
+  const thread = await hub.services.store.threads.find(caller.tenant, id);
   if (thread && (has(caller, "viewer") || isMember(caller, thread))) return thread;
   throw notFound("thread", id);
 }

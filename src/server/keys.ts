@@ -2,7 +2,7 @@ import { hash, randomBytes } from "node:crypto";
 import * as is from "../define/options.js";
 import { type App, servicesOf } from "../runtime/app.js";
 import { DEFAULT_TENANT } from "../runtime/start.js";
-import { findKey, insertKey, type KeyRow, keyRows, markRevoked } from "../store/server-keys.js";
+import type { KeyRow } from "../store/server-keys.js";
 import { iso } from "../views/asks.js";
 import type { CreatedKey, KeyInfo, Me, Role } from "./api.js";
 
@@ -41,7 +41,7 @@ export async function createKey(app: App, options: KeyOptions): Promise<CreatedK
     created_at: clock.now(),
     revoked_at: null,
   };
-  await insertKey(store.db, row);
+  await store.apiKeys.insert(row);
   return { key, ...infoOf(row) };
 }
 
@@ -50,7 +50,7 @@ export async function listKeys(
   app: App,
   filter: { tenant?: string; after?: string; limit?: number } = {},
 ): Promise<KeyInfo[]> {
-  return (await keyRows(servicesOf(app).store.db, filter)).map(infoOf);
+  return (await servicesOf(app).store.apiKeys.list(filter)).map(infoOf);
 }
 
 /** Gives nothing if there is no such key, or if `allowed` says no. Revoking twice is harmless. */
@@ -60,16 +60,16 @@ export async function revokeKey(
   allowed: (key: KeyInfo) => boolean = () => true,
 ): Promise<KeyInfo | undefined> {
   const { store, clock } = servicesOf(app);
-  const row = await findKey(store.db, "id", id);
+  const row = await store.apiKeys.find("id", id);
   if (!row || !allowed(infoOf(row))) return undefined;
   const at = row.revoked_at ?? clock.now();
-  await markRevoked(store.db, id, at);
+  await store.apiKeys.revoke(id, at);
   return infoOf({ ...row, revoked_at: at });
 }
 
 /** Read anew for each request, so that a revocation holds at once on every server. */
 export async function holderOf(app: App, key: string): Promise<KeyInfo | undefined> {
-  const row = await findKey(servicesOf(app).store.db, "hash", hashOf(key));
+  const row = await servicesOf(app).store.apiKeys.find("hash", hashOf(key));
   return row && infoOf(row);
 }
 

@@ -4,7 +4,6 @@ import type { CallUsage } from "../core/model.js";
 import { isReplan } from "../core/rounds.js";
 import { type RunState, statusOf, type Task } from "../core/state.js";
 import { type App, servicesOf } from "../runtime/app.js";
-import { tenantsWithDueRuns } from "../store/server-queue.js";
 import { indexRows } from "../views/index-rows.js";
 import { endingOf } from "./run-log.js";
 
@@ -148,6 +147,6 @@ export class Metrics {
 
 async function queueDepths(app: App): Promise<(readonly [string, number])[]> {
   const { store, clock } = servicesOf(app);
-  const tenants = await tenantsWithDueRuns(store.db, clock.now());
+  const tenants = await store.leases.dueTenants(clock.now());
   return Promise.all(tenants.map(async (tenant) => [tenant, await app.queueDepth({ tenant })] as const));
 }

@@ -2,7 +2,6 @@ import { digest } from "../core/digest.js";
 import { suggest } from "../core/errors.js";
 import { preview } from "../core/json.js";
 import type { Run } from "../runtime/run.js";
-import { touchThread } from "../store/server-threads.js";
 import type { Exchange } from "../views/index-rows.js";
 import { isMember, readableThread } from "./access.js";
 import type { StartRun } from "./api.js";
@@ -66,7 +65,7 @@ export async function startFor(
     const { store, clock } = hub.services;
     // The thread's members read its title, so it is made of what the input guard let through.
     const title = preview((await run.summary()).request, 80);
-    await touchThread(store.db, { tenant, id: thread }, { name, title, at: clock.now() });
+    await store.threads.touch({ tenant, id: thread }, { name, title, at: clock.now() });
   }
   return run;
 }

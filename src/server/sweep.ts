@@ -1,8 +1,6 @@
 import { attemptOf, settleAttempt } from "../runtime/callback.js";
 import { deliverRelays } from "../runtime/delegation.js";
 import type { Services } from "../runtime/services.js";
-import { deleteSilent } from "../store/remote-agents.js";
-import { abandonAttempt, deleteExpiredAttempts, orphanedAttempts } from "../store/remote-attempts.js";
 import { Bell } from "../time/clock.js";
 
 const EVERY_MS = 1000;
@@ -24,10 +22,10 @@ export function sweepReplicas(services: Services): () => Promise<void> {
       cancel();
       if (stopped) return;
       try {
-        await deleteSilent(store.db, clock.now(), clock.now() - listeningSince);
+        await store.registry.deleteSilent(clock.now(), clock.now() - listeningSince);
         await failOrphans(services);
         await deliverRelays(services);
-        await deleteExpiredAttempts(store.db, clock.now());
+        await store.attempts.removeExpired(clock.now());
       } catch (error) {
         listeningSince = clock.now();
         services.faults.report("The registry cannot use the store")(error);
@@ -43,7 +41,7 @@ export function sweepReplicas(services: Services): () => Promise<void> {
 }
 
 async function failOrphans(services: Services): Promise<void> {
-  for (const { id, run: key, path, attempt, agent, replica } of await orphanedAttempts(services.store.db)) {
+  for (const { id, run: key, path, attempt, agent, replica } of await services.store.attempts.orphaned()) {
     const task = await attemptOf(services, { key, path, attempt });
     const message = `The replica "${replica}" of "${agent}" accepted the task, and has gone.`;
     const failure = { code: "worker-lost", message, retryable: true };
@@ -53,6 +51,6 @@ async function failOrphans(services: Services): Promise<void> {
         { key, path, attempt },
         { failure, uncertain: task.spec.writes || undefined },
       );
-    await abandonAttempt(services.store.db, id, services.clock.now());
+    await services.store.attempts.abandon(id, services.clock.now());
   }
 }

@@ -7,7 +7,7 @@ import type { WebhookConfig } from "../define/server-config.js";
 import { outboundFetch } from "../http/outbound.js";
 import { retryAfterOf } from "../http/retry-after.js";
 import { signedHeaders } from "../remote/signature.js";
-import { changeNotice, claimNotices, deleteNotice, type Notice } from "../store/server-notices.js";
+import type { Notice } from "../store/server-notices.js";
 import { Bell } from "../time/clock.js";
 import { shownNotice } from "../views/requester.js";
 import type { Hub } from "./hub.js";
@@ -53,9 +53,9 @@ export class Webhooks {
     const { store, clock } = this.hub.services;
     while (!this.#closed) {
       const now = clock.now();
-      const due = await claimNotices(store.db, now, now + LEASE_MS, AT_ONCE - this.#tries.size).catch(
-        this.#trouble,
-      );
+      const due = await store.notices
+        .claim(now, now + LEASE_MS, AT_ONCE - this.#tries.size)
+        .catch(this.#trouble);
       for (const notice of due) this.#begin(notice);
       const cancel = clock.after(POLL_MS, this.#bell.ring, true);
       await this.#bell.wait(clock);
@@ -97,16 +97,16 @@ export class Webhooks {
         return fault;
       }),
     );
-    const { db } = services.store;
-    if (!faults.some(Boolean)) return deleteNotice(db, notice);
+    const { store } = services;
+    if (!faults.some(Boolean)) return store.notices.remove(notice);
     const pause = millisecondsOf((config.webhookRetries ?? RETRIES)[tries - 1]);
     if (pause === undefined) {
       log.error({ tenant, id, type, tries }, "webhook given up");
-      return deleteNotice(db, notice);
+      return store.notices.remove(notice);
     }
     const asked = faults.map((fault) => fault?.retryAfterMs ?? 0);
     const due_at = services.clock.now() + Math.round(Math.max(pause, ...asked) * (1 + Math.random() / 4));
-    await changeNotice(db, notice, { due_at, done: JSON.stringify([...done]) });
+    await store.notices.update(notice, { due_at, done: JSON.stringify([...done]) });
   }
 
   #trouble = (error: unknown): never[] => {

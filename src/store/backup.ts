@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { ConvokeError, messageOf } from "../core/errors.js";
 import { isPostgres, withoutPassword } from "./postgres-address.js";
-import type { Db } from "./prepared.js";
 import { openStore, type Store } from "./store.js";
 
 /**
@@ -56,20 +55,4 @@ async function copyDatabase(from: string, to: string): Promise<void> {
   } finally {
     backup.close();
   }
-}
-
-/** The keys of runs that may yet go on. One that has ended can, if it or the task that asked for it is retried. */
-export async function resumableRuns(db: Db): Promise<string[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .select("key")
-    .where("status", "!=", "done")
-    .orderBy("key")
-    .execute();
-  return rows.map(({ key }) => key);
-}
-
-/** A schedule makes up for a tick that it missed, but a tick since the backup has probably had its run. */
-export async function skipMissedTicks(db: Db, now: number): Promise<void> {
-  await db.updateTable("schedules").set({ last_tick: now }).where("last_tick", "<", now).execute();
 }

@@ -27,6 +27,8 @@ export interface Leases {
   due(now: number, names: readonly string[], unfit: readonly string[], limit: number): Promise<DueRun[]>;
   /** How many runs are due and have no owner. */
   queued(now: number, tenant?: string): Promise<number>;
+  /** The tenants that may have runs in the queue. */
+  dueTenants(now: number): Promise<string[]>;
   standing(keys: readonly string[]): Promise<Pick<RunRow, "key" | "seq" | "due_at">[]>;
 }
 
@@ -101,6 +103,12 @@ export function leases(db: Db): Leases {
         .$if(tenant !== undefined, (query) => query.where(sql`tenant || ''`, "=", tenant))
         .executeTakeFirstOrThrow();
       return Number(count);
+    },
+    async dueTenants(now) {
+      // As an expression, for the same reason.
+      const tenant = sql<string>`tenant || ''`.as("name");
+      const rows = await db.selectFrom("runs").select(tenant).distinct().where("due_at", "<=", now).execute();
+      return rows.map(({ name }) => name);
     },
     async standing(keys) {
       const found = [];

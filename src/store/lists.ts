@@ -27,6 +27,8 @@ export interface AskFilter {
   readonly run?: string;
   /** Any of these addressees. Null stands for asks that have none. */
   readonly to?: string | readonly (string | null)[];
+  /** With `to`: also the asks of this requester's runs, whoever they are put to. */
+  readonly orRequester?: string;
   /** The id of the last ask of the previous page. */
   readonly after?: string;
   readonly limit: number;
@@ -40,6 +42,8 @@ export interface Lists {
   asks(filter: AskFilter): Promise<Ask[]>;
   /** Runs that have not ended, of every tenant. */
   unfinished(): Promise<RunHeader[]>;
+  /** The keys of runs that may yet go on. One that has ended can, if it or the task that asked for it is retried. */
+  resumable(): Promise<string[]>;
   /** A thread's latest requests and answers, oldest first. */
   exchanges(tenant: string, thread: string): Promise<(Exchange & { readonly name: string })[]>;
 }
@@ -70,14 +74,15 @@ export function lists(db: Db): Lists {
         usage: JSON.parse(row.usage),
       }));
     },
-    async asks({ tenant, run, to, after, limit }) {
+    async asks({ tenant, run, to, orRequester, after, limit }) {
       let query = db.selectFrom("asks").select("body").where("tenant", "=", tenant);
       if (run) query = query.where("run", "=", keyOf(tenant, run));
-      const addressees = to === undefined ? undefined : [to].flat();
-      if (addressees)
-        query = query.where((eb) =>
-          eb.or(addressees.map((one) => eb("addressee", one === null ? "is" : "=", one))),
-        );
+      if (to !== undefined)
+        query = query.where((eb) => {
+          const tests = [to].flat().map((one) => eb("addressee", one === null ? "is" : "=", one));
+          const requester = eb.selectFrom("runs").select("requester").whereRef("key", "=", "asks.run");
+          return eb.or(orRequester === undefined ? tests : [...tests, eb(requester, "=", orRequester)]);
+        });
       if (after) query = query.where("id", ">", after);
       return (await query.orderBy("id").limit(limit).execute()).map(({ body }) => JSON.parse(body));
     },
@@ -92,6 +97,10 @@ export function lists(db: Db): Lists {
         .limit(EXCHANGES_SEEN)
         .execute();
       return rows.reverse().map(({ name, exchange }) => ({ name, ...JSON.parse(exchange ?? "") }));
+    },
+    async resumable() {
+      const query = db.selectFrom("runs").select("key").where("status", "!=", "done");
+      return (await query.orderBy("key").execute()).map(({ key }) => key);
     },
     unfinished: () =>
       db

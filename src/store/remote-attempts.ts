@@ -4,7 +4,7 @@ import type { RemoteTables } from "./remote-tables.js";
 export type AttemptRow = RemoteTables["remote_attempts"];
 
 /** An attempt that one replica could not be handed moves on to the next, under a new token. */
-export async function putAttempt(db: Db, row: AttemptRow): Promise<void> {
+export async function put(db: Db, row: AttemptRow): Promise<void> {
   await db
     .insertInto("remote_attempts")
     .values(row)
@@ -19,7 +19,7 @@ export async function markAccepted(db: Db, id: string, expires_at: number): Prom
 const LATE_WORD_MS = 24 * 60 * 60 * 1000;
 
 /** It is no replica's load any more, but for a day its token can still report a write that did happen. */
-export async function abandonAttempt(db: Db, id: string, now: number): Promise<void> {
+export async function abandon(db: Db, id: string, now: number): Promise<void> {
   await db
     .updateTable("remote_attempts")
     .set({ replica: null, expires_at: now + LATE_WORD_MS })
@@ -27,15 +27,15 @@ export async function abandonAttempt(db: Db, id: string, now: number): Promise<v
     .execute();
 }
 
-export function findAttempt(db: Db, id: string): Promise<AttemptRow | undefined> {
+export function find(db: Db, id: string): Promise<AttemptRow | undefined> {
   return db.selectFrom("remote_attempts").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-export async function deleteAttempt(db: Db, id: string): Promise<void> {
+export async function remove(db: Db, id: string): Promise<void> {
   await db.deleteFrom("remote_attempts").where("id", "=", id).execute();
 }
 
-export async function deleteExpiredAttempts(db: Db, now: number): Promise<void> {
+export async function removeExpired(db: Db, now: number): Promise<void> {
   await db.deleteFrom("remote_attempts").where("expires_at", "<", now).execute();
 }
 
@@ -51,7 +51,7 @@ export async function loads(db: Db, tenant: string, agent: string): Promise<Map<
 }
 
 /** Attempts that were accepted by a replica that has since gone. */
-export function orphanedAttempts(db: Db): Promise<AttemptRow[]> {
+export function orphaned(db: Db): Promise<AttemptRow[]> {
   return db
     .selectFrom("remote_attempts as held")
     .leftJoin("remote_replicas as holder", (join) =>

@@ -10,7 +10,7 @@ export interface FeedbackFilter extends Partial<Pick<FeedbackRow, "run" | "autho
 }
 
 /** Replaces what the same person said before about the same task. */
-export async function saveFeedback(db: Db, row: FeedbackRow): Promise<void> {
+export async function save(db: Db, row: FeedbackRow): Promise<void> {
   const { id, rating, body } = row;
   await db
     .insertInto("feedback")
@@ -20,7 +20,7 @@ export async function saveFeedback(db: Db, row: FeedbackRow): Promise<void> {
 }
 
 /** Newest first. */
-export function feedbackRows(db: Db, filter: FeedbackFilter): Promise<FeedbackRow[]> {
+export function list(db: Db, filter: FeedbackFilter): Promise<FeedbackRow[]> {
   let query = db.selectFrom("feedback").selectAll();
   for (const column of ["tenant", "run", "author", "agent", "rating"] as const) {
     const value = filter[column];

@@ -3,19 +3,16 @@ import type { ServerTables } from "./server-tables.js";
 
 export type KeyRow = ServerTables["api_keys"];
 
-export async function insertKey(db: Db, row: KeyRow): Promise<void> {
+export async function insert(db: Db, row: KeyRow): Promise<void> {
   await db.insertInto("api_keys").values(row).execute();
 }
 
-export function findKey(db: Db, by: "id" | "hash", value: string): Promise<KeyRow | undefined> {
+export function find(db: Db, by: "id" | "hash", value: string): Promise<KeyRow | undefined> {
   return db.selectFrom("api_keys").selectAll().where(by, "=", value).executeTakeFirst();
 }
 
 /** In the order of their ids. Without a tenant, those of every tenant. */
-export function keyRows(
-  db: Db,
-  filter: { tenant?: string; after?: string; limit?: number },
-): Promise<KeyRow[]> {
+export function list(db: Db, filter: { tenant?: string; after?: string; limit?: number }): Promise<KeyRow[]> {
   let query = db.selectFrom("api_keys").selectAll().orderBy("id");
   if (filter.tenant !== undefined) query = query.where("tenant", "=", filter.tenant);
   if (filter.after !== undefined) query = query.where("id", ">", filter.after);
@@ -23,6 +20,6 @@ export function keyRows(
   return query.execute();
 }
 
-export async function markRevoked(db: Db, id: string, at: number): Promise<void> {
+export async function revoke(db: Db, id: string, at: number): Promise<void> {
   await db.updateTable("api_keys").set({ revoked_at: at }).where("id", "=", id).execute();
 }

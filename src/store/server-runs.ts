@@ -29,12 +29,7 @@ function matching(db: Db, { tenant, name, requester, context, statuses, since }:
 }
 
 /** The most recently changed first. */
-export function changedRuns(
-  db: Db,
-  filter: ChangedFilter,
-  after?: Place,
-  limit?: number,
-): Promise<Changed[]> {
+export function list(db: Db, filter: ChangedFilter, after?: Place, limit?: number): Promise<Changed[]> {
   let query = matching(db, filter).select(["id", "status", "updated_at"]);
   if (after) {
     query = query.where((eb) =>
@@ -47,7 +42,7 @@ export function changedRuns(
   return (limit === undefined ? query : query.limit(limit)).execute();
 }
 
-export async function countRuns(db: Db, filter: ChangedFilter): Promise<number> {
+export async function count(db: Db, filter: ChangedFilter): Promise<number> {
   const counted = matching(db, filter).select(({ fn }) => fn.countAll().as("count"));
   return Number((await counted.executeTakeFirstOrThrow()).count);
 }

@@ -23,7 +23,7 @@ export interface ThreadFilter {
 }
 
 /** Creates the thread, or else replaces its title and members. */
-export function saveThread(db: Db, tenant: string, thread: StoredThread): Promise<void> {
+export function save(db: Db, tenant: string, thread: StoredThread): Promise<void> {
   const { id, owner, members, createdAt, updatedAt } = thread;
   const title = JSON.stringify(thread.title);
   return db.transaction().execute(async (tx) => {
@@ -40,7 +40,7 @@ export function saveThread(db: Db, tenant: string, thread: StoredThread): Promis
 }
 
 /** Records a new request. `title` is used only if the thread has none. */
-export async function touchThread(
+export async function touch(
   db: Db,
   { tenant, id }: { tenant: string; id: string },
   { name, title, at }: { name: string; title: string; at: number },
@@ -57,13 +57,13 @@ export async function touchThread(
     .execute();
 }
 
-export async function findThread(db: Db, tenant: string, id: string): Promise<StoredThread | undefined> {
+export async function find(db: Db, tenant: string, id: string): Promise<StoredThread | undefined> {
   const query = db.selectFrom("threads").selectAll().where("tenant", "=", tenant).where("id", "=", id);
   return (await withMembers(db, tenant, await query.execute()))[0];
 }
 
 /** The most recently used first. */
-export async function listThreads(db: Db, filter: ThreadFilter): Promise<StoredThread[]> {
+export async function list(db: Db, filter: ThreadFilter): Promise<StoredThread[]> {
   const { tenant, owner, names, after, limit } = filter;
   const shared = db
     .selectFrom("thread_members")

@@ -1,22 +1,48 @@
 import { resolve } from "node:path";
-import type { Kysely } from "kysely";
 import { ConvokeError } from "../core/errors.js";
+import type { Rejection } from "../core/rejections.js";
+import type { Overview } from "../views/types.js";
 import { type Cache, cache } from "./cache.js";
+import { ClusterLimits } from "./cluster-limits.js";
 import type { Database } from "./database.js";
 import { type JournalStore, SqlJournal } from "./journal.js";
 import { type Examples, forget, taughtExamples } from "./learning.js";
 import { type Leases, leases } from "./leases.js";
 import { type Ledger, ledger } from "./ledger.js";
 import { type Lists, lists } from "./lists.js";
+import { isSqlite } from "./lock.js";
 import { migrate } from "./migrations.js";
+import { overview } from "./overview.js";
 import { isPostgres, postgresAddress } from "./postgres-address.js";
+import { clusterTables } from "./postgres-tables.js";
+import type { Db } from "./prepared.js";
 import { prune } from "./prune.js";
+import { type QueueTasks, queueTasks } from "./queue-tasks.js";
 import { memberRecords, type Records } from "./records.js";
-import type { Tables } from "./schema.js";
+import { rejectionsOf } from "./rejections.js";
+import * as relays from "./relays.js";
+import * as registry from "./remote-agents.js";
+import * as attempts from "./remote-attempts.js";
+import * as schedules from "./schedules.js";
+import * as feedback from "./server-feedback.js";
+import * as apiKeys from "./server-keys.js";
+import * as notices from "./server-notices.js";
+import * as changedRuns from "./server-runs.js";
+import * as threads from "./server-threads.js";
 import { templates } from "./templates.js";
 import { type Unchecked, unchecked } from "./unchecked.js";
 import { type WriteKeys, writeKeys } from "./write-keys.js";
 
+/** A module's queries, without their first argument, which is the database. */
+type Bound<Queries> = {
+  readonly [Name in keyof Queries]: Queries[Name] extends (db: Db, ...args: infer Args) => infer Result
+    ? (...args: Args) => Result
+    : never;
+};
+
+type Registry = Omit<Bound<typeof registry>, "revising">;
+
+/** All that the rest of Convoke may ask of the database. */
 export interface Store {
   readonly journal: JournalStore;
   readonly leases: Leases;
@@ -27,15 +53,34 @@ export interface Store {
   readonly unchecked: Unchecked;
   readonly records: Records;
   readonly examples: Examples;
+  readonly threads: Bound<typeof threads>;
+  readonly apiKeys: Bound<typeof apiKeys>;
+  readonly feedback: Bound<typeof feedback>;
+  readonly notices: Bound<typeof notices>;
+  readonly changedRuns: Bound<typeof changedRuns>;
+  readonly attempts: Bound<typeof attempts>;
+  readonly registry: Registry;
+  readonly schedules: Bound<typeof schedules>;
+  readonly relays: Omit<Bound<typeof relays>, "putRelay">;
   templates(tenant: string): ReturnType<typeof templates>;
   forget(tenant: string, kinds: Parameters<typeof forget>[2]): Promise<void>;
-  /** For the tables that the engine itself does not use. */
-  readonly db: Kysely<Tables>;
+  rejectionsOf(tenant: string, matter: string, run: string): Promise<Rejection[]>;
+  overview(tenant: string, since: string): Promise<Overview>;
+  /** Changes one tenant's registry in a transaction, and lets every process know. */
+  reviseRegistry<Result>(tenant: string, change: (tx: Registry) => Promise<Result>): Promise<Result>;
+  /** The three that follow need PostgreSQL. */
+  readonly isSqlite: boolean;
+  queueTasks(queue: string): QueueTasks;
+  clusterId(): Promise<string>;
+  clusterLimits(owner: string, failed: (error: unknown) => undefined): ClusterLimits;
+  /** Rejects unless the database answers. */
+  ping(): Promise<unknown>;
   prune(before: number): Promise<number>;
   close(): Promise<void>;
 }
 
-export async function openStore(location: string): Promise<Store> {
+/** `db` is for tests. It is no part of `Store`, so that no SQL is written outside this folder. */
+export async function openStore(location: string): Promise<Store & { readonly db: Db }> {
   const database = await connect(location);
   const { db } = database;
   try {
@@ -54,12 +99,35 @@ export async function openStore(location: string): Promise<Store> {
     unchecked: unchecked(db),
     records: memberRecords(db),
     examples: taughtExamples(db),
+    threads: bound(db, threads),
+    apiKeys: bound(db, apiKeys),
+    feedback: bound(db, feedback),
+    notices: bound(db, notices),
+    changedRuns: bound(db, changedRuns),
+    attempts: bound(db, attempts),
+    registry: bound(db, registry),
+    schedules: bound(db, schedules),
+    relays: bound(db, relays),
     templates: (tenant) => templates(db, tenant),
     forget: (tenant, kinds) => forget(db, tenant, kinds),
+    ...bound(db, { rejectionsOf, overview, queueTasks, prune }),
+    reviseRegistry: (tenant, change) => registry.revising(db, tenant, (tx) => change(bound(tx, registry))),
+    isSqlite: isSqlite(db),
+    clusterId: async () =>
+      (await clusterTables(db).selectFrom("cluster").select("id").executeTakeFirstOrThrow()).id,
+    clusterLimits: (owner, failed) => new ClusterLimits(db, owner, failed),
+    ping: () => db.selectFrom("store_format").select("version").execute(),
     db,
-    prune: (before) => prune(db, before),
     close: () => db.destroy(),
   };
+}
+
+function bound<Queries extends Record<keyof Queries, (db: Db, ...args: never[]) => unknown>>(
+  db: Db,
+  queries: Queries,
+): Bound<Queries> {
+  const all = Object.entries<(db: Db, ...args: never[]) => unknown>(queries);
+  return Object.fromEntries(all.map(([name, query]) => [name, query.bind(undefined, db)])) as Bound<Queries>;
 }
 
 /** Loads the one driver that it needs. */

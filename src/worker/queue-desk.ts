@@ -6,8 +6,7 @@ import { Message } from "../remote/protocol.js";
 import { type AttemptRef, attemptOf, settleAttempt } from "../runtime/callback.js";
 import { SWEEP_BATCH } from "../runtime/scheduler.js";
 import type { Services } from "../runtime/services.js";
-import { type QueueTaskRow, type QueueTasks, queueTasks } from "../store/queue-tasks.js";
-import { deleteAttempt } from "../store/remote-attempts.js";
+import type { QueueTaskRow, QueueTasks } from "../store/queue-tasks.js";
 import { Bell, sleep, within } from "../time/clock.js";
 import type { OpenBench } from "./bench.js";
 import { sendable, unknownType } from "./desk.js";
@@ -43,7 +42,7 @@ export class QueueDesk {
     private readonly cluster: Cluster,
     private readonly options: { readonly queue: string; readonly capacity: number },
   ) {
-    this.#tasks = queueTasks(hub.store.db, options.queue);
+    this.#tasks = hub.store.queueTasks(options.queue);
     const hasRoom = (): boolean => this.#state === "open" && this.#jobs.size < options.capacity;
     this.#wakeups = cluster.wakeups<{ key: string }>(`tasks ${options.queue}`, {
       hasRoom,
@@ -114,7 +113,7 @@ export class QueueDesk {
   }
 
   async #forget({ id }: Sent): Promise<void> {
-    await deleteAttempt(this.hub.store.db, id);
+    await this.hub.store.attempts.remove(id);
     await this.#tasks.remove(id);
   }
 

@@ -52,7 +52,7 @@ export async function serveQueue(runnable: Runnable, options: QueueOptions): Pro
     const hub = await open({ store, drive: "none", onError: options.onError ?? options.config?.onError });
     opened.push(hub);
     const services = servicesOf(hub);
-    const cluster = await joinCluster(services.store.db, store, services.faults.report, redis);
+    const cluster = await joinCluster(services.store, store, services.faults.report, redis);
     opened.push(cluster);
     const desk = new QueueDesk(bench, services, cluster, { queue, capacity });
     let closing: Promise<void> | undefined;

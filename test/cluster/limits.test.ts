@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { agent } from "convoke";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { ClusterLimits } from "../../src/cluster/limits.js";
 import { servicesOf } from "../../src/runtime/app.js";
+import { ClusterLimits } from "../../src/store/cluster-limits.js";
 import { openApp, tempStore } from "../support/apps.js";
 import { queryPostgres } from "../support/databases.js";
 import { type Handler, startModelServer } from "../support/model-server.js";

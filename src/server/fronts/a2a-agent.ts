@@ -15,7 +15,6 @@ import type { NodeSpec } from "../../core/spec.js";
 import { isFile, valueOfParts } from "../../remote/a2a-parts.js";
 import type { Run } from "../../runtime/run.js";
 import { fromText } from "../../schemas/from-text.js";
-import { findThread, saveThread } from "../../store/server-threads.js";
 import { findReadable, steerable } from "../access.js";
 import { runView } from "../outcomes.js";
 import { type Call, checked } from "../route.js";
@@ -97,10 +96,10 @@ async function receive(call: Call, spec: NodeSpec, request: SendMessageRequest):
 /** Its id comes from the message's, so that a message which is sent twice gives the same run. */
 async function threadFor({ hub, caller }: Call, id: string): Promise<string> {
   const { store, clock } = hub.services;
-  if (await findThread(store.db, caller.tenant, id)) return id;
+  if (await store.threads.find(caller.tenant, id)) return id;
   const now = clock.now();
   const thread = { id, owner: caller.user, title: "", members: [], createdAt: now, updatedAt: now };
-  await saveThread(store.db, caller.tenant, thread);
+  await store.threads.save(caller.tenant, thread);
   return id;
 }
 

@@ -2,14 +2,7 @@
 import { type ListTasksRequest, type ListTasksResponse, type Task, TaskState } from "@a2a-js/sdk";
 import { RequestMalformedError } from "@a2a-js/sdk/errors";
 import type { RunStatus } from "../../core/state.js";
-import {
-  type Changed,
-  type ChangedFilter,
-  changedRuns,
-  countRuns,
-  type Place,
-} from "../../store/server-runs.js";
-import { findThread } from "../../store/server-threads.js";
+import type { Changed, ChangedFilter, Place } from "../../store/server-runs.js";
 import { isMember } from "../access.js";
 import { has } from "../auth.js";
 import { runView } from "../outcomes.js";
@@ -37,18 +30,17 @@ export async function listTasks(
   const after = request.pageToken ? placeOf(request.pageToken) : undefined;
   const filter = await filterOf(call, name, request);
   if (filter.statuses?.length === 0) return { tasks: [], nextPageToken: "", pageSize, totalSize: 0 };
-  const { db } = call.hub.services.store;
-  let rows = await changedRuns(
-    db,
+  const { store } = call.hub.services;
+  let rows = await store.changedRuns.list(
     filter,
     after,
     filter.statuses?.includes("waiting") ? undefined : pageSize + 1,
   );
-  let totalSize = await countRuns(db, filter);
+  let totalSize = await store.changedRuns.count(filter);
   if (filter.statuses?.includes("waiting")) {
     // Only its journal says whether a run waits for a person or for a time.
     const others = new Set<string>();
-    for (const row of await changedRuns(db, { ...filter, statuses: ["waiting"] })) {
+    for (const row of await store.changedRuns.list({ ...filter, statuses: ["waiting"] })) {
       if ((await taskAt(call, row)).status?.state !== status) others.add(row.id);
     }
     rows = rows.filter(({ id }) => !others.has(id));
@@ -78,7 +70,7 @@ async function filterOf(
   const context = contextId ? checked("The contextId", Label, contextId) : undefined;
   const readsAll =
     has(caller, "viewer") ||
-    (context !== undefined && isMember(caller, await findThread(hub.services.store.db, tenant, context)));
+    (context !== undefined && isMember(caller, await hub.services.store.threads.find(tenant, context)));
   const statuses = status ? (STATUSES[status] ?? []) : undefined;
   return { tenant, name, context, since, statuses, requester: readsAll ? undefined : user };
 }

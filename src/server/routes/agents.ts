@@ -6,7 +6,6 @@ import type { Entry } from "../../remote/contract.js";
 import { statusOf } from "../../remote/registry.js";
 import type { ContractView } from "../../runtime/reports.js";
 import type { Services } from "../../runtime/services.js";
-import { agentRows, replicaStates } from "../../store/remote-agents.js";
 import type * as api from "../api.js";
 import { has, READERS } from "../auth.js";
 import { languageOf } from "../language.js";
@@ -91,8 +90,8 @@ async function registeredWith(
   tenant: string,
   language: Language,
 ): Promise<api.AgentView[]> {
-  const states = await replicaStates(store.db, tenant);
-  return (await agentRows(store.db, tenant)).map(({ name, owner, body }) => {
+  const states = await store.registry.replicaStates(tenant);
+  return (await store.registry.agentRows(tenant)).map(({ name, owner, body }) => {
     const { spec, tools = [], model, context_tokens: contextTokens }: Entry = JSON.parse(body);
     const { kind, description, input, output, scopes, effect, declines, tags, version } = spec;
     const replicas = states

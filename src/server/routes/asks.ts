@@ -5,7 +5,6 @@ import { boundOf } from "../../core/state.js";
 import type { Decider } from "../../runtime/app-options.js";
 import { findAsk } from "../../runtime/decisions.js";
 import type { Run as RunHandle } from "../../runtime/run.js";
-import { inbox } from "../../store/server-inbox.js";
 import { shownAsk } from "../../views/requester.js";
 import type { Ask as AskView } from "../../views/types.js";
 import { barrier, findReadable, readerFor } from "../access.js";
@@ -95,15 +94,15 @@ export const askRoutes: readonly Route[] = [
 async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>): Promise<api.AskList> {
   const { tenant, user } = caller;
   const seesAll = has(caller, "viewer") && query.mine !== "true";
-  const any =
+  const whose =
     seesAll || caller.groups.includes("*")
       ? undefined
-      : { to: namesOf(caller), unaddressed: has(caller, "approver"), requester: user };
+      : { to: [...namesOf(caller), ...(has(caller, "approver") ? [null] : [])], orRequester: user };
   const limit = query.limit + 1;
   const shown: api.InboxAsk[] = [];
   // The store narrows by addressee. Who may decide is settled in one place, so some rows may yet be dropped.
   for (let { after } = query; shown.length < limit; ) {
-    const found = await inbox(hub.services.store.db, { tenant, run: query.run, any, after, limit });
+    const found = await hub.services.store.lists.asks({ tenant, run: query.run, ...whose, after, limit });
     for (const ask of found) {
       if (!barrier(caller, ask) || seesAll || (ask.requester === user && query.mine !== "true"))
         shown.push(inboxAsk(caller, ask));

@@ -5,7 +5,7 @@ import { employerOf } from "../../core/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
 import { loadRun } from "../../runtime/amend.js";
 import { doubtPlans } from "../../runtime/recall.js";
-import { type FeedbackFilter, feedbackRows, saveFeedback } from "../../store/server-feedback.js";
+import type { FeedbackFilter } from "../../store/server-feedback.js";
 import { iso } from "../../views/asks.js";
 import { readable } from "../access.js";
 import type * as api from "../api.js";
@@ -107,7 +107,7 @@ async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.
   const feedback = { id, run: call.id, path, agent, plan, rating, comment, by: caller.user, at: iso(now) };
   const row = { tenant: caller.tenant, id, run: key, path, author: caller.user, agent, rating };
   const { store, config } = hub.services;
-  await saveFeedback(store.db, { ...row, body: JSON.stringify(feedback) });
+  await store.feedback.save({ ...row, body: JSON.stringify(feedback) });
   // An answer's rating goes to the nearest member above it.
   const member = body.path === undefined ? lineage(task).find(employerOf) : task;
   const employer = member && employerOf(member);
@@ -145,7 +145,7 @@ async function list(
   filter: Omit<FeedbackFilter, "tenant">,
 ): Promise<api.FeedbackList> {
   const { limit } = filter;
-  const rows = await feedbackRows(hub.services.store.db, {
+  const rows = await hub.services.store.feedback.list({
     ...filter,
     tenant: caller.tenant,
     limit: limit + 1,

@@ -25,7 +25,7 @@ export const operationRoutes: readonly Route[] = [
     roles: "any",
     reply: Ok,
     async handle({ hub }) {
-      await hub.services.store.db.selectFrom("store_format").select("version").execute();
+      await hub.services.store.ping();
       return { ok: true };
     },
   }),

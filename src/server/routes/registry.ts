@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { Registration, ReplicaId } from "../../remote/contract.js";
 import { drain, heartbeat, leave, register } from "../../remote/registry.js";
-import { ownerOf, type Replicas } from "../../store/remote-agents.js";
+import type { Replicas } from "../../store/remote-agents.js";
 import type { Role } from "../api.js";
 import { has } from "../auth.js";
 import { notFound } from "../errors.js";
@@ -71,7 +71,7 @@ export const registryRoutes: readonly Route[] = [
 
 async function owned({ hub, caller, id: agent }: Call, replica?: string): Promise<Replicas> {
   const { tenant, user } = caller;
-  const owner = await ownerOf(hub.services.store.db, tenant, agent);
+  const owner = await hub.services.store.registry.ownerOf(tenant, agent);
   if (owner === undefined || (owner !== user && !has(caller, "admin"))) throw notFound("agent", agent);
   return replica === undefined ? { tenant, agent } : { tenant, agent, id: replica };
 }

@@ -9,7 +9,7 @@ import { hashOfToken, settlementOf } from "../../remote/messages.js";
 import { Delegated, Delegation, Result } from "../../remote/protocol.js";
 import { type AttemptRef, attemptOf, settleAttempt } from "../../runtime/callback.js";
 import { delegate, deliverRelays } from "../../runtime/delegation.js";
-import { type AttemptRow, deleteAttempt, findAttempt } from "../../store/remote-attempts.js";
+import type { AttemptRow } from "../../store/remote-attempts.js";
 import type { Me } from "../api.js";
 import { bearerOf } from "../auth.js";
 import { Refusal } from "../errors.js";
@@ -38,7 +38,7 @@ export const taskRoutes: readonly Route[] = [
       const { row, task } = await attemptHeld(call);
       const result = settlementOf(body, task?.spec.writes ?? true, bearerOf(http.req.raw) ?? "");
       const verdict = await settleAttempt(hub.services, refOf(row), result);
-      await deleteAttempt(hub.services.store.db, id);
+      await hub.services.store.attempts.remove(id);
       if (verdict === "late") throw late();
       return { settled: true };
     },
@@ -79,7 +79,7 @@ export const taskRoutes: readonly Route[] = [
 ];
 
 async function heldWith({ services }: Hub, request: Request, id: string): Promise<AttemptRow> {
-  const row = await findAttempt(services.store.db, id);
+  const row = await services.store.attempts.find(id);
   if (row?.token_hash === hashOfToken(bearerOf(request) ?? "")) return row;
   throw new Refusal("unauthenticated", "The token is not this task's, or the attempt has already ended.");
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "@hono/zod-openapi";
-import { listThreads, type StoredThread, saveThread } from "../../store/server-threads.js";
+import type { StoredThread } from "../../store/server-threads.js";
 import { iso } from "../../views/asks.js";
 import { readableThread } from "../access.js";
 import type * as api from "../api.js";
@@ -62,7 +62,7 @@ export const threadRoutes: readonly Route[] = [
     reply: z.object({ threads: z.array(Thread), next: Next }),
     async handle({ hub, caller, query }): Promise<api.ThreadList> {
       const [at, id] = query.after?.split(".") ?? [];
-      const found = await listThreads(hub.services.store.db, {
+      const found = await hub.services.store.threads.list({
         tenant: caller.tenant,
         owner: caller.user,
         names: namesOf(caller),
@@ -104,7 +104,7 @@ async function save(
 ): Promise<api.Thread> {
   const { title = before.title, members = before.members } = body;
   const thread = { ...before, title, members: [...new Set(members)].sort() };
-  await saveThread(hub.services.store.db, caller.tenant, thread);
+  await hub.services.store.threads.save(caller.tenant, thread);
   return viewOf(thread);
 }
 
