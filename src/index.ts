@@ -5,6 +5,7 @@ export type { Shown } from "./core/model.js";
 export type { Plan, PlanTask } from "./core/plan.js";
 export type { Effect, Limits } from "./core/spec.js";
 export type { Requester, RunStatus, Usage } from "./core/state.js";
+export type { Language } from "./core/words/say.js";
 export { type AgentOptions, agent } from "./define/agent.js";
 export { type Config, defineConfig } from "./define/config.js";
 export { type FlowBuilder, type FlowContext, type FlowOptions, flow } from "./define/flow.js";

@@ -2,6 +2,7 @@ import { ConvokeError } from "../core/errors.js";
 import type { Run } from "../runtime/run.js";
 import type { Outcome } from "../views/types.js";
 import { exitCodeOf, Stop } from "./exit.js";
+import { languageOf } from "./flags.js";
 import { commandLine } from "./hints.js";
 import { printJson, say } from "./output.js";
 import { hasScreen, plainProgress } from "./progress.js";
@@ -37,14 +38,15 @@ async function watch({ flags, stopping }: Session, run: Run): Promise<Outcome> {
   const progress = hasScreen()
     ? new (await import("./live.js")).LiveProgress()
     : plainProgress(performance.timeOrigin);
+  const language = languageOf(flags);
   const end = (): void => progress.end();
   stopping.addEventListener("abort", end);
   try {
-    for await (const update of run.watch()) {
+    for await (const update of run.watch({ language })) {
       if (update.type === "outcome") return update.outcome;
       progress.update(update);
     }
-    return await run.outcome();
+    return await run.outcome({ language });
   } catch (error) {
     if (!(error instanceof ConvokeError)) throw error;
     throw new Stop(error.code, `${error.message}\nTo continue: ${commandLine(flags, "resume", [run.id])}`);
@@ -56,7 +58,9 @@ async function watch({ flags, stopping }: Session, run: Run): Promise<Outcome> {
 
 /** With no code here, waiting for an outcome could take for ever. */
 async function standing({ flags }: Session, run: Run) {
-  const { name, input, startedAt, plans, tasks, ...outcome } = await run.trace();
+  const { name, input, startedAt, plans, tasks, ...outcome } = await run.trace({
+    language: languageOf(flags),
+  });
   if (outcome.status === "running") {
     const resume = commandLine(flags, "resume", [run.id]);
     say(`Recorded. There is no project here to continue the run. From its project: ${resume}`);

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
+import { LANGUAGES } from "../core/words/say.js";
 import { say } from "./output.js";
 import { declareAsks } from "./usage/asks.js";
 import { declarer } from "./usage/declare.js";
@@ -27,6 +28,9 @@ export function createProgram(onExit: (code: number) => void): Command {
       ).env("CONVOKE_STORE"),
     )
     .option("--json", "print the result, or the error, as JSON")
+    .addOption(
+      new Option("--language <code>", "of a run's messages (default: your locale's)").choices(LANGUAGES),
+    )
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
       writeOut: process.stdout.write.bind(process.stdout),

@@ -1,7 +1,9 @@
+import type { Failure } from "./errors.js";
 import type { AskOpened, Event } from "./events.js";
 import type { Json, JsonSchema } from "./json.js";
 import type { Audience } from "./spec.js";
 import type { Instant, Task } from "./state.js";
+import { type Words, worded } from "./words/say.js";
 
 export type AskKind =
   | "approval"
@@ -20,7 +22,7 @@ export type Verdict = "approved" | "rejected" | "answered" | "expired";
 export interface OpenAsk {
   readonly id: string;
   readonly kind: AskKind;
-  readonly message: string;
+  readonly message: Words;
   readonly input?: Json;
   readonly schema?: JsonSchema;
   readonly to?: string;
@@ -59,9 +61,9 @@ export function afterExpiry(task: Task, ask: OpenAsk, expiresAt: Instant, now: I
 }
 
 /** Why the task cannot go on, after a decision that was not a yes. */
-export function refusalOf({ verdict, by, reason }: Decision): { code: string; message: string } {
-  if (verdict === "expired") return { code: "expired", message: "Nobody decided in time." };
-  return { code: "rejected", message: `Rejected by ${by}: ${reason}` };
+export function refusalOf({ verdict, by = "", reason = "" }: Decision): Failure {
+  if (verdict === "expired") return { code: "expired", ...worded({ code: "undecided" }) };
+  return { code: "rejected", ...worded({ code: "rejected-by", by, reason }) };
 }
 
 /** An ask's id begins with its run's key, so that a closed ask can still be found. */

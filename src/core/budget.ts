@@ -6,6 +6,7 @@ import { isList, isObject } from "./json.js";
 import type { Quote } from "./model.js";
 import { type Fit, fitIn, leastOfFits, UNITS, type Unit } from "./reservations.js";
 import { type Instant, lineage, type ModelTask, ownLimit, type Task } from "./state.js";
+import { type Words, worded, wordsOf } from "./words/say.js";
 
 /** The steps taken as a budget drains: 1 is the cheap model, and 2 is half the context as well. */
 export type Economy = 0 | 1 | 2;
@@ -21,7 +22,7 @@ export function admit(task: ModelTask, now: Instant): Event | undefined {
   const member = memberAbove(task);
   const excess = member ? excessOf(member) : 0;
   if (member && excess >= 1 && !member.alerted) {
-    const message = `"${member.spec.name}" has used ${member.spent.tokens} tokens: over its estimate, and over 30% of the run's budget.`;
+    const message: Words = { code: "over-estimate", name: member.spec.name, tokens: member.spent.tokens };
     return { type: "alert.raised", path: member.path, code: "over-estimate", message };
   }
   if (member && excess >= 2 * 2 ** raisesOf(member)) return askForMore(task, member, undefined, now);
@@ -88,19 +89,21 @@ function excessOf(member: Task): number {
 /** `unit` is the budget that has run out. Without one, a member has gone far over its estimate. */
 function askForMore(task: ModelTask, scope: Task, unit: Unit | undefined, now: Instant): Event | undefined {
   if (scope.ask) return undefined;
-  const shown = (amount: number): string => (unit === "usd" ? `$${amount.toFixed(4)}` : `${amount} tokens`);
+  const shown = (count: number): Words =>
+    unit === "usd" ? `$${count.toFixed(4)}` : { code: "tokens", count };
   const budget = unit && budgetOf(scope, unit);
-  const used = `"${scope.spec.name}" has used ${shown(scope.spent[unit ?? "tokens"])}`;
-  const spent = budget
-    ? `${used} of ${shown(budget)}, which leaves too little for the next call.`
-    : `${used}, far over its estimate.`;
+  const { name } = scope.spec;
+  const used = shown(scope.spent[unit ?? "tokens"]);
+  const spent: Words = budget
+    ? { code: "budget-spent", name, used, budget: shown(budget) }
+    : { code: "far-over-estimate", name, used };
   const last = scope.decisions.findLast(({ ask }) => ask.kind === "budget");
   if (last?.verdict === "rejected" && last.at >= scope.openedAt) {
-    return fail(task, { code: "over-budget", message: `${spent} ${refusalOf(last).message}` });
+    return fail(task, { code: "over-budget", ...worded([spent, wordsOf(refusalOf(last))]) });
   }
   if (!unit || !budget)
-    return openAsk(scope, { kind: "budget", message: `${spent} Approve to let it go on.` }, {}, now);
-  const message = `${spent} Approve to double the budget, or answer with a new total.`;
+    return openAsk(scope, { kind: "budget", message: [spent, { code: "let-it-go-on" }] }, {}, now);
+  const message: Words = [spent, { code: "raise-budget" }];
   const schema = {
     type: "object",
     properties: { [unit]: { type: "number", exclusiveMinimum: budget } },

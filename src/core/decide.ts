@@ -5,6 +5,7 @@ import { fail } from "./endings.js";
 import type { Event } from "./events.js";
 import { dequeue } from "./lanes.js";
 import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task } from "./state.js";
+import { worded } from "./words/say.js";
 
 /**
  * What should become true next. The caller evolves the state with each batch before taking the
@@ -44,8 +45,8 @@ function beforeUserCode(task: Task): readonly Event[] {
   if (instead) return instead;
   const delegates = ({ rules }: Task): boolean => rules.delegates === true;
   if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth")) {
-    const message = `Work was delegated more than ${limitOf(task, "depth")} levels deep (limits.depth).`;
-    return [fail(task, { code: "too-deep", message })];
+    const why = worded({ code: "too-deep", depth: limitOf(task, "depth") });
+    return [fail(task, { code: "too-deep", ...why })];
   }
   task.run.agenda.chores.add(task);
   return [];

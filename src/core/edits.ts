@@ -1,4 +1,5 @@
 /** What follows when an approver changes a call's arguments. */
+
 import { type Decision, openAsk } from "./asks.js";
 import type { Failure } from "./errors.js";
 import type { Event } from "./events.js";
@@ -6,6 +7,7 @@ import { needsOf, placeOf } from "./inputs.js";
 import { canonical, isObject, leavesOf, textOf } from "./json.js";
 import { parseReference } from "./references.js";
 import { type Instant, type Task, type ToolTask, unboundOf } from "./state.js";
+import { type Words, wordsOf } from "./words/say.js";
 
 /** The decision that gave a call its present arguments, if those differ from what was first asked for. */
 export function editOf(task: Task): Decision | undefined {
@@ -36,7 +38,12 @@ export function askEditorAgain(task: ToolTask, refusal: Failure, now: Instant): 
   const bound =
     isObject(input) && isObject(own) ? Object.entries(input).filter(([key]) => !(key in own)) : [];
   const value = isObject(edit.value) ? { ...edit.value, ...Object.fromEntries(bound) } : edit.value;
-  const message = `"${task.spec.name}" refused the arguments as ${edit.by} edited them: ${refusal.message} Edit them again, or reject the call.`;
+  const message: Words = {
+    code: "edit-refused",
+    name: task.spec.name,
+    by: edit.by ?? "",
+    cause: wordsOf(refusal),
+  };
   const audience = { to, escalateTo, withinMs: expiresAt && expiresAt - openedAt };
   return openAsk(task, { kind: "approval", message, value, refusedEdit: true }, audience, now);
 }

@@ -2,6 +2,7 @@ import { engineCode, type Failure, isBreakdown } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Json } from "./json.js";
 import { failureOf, type Task } from "./state.js";
+import { type Words, worded } from "./words/say.js";
 
 /** Whether a failure says that the plan is wrong, which the lead hears of even where the task is optional. */
 function isForTheLead(failure: Failure): boolean {
@@ -22,11 +23,14 @@ export function fail(task: Task, cause: Failure): Event {
 }
 
 export function failLike(task: Task, child: Task): Event {
-  return fail(task, failureOf(child) ?? { code: "cancelled", message: `${child.path} was cancelled.` });
+  return fail(
+    task,
+    failureOf(child) ?? { code: "cancelled", ...worded({ code: "task-cancelled", path: child.path }) },
+  );
 }
 
 /** Ends a branch with its output, by way of user code if any has a say in it. */
-export function conclude(task: Task, value: Json | undefined, report: { summary?: string } = {}): Event {
+export function conclude(task: Task, value: Json | undefined, report: { summary?: Words } = {}): Event {
   const { output, functions } = task.spec;
   if (value === undefined || output || functions.includes("guards.output")) {
     return { type: "task.concluded", path: task.path, value, ...report };

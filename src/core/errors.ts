@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { say, type Words } from "./words/say.js";
+import { type Language, say, type Worded, type Words, wordsOf } from "./words/say.js";
 
 export type ErrorCode =
   | "bad-config"
@@ -39,9 +39,8 @@ export class ConvokeError extends Error {
 export type Origin = "user" | "model" | "store" | "engine";
 
 /** An expected failure. It is a journalled value, never thrown. */
-export interface Failure {
+export interface Failure extends Worded {
   readonly code: string;
-  readonly message: string;
   /** Set when it ends a task. Runs that an earlier version stored have none. */
   readonly origin?: Origin;
   /** The code and message are the user's own, from `refuse`. The engine passes them on and never acts on them. */
@@ -54,6 +53,12 @@ export interface Failure {
 /** The only way in which the engine reads a failure's code, so that a user's "expired" is never taken for its own. */
 export function engineCode(failure: Failure | undefined): string | undefined {
   return failure?.declared ? undefined : failure?.code;
+}
+
+/** A failure as it is shown: in one language, and without its phrase. */
+export function failureIn(failure: Failure, language?: Language): Failure {
+  const { phrase: _, ...shown } = failure;
+  return { ...shown, message: say(wordsOf(failure), language) };
 }
 
 /** Anything can be thrown, and many clients throw a plain `{ code, message }`. */

@@ -10,6 +10,7 @@ import type { Rehearsal } from "./recording.js";
 import type { Rejection } from "./rejections.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
+import type { Words } from "./words/say.js";
 
 /**
  * The journal's vocabulary, and so the stored format. An event carries users' data only in `value`,
@@ -56,7 +57,7 @@ export type TaskEvent = { path: string } & (
   | ({ type: "attempt.landed"; text?: string } & Settlement & Partial<Report>)
   | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply & Settlement)
   /** A branch has its output, which user code has yet to check. */
-  | { type: "task.concluded"; value?: Json; summary?: string }
+  | { type: "task.concluded"; value?: Json; summary?: Words }
   /** Its result is doubtful, so it does its work again. That result stands by, in case this fails. */
   | ({ type: "task.redone" } & Report)
   /** An expired cache entry stands by, in case the work breaks down. */
@@ -74,7 +75,7 @@ export type TaskEvent = { path: string } & (
   | { type: "route.chosen"; routing: Routing }
   /** A person says who should have had it. The run stands; the router learns. */
   | { type: "route.corrected"; member: string; by: string }
-  | { type: "alert.raised"; code: string; message: string }
+  | { type: "alert.raised"; code: string; message: Words }
   | TaskDone
   | { type: "task.failed"; failure: Failure }
   | { type: "task.skipped"; failure?: Failure }
@@ -190,10 +191,10 @@ export interface CallPlan {
 /** A result, and what its maker says of it. What it rests on may lower its confidence further. */
 export interface Report {
   value: Json;
-  summary?: string;
+  summary?: Words;
   confidence?: number;
   /** Why it is not certain. */
-  doubt?: string;
+  doubt?: Words;
   cached?: "fresh" | "stale";
   /** Work that an agent was asked for and left undone, and why. */
   undone?: Undone;
@@ -218,7 +219,7 @@ export interface TaskDone extends Report {
 export interface AskOpened {
   type: "ask.opened";
   kind: AskKind;
-  message: string;
+  message: Words;
   value?: Json;
   schema?: JsonSchema;
   to?: string;
@@ -243,8 +244,9 @@ export type Undone = "not-allowed" | "not-possible";
 export type MemberStatus = "done" | "declined" | "false-premise" | "failed" | "unfinished";
 
 /** What a model says of its own work. */
-export interface Claim extends Pick<Report, "summary" | "confidence" | "undone" | "rest"> {
+export interface Claim extends Pick<Report, "confidence" | "undone" | "rest"> {
   status: MemberStatus;
+  summary?: string;
   /** The id of a task whose result looks wrong. */
   doubts?: string;
 }

@@ -1,5 +1,6 @@
 import { isObject, type Json } from "./json.js";
 import { outputOf, type RouterTask, type Task } from "./state.js";
+import type { Words } from "./words/say.js";
 
 export type Stage = "rules" | "classifier" | "model" | "auction" | "person";
 
@@ -8,7 +9,7 @@ export type Routing = {
   readonly stage: Stage;
   readonly choice?: string;
   readonly scores: { readonly [member: string]: number };
-  readonly reason: string;
+  readonly reason: Words;
   /** Set where a rule or the input's type found the member fit. Anything else but a person's choice is a guess. */
   readonly ruled?: true;
 };

@@ -10,6 +10,7 @@ import type { Kind, NodeRules } from "./kinds/kind.js";
 import type { Rejection } from "./rejections.js";
 import type { Amount, Reservation } from "./reservations.js";
 import { DEFAULT_LIMITS, type Limits, type NodeSpec, type Spec, type Step } from "./spec.js";
+import type { Words } from "./words/say.js";
 
 /** Milliseconds since the epoch. */
 export type Instant = number;
@@ -72,7 +73,7 @@ export interface RunState {
   readonly writes: Map<string, ToolTask[]>;
   /** The first call to summarise each value, by its digest. */
   readonly summaries: Map<string, ModelTask>;
-  readonly alerts: { readonly path: string; readonly code: string; readonly message: string }[];
+  readonly alerts: { readonly path: string; readonly code: string; readonly message: Words }[];
   readonly files: Map<string, Attachment>;
   readonly agenda: Agenda;
 }
@@ -111,7 +112,7 @@ export interface TaskBase {
   phase: "preparing" | "active" | "finishing";
   input?: Json;
   given?: Json;
-  conclusion?: { output?: Json; summary?: string };
+  conclusion?: { output?: Json; summary?: Words };
   /** How far what it was given can be trusted. */
   basis: number;
   /** Once done: the least of its basis, its own confidence and that of all it was made from. */

@@ -1,5 +1,6 @@
 import { canonical, isObject, type Json } from "./json.js";
 import { outputOf, type PanelTask, type Task } from "./state.js";
+import { say } from "./words/say.js";
 
 export function isArbiter({ role }: Task): boolean {
   return role === "arbiter";
@@ -24,7 +25,7 @@ export function proposalsOf(task: PanelTask, rounds = Number.POSITIVE_INFINITY):
 export function listed(proposals: readonly Task[]): Json {
   return proposals.map(({ spec, end }): Json => {
     const { output = null, summary } = end?.status === "done" ? end : {};
-    return { member: spec.name, proposal: output, ...(summary !== undefined && { summary }) };
+    return { member: spec.name, proposal: output, ...(summary !== undefined && { summary: say(summary) }) };
   });
 }
 

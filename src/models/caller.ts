@@ -1,6 +1,7 @@
 import type { Failure } from "../core/errors.js";
 import type { CallUsage, ModelReply, ModelRequest } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
+import { worded } from "../core/words/say.js";
 import { mayBeBilled } from "./billing.js";
 import { complaintOf } from "./complaint.js";
 import { cutPromptOf } from "./cut-prompt.js";
@@ -113,14 +114,14 @@ export async function createCaller(target: Target): Promise<Caller> {
     if (timeoutMs === undefined || signal.aborted) return send(request, options);
     const limited = new AbortController();
     const abort = (): void => limited.abort(signal.reason);
-    const message = `Model "${target.name}" did not finish its reply within ${timeoutMs} ms.`;
-    const timeOut = (): void => limited.abort(new DOMException(message, "TimeoutError"));
+    const why = worded({ code: "model-timed-out", name: target.name, ms: timeoutMs });
+    const timeOut = (): void => limited.abort(new DOMException(why.message, "TimeoutError"));
     const timer = setTimeout(timeOut, Math.min(timeoutMs, LONGEST_TIMER_MS));
     signal.addEventListener("abort", abort);
     try {
       const result = await send(request, { ...options, signal: limited.signal });
       if (result.ok || result.failure.code !== "cancelled" || signal.aborted) return result;
-      return { ...result, failure: { code: "timeout", message, retryable: true } };
+      return { ...result, failure: { code: "timeout", ...why, retryable: true } };
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", abort);

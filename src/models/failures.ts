@@ -1,5 +1,6 @@
 import type { Failure } from "../core/errors.js";
 import { preview } from "../core/json.js";
+import { worded } from "../core/words/say.js";
 import { boundedWait, retryAfterOf } from "../http/retry-after.js";
 import type { Complaint } from "./complaint.js";
 import type { Target } from "./target.js";
@@ -80,7 +81,7 @@ export function isOutage({ code, retryable }: Failure): boolean {
 }
 
 export function cancelled({ name }: Target): Failure {
-  return { code: "cancelled", message: `The call to model "${name}" was stopped.`, retryable: false };
+  return { code: "cancelled", ...worded({ code: "model-stopped", name }), retryable: false };
 }
 
 function notFoundAdvice({ id, dialect, settings }: Target): string {

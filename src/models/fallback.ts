@@ -1,4 +1,5 @@
 import type { ModelRequest } from "../core/model.js";
+import { worded, wordsOf } from "../core/words/say.js";
 import type { Caller, CallOptions, ModelResult } from "./caller.js";
 import { cancelled, isOutage } from "./failures.js";
 import type { Departure, Lane } from "./lane.js";
@@ -93,6 +94,6 @@ function summaryOf(failures: readonly Failed[]): Failed {
   const waitOf = ({ failure, retryAfterMs = 0 }: Failed): number =>
     failure.retryable ? retryAfterMs : Infinity;
   const best = failures.reduce((a, b) => (waitOf(b) < waitOf(a) ? b : a));
-  const message = failures.map(({ failure }) => failure.message).join(" ");
-  return { ...best, failure: { ...best.failure, message } };
+  const why = worded(failures.map(({ failure }) => wordsOf(failure)));
+  return { ...best, failure: { ...best.failure, ...why } };
 }

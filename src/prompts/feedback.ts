@@ -2,6 +2,7 @@ import type { Place } from "../core/inputs.js";
 import { preview } from "../core/json.js";
 import { lineage, outputOf, type Task } from "../core/state.js";
 import { checksOf, isTry, reasonsAgainst, triesOf } from "../core/tries.js";
+import { say } from "../core/words/say.js";
 import { material, type Part } from "./parts.js";
 import { writesBy } from "./results.js";
 
@@ -38,7 +39,7 @@ export function feedbackFor(task: Task, place: Place | undefined): Part[] {
   const { redo } = task;
   if (redo) {
     const { summary, value, doubt = "" } = redo.first;
-    const first = { summary: summary ?? preview(value, SUMMARY_LENGTH), doubt };
+    const first = { summary: say(summary ?? preview(value, SUMMARY_LENGTH)), doubt: say(doubt) };
     parts.push(
       material(
         "feedback",

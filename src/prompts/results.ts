@@ -1,4 +1,5 @@
 /** Tasks' results as a model is shown them. Code and references get the whole; a model gets a tool's `view`. */
+
 import { isLeftOut } from "../core/chains.js";
 import { editedUnder } from "../core/edits.js";
 import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/inputs.js";
@@ -6,6 +7,7 @@ import { canonical, type Json, preview, textOf } from "../core/json.js";
 import { lookUpsFor } from "../core/look-ups.js";
 import { referencesIn, resolve } from "../core/references.js";
 import { failureOf, isBeneathGuard, outputOf, type Task, unboundOf } from "../core/state.js";
+import { say } from "../core/words/say.js";
 import { distinctWrites } from "../core/writes.js";
 import { material, type Part } from "./parts.js";
 
@@ -78,7 +80,10 @@ export function lookedUp(task: Task): Part[] {
 export function writesBy(tasks: readonly Task[], before = Number.POSITIVE_INFINITY): Part[] {
   const writes = distinctWrites(tasks).filter(({ endedSeq = before }) => endedSeq < before);
   const value = writes.map((write) => {
-    const receipt = write.end?.status === "done" && !isBeneathGuard(write) ? write.end.summary : undefined;
+    const receipt =
+      write.end?.status === "done" && !isBeneathGuard(write)
+        ? write.end.summary && say(write.end.summary)
+        : undefined;
     return [write.spec.name, brief(unboundOf(write), ARGUMENTS_LENGTH), ...(receipt ? [receipt] : [])];
   });
   const heading = `Writes already made (${writes.length}), which must not be made again:`;

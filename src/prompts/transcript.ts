@@ -3,6 +3,7 @@ import { callIdOf } from "../core/kinds/agent.js";
 import { type Message, textOfParts } from "../core/model.js";
 import { childOf, failureOf, type ModelTask, type Task, unboundOf } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
+import { say } from "../core/words/say.js";
 import { correction } from "./conversation.js";
 import { EDITED, editsIn, viewOf } from "./results.js";
 import { type Fit, fitInto, type Material, outline, type Sheet, tokensIn } from "./sheet.js";
@@ -162,5 +163,5 @@ function resultOf(task: Task | undefined): Json {
   if (cached === "stale")
     return { note: "The tool failed, so this is an out-of-date result from the cache.", result };
   const unsure = task.confidence < task.basis && isDoubtful(task, task.confidence);
-  return unsure ? { note: `This result is doubtful. ${doubt}`.trim(), result } : result;
+  return unsure ? { note: `This result is doubtful. ${say(doubt)}`.trim(), result } : result;
 }

@@ -1,4 +1,5 @@
 import { chanceOf, type MemberRecord } from "../core/records.js";
+import type { Words } from "../core/words/say.js";
 
 export interface Bid {
   /** From 0 to 1. */
@@ -18,7 +19,7 @@ export interface Award {
   readonly winner?: string;
   /** Each bidder's chance of success. */
   readonly scores: Readonly<Record<string, number>>;
-  readonly reason: string;
+  readonly reason: Words;
 }
 
 /** Bidders whose chances are this close count as equally likely to succeed. */
@@ -42,12 +43,12 @@ export function award(bidders: readonly Bidder[], threshold: number): Award {
   if (!winner)
     return {
       scores,
-      reason: bidders.length > 0 ? `No bid reaches a chance of ${threshold}.` : "Nobody bid.",
+      reason: bidders.length > 0 ? { code: "low-bids", threshold } : { code: "no-bids" },
     };
   const { name, confidence, cost, record } = winner;
-  const past = `${record.good.toFixed(1)} good and ${record.bad.toFixed(1)} bad`;
-  const price = cost === undefined ? "" : ` at a cost of ${cost}`;
-  return { winner: name, scores, reason: `"${name}" bid ${confidence}${price}, on a record of ${past}.` };
+  const bid = { name, confidence, good: record.good.toFixed(1), bad: record.bad.toFixed(1) };
+  const reason: Words = cost === undefined ? { code: "bid", ...bid } : { code: "priced-bid", ...bid, cost };
+  return { winner: name, scores, reason };
 }
 
 function weightOf({ record }: Bidder): number {

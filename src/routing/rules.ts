@@ -1,6 +1,7 @@
 import type { RE2JS } from "re2js";
 import { loadRe2 } from "#lazy";
 import type { RoutingRule } from "../core/spec.js";
+import type { Words } from "../core/words/say.js";
 
 const patterns = new Map<string, RE2JS>();
 
@@ -15,14 +16,14 @@ export function compilePattern(source: string): RE2JS {
 }
 
 /** Why a rule applies to a request, if it does. Any one of its conditions is enough. */
-export function matchOf(rule: RoutingRule, text: string, tags: readonly string[]): string | undefined {
+export function matchOf(rule: RoutingRule, text: string, tags: readonly string[]): Words | undefined {
   const tag = rule.tags?.find((one) => tags.includes(one));
-  if (tag !== undefined) return `the tag "${tag}"`;
+  if (tag !== undefined) return { code: "by-tag", tag };
   const plain = text.normalize("NFKC").toLowerCase();
   const keyword = rule.keywords?.find((one) => hasWord(plain, one.normalize("NFKC").toLowerCase()));
-  if (keyword !== undefined) return `the keyword "${keyword}"`;
+  if (keyword !== undefined) return { code: "by-keyword", keyword };
   return rule.pattern !== undefined && compilePattern(rule.pattern).matcher(plain).find()
-    ? `the pattern /${rule.pattern}/`
+    ? { code: "by-pattern", pattern: rule.pattern }
     : undefined;
 }
 

@@ -1,5 +1,7 @@
 /** The options of an app's calls, and the rules that they are checked by. */
+
 import type { RunStatus } from "../core/state.js";
+import { LANGUAGES } from "../core/words/say.js";
 import * as is from "../define/options.js";
 import { DEFAULT_TENANT } from "./start.js";
 
@@ -43,8 +45,13 @@ const RULES = {
     thread: is.label,
     search: is.text,
   },
-  asks: { ...PAGE, run: is.label, to: is.either(is.label, is.listOf(is.anything)) },
-  ask: { id: is.required(is.label) },
+  asks: {
+    ...PAGE,
+    language: is.oneOf(...LANGUAGES),
+    run: is.label,
+    to: is.either(is.label, is.listOf(is.anything)),
+  },
+  ask: { id: is.required(is.label), language: is.oneOf(...LANGUAGES) },
   approve: { ...DECIDER, input: is.anything },
   reject: { ...DECIDER, reason: is.required(is.text) },
   answer: { ...DECIDER, value: is.required(is.anything) },

@@ -1,6 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import { type Json, toJson } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
+import type { Language } from "../core/words/say.js";
 import type { Config } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
@@ -166,18 +167,23 @@ export class App {
   }
 
   /** The inbox: open asks, those of the oldest runs first. */
-  async asks(filter: Page & { run?: string; to?: string | readonly (string | null)[] } = {}): Promise<Ask[]> {
+  async asks(
+    filter: Page & { language?: Language; run?: string; to?: string | readonly (string | null)[] } = {},
+  ): Promise<Ask[]> {
     this.#assertOpen();
     checkCall("asks", filter);
     return this.#services.store.lists.asks({ ...filter, ...paging(filter) });
   }
 
   /** Throws unless the ask is open. */
-  async ask(id: string, { tenant = DEFAULT_TENANT }: Scoped = {}): Promise<Ask> {
+  async ask(
+    id: string,
+    { tenant = DEFAULT_TENANT, language }: Scoped & { language?: Language } = {},
+  ): Promise<Ask> {
     this.#assertOpen();
-    checkCall("ask", { id });
+    checkCall("ask", { id, language });
     const { task, ask } = await findAsk(this.#services, tenant, id);
-    return askOf(task, ask);
+    return askOf(task, ask, language);
   }
 
   /** With `input`, approves those arguments, or that plan, in place of the ones asked about. */

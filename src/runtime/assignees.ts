@@ -1,6 +1,7 @@
 import { isList, isObject, type Json, textOf } from "../core/json.js";
 import type { NodeSpec } from "../core/spec.js";
 import { nodeOf, type TeamTask } from "../core/state.js";
+import { say } from "../core/words/say.js";
 import { checkPlan, type PlanCheck, type PlanContext } from "../planning/check.js";
 import { holdAuction } from "./bids.js";
 import { rosterOf } from "./members.js";
@@ -62,7 +63,7 @@ export async function checkLeadPlan(
     const member = auction ? auction.winner : fitting[0]?.name;
     if (member === undefined) return asWritten;
     chosen.set(task, member);
-    const how = auction ? `auction: ${auction.reason}` : "closest capability.";
+    const how = auction ? `auction: ${say(auction.reason)}` : "closest capability.";
     notes.push(`Task "${task.task_id}" named "${task.assignee}", and went to "${member}" by ${how}`);
   }
   const resolved = checkPlan(planWith([]), context);

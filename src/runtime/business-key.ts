@@ -1,6 +1,7 @@
 import type { AskKind } from "../core/asks.js";
 import type { Setback } from "../core/events.js";
 import type { ToolTask } from "../core/state.js";
+import { worded } from "../core/words/say.js";
 import type { KeyState } from "../store/write-keys.js";
 import { sleep } from "../time/clock.js";
 import { keyedWrite } from "../views/index-rows.js";
@@ -41,16 +42,16 @@ export async function claimKey(
   // It is safe to repeat, but this task must first learn that an attempt was cut off: a refusal then proves nothing.
   if (found.state === "unknown" && spec.effect === "idempotent" && !uncertain)
     return { event: { type: "attempt.lost", path } };
-  const earlier = `"${spec.name}" was called for the key "${businessKey}" at ${found.origin}`;
+  const earlier = { name: spec.name, key: businessKey, at: found.origin };
   const setback: Setback =
     found.state === "other"
       ? {
           conflict: true,
           failure: {
             code: "write-conflict",
-            message: `${earlier}, with different arguments or for someone else.`,
+            ...worded({ code: "key-conflict", ...earlier }),
           },
         }
-      : { failure: { code: "interrupted", message: `${earlier}, and was cut off.` }, uncertain: true };
+      : { failure: { code: "interrupted", ...worded({ code: "key-cut-off", ...earlier }) }, uncertain: true };
   return { event: { type: "attempt.failed", path, ...setback } };
 }

@@ -5,6 +5,7 @@ import type { RunState } from "../core/state.js";
 import { lineage, type Task } from "../core/state.js";
 import { isTry } from "../core/tries.js";
 import { CAPS } from "../core/trust.js";
+import type { Words } from "../core/words/say.js";
 import type { Runnable } from "../define/runnable.js";
 import { partsOfBrief } from "../prompts/brief.js";
 import { versionOf } from "./cache-version.js";
@@ -40,7 +41,7 @@ export async function lookUp(
   const { path } = task;
   if (age < cache.forMs) return { event: { ...entry.report, type: "task.done", path, cached: "fresh" } };
   const confidence = Math.min(entry.report.confidence ?? 1, CAPS.stale);
-  const doubt = `It failed, and this result from ${new Date(entry.at).toISOString()} stood in.`;
+  const doubt: Words = { code: "stale", at: new Date(entry.at).toISOString() };
   return {
     cacheKey,
     event: { ...entry.report, type: "task.covered", path, cached: "stale", confidence, doubt },

@@ -11,6 +11,7 @@ import {
   unboundOf,
 } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
+import { say } from "../core/words/say.js";
 import { dutyOf, unmetRequirement } from "../prompts/agent.js";
 import { fillIn, type Receipt } from "../prompts/receipts.js";
 import { checkReport } from "../prompts/report.js";
@@ -76,5 +77,9 @@ async function receiptOf(services: Services, call: Task): Promise<Receipt> {
   const result = call.spec.functions.includes("view")
     ? await takeView(services, call)
     : (outputOf(call) ?? null);
-  return { input: unboundOf(call), result, line: call.end?.status === "done" ? call.end.summary : undefined };
+  return {
+    input: unboundOf(call),
+    result,
+    line: call.end?.status === "done" ? call.end.summary && say(call.end.summary) : undefined,
+  };
 }

@@ -1,6 +1,8 @@
 /** A router's classifier stage. */
+
 import { messageOf } from "../core/errors.js";
 import { childOf, type RouterTask } from "../core/state.js";
+import type { Words } from "../core/words/say.js";
 import { embedderFor } from "../define/embedders.js";
 import type { Embedder } from "../models/embeddings.js";
 import type { Classifier, Embed, Example } from "../routing/classifier.js";
@@ -23,14 +25,14 @@ interface Trained {
 interface Verdict {
   readonly label?: string;
   readonly ranking: readonly { readonly label: string; readonly score: number }[];
-  readonly reason: string;
+  readonly reason: Words;
   /** The members that it has examples of. */
   readonly taught: ReadonlySet<string>;
 }
 
 export interface Classified extends Verdict {
   /** Why it went by words alone, though the router has an embedding model. */
-  readonly trouble?: string;
+  readonly trouble?: Words;
 }
 
 /** How long a request waits for a first training or an embedding, and how long in all. A chore has 60 s. */
@@ -79,14 +81,14 @@ export async function classify(
   const first = isPaused ? undefined : await consult(PATIENCE_MS.first, embeddings).catch(messageOf);
   if (first === undefined && !isPaused) paused.set(name, clock.now() + PAUSE_MS);
   if (typeof first === "object") return first;
-  const trouble = `"${name}" went without its embedding model. ${first ?? "It was not ready in time."}`;
+  const trouble: Words = [{ code: "no-embeddings", name }, first ?? { code: "embeddings-late" }];
   const byWords = await consult(began + PATIENCE_MS.inAll - clock.now());
   return { ...(byWords ?? NOT_READY), trouble };
 }
 
 const NOT_READY: Verdict = {
   ranking: [],
-  reason: "The classifier was not ready in time.",
+  reason: { code: "classifier-late" },
   taught: new Set(),
 };
 
@@ -96,11 +98,10 @@ async function ask(
   among: readonly string[],
   embed?: Embed,
 ): Promise<Verdict> {
-  if (!classifier) return { ranking: [], reason: "It has too few examples to learn from.", taught };
+  if (!classifier) return { ranking: [], reason: { code: "too-few-examples" }, taught };
   const { label, confidence, ranking } = await classifier.classify(text, { among, embed });
-  const sure = `The classifier is ${Math.round(confidence * 100)}% sure`;
-  const reason = label === undefined ? `${sure}, which is not enough.` : `${sure}.`;
-  return { label, ranking, taught, reason };
+  const code = label === undefined ? "classifier-unsure" : "classifier-sure";
+  return { label, ranking, taught, reason: { code, percent: Math.round(confidence * 100) } };
 }
 
 async function train(services: Services, { run, spec }: RouterTask, source: Source): Promise<Trained> {

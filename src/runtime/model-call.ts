@@ -4,6 +4,7 @@ import type { Event, Reading } from "../core/events.js";
 import type { CallUsage, ModelReply } from "../core/model.js";
 import { lineage, type ModelTask } from "../core/state.js";
 import { untilAborted } from "../core/until-aborted.js";
+import { worded } from "../core/words/say.js";
 import type { Conduct } from "../models/calling.js";
 import { checkPlan } from "../planning/check.js";
 import { expectedOutput } from "../prompts/agent.js";
@@ -87,7 +88,7 @@ export async function callModel(
     usage = result.ok ? result.reply.usage : result.usage;
     if (!result.ok) return failed(result.failure, result.retryAfterMs);
     if (result.reply.finish === "filtered") {
-      return failed({ code: "filtered", message: "The provider's content filter stopped the reply." });
+      return failed({ code: "filtered", ...worded({ code: "filtered" }) });
     }
     const read = await untilAborted(signal, () =>
       readReply(services, task, conversation, result.reply, result.rejection),

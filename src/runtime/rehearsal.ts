@@ -74,7 +74,7 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
     served.set(task, canonical(input));
     return done(made.output, { replayOf: `${rehearsal.forkOf}` });
   }
-  return writes === "stub" ? done(null, { summary: "Not really called." }) : undefined;
+  return writes === "stub" ? done(null, { summary: { code: "stubbed" } }) : undefined;
 }
 
 /**

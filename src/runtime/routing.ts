@@ -5,6 +5,7 @@ import { recordedFor } from "../core/recording.js";
 import { isWeak, NO_RECORD } from "../core/records.js";
 import type { NodeSpec } from "../core/spec.js";
 import { nodeOf, type RouterTask, type RunState } from "../core/state.js";
+import { joined, say, type Words } from "../core/words/say.js";
 import { fits } from "../planning/fit.js";
 import { typeOfSchema, typeOfValue } from "../planning/types.js";
 import { SHORT_LIST } from "../prompts/route.js";
@@ -21,7 +22,7 @@ import type { Services } from "./services.js";
 /** The most that a model is left to choose from by category, or a person from a list. */
 const LONG_LIST = 200;
 
-type Found = Pick & { readonly trouble?: string };
+type Found = Pick & { readonly trouble?: Words };
 
 /** The stages that call no language model: permission and health, rules, and the classifier. */
 export async function pick(services: Services, books: Books, router: RouterTask): Promise<Event[]> {
@@ -96,7 +97,7 @@ async function corrected(
     ? undefined
     : await store.examples.labelOf(run.start.tenant, spec.name, text);
   if (exact === undefined || !eligible.some(({ name }) => name === exact)) return undefined;
-  const reason = "A person sent these very words there.";
+  const reason: Words = { code: "taught" };
   return {
     stage: "classifier",
     choice: exact,
@@ -115,21 +116,23 @@ function byRules(
 ): Pick | undefined {
   const tags = isObject(input) && isList(input.tags) ? input.tags.map(textOf) : [];
   const own = tags.map((tag) => ({ to: [tag], tags: [tag] }));
-  const named = new Map<string, string>();
+  const named = new Map<string, Words>();
   for (const rule of [...spec.rules, ...own]) {
     const why = matchOf(rule, text, tags);
     const meant = (one: NodeSpec): boolean =>
       [one.name, ...(one.tags ?? [])].some((name) => rule.to.includes(name));
     if (why) for (const { name } of eligible.filter(meant)) named.set(name, named.get(name) ?? why);
     const down = why && !eligible.some(meant) && absent.find((one) => !one.healthy && meant(one.spec));
-    if (down) failWith("no-member", `By ${why} this is for "${down.spec.name}", which is not available.`);
+    if (down)
+      failWith("no-member", `By ${say(why)} this is for "${down.spec.name}", which is not available.`);
   }
   const [only] = eligible;
   const sole = eligible.length === 1 && only ? only.name : undefined;
   const shortlist = sole ? [sole] : [...named.keys()];
   if (shortlist.length === 0) return undefined;
-  const reason =
-    named.size > 0 ? `Matched ${[...new Set(named.values())].join(" and ")}.` : "It is the only candidate.";
+  const rules = [...new Set(named.values())];
+  const reason: Words =
+    named.size > 0 ? { code: "matched", rules: joined("both", rules) } : { code: "only-candidate" };
   const scores = Object.fromEntries(shortlist.map((name) => [name, 1 / shortlist.length]));
   return {
     stage: "rules",
@@ -187,7 +190,7 @@ async function unlessWeak(
   const record =
     (await store.records.of(tenant, router.spec.name, requester?.id)).get(found.choice) ?? NO_RECORD;
   if (!isWeak(record)) return found;
-  const reason = `"${found.choice}" fits best, but has lately failed more often than not.`;
+  const reason: Words = { code: "fits-but-weak", name: found.choice };
   return {
     stage: found.stage,
     scores: found.scores,

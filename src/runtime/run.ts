@@ -47,7 +47,7 @@ export class Run<Output = Json> {
         signal?.throwIfAborted();
         const driven = await this.#host.attend(this.#key);
         const state = driven ? await releaseOf(driven, signal) : await this.#ifResting();
-        const outcome = state && outcomeOf(state);
+        const outcome = state && outcomeOf(state, options.language);
         if (outcome) return typed(reader ? shownOutcome(reader, state, outcome) : outcome);
         await bell.wait(services.clock, KEEP_ALIVE_MS);
       }
@@ -67,7 +67,8 @@ export class Run<Output = Json> {
   async trace(options: ReadOptions & { at?: number } = {}): Promise<Trace> {
     const reader = readerOf(options);
     const state = await this.#state(options.at);
-    return reader ? shownTrace(reader, state, traceOf(state)) : traceOf(state);
+    const trace = traceOf(state, options.language);
+    return reader ? shownTrace(reader, state, trace) : trace;
   }
 
   async summary(): Promise<RunSummary> {

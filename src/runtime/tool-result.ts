@@ -1,8 +1,10 @@
 /** The one path for a tool's result, whether it was returned, called back, taken from a queue or given by a person. */
+
 import type { Event, Report, Setback } from "../core/events.js";
 import { copy, type Json, preview, toJson } from "../core/json.js";
 import type { ToolTask } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
+import { say } from "../core/words/say.js";
 import type { Runnable } from "../define/runnable.js";
 import type { Result } from "./attempt.js";
 import { codeFor } from "./members.js";
@@ -72,7 +74,7 @@ export async function finishTool(services: Services, task: ToolTask): Promise<Ev
   const held = unchecked !== undefined && !conclusion;
   const raw = held
     ? await services.store.unchecked.get({ run: run.start.key, path, attempt: unchecked })
-    : { output: conclusion?.output ?? null, summary: conclusion?.summary };
+    : { output: conclusion?.output ?? null, summary: conclusion?.summary && say(conclusion.summary) };
   return raw ? recordOf(task, await checkResult(services, task, raw)).event : { type: "attempt.lost", path };
 }
 

@@ -1,6 +1,7 @@
 import type { Event } from "../core/events.js";
 import { isProse } from "../core/json.js";
 import { outputOf, type RunState, type Task } from "../core/state.js";
+import { LANGUAGES, type Language } from "../core/words/say.js";
 import * as is from "../define/options.js";
 import { expectedOutput } from "../prompts/agent.js";
 import { Bell } from "../time/clock.js";
@@ -20,12 +21,14 @@ export const KEEP_ALIVE_MS = 10_000;
 export interface ReadOptions {
   /** Gives only what a requester may read: progress, the answer, and the questions put to them. */
   readonly as?: "requester" | Reader;
+  /** The language of the engine's messages. English by default. */
+  readonly language?: Language;
 }
 
-export function readerOf(options: ReadOptions): Reader | undefined {
-  if (typeof options.as === "object") return options.as;
-  is.checkOptions("The options", { as: options.as }, { as: is.oneOf("requester") });
-  return options.as && REQUESTER;
+export function readerOf({ as, language }: ReadOptions): Reader | undefined {
+  const rules = { as: is.oneOf("requester"), language: is.oneOf(...LANGUAGES) };
+  is.checkOptions("The options", { as: typeof as === "object" && as ? undefined : as, language }, rules);
+  return as && { ...(as === "requester" ? REQUESTER : as), language };
 }
 
 export interface WatchOptions extends ReadOptions {
@@ -38,7 +41,7 @@ export interface WatchOptions extends ReadOptions {
 }
 
 export async function* follow(host: Host, key: string, options: WatchOptions): AsyncGenerator<Update> {
-  const { after, signal, follow: staysOn } = options;
+  const { after, signal, follow: staysOn, language } = options;
   const reader = readerOf(options);
   const { services } = host;
   const bell = new Bell();
@@ -56,7 +59,7 @@ export async function* follow(host: Host, key: string, options: WatchOptions): A
   try {
     const journal = await loadRun(services, key, after);
     const { state } = journal;
-    const viewer = new Viewer(state);
+    const viewer = new Viewer(state, language);
     const shown = (updates: Iterable<Update>): Update[] =>
       [...updates].flatMap((update) => (reader ? (shownUpdate(reader, state, update) ?? []) : update));
     // The last of them completes the story up to the latest event.
@@ -73,7 +76,7 @@ export async function* follow(host: Host, key: string, options: WatchOptions): A
         driven?.onTrouble.add(onTrouble);
         const events = journal.absorb(await services.store.journal.read(key, state.seq));
         yield* numbered(shown(viewer.changes(first ? undefined : events)));
-        const outcome = driven ? undefined : outcomeOf(state);
+        const outcome = driven ? undefined : outcomeOf(state, language);
         if (outcome && concluded !== state.seq) yield* numbered(shown([{ type: "outcome", outcome }]));
         if (outcome && (!staysOn || state.root?.end)) return;
         if (outcome) concluded = state.seq;
@@ -93,7 +96,10 @@ class Viewer {
   readonly #asks = new Set<object>();
   readonly #texts = new Map<Task, { attempt: number; length: number }>();
 
-  constructor(private readonly run: RunState) {}
+  constructor(
+    private readonly run: RunState,
+    private readonly language?: Language,
+  ) {}
 
   /** The updates for these events, which the run has absorbed. Without any, for all of the run so far. */
   *changes(events?: readonly Event[]): Generator<Update> {
@@ -117,7 +123,7 @@ class Viewer {
     const isNew = !this.#told.has(task);
     const changed = this.#told.get(task) !== standing;
     this.#told.set(task, standing);
-    if (changed) yield { type: "task", task: taskView(task) };
+    if (changed) yield { type: "task", task: taskView(task, this.language) };
     if (isNew && task.kind === "plan") yield { type: "plan", ...planView(task) };
     if (changed && task.kind === "model" && isShown(task, { streams: isProse(expectedOutput(task.owner)) })) {
       // The journal has the rest of what was streamed, or all of it for a viewer in another process.
@@ -126,7 +132,7 @@ class Viewer {
     }
     if (task.ask && !this.#asks.has(task.ask)) {
       this.#asks.add(task.ask);
-      yield { type: "ask", ask: askOf(task, task.ask) };
+      yield { type: "ask", ask: askOf(task, task.ask, this.language) };
     }
   }
 

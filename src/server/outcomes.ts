@@ -2,6 +2,7 @@ import { z } from "@hono/zod-openapi";
 import type { Run } from "../runtime/run.js";
 import { readerFor } from "./access.js";
 import type { RunView } from "./api.js";
+import { languageOf } from "./language.js";
 import type { Call } from "./route.js";
 
 const LONGEST_WAIT_S = 300;
@@ -42,9 +43,9 @@ export async function thenWait(
 }
 
 /** As much of it as the caller may read. */
-export async function runView({ caller }: Pick<Call, "caller">, run: Run): Promise<RunView> {
+export async function runView({ caller, http }: Pick<Call, "caller" | "http">, run: Run): Promise<RunView> {
   const [{ tasks, plans, seq, ...standing }, { requester, thread }] = await Promise.all([
-    run.trace({ as: readerFor(caller) }),
+    run.trace({ as: readerFor(caller), language: languageOf(http) }),
     run.summary(),
   ]);
   return { ...standing, requester, thread };

@@ -1,13 +1,14 @@
 import type { OpenAsk } from "../core/asks.js";
 import { preview } from "../core/json.js";
 import { type Instant, lineage, type RunState, type Task } from "../core/state.js";
+import { type Language, say } from "../core/words/say.js";
 import type { Ask } from "./types.js";
 
 export function iso(at: Instant): string {
   return new Date(at).toISOString();
 }
 
-export function askOf(task: Task, ask: OpenAsk): Ask {
+export function askOf(task: Task, ask: OpenAsk, language?: Language): Ask {
   const { id, kind, message, input, schema, to, escalateTo, openedAt, expiresAt } = ask;
   const line = lineage(task);
   return compact({
@@ -18,7 +19,7 @@ export function askOf(task: Task, ask: OpenAsk): Ask {
     requester: task.run.start.requester?.id,
     delegated: task.run.start.chain && true,
     subject: task.spec.name,
-    message,
+    message: say(message, language),
     input,
     context: compact({
       request: preview(task.run.root?.input ?? null, 2000),
@@ -36,8 +37,10 @@ export function askOf(task: Task, ask: OpenAsk): Ask {
   });
 }
 
-export function openAsks(run: RunState): Ask[] {
-  return [...run.asks].flatMap(([id, task]) => (task.ask?.id === id ? [askOf(task, task.ask)] : []));
+export function openAsks(run: RunState, language?: Language): Ask[] {
+  return [...run.asks].flatMap(([id, task]) =>
+    task.ask?.id === id ? [askOf(task, task.ask, language)] : [],
+  );
 }
 
 /** Without its undefined fields, so that a view is the same in the library as in JSON. */

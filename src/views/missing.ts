@@ -1,6 +1,6 @@
 /** What an answer lacks: work that was asked for and left undone, and optional work that failed. */
-import { engineCode, type Failure, isBreakdown } from "../core/errors.js";
-import type { Undone } from "../core/events.js";
+
+import { engineCode, isBreakdown } from "../core/errors.js";
 import { canonical } from "../core/json.js";
 import { turnsOf } from "../core/kinds/agent.js";
 import { finishedTasks, plansOf } from "../core/planned.js";
@@ -17,26 +17,23 @@ import {
   type Task,
   type TeamTask,
 } from "../core/state.js";
+import { type Language, say, type Words, wordsOf } from "../core/words/say.js";
 import { failedWrites } from "../core/writes.js";
 import type { Missing } from "./types.js";
 
-const UNDONE: Readonly<Record<Undone, string>> = {
-  "not-allowed": "Something that was asked for is not allowed, and was not done.",
-  "not-possible": "Something that was asked for could not be done.",
-};
+type Lack = Omit<Missing, "message"> & { readonly message: Words };
 
-const NEVER_MADE = "It was planned, and not carried out.";
-
-export function missingOf({ files, spec, tasks }: RunState): Missing[] {
+export function missingOf({ files, spec, tasks }: RunState, language?: Language): Missing[] {
   const unread = [...files.values()].flatMap((file) =>
     file.text === undefined
       ? [{ path: spec.root, task: "file", member: file.name, code: "unread", message: file.unread }]
       : [],
   );
-  return [...unread, ...[...tasks.values()].flatMap(missingAt)];
+  const all: Lack[] = [...unread, ...[...tasks.values()].flatMap(missingAt)];
+  return all.map((lack) => ({ ...lack, message: say(lack.message, language) }));
 }
 
-function missingAt(task: Task): Missing[] {
+function missingAt(task: Task): Lack[] {
   if (task.end?.status === "done") {
     if (task.kind === "agent") return isWithdrawn(task) ? [] : leftByAgent(task);
     return task.kind === "team" && !isWithdrawn(task) ? leftByTeam(task) : [];
@@ -47,18 +44,20 @@ function missingAt(task: Task): Missing[] {
 }
 
 /** The journal's word comes first. The agent's own is needed only for work that it never tried. */
-function leftByAgent(agent: AgentTask): Missing[] {
+function leftByAgent(agent: AgentTask): Lack[] {
   const refused = (agent.spec.writes ? failedWrites(agent) : []).flatMap((write) =>
-    failed(write).map((one) => (isBeneathGuard(write) ? { ...one, message: UNDONE["not-possible"] } : one)),
+    failed(write).map(
+      (one): Lack => (isBeneathGuard(write) ? { ...one, message: { code: "not-possible" } } : one),
+    ),
   );
   refused.push(...unreadWrites(agent));
   const code = agent.end?.status === "done" ? agent.end.undone : undefined;
-  return refused.length > 0 || !code ? refused : [entry(agent, { code, message: UNDONE[code] })];
+  return refused.length > 0 || !code ? refused : [entry(agent, code, { code })];
 }
 
 /** Calls that were refused before they became tasks, as for a made-up identifier, with no later call of that tool. */
-function unreadWrites(agent: AgentTask): Missing[] {
-  const open = new Map<string, Missing>();
+function unreadWrites(agent: AgentTask): Lack[] {
+  const open = new Map<string, Lack>();
   for (const turn of agent.spec.writes ? turnsOf(agent) : []) {
     const reading = turn.reply?.reading;
     const calls = (reading?.kind === "calls" ? reading.calls : []).filter(
@@ -66,44 +65,47 @@ function unreadWrites(agent: AgentTask): Missing[] {
     );
     for (const { name } of calls) open.delete(name);
     for (const { name } of calls.filter(({ fault }) => fault !== undefined))
-      open.set(name, { ...entry(turn, { code: "bad-call", message: UNDONE["not-possible"] }), member: name });
+      open.set(name, { ...entry(turn, "bad-call", { code: "not-possible" }), member: name });
   }
   return [...open.values()];
 }
 
-function leftByTeam(team: TeamTask): Missing[] {
+function leftByTeam(team: TeamTask): Lack[] {
   const plans = plansOf(team);
   const last = plans.findLast(({ plan }) => plan.tasks.length > 0);
   // A result that a person gave is theirs to vouch for.
   if (!last || team.verdict?.verdict === "answered") return saidByLead(team);
   const dropped = plans.flatMap((graph) => droppedFrom(graph, graph === last));
   const handed = openHandBacks(last).map((task) => {
-    const rest = task.end?.status === "done" && !isBeneathGuard(task) ? ` ${task.end.rest}` : "";
-    return entry(task, { code: "not-done", message: `Nobody took up a part of the request.${rest}` });
+    const rest = task.end?.status === "done" && !isBeneathGuard(task) ? task.end.rest : "";
+    return entry(task, "not-done", [{ code: "not-taken-up" }, rest ?? ""]);
   });
   const ranOut = last === plans.at(-1) && last.plan.more && last.end?.status === "done";
-  const message = "The lead had more to do when its rounds ran out (limits.rounds).";
-  const found = [...dropped, ...handed, ...(ranOut ? [entry(team, { code: "out-of-rounds", message })] : [])];
+  const found = [
+    ...dropped,
+    ...handed,
+    ...(ranOut ? [entry(team, "out-of-rounds", { code: "out-of-rounds" })] : []),
+  ];
   return found.length > 0 ? found : saidByLead(team);
 }
 
-function saidByLead(team: TeamTask): Missing[] {
+function saidByLead(team: TeamTask): Lack[] {
   const call = team.children.at(-1);
   const reading = call?.kind === "model" ? call.reply?.reading : undefined;
   const code = reading?.kind === "result" ? reading.undone : undefined;
-  return code ? [entry(team, { code, message: UNDONE[code] })] : [];
+  return code ? [entry(team, code, { code })] : [];
 }
 
 /**
  * The tasks of a failed plan that no later plan took up. Of reads, only a last plan's failures count, since a
  * later plan may have found the same out in another way.
  */
-function droppedFrom(graph: PlanTask, isLast: boolean): Missing[] {
+function droppedFrom(graph: PlanTask, isLast: boolean): Lack[] {
   if (graph.end?.status !== "failed") return [];
   const later = plansOf(graph.parent)
     .filter(({ index }) => index > graph.index)
     .flatMap(({ children }) => children);
-  return graph.plan.tasks.flatMap(({ task_id, assignee }): Missing[] => {
+  return graph.plan.tasks.flatMap(({ task_id, assignee }): Lack[] => {
     const task = childOf(graph, task_id);
     const status = task?.end?.status;
     if (status === "done" || status === "skipped") return [];
@@ -114,24 +116,24 @@ function droppedFrom(graph: PlanTask, isLast: boolean): Missing[] {
       spec.name === assignee || (spec.writes && (member.kind !== "tool" || spec.kind !== "tool"));
     if (!member.writes || (task && engineCode(failureOf(task)) === "declined") || later.some(takesOver))
       return [];
-    const unmade = {
+    const unmade: Lack = {
       path: graph.path,
       task: task_id,
       member: assignee,
       code: "not-done",
-      message: NEVER_MADE,
+      message: { code: "never-made" },
     };
     return task && status === "failed" ? failed(task) : [unmade];
   });
 }
 
-function failed(task: Task): Missing[] {
+function failed(task: Task): Lack[] {
   const failure = failureOf(task);
   // A file that could not be read is listed once, as a file.
-  return failure && engineCode(failure) !== "unread" ? [entry(task, failure)] : [];
+  return failure && engineCode(failure) !== "unread" ? [entry(task, failure.code, wordsOf(failure))] : [];
 }
 
-function entry({ path, step, id, spec }: Task, { code, message }: Failure): Missing {
+function entry({ path, step, id, spec }: Task, code: string, message: Words): Lack {
   return { path, task: step?.id ?? id, member: spec.name, code, message };
 }
 

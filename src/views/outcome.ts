@@ -1,3 +1,4 @@
+import { failureIn } from "../core/errors.js";
 import {
   failureOf,
   isBeneathGuard,
@@ -8,6 +9,7 @@ import {
   statusOf,
   type Task,
 } from "../core/state.js";
+import { type Language, say } from "../core/words/say.js";
 import { compact, iso, openAsks } from "./asks.js";
 import { missingOf } from "./missing.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
@@ -16,13 +18,15 @@ import type { Link, Outcome, Trace, Waiting } from "./types.js";
 import { writesOf } from "./writes.js";
 
 /** Nothing while the run is still moving. */
-export function outcomeOf(run: RunState): Outcome | undefined {
+export function outcomeOf(run: RunState, language?: Language): Outcome | undefined {
   const status = statusOf(run);
   // The root's end gives both the status and the output or failure, which the compiler cannot follow.
-  return status === "running" ? undefined : ({ id: run.start.id, status, ...standing(run) } as Outcome);
+  return status === "running"
+    ? undefined
+    : ({ id: run.start.id, status, ...standing(run, language) } as Outcome);
 }
 
-export function traceOf(run: RunState): Trace {
+export function traceOf(run: RunState, language?: Language): Trace {
   const tasks: Task[] = [];
   const visit = (task: Task): void => {
     tasks.push(task);
@@ -36,30 +40,31 @@ export function traceOf(run: RunState): Trace {
     input: run.root?.input ?? null,
     startedAt: iso(run.startedAt),
     seq: run.seq,
-    ...standing(run),
+    ...standing(run, language),
     plans: tasks.filter((task) => task.kind === "plan").map(planView),
-    tasks: tasks.map(taskView),
+    tasks: tasks.map((task) => taskView(task, language)),
   };
 }
 
-function standing(run: RunState): Omit<Outcome, "id" | "status"> {
+function standing(run: RunState, language?: Language): Omit<Outcome, "id" | "status"> {
   const { root } = run;
   const tasks = [...run.tasks.values()];
   const grounds = new Set(groundsOf(root));
   const links = tasks.filter(isLink);
+  const failure = root?.end ? failureOf(root) : run.blocked;
   return compact({
     output: outputOf(root),
-    error: root?.end ? failureOf(root) : run.blocked,
-    asks: openAsks(run),
+    error: failure && failureIn(failure, language),
+    asks: openAsks(run, language),
     waits: tasks.flatMap(waitingOf),
-    missing: missingOf(run),
-    writes: writesOf(run),
-    chain: links.map(linkOf),
+    missing: missingOf(run, language),
+    writes: writesOf(run, language),
+    chain: links.map((link) => linkOf(link, language)),
     confidence: root && confidenceOf(root),
     sources: links.filter((link) => grounds.has(link) && link.end?.status === "done").map(({ path }) => path),
-    doubts: [...grounds].flatMap(doubtOf),
+    doubts: [...grounds].flatMap((ground) => doubtOf(ground, language)),
     dissent: tasks.flatMap(dissentOf),
-    alerts: run.alerts,
+    alerts: run.alerts.map((alert) => ({ ...alert, message: say(alert.message, language) })),
     usage: root?.usage ?? NO_USAGE,
   });
 }
@@ -82,7 +87,7 @@ function isLink({ parent, role }: Task): boolean {
   return parent?.kind === "plan" || (parent?.kind === "flow" && isTopmost(parent));
 }
 
-function linkOf(task: Task): Link {
+function linkOf(task: Task, language?: Language): Link {
   const { path, id, spec } = task;
   const guarded = task.end?.status === "done" && isBeneathGuard(task);
   const link = {
@@ -90,7 +95,7 @@ function linkOf(task: Task): Link {
     task: id,
     member: spec.name,
     status: taskStatus(task),
-    summary: guarded ? "" : summaryOf(task),
+    summary: guarded ? "" : say(summaryOf(task), language),
   };
   const confidence = confidenceOf(task);
   return confidence === undefined ? link : { ...link, confidence };

@@ -5,11 +5,13 @@
  * Each function names the fields that it passes on, and never spreads its argument. So a field that is added to a view
  * stays hidden until it is named here.
  */
+
 import { refusalOf } from "../core/asks.js";
 import { engineCode, type Failure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { returnedIds } from "../core/replies.js";
 import { failureOf, type GraphTask, isBeneathGuard, type RunState, type Task } from "../core/state.js";
+import { type Language, type Phrase, say, wordsOf } from "../core/words/say.js";
 import { compact } from "./asks.js";
 import type { Notice } from "./index-rows.js";
 import type { Ask, Missing, Outcome, PlanView, TaskView, Trace, Update, Waiting } from "./types.js";
@@ -20,43 +22,44 @@ export interface Reader {
   decides(ask: Ask): boolean;
   /** An approver also reads who decided what and why, and whom a router could have chosen. */
   readonly isApprover: boolean;
+  readonly language?: Language;
 }
 
 export const REQUESTER: Reader = { decides: () => false, isApprover: false };
 
-const NOT_POSSIBLE = "Something that was asked for could not be done.";
-
 /** By the engine's code. Its own messages quote models, tools and people. */
-const PLAIN_WORDS = new Map([
-  ["rejected", "A person decided against it."],
-  ["expired", "What it was waiting for did not come in time."],
-  ["over-budget", "It has used up its budget."],
-  ["forbidden", "It needs a permission that the requester lacks."],
-  ["cancelled", "It was cancelled."],
-  ["not-allowed", "Something that was asked for is not allowed, and was not done."],
+const PLAIN_WORDS = new Map<string, Phrase>([
+  ["rejected", { code: "plainly-rejected" }],
+  ["expired", { code: "plainly-expired" }],
+  ["over-budget", { code: "plainly-over-budget" }],
+  ["forbidden", { code: "plainly-forbidden" }],
+  ["cancelled", { code: "plainly-cancelled" }],
+  ["not-allowed", { code: "not-allowed" }],
   ...["not-possible", "not-done", "bad-call", "out-of-rounds", "declined", "false-premise", "gave-up"].map(
-    (code) => [code, NOT_POSSIBLE] as const,
+    (code) => [code, { code: "not-possible" }] as const,
   ),
 ]);
 
 /** A failure's code and place, in words that quote nothing. */
-function plainFailure(failure: Failure): Failure {
+function plainFailure(failure: Failure, language?: Language): Failure {
   const { code, path, declared } = failure;
-  const message = declared ? NOT_POSSIBLE : PLAIN_WORDS.get(code);
-  return compact({ code, message: message ?? "Something went wrong on our side.", path });
+  const phrase: Phrase | undefined = declared ? { code: "not-possible" } : PLAIN_WORDS.get(code);
+  return compact({ code, message: say(phrase ?? { code: "plainly-failed" }, language), path });
 }
 
 /**
  * A refusal is written to be read, and so is the reason why the requester's own file gave no text. But an output guard
  * above them has seen neither. The reason for a rejection is written for colleagues.
  */
-function shownFailure({ isApprover }: Reader, run: RunState, failure: Failure): Failure {
+function shownFailure({ isApprover, language }: Reader, run: RunState, failure: Failure): Failure {
   const { code, message, path, declared } = failure;
   const source = run.tasks.get(path ?? "");
   const decision = engineCode(failure) === "rejected" ? source?.decisions.at(-1) : undefined;
-  if (decision && isApprover) return { code, message: refusalOf(decision).message, path };
+  if (decision && isApprover) return { code, message: say(wordsOf(refusalOf(decision)), language), path };
   const isForPeople = declared || engineCode(failure) === "unread";
-  return isForPeople && source && !isBeneathGuard(source) ? { code, message, path } : plainFailure(failure);
+  return isForPeople && source && !isBeneathGuard(source)
+    ? { code, message, path }
+    : plainFailure(failure, language);
 }
 
 export function shownAsk(reader: Reader, ask: Ask): Ask {
@@ -71,7 +74,7 @@ export function shownAsk(reader: Reader, ask: Ask): Ask {
     path,
     requester,
     subject,
-    message: isTheirs ? ask.message : `"${subject}" is waiting for a person.`,
+    message: isTheirs ? ask.message : say({ code: "plainly-waiting", name: subject }, reader.language),
     context: { request: ask.delegated ? "" : ask.context.request },
     schema: isTheirs ? ask.schema : undefined,
     to,
@@ -152,7 +155,7 @@ function shownStanding(reader: Reader, run: RunState, standing: Standing): Stand
       path,
       member,
       confidence,
-      reason: "Its result may be wrong or out of date.",
+      reason: say({ code: "plainly-doubtful" }, reader.language),
     })),
     dissent: [],
     alerts: [],
@@ -176,7 +179,9 @@ function shownMissing(
   if (isOwnFile) return { path, task, member, code, message };
   const failed = run.tasks.get(path);
   const failure = failed && failureOf(failed);
-  const shown = failure ? shownFailure(reader, run, failure) : plainFailure({ code, message });
+  const shown = failure
+    ? shownFailure(reader, run, failure)
+    : plainFailure({ code, message }, reader.language);
   return { path, task, member, code, message: shown.message };
 }
 
@@ -187,7 +192,9 @@ function shownTask(reader: Reader, run: RunState, task: TaskView): TaskView {
   return compact({
     ...{ path, parent, id, kind, name, status, attempts, startedAt, ms, usage, needs, restsOn },
     ...{ confidence, doubtful, replayed, cached, stale, redone, rehearsed },
-    error: error && (parent === undefined ? shownFailure(reader, run, error) : plainFailure(error)),
+    error:
+      error &&
+      (parent === undefined ? shownFailure(reader, run, error) : plainFailure(error, reader.language)),
     partialText: writesAnswer(run.tasks.get(path)) ? task.partialText : undefined,
     routing: routing && isApprover ? shownRouting(routing) : undefined,
     decisions: task.decisions.map(({ ask, kind, verdict, at, by, reason }) =>

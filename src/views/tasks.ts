@@ -1,7 +1,9 @@
+import { failureIn } from "../core/errors.js";
 import { estimatePlan } from "../core/estimate.js";
 import { preview } from "../core/json.js";
 import { failureOf, type PlanTask, type Task } from "../core/state.js";
 import { isDoubtful } from "../core/trust.js";
+import { type Language, say, type Words, wordsOf } from "../core/words/say.js";
 import { compact, iso } from "./asks.js";
 import { restsOn } from "./trust.js";
 import type { DecisionView, PlanView, TaskStatus, TaskView } from "./types.js";
@@ -13,17 +15,18 @@ export function taskStatus(task: Task): TaskStatus {
 }
 
 /** One line on how a task ended: its own words if it gave any, or else the start of its output. */
-export function summaryOf(task: Task): string {
+export function summaryOf(task: Task): Words {
   const { end } = task;
   if (end?.status === "done") return end.summary ?? preview(end.output);
-  return failureOf(task)?.message ?? "";
+  const failure = failureOf(task);
+  return failure ? wordsOf(failure) : "";
 }
 
 export function confidenceOf({ end, confidence }: Task): number | undefined {
   return end?.status === "done" ? confidence : undefined;
 }
 
-export function taskView(task: Task): TaskView {
+export function taskView(task: Task, language?: Language): TaskView {
   const { end, endedAt, createdAt } = task;
   const done = end?.status === "done";
   const {
@@ -36,6 +39,7 @@ export function taskView(task: Task): TaskView {
     waits: __,
     ...rest
   } = task.rules.shows(task);
+  const failure = failureOf(task) ?? error;
   return compact({
     path: task.path,
     parent: task.parent?.path,
@@ -50,20 +54,20 @@ export function taskView(task: Task): TaskView {
     usage: task.usage,
     input: task.input,
     output: done ? end.output : output,
-    summary: done ? summaryOf(task) : undefined,
+    summary: done ? say(summaryOf(task), language) : undefined,
     confidence: confidenceOf(task),
-    error: failureOf(task) ?? error,
+    error: failure && failureIn(failure, language),
     replayed: done && end.replayOf !== undefined ? true : undefined,
     needs: task.parent?.kind === "each" ? [] : (task.step?.needs ?? []),
     restsOn: restsOn(task).map(({ path }) => path),
-    doubt: done ? end.doubt : undefined,
+    doubt: done ? end.doubt && say(end.doubt, language) : undefined,
     doubtful: (done && isDoubtful(task, task.confidence)) || undefined,
     cached: (done && end.cached !== undefined) || undefined,
     stale: (done && end.cached === "stale") || undefined,
     redone: task.redo && true,
     rehearsed: task.rehearsed,
     ...rest,
-    routing: routing && compact(routing),
+    routing: routing && compact({ ...routing, reason: say(routing.reason, language) }),
     decisions: task.decisions.map(
       ({ ask, verdict, by, reason, at }): DecisionView =>
         compact({ ask: ask.id, kind: ask.kind, verdict, by, reason, at: iso(at) }),

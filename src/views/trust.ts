@@ -1,6 +1,7 @@
 import { outputOf, type Task } from "../core/state.js";
 import { givenTo, isDoubtful, madeFrom } from "../core/trust.js";
 import { dissentersOf } from "../core/votes.js";
+import { type Language, say } from "../core/words/say.js";
 import type { Dissent, Doubt } from "./types.js";
 
 /** The results that a task's own rests on directly: those it was given, and those it was made from. */
@@ -20,12 +21,12 @@ export function groundsOf(root: Task | undefined): Task[] {
 }
 
 /** Only the source of a doubt is listed, and not each result that inherited it. */
-export function doubtOf(task: Task): Doubt[] {
+export function doubtOf(task: Task, language?: Language): Doubt[] {
   const { end, path, spec } = task;
   if (end?.status !== "done") return [];
-  const { confidence = 1, doubt: reason = "", cached } = end;
+  const { confidence = 1, doubt = "", cached } = end;
   return cached === "stale" || isDoubtful(task, confidence)
-    ? [{ path, member: spec.name, confidence, reason }]
+    ? [{ path, member: spec.name, confidence, reason: say(doubt, language) }]
     : [];
 }
 

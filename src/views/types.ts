@@ -173,7 +173,8 @@ export interface TaskView {
   readonly promptVersion?: string;
   readonly manifest?: readonly Shown[];
   /** For a router: its decision, all whom it could have chosen, and what a person said afterwards. */
-  readonly routing?: Routing & {
+  readonly routing?: Omit<Routing, "reason"> & {
+    readonly reason: string;
     readonly choices: readonly string[];
     readonly corrected?: { readonly member: string; readonly by: string };
   };

@@ -1,12 +1,13 @@
 import { editOf } from "../core/edits.js";
 import { preview } from "../core/json.js";
 import { isBeneathGuard, type RunState, unboundOf } from "../core/state.js";
+import { type Language, say } from "../core/words/say.js";
 import { distinctWrites } from "../core/writes.js";
 import { compact } from "./asks.js";
 import { summaryOf } from "./tasks.js";
 import type { Write } from "./types.js";
 
-export function writesOf({ root }: RunState): Write[] {
+export function writesOf({ root }: RunState, language?: Language): Write[] {
   const writes = distinctWrites(root ? [root] : []).sort((a, b) => (a.endedSeq ?? 0) - (b.endedSeq ?? 0));
   return writes.map((task) => {
     const { path, spec, end, landed = null, landedWith, rehearsed } = task;
@@ -15,7 +16,7 @@ export function writesOf({ root }: RunState): Write[] {
     return compact({
       path,
       tool: spec.name,
-      ...(!isBeneathGuard(task) && { input: unboundOf(task), summary }),
+      ...(!isBeneathGuard(task) && { input: unboundOf(task), summary: say(summary, language) }),
       editedBy: editOf(task)?.by,
       replayed: rehearsed ?? ((isDone && end.replayOf !== undefined) || undefined),
     });

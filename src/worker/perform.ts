@@ -4,6 +4,7 @@ import { ConvokeError, type Failure } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { Effect } from "../core/spec.js";
 import type { RunState } from "../core/state.js";
+import { say } from "../core/words/say.js";
 import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
 import { HANDS_BACK } from "../remote/messages.js";
@@ -98,7 +99,7 @@ async function resultOf(
   const { status, output = null, confidence, asks, error } = outcome;
   const { root } = await stateOf(app, run);
   if (root?.end?.status === "done" && status === "done") {
-    return { task_id, status, output, summary: root.end.summary, confidence };
+    return { task_id, status, output, summary: root.end.summary && say(root.end.summary), confidence };
   }
   const [ask] = asks;
   const isUnknown = ask?.kind === "outcome-unknown";

@@ -2,7 +2,7 @@ import { ConvokeError } from "../../core/errors.js";
 import type { App } from "../../runtime/app.js";
 import type { Run } from "../../runtime/run.js";
 import { EXIT } from "../exit.js";
-import type { DeciderFlags, PageFlags } from "../flags.js";
+import { type DeciderFlags, languageOf, type PageFlags } from "../flags.js";
 import { follow } from "../follow.js";
 import { printPage } from "../output.js";
 import { askText } from "../report.js";
@@ -12,7 +12,7 @@ import { valueFrom } from "../values.js";
 export function inbox(flags: PageFlags & { run?: string; to?: string }): Promise<number> {
   const { tenant, limit, after, run, to } = flags;
   return reading(flags, async ({ app }) => {
-    const page = await app.asks({ tenant, limit, after, run, to });
+    const page = await app.asks({ tenant, limit, after, run, to, language: languageOf(flags) });
     printPage(page, flags, "Nothing waits for a person.", () =>
       page.map((ask) => askText(ask, flags)).join("\n\n"),
     );

@@ -2,7 +2,7 @@ import { noProject } from "../../project/find.js";
 import { DEFAULT_TENANT } from "../../runtime/start.js";
 import type { Outcome } from "../../views/types.js";
 import { EXIT, exitCodeOf } from "../exit.js";
-import type { DeciderFlags, Flags } from "../flags.js";
+import { type DeciderFlags, type Flags, languageOf } from "../flags.js";
 import { follow, settle } from "../follow.js";
 import { counted } from "../format.js";
 import { printEither, printJson, say } from "../output.js";
@@ -39,7 +39,7 @@ export function cancel(flags: DeciderFlags, id: string): Promise<number> {
   return reading(flags, async ({ app }) => {
     const run = await app.run(id, scopeOf(flags));
     await run.cancel({ by: deciderOf(flags).by });
-    const outcome = await run.outcome();
+    const outcome = await run.outcome({ language: languageOf(flags) });
     printEither(flags, outcome, () => `Run ${id} is ${outcome.status}.`);
     return EXIT.done;
   });

@@ -2,7 +2,7 @@ import { ConvokeError, suggest } from "../../core/errors.js";
 import type { RunStatus } from "../../core/state.js";
 import type { RunSummary, TaskView, Trace } from "../../views/types.js";
 import { EXIT } from "../exit.js";
-import type { Flags, PageFlags } from "../flags.js";
+import { type Flags, languageOf, type PageFlags } from "../flags.js";
 import { excerpt, moment, table, tokenCount } from "../format.js";
 import { printEither, printPage } from "../output.js";
 import { reading } from "../session.js";
@@ -24,7 +24,7 @@ export function runs(
 export function show(flags: Flags & { prompt?: boolean }, id: string, path?: string): Promise<number> {
   return reading(flags, async ({ app }) => {
     const run = await app.run(id, { tenant: flags.tenant });
-    const trace = await run.trace();
+    const trace = await run.trace({ language: languageOf(flags) });
     const task = path === undefined ? undefined : taskAt(trace, path);
     if (!flags.prompt) {
       printEither(flags, task ?? trace, () => (task ? taskText(task, trace) : traceText(trace, flags)));

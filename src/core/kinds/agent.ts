@@ -17,6 +17,7 @@ import {
   type Task,
 } from "../state.js";
 import { CAPS, isDoubtful, leastOf } from "../trust.js";
+import { say, type Words, worded } from "../words/say.js";
 import { callsOfTry, unrecovered } from "./agent/trust.js";
 import { callModel, callsOf, hasTriesLeft } from "./model.js";
 
@@ -34,8 +35,8 @@ export function decideAgent(task: AgentTask): Event[] {
   }
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return [nextTurn(task)];
-    const message = `"${task.spec.name}" gave no usable reply: ${reading.faults.join(" ")}`;
-    return [fail(task, { code: "bad-reply", message, origin: "model" })];
+    const why = worded({ code: "bad-reply", name: task.spec.name, faults: reading.faults });
+    return [fail(task, { code: "bad-reply", ...why, origin: "model" })];
   }
   if (reading?.kind !== "calls") return [failLike(task, turn)];
   const calls = task.children.at(-1) === turn ? makeCalls(task, turn, reading.calls) : [];
@@ -62,7 +63,8 @@ function afterCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReadin
       value: call.input,
     };
   const { end } = reply;
-  return end?.status === "done" && turn.index >= task.since ? weigh(task, end.output, end) : nextTurn(task);
+  if (end?.status !== "done" || turn.index < task.since) return nextTurn(task);
+  return weigh(task, end.output, { ...end, summary: end.summary && say(end.summary) });
 }
 
 export function isReply(call: CallReading): boolean {
@@ -98,9 +100,9 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   const calls = callsOfTry(task);
   const broken = unrecovered(calls);
   const confidence = Math.min(claimed, broken ? CAPS.failedTool : 1);
-  const doubt = broken
-    ? `Its tool "${broken.spec.name}" failed.`
-    : (summary ?? "It said that it was unsure.");
+  const doubt: Words = broken
+    ? { code: "tool-failed", name: broken.spec.name }
+    : (summary ?? { code: "unsure" });
   const report = {
     path: task.path,
     value,
@@ -112,7 +114,7 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   if (!isDoubtful(task, confidence)) return { type: "task.done", ...report };
   const source = doubtedSource(task, doubts);
   if (source && !wasRedone(source))
-    return fail(task, { code: "doubted", message: doubt, origin: "model", path: source.path });
+    return fail(task, { code: "doubted", ...worded(doubt), origin: "model", path: source.path });
   const inherited = source || isDoubtful(task, Math.min(task.basis, leastOf(calls)));
   return { type: broken && !task.redo && !inherited ? "task.redone" : "task.done", ...report };
 }
@@ -149,16 +151,16 @@ function nextTurn(task: AgentTask): Event {
   if (turnsOf(task).filter(({ index }) => index >= task.since).length < maxTurns) {
     return callModel(task, "turn");
   }
-  const message = `"${name}" had no result after ${maxTurns} turns (maxTurns).`;
-  return fail(task, { code: "too-many-turns", message, origin: "model" });
+  const why = worded({ code: "too-many-turns", name, turns: maxTurns });
+  return fail(task, { code: "too-many-turns", ...why, origin: "model" });
 }
 
 /** A call that could not be read becomes no task. The model is told why on its next turn. */
 function makeCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading[]): Event[] {
   const circling = calls.find((call) => isCircling(task, call));
   if (circling) {
-    const message = `"${task.spec.name}" keeps calling "${circling.name}" with the same arguments and getting the same result.`;
-    return [fail(task, { code: "loop", message, origin: "model" })];
+    const why = worded({ code: "loop", name: task.spec.name, tool: circling.name });
+    return [fail(task, { code: "loop", ...why, origin: "model" })];
   }
   return calls.flatMap((call, index): Event[] => {
     if (call.fault !== undefined || isReply(call)) return [];

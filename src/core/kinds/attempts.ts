@@ -3,6 +3,7 @@ import type { Setback, TaskEvent } from "../events.js";
 import { dequeue } from "../lanes.js";
 import { charge } from "../reservations.js";
 import type { Attempted, Instant, Task } from "../state.js";
+import { worded } from "../words/say.js";
 import type { Shows } from "./kind.js";
 
 /** What tool calls and model calls share: both are attempted, and may fail and be tried again. */
@@ -33,7 +34,7 @@ export function evolveAttempts(task: Attempted, event: TaskEvent): void {
       break;
     }
     case "attempt.lost":
-      task.lastFailure = { code: "interrupted", message: "Its process ended before a result was recorded." };
+      task.lastFailure = { code: "interrupted", ...worded({ code: "process-ended" }) };
       break;
     case "retry.scheduled":
       task.setback = undefined;

@@ -15,6 +15,7 @@ import {
   type PlanTask,
   type Task,
 } from "../state.js";
+import { worded, wordsOf } from "../words/say.js";
 
 /** Runs a flow or a plan: each step begins the moment that those it needs have ended. */
 export function decideGraph(task: GraphTask): Event[] {
@@ -71,7 +72,7 @@ function finish(task: GraphTask): Event {
   if (task.kind === "plan") {
     const replies = repliesIn(task);
     if (replies.length > 0 && replies.every((reply) => isLeftOut(reply) && reply.children.length > 0))
-      return fail(task, { code: "declined", message: "Each member said that the request was for another." });
+      return fail(task, { code: "declined", ...worded({ code: "all-declined" }) });
     if (!hasAnswer(task)) return { type: "task.done", path, value: null };
     if (isList(returns)) return { type: "task.done", path, value: joined(replies) };
   }
@@ -87,6 +88,6 @@ function finish(task: GraphTask): Event {
   }
   if (value !== undefined) return { type: "task.done", path, value };
   const cause = named && failureOf(named);
-  const message = `The answer needs ${absent.join(", ")}, which is missing. ${cause?.message ?? ""}`.trim();
-  return fail(task, { code: "missing-input", message });
+  const why = worded([{ code: "answer-needs", absent: absent.join(", ") }, cause ? wordsOf(cause) : ""]);
+  return fail(task, { code: "missing-input", ...why });
 }

@@ -6,6 +6,7 @@ import { canonical } from "../json.js";
 import { writtenOutput } from "../spec.js";
 import { failureOf, type Instant, outputOf, type PanelTask, type Task } from "../state.js";
 import { agreed, isArbiter, listed, positionOf, proposalsOf, roundsOf } from "../votes.js";
+import type { Words } from "../words/say.js";
 
 /** Members answer in rounds, each in parallel, until they agree or someone decides for them. */
 export function decidePanel(task: PanelTask, now: Instant): Event[] {
@@ -41,7 +42,7 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
   const value = { input: task.input ?? null, proposals: listed(proposals) };
   if (!arbiter && spec.arbiter)
     return [{ type: "task.created", path: `${path}/arbiter`, node: spec.arbiter, value }];
-  const message = `The panel "${spec.name}" has no agreement after ${rounds.length} round(s). Answer with the result.`;
+  const message: Words = { code: "deadlock", name: spec.name, rounds: rounds.length };
   return [
     openAsk(
       task,

@@ -2,6 +2,7 @@ import { fail, failLike } from "../endings.js";
 import type { Event } from "../events.js";
 import type { ReviewTask } from "../state.js";
 import { checksOf, reasonsAgainst, triesOf } from "../tries.js";
+import { worded } from "../words/say.js";
 
 /** Runs a runnable that has checks: a try, its rules, then its reviewers, and on failure another try. */
 export function decideReview(task: ReviewTask): Event[] {
@@ -31,7 +32,7 @@ export function decideReview(task: ReviewTask): Event[] {
         ? next
         : fail(task, {
             code: "check-failed",
-            message: `"${spec.name}" failed its checks: ${reasons.join(" ")}`,
+            ...worded({ code: "check-failed", name: spec.name, reasons }),
           }),
     ];
   }

@@ -6,6 +6,7 @@ import { preview } from "../json.js";
 import { isWork, type Pick, picksOf } from "../picks.js";
 import { choiceKeyOf, recordedFor, stopAt } from "../recording.js";
 import { failureOf, type Instant, type RouterTask } from "../state.js";
+import { type Words, wordsOf } from "../words/say.js";
 import { callModel, hasTriesLeft } from "./model.js";
 
 /** A cascade. Each stage either settles the request or leaves a shorter list for the next. */
@@ -20,13 +21,14 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
   const pick = picks.at(-1);
   if (!last) return builtin("pick");
   if (!pick) return [failLike(task, last)];
-  const ask = (why: string): Event[] => {
+  const ask = (why: Words): Event[] => {
     const recorded = recordedFor(task, choiceKeyOf(nextWork(task)));
     const chosen = picks[0]?.choices?.find((name) => name === recorded);
-    if (chosen) return handTo(task, chosen, { ...pick, stage: "person", reason: "Chosen by the recording." });
+    if (chosen)
+      return handTo(task, chosen, { ...pick, stage: "person", reason: { code: "chosen-by-recording" } });
     if (task.run.start.rehearsal?.offline)
       return stopAt(task, `"${spec.name}" asks a person, which was not recorded.`);
-    const message = `Who should take this request? ${why} ${preview(task.input ?? null, 500)}`;
+    const message: Words = [{ code: "choose-member" }, why, preview(task.input ?? null, 500)];
     const schema = { type: "string", enum: picks[0]?.choices ?? [] };
     return [openAsk(task, { kind: "routing", message, value: pick.scores, schema }, spec.escalation, now)];
   };
@@ -35,14 +37,14 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
     return handTo(task, String(verdict.value), {
       ...pick,
       stage: "person",
-      reason: `Chosen by ${verdict.by}.`,
+      reason: { code: "chosen-by", by: verdict.by ?? "" },
     });
   }
   if (isWork(last)) {
     if (last.end?.status === "done") return [conclude(task, last.end.output, { summary: last.end.summary })];
     const failure = failureOf(last);
     return failure && engineCode(failure) === "declined"
-      ? ask(`"${last.spec.name}" declined it: ${failure.message}`)
+      ? ask({ code: "declined-by", name: last.spec.name, cause: wordsOf(failure) })
       : [failLike(task, last)];
   }
   const stage = last.kind === "builtin" ? last.builtin : "model";

@@ -25,6 +25,7 @@ import {
   type TeamTask,
 } from "../state.js";
 import { isDoubtful, leastOf, madeFrom } from "../trust.js";
+import { type Words, worded, wordsOf } from "../words/say.js";
 import { callModel, hasTriesLeft } from "./model.js";
 
 /** A team's children come one at a time: the lead's calls, and the plans that it runs. */
@@ -41,7 +42,7 @@ export function decideTeam(task: TeamTask, now: Instant): Event[] {
   const event = nextOf(task, now);
   if (event.type !== "task.created" || event.kind !== "plan") return [event];
   const [estimate, left] = [estimatePlan(task.run, event.plan, Boolean(task.spec.lead)), tokensLeft(task)];
-  const message = `The plan is estimated at ${estimate} tokens, and ${left} are left.`;
+  const message: Words = { code: "costly-plan", estimate, left };
   return estimate > left
     ? [event, { type: "alert.raised", path: event.path, code: "costly-plan", message }]
     : [event];
@@ -72,14 +73,13 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   const reading = call.reply?.reading;
   if (reading?.kind === "result" && reading.status === "unfinished") return callModel(task, "plan");
   if (reading?.kind === "result" && reading.status !== "done")
-    return escalate(task, { code: "gave-up", message: reading.summary ?? "The lead has no answer." }, now);
+    return escalate(task, { code: "gave-up", ...worded(reading.summary ?? { code: "no-answer" }) }, now);
   if (reading?.kind === "result") return deliver(task, outputOf(call) ?? null, now);
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return callModel(task, call.role);
-    const message = `The lead gave no valid ${call.role}: ${reading.faults.join(" ")}`;
     const failure: Failure = {
       code: call.role === "plan" ? "bad-plan" : "bad-reply",
-      message,
+      ...worded({ code: call.role === "plan" ? "no-valid-plan" : "no-valid-answer", faults: reading.faults }),
       origin: "model",
     };
     return isPlanOnly(task) ? fail(task, failure) : escalate(task, failure, now);
@@ -88,14 +88,15 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   const previous = plansOf(task).at(-1);
   // A person who asked for another try may well want the same plan tried again.
   if (reading.unchanged && previous && previous.index >= task.since) {
-    const cause = `The lead's new plan changes nothing. ${failureOf(previous)?.message}`;
-    return escalate(task, { code: "no-progress", message: cause }, now);
+    const cause = failureOf(previous);
+    const why = worded([{ code: "same-plan" }, cause ? wordsOf(cause) : ""]);
+    return escalate(task, { code: "no-progress", ...why }, now);
   }
   const { review } = task.spec;
   const verdict = task.verdict?.ask.kind === "plan-review" ? task.verdict : undefined;
   if (!review || isPlanOnly(task)) return adopt(task, reading.plan, "lead", reading.repairs);
   if (!verdict) {
-    const message = `Run this plan? ${reading.plan.goal ?? ""}`.trim();
+    const message: Words = [{ code: "review-plan" }, reading.plan.goal ?? ""];
     return openAsk(task, { kind: "plan-review", message, value: reading.plan }, review, now);
   }
   if (verdict.verdict === "rejected") return callModel(task, "plan");
@@ -178,7 +179,7 @@ function deliver(task: TeamTask, answer: Json, now: Instant): Event {
       : fail(task, refusalOf(verdict));
   }
   if (spec.onDoubt === "degrade" || !isDoubtful(task, leastOf(madeFrom(task)))) return conclude(task, answer);
-  const message = `The answer of "${spec.name}" rests on a doubtful result. Approve it as it is, or answer with another.`;
+  const message: Words = { code: "doubtful-answer", name: spec.name };
   return openAsk(
     task,
     { kind: "doubt", message, value: answer, schema: writtenOutput(spec) ?? {} },
@@ -189,8 +190,9 @@ function deliver(task: TeamTask, answer: Json, now: Instant): Event {
 
 function escalate(task: TeamTask, failure: Failure, now: Instant): Event {
   const { name, output, escalation } = task.spec;
-  const where = failure.path === undefined ? "" : ` at ${failure.path}`;
-  const message = `"${name}" is stuck${where}: ${failure.message}`;
+  const [{ path }, cause] = [failure, wordsOf(failure)];
+  const message: Words =
+    path === undefined ? { code: "stuck", name, cause } : { code: "stuck-at", name, path, cause };
   const value = { code: failure.code, message: failure.message };
   return openAsk(task, { kind: "escalation", message, value, schema: answersTo(output) }, escalation, now);
 }
@@ -208,11 +210,12 @@ function answersTo(output: JsonSchema = {}): JsonSchema {
 function afterEscalation(task: TeamTask, decision: Decision): Event {
   const { verdict, value, ask } = decision;
   if (verdict === "rejected" || verdict === "expired") {
-    const { code, message } = refusalOf(decision);
-    return fail(task, { code, message: `${ask.message} ${message}` });
+    const refusal = refusalOf(decision);
+    return fail(task, { ...refusal, ...worded([ask.message, wordsOf(refusal)]) });
   }
   const result: Json | undefined = isObject(value) ? value.result : undefined;
-  if (result !== undefined) return conclude(task, result, { summary: `Settled by ${decision.by}.` });
+  if (result !== undefined)
+    return conclude(task, result, { summary: { code: "settled-by", by: decision.by ?? "" } });
   const last = task.children.at(-1);
 
   return callModel(task, last?.kind === "model" ? last.role : "plan");

@@ -9,6 +9,7 @@ import { isBackingOff, scheduleRetry } from "../retry.js";
 import { type Audience, writtenOutput } from "../spec.js";
 import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../state.js";
 import { isDoubtful } from "../trust.js";
+import { type Words, worded, wordsOf } from "../words/say.js";
 import { writeAhead } from "../write-order.js";
 import { isOverwritten, originalOf, revises } from "../writes.js";
 import { followsBreakdown } from "./agent/trust.js";
@@ -38,7 +39,7 @@ function untilDeadline(task: ToolTask, deadline: Instant, now: Instant): Event[]
   }
   const failure = {
     code: "timeout",
-    message: `"${task.spec.name}" accepted the task, and did not call back in time.`,
+    ...worded({ code: "no-callback", name: task.spec.name }),
     retryable: true,
   };
   return [
@@ -58,15 +59,12 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
     return [failLike(task, original)];
   }
   if (isHeldByRestore(task)) {
-    const cause =
-      "The store was restored from a backup, which does not know what was done after it was taken.";
-    return [askOutcome(task, cause, now)];
+    return [askOutcome(task, { code: "restored" }, now)];
   }
   const audience = approverOf(task);
   if (audience && !isApproved(task, audience)) {
-    const message = [`Allow "${task.spec.name}"?`, audience.reason ?? task.spec.description, cautionOf(task)]
-      .filter(Boolean)
-      .join(" ");
+    const { name, description = "" } = task.spec;
+    const message: Words = [{ code: "allow", name }, audience.reason ?? description, cautionOf(task) ?? ""];
     return [openAsk(task, { kind: "approval", message, value: task.given ?? task.input }, audience, now)];
   }
   const ahead = task.spec.effect === "read" ? undefined : writeAhead(task);
@@ -74,8 +72,8 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   // A person who approved this call has seen its arguments.
   const edited = task.spec.writes && !audience && task.attempts === 0 ? editBefore(task) : undefined;
   if (edited) {
-    const message = `It was not made, since a person changed the arguments of "${edited.spec.name}" before it. Ask for it again if it still holds.`;
-    return [fail(task, { code: "false-premise", message })];
+    const why = worded({ code: "premise-edited", name: edited.spec.name });
+    return [fail(task, { code: "false-premise", ...why })];
   }
   enqueue(task);
   return [];
@@ -112,17 +110,13 @@ export function approverOf(task: ToolTask): Audience | false {
 }
 
 /** Why a write needs approval whatever its tool says. */
-function cautionOf(task: ToolTask): string | undefined {
+function cautionOf(task: ToolTask): Words | undefined {
   if (task.spec.effect === "read") return undefined;
-  if (task.run.start.rehearsal?.writes === "ask")
-    return "This is a fork, and the first run did not record this write.";
-  if (isDoubtful(task, task.basis) || followsBreakdown(task))
-    return "Its arguments rest on a doubtful result.";
+  if (task.run.start.rehearsal?.writes === "ask") return { code: "unrecorded-write" };
+  if (isDoubtful(task, task.basis) || followsBreakdown(task)) return { code: "doubtful-arguments" };
   const weak = lineage(task).find((above) => above.weak);
-  if (weak) return `"${weak.spec.name}" has lately failed more often than not.`;
-  return revises(task)
-    ? "The work is being redone, and has already made this write with other arguments."
-    : undefined;
+  if (weak) return { code: "weak-record", name: weak.spec.name };
+  return revises(task) ? { code: "revised-write" } : undefined;
 }
 
 function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
@@ -130,17 +124,15 @@ function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
   const { failure } = setback;
   const retries = spec.retries + (engineCode(failure) === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
   if (setback.conflict) {
-    const message = `${failure.message} Approve to perform this one as well, or reject it.`;
+    const message: Words = [wordsOf(failure), { code: "settle-conflict" }];
     return openAsk(task, { kind: "write-conflict", message, value }, whoSettles(task), now);
   }
   // The effect may have happened. Only a person can find out whether repeating it is safe.
-  if (setback.uncertain && spec.effect === "once") return askOutcome(task, failure.message, now);
+  if (setback.uncertain && spec.effect === "once") return askOutcome(task, wordsOf(failure), now);
   // A service may refuse a repeat only because the first call is still running there.
   if (!setback.uncertain && spec.effect === "idempotent" && followsCutOff(task)) {
     const again = scheduleRetry(task, { ...setback, failure: { ...failure, retryable: true } }, retries, now);
-    return (
-      again ?? askOutcome(task, `An attempt was cut off, and a later one was told: ${failure.message}`, now)
-    );
+    return again ?? askOutcome(task, { code: "refused-after-cut-off", cause: wordsOf(failure) }, now);
   }
   const tried = task.children.slice(task.since);
   const end = tried.at(-1)?.end;
@@ -157,9 +149,9 @@ function followsCutOff(task: ToolTask): boolean {
   return task.cutOff ?? originalOf(task)?.cutOff ?? false;
 }
 
-function askOutcome(task: ToolTask, cause: string, now: Instant): Event {
+function askOutcome(task: ToolTask, cause: Words, now: Instant): Event {
   const { spec, input: value } = task;
-  const message = `"${spec.name}" may or may not have taken effect. ${cause} If it did, answer with its result. If not, approve to repeat it or reject to give it up.`;
+  const message: Words = [{ code: "outcome-unknown", name: spec.name }, cause, { code: "settle-outcome" }];
   return openAsk(
     task,
     { kind: "outcome-unknown", message, value, schema: writtenOutput(spec) ?? {} },
@@ -179,8 +171,7 @@ function fallBack(task: ToolTask, { failure }: Setback, tried: readonly Task[]):
   const cause = (last && failureOf(last)) ?? failure;
   const node = task.spec.fallbacks[tried.length];
   const mayHaveWritten = task.uncertain || (last?.kind === "tool" ? last.uncertain : last?.wrote);
-  if (task.cutOff)
-    return fail(task, { ...cause, message: `${cause.message} It may have taken effect all the same.` });
+  if (task.cutOff) return fail(task, { ...cause, ...worded([wordsOf(cause), { code: "may-have-written" }]) });
   if (node === undefined || !cause.retryable || mayHaveWritten) return fail(task, cause);
   const path = `${task.path}/fallback-${task.children.length + 1}`;
   return { type: "task.created", path, node, value: task.given ?? task.input };

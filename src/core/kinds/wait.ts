@@ -4,6 +4,7 @@ import type { Event } from "../events.js";
 import { isObject, textOf } from "../json.js";
 import { mayRepeat, supersedes } from "../repeats.js";
 import { type Instant, lineage, outputOf, type Task, type WaitTask } from "../state.js";
+import { worded } from "../words/say.js";
 
 export function decideWait(task: WaitTask, now: Instant): Event[] {
   const { path } = task;
@@ -23,7 +24,7 @@ export function decideWait(task: WaitTask, now: Instant): Event[] {
   const value = task.run.signals.get(signal)?.[0];
   if (value !== undefined) return [{ type: "task.done", path, value, signal }];
   if (until !== undefined && until <= now) {
-    return [fail(task, { code: "expired", message: `The signal "${signal}" did not come in time.` })];
+    return [fail(task, { code: "expired", ...worded({ code: "no-signal", signal }) })];
   }
   if (until !== undefined) setTimer(task, until, false);
   watch(task, signalSubject(signal));

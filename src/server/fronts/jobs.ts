@@ -1,4 +1,5 @@
 /** What every front does with a run: offer it, wait for it, and pass on an answer to its question. */
+
 import { suggest } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { lackingScopes } from "../../core/permissions.js";
@@ -8,6 +9,7 @@ import type { Ask, Update } from "../../views/types.js";
 import { barrier, readerFor } from "../access.js";
 import type { Me, RunView } from "../api.js";
 import { Refusal } from "../errors.js";
+import { languageOf } from "../language.js";
 import { runView, thenWait } from "../outcomes.js";
 import type { Call } from "../route.js";
 import { decide } from "../routes/asks.js";
@@ -48,15 +50,15 @@ export function hasEnded({ status }: Pick<RunView, "status">): boolean {
 
 /** The tasks under way, then each change. The last is an outcome: the run has ended or, unless `toTheEnd`, needs someone. */
 export async function* changesOf(
-  { caller }: Call,
+  { caller, http }: Call,
   run: Run,
   signal: AbortSignal,
   toTheEnd = false,
 ): AsyncGenerator<Update> {
-  const as = readerFor(caller);
-  const { seq: after, tasks } = await run.trace({ as });
+  const reading = { as: readerFor(caller), language: languageOf(http) };
+  const { seq: after, tasks } = await run.trace(reading);
   for (const task of tasks) if (task.status === "running") yield { type: "task", task };
-  for await (const update of run.watch({ after, follow: true, signal, as })) {
+  for await (const update of run.watch({ after, follow: true, signal, ...reading })) {
     if (update.type === "outcome" && goesOn(update.outcome)) continue;
     yield update;
     if (update.type === "outcome" && !toTheEnd) return;

@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { readable, readerFor } from "../access.js";
 import { READERS } from "../auth.js";
+import { languageOf } from "../language.js";
 import { checked, type Route, route } from "../route.js";
 import { Flag, Seq } from "../schemas.js";
 import { eventStream } from "../sse.js";
@@ -25,7 +26,13 @@ export const eventRoutes: readonly Route[] = [
       const follow = call.query.follow === "true";
       return eventStream(call, {
         async *frames(signal) {
-          for await (const update of run.watch({ after, follow, signal, as: readerFor(call.caller) })) {
+          for await (const update of run.watch({
+            after,
+            follow,
+            signal,
+            as: readerFor(call.caller),
+            language: languageOf(call.http),
+          })) {
             yield { event: update.type, id: update.seq, data: update };
           }
         },

@@ -2,6 +2,7 @@ import { z } from "@hono/zod-openapi";
 import { readable, readerFor } from "../access.js";
 import type * as api from "../api.js";
 import { READERS } from "../auth.js";
+import { languageOf } from "../language.js";
 import { type Route, route } from "../route.js";
 import { Failure, Run, Seq, Time, Usage } from "../schemas.js";
 
@@ -48,7 +49,11 @@ export const traceRoutes: readonly Route[] = [
     query: z.strictObject({ at: Seq.min(1).optional().describe("A `seq` from the run's history.") }),
     reply: Run.extend({ seq: z.number(), plans: z.array(Plan), tasks: z.array(Task) }).openapi("Trace"),
     handle: async (call): Promise<api.Trace> =>
-      (await readable(call, call.id)).run.trace({ at: call.query.at, as: readerFor(call.caller) }),
+      (await readable(call, call.id)).run.trace({
+        at: call.query.at,
+        as: readerFor(call.caller),
+        language: languageOf(call.http),
+      }),
   }),
   route({
     method: "get",

@@ -4,6 +4,7 @@ import { recordLeaf } from "../../recording.js";
 import type { Rejection } from "../../rejections.js";
 import type { Attempts, Audience, Common, Effect } from "../../spec.js";
 import { type Instant, lineage, type TaskBase } from "../../state.js";
+import { worded } from "../../words/say.js";
 import { noteWrite } from "../../writes.js";
 import { type AttemptState, ENDS_ATTEMPT, evolveAttempts, showAttempts } from "../attempts.js";
 import type { RunnableKind } from "../kind.js";
@@ -133,7 +134,7 @@ function evolve(task: ToolTask, event: TaskEvent): void {
       return;
     case "task.reopened":
       if (effect === "once" && task.uncertain && task.end?.status === "cancelled") {
-        const failure = { code: "interrupted", message: "It was cancelled before a result was recorded." };
+        const failure = { code: "interrupted", ...worded({ code: "cancelled-in-flight" }) };
         task.setback ??= { failure, uncertain: true };
       }
       // Trying again does not settle whether a `once` write happened.
