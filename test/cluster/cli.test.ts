@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { tempStore } from "../support/apps.js";
 import { expectRefusal, project } from "../support/cli.js";
+import { installed, startRedis } from "../support/databases.js";
 
 const CONFIG = `
 import { existsSync } from "node:fs";
@@ -34,4 +35,15 @@ test("a waiting run is copied to PostgreSQL, and finished by a worker that drain
   expect(JSON.stringify([copied, ended])).not.toContain(new URL(store).password);
   expect((await files.json("runs", "--store", store)).stdout).toContain('"done"');
   expectRefusal(await files.cli("worker", "--grace", "soon"), "duration");
+});
+
+test.skipIf(!installed.redis)("the built worker takes a run from Redis", async () => {
+  const redis = await startRedis();
+  onTestFinished(redis.close);
+  const files = project({ "convoke.config.mjs": CONFIG, released: "" });
+  const store = tempStore();
+  const { asks } = (await files.json("run", "pay", "--store", store)).value;
+  const worker = files.start(["worker", "--store", store, "--redis", redis.url]);
+  await project().cli("approve", asks[0].id, "--store", store);
+  await worker.shows("paying");
 });

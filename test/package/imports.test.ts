@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
@@ -23,6 +23,13 @@ const LANDMARKS = {
   store: "function openStore(",
 };
 
+/** The same, for the libraries that are built in and loaded on first use. */
+const LIBRARIES = {
+  providers: "var postToApi = ",
+  mcp: "class ProtocolError ",
+  telemetry: "var BasicTracerProvider = ",
+};
+
 async function loadedBy(...args: string[]) {
   const { dir } = project({ "list.cjs": LIST_SCRIPTS });
   const { stderr } = await launch(ROOT, process.execPath, ["--require", join(dir, "list.cjs"), ...args])
@@ -34,14 +41,22 @@ async function loadedBy(...args: string[]) {
   return {
     packages: [...new Set(packages)].sort(),
     parts: Object.keys(LANDMARKS).filter((part) => code.includes(LANDMARKS[part])),
+    libraries: Object.keys(LIBRARIES).filter((name) => code.includes(LIBRARIES[name])),
   };
 }
 
 describe("what is loaded", () => {
+  it("is told by marks that the bundle has", () => {
+    const chunks = join(ROOT, "dist/chunks");
+    const code = readdirSync(chunks).map((name) => readFileSync(join(chunks, name), "utf8"));
+    expect(Object.values(LIBRARIES).filter((mark) => !code.some((text) => text.includes(mark)))).toEqual([]);
+  });
+
   it("by the root import: no provider, validator, SQLite, YAML, server or command line", async () => {
     expect(await loadedBy("--input-type=module", "--eval", 'import "convoke"')).toEqual({
       packages: ["fastest-levenshtein", "ms", "tokenx"],
       parts: ["engine"],
+      libraries: [],
     });
   });
 
@@ -53,7 +68,7 @@ describe("what is loaded", () => {
   });
 
   it("by --help: the argument parser, and none of the engine", async () => {
-    expect(await loadedBy(BIN, "--help")).toEqual({ packages: ["commander"], parts: ["cli"] });
+    expect(await loadedBy(BIN, "--help")).toEqual({ packages: ["commander"], parts: ["cli"], libraries: [] });
   });
 });
 
