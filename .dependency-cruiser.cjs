@@ -16,6 +16,21 @@ const LAYERS = [
 /** These decide and describe. They touch no file, socket or process. */
 const PURE = ["core", "planning", "prompts", "schemas", "views"];
 
+/** Development dependencies that the build copies into the package. See "Adding a library" in CONTRIBUTING.md. */
+const BUILT_IN = [
+  "@ai-sdk/[^/]+",
+  "@exodus/bytes",
+  "@modelcontextprotocol/(client|server)",
+  "@opentelemetry/[^/]+",
+  "bullmq",
+  "csv-parse",
+  "fflate",
+  "mammoth",
+  "prom-client",
+  "read-excel-file",
+  "unpdf",
+];
+
 const within = (folders) => `^src/(${folders.join("|")})/`;
 
 const direction = LAYERS.flatMap((layer, index) =>
@@ -63,15 +78,21 @@ module.exports = {
     },
     {
       name: "no-dev-dependency",
-      comment: "Users do not have it.",
+      comment: "Users do not have it. To build it into the package, add it to BUILT_IN.",
       severity: "error",
       from: { path: "^src/" },
-      to: { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only", "npm-peer"] },
+      to: {
+        dependencyTypes: ["npm-dev", "npm-no-pkg"],
+        dependencyTypesNot: ["type-only", "npm-peer"],
+        pathNot: `node_modules/(${BUILT_IN.join("|")})/`,
+      },
     },
     { name: "unresolved", severity: "error", from: {}, to: { couldNotResolve: true } },
   ],
   options: {
     doNotFollow: { path: "node_modules" },
+    // src/lazy.cjs names a file that the build writes, and lint may run before any build.
+    exclude: { path: "dist/files/reader\\.json$" },
     tsPreCompilationDeps: true,
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
   },

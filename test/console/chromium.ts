@@ -1,7 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { type Browser, chromium } from "playwright-core";
 
@@ -28,14 +27,5 @@ export async function buildConsole(folder: string): Promise<void> {
   const vite = join(ROOT, "node_modules/vite/bin/vite.js");
   const env = { ...process.env, NODE_ENV: "production" };
   const args = [vite, "build", "console", "--outDir", folder];
-  // Vite allows one build of a project at a time, and test files run side by side, so they take turns.
-  for (;;) {
-    try {
-      await promisify(execFile)(process.execPath, args, { cwd: ROOT, env });
-      return;
-    } catch (error) {
-      if (!String(error).includes("Found another Vite build")) throw error;
-      await setTimeout(1000 + Math.random() * 2000);
-    }
-  }
+  await promisify(execFile)(process.execPath, args, { cwd: ROOT, env });
 }

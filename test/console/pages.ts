@@ -1,33 +1,29 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, vi } from "vitest";
+import { ROOT } from "../support/cli.js";
 import { startServer } from "../support/server.js";
-import { buildConsole, findChromium, launch, NO_CHROMIUM } from "./chromium.js";
+import { findChromium, launch, NO_CHROMIUM } from "./chromium.js";
 
 export const PHONE = { viewport: { width: 360, height: 720 }, isMobile: true, hasTouch: true };
 export const EVERYTHING = { scopes: ["*"], groups: ["*"] };
 
-/** One build and one Chromium for the tests of a file. Without Chromium they are skipped, except in CI. */
+/** The console as it ships. `npm test` builds it first; before `npx vitest`, run `npm run build:console`. */
+const files = join(ROOT, "dist/console");
+
+/** One Chromium for the tests of a file. Without Chromium they are skipped, except in CI. */
 export function withChromium() {
   const skipped = !findChromium() && process.env.CI !== "true" && !process.env.CONVOKE_SKIP_NOTHING;
   // A step that hangs fails by its own timeout. A whole journey may be slow on a busy machine.
   vi.setConfig({ testTimeout: 300_000, hookTimeout: 120_000 });
   let browser: Browser;
-  let files: string;
 
   beforeAll(async () => {
     if (skipped) return console.warn(`Skipping the console's browser tests. ${NO_CHROMIUM}`);
-    files = mkdtempSync(join(tmpdir(), "convoke-console-"));
     browser = await launch();
-    await buildConsole(files);
   });
   beforeEach(({ skip }) => skip(skipped, NO_CHROMIUM));
-  afterAll(async () => {
-    await browser?.close();
-    if (files) rmSync(files, { recursive: true, force: true });
-  });
+  afterAll(() => browser?.close());
 
   /** A browser of one person's own. Its test fails on an error, a breach of the policy or an outside request. */
   async function visit(link, options = {}) {
