@@ -1,14 +1,11 @@
 import { fail } from "../core/endings.js";
 import { ConvokeError, type Failure } from "../core/errors.js";
 import type { Event } from "../core/events.js";
-import { approverOf } from "../core/kinds/tool.js";
 import { ownReservations, type Reservation, settleLost } from "../core/reservations.js";
-import type { ModelTask, RunState, Task } from "../core/state.js";
+import type { RunState, Task } from "../core/state.js";
 import { checkModels } from "../define/config.js";
 import { bindingFaults } from "./binding.js";
-import { approvalOf } from "./gates.js";
-import { codeFor } from "./members.js";
-import { prepareCall } from "./model-plan.js";
+import { effectsOf } from "./kinds/index.js";
 import type { Services } from "./services.js";
 import { failureFrom } from "./user-code.js";
 
@@ -30,12 +27,7 @@ export async function takeoverEvents(services: Services, run: RunState, strikes:
   if (failure)
     return run.blocked?.message === failure.message ? lost : [...lost, { type: "run.blocked", failure }];
   const stricter: Event[] = [];
-  for (const task of run.tasks.values()) {
-    if (task.end) continue;
-    stricter.push(
-      ...(await (task.kind === "model" ? preparedAgain(services, task) : newlyGated(services, task))),
-    );
-  }
+  for (const task of run.tasks.values()) stricter.push(...(await underTodaysCode(services, task)));
   return [...(run.blocked ? [{ type: "run.unblocked" } as const] : []), ...stricter, ...lost];
 }
 
@@ -47,19 +39,6 @@ async function lostRequest({ models, faults }: Services, reservation: Reservatio
     reservation,
     await models.priceOf(quote.model).catch(faults.report("A lost request could not be priced")),
   );
-}
-
-/** A model call that has yet to be made is reserved for today's prompt, options and price, which it will be sent with. */
-async function preparedAgain(services: Services, task: ModelTask): Promise<Event[]> {
-  if (task.phase !== "active" || task.stopping) return [];
-  try {
-    const [event] = await prepareCall(services, task);
-    return event?.type === "task.prepared" && JSON.stringify(event.call) !== JSON.stringify(task.call)
-      ? [event]
-      : [];
-  } catch (error) {
-    return [fail(task, failureFrom(error, "code-error"))];
-  }
 }
 
 function crashLoop({ inFlight }: RunState, strikes: number): Failure {
@@ -84,14 +63,14 @@ export function missingCode({ catalog, models }: Services, run: RunState): Failu
   return { code: MISSING_CODE, message };
 }
 
-/** A call that was cleared under older code, and has yet to be made, is cleared again under today's. */
-async function newlyGated({ catalog }: Services, task: Task): Promise<Event[]> {
-  if (task.kind !== "tool" || task.phase !== "active" || task.attempts > 0 || approverOf(task)) return [];
-  const { path, input: value = null, given, businessKey, resource } = task;
+async function underTodaysCode(services: Services, task: Task): Promise<Event[]> {
+  if (task.end || task.phase !== "active" || task.stopping) return [];
   try {
-    const approval = await approvalOf(task, codeFor({ catalog }, task.spec), value);
-    return approval ? [{ type: "task.prepared", path, value, given, businessKey, resource, approval }] : [];
+    return (await effectsOf(task).takenOver?.(services, task)) ?? [];
   } catch (error) {
-    return [fail(task, failureFrom(error, "code-error"))];
+    const failure = failureFrom(error, "code-error");
+    // The claim lapses, and the run is taken over again.
+    if (failure.origin === "store") throw error;
+    return [fail(task, failure)];
   }
 }

@@ -1,0 +1,102 @@
+/** Where a kind needs more of the runtime than `prepareTask` and `finishTask` do. A kind that needs nothing has no entry. */
+
+import type { Event } from "../../core/events.js";
+import { placeOf } from "../../core/inputs.js";
+import { callModel } from "../../core/kinds/model.js";
+import { approverOf } from "../../core/kinds/tool.js";
+import type { Task } from "../../core/state.js";
+import { validate } from "../../schemas/schema.js";
+import type { Books } from "../books.js";
+import { doBuiltin } from "../builtins.js";
+import { approvalOf, prepareTool, untransformed } from "../gates.js";
+import { codeFor } from "../members.js";
+import { prepareCall } from "../model-plan.js";
+import { finishTask, prepareTask } from "../prepare.js";
+import { guardedQuestion } from "../question.js";
+import { recall } from "../recall.js";
+import { standIn } from "../rehearsal.js";
+import type { Services } from "../services.js";
+import { holds, itemsAt, returnedBy } from "../step-inputs.js";
+import { finishTool } from "../tool-result.js";
+import { contextOf } from "../user-code.js";
+
+interface Effects<Own> {
+  prepare?(services: Services, task: Own, books: Books): Promise<readonly Event[]>;
+  finish?(services: Services, task: Own): Promise<Event>;
+  /** Prepares again, under today's code, what an earlier process had prepared and not begun. */
+  takenOver?(services: Services, task: Own): Promise<Event[]>;
+}
+
+const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } = {
+  tool: {
+    prepare: (services, task) =>
+      prepareTask(services, task, async (_, { runnable, value, raw }) => {
+        const given =
+          raw === undefined ? (task.given ?? task.parent?.given) : await untransformed(runnable, raw, value);
+        return prepareTool(services, task, runnable, value, given);
+      }),
+    finish: finishTool,
+    async takenOver(services, task) {
+      if (task.attempts > 0 || approverOf(task)) return [];
+      const { path, input: value = null, given, businessKey, resource } = task;
+      const approval = await approvalOf(task, codeFor(services, task.spec), value);
+      return approval ? [{ type: "task.prepared", path, value, given, businessKey, resource, approval }] : [];
+    },
+  },
+  model: {
+    prepare: prepareCall,
+    // The call is reserved for today's prompt, options and price, which it will be sent with.
+    async takenOver(services, task) {
+      const [event] = await prepareCall(services, task);
+      const differs =
+        event?.type === "task.prepared" && JSON.stringify(event.call) !== JSON.stringify(task.call);
+      return differs ? [event] : [];
+    },
+  },
+  builtin: { prepare: (services, task, books) => doBuiltin(services, books, task) },
+  question: {
+    prepare: async (services, task) =>
+      standIn(task, task.input ?? null) ?? [
+        { type: "task.prepared", path: task.path, value: await guardedQuestion(services, task) },
+      ],
+  },
+  each: {
+    async prepare(services, task) {
+      const [place, context, { path }] = [placeOf(task), contextOf(task), task];
+      const value =
+        place && (await holds(services, place, context))
+          ? await itemsAt(services, place, context)
+          : undefined;
+      return [value === undefined ? { type: "task.skipped", path } : { type: "task.prepared", path, value }];
+    },
+  },
+  flow: {
+    async finish(services, task) {
+      const given = task.conclusion?.output;
+      return finishTask(
+        services,
+        task,
+        given === undefined ? await returnedBy(task, codeFor(services, task.spec)) : given,
+      );
+    },
+  },
+  team: {
+    prepare: (services, task) =>
+      prepareTask(services, task, async (prepared, { value }) => [
+        prepared,
+        ...(await recall(services, task, value)),
+      ]),
+    async finish(services, task) {
+      const isReturned = task.spec.lead && task.children.at(-1)?.kind === "plan" && !task.verdict;
+      const { output } = codeFor(services, task.spec).code;
+      // The work is done, and the lead can put the answer in its right form.
+      if (isReturned && !(await validate(output, task.conclusion?.output ?? null)).ok)
+        return callModel(task, "answer");
+      return finishTask(services, task);
+    },
+  },
+};
+
+export function effectsOf({ kind }: Task): Effects<Task> {
+  return EFFECTS[kind] ?? {};
+}
