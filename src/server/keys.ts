@@ -5,12 +5,9 @@ import { DEFAULT_TENANT } from "../runtime/start.js";
 import type { KeyRow } from "../store/server-keys.js";
 import { iso } from "../views/asks.js";
 import type { CreatedKey, KeyInfo, Me, Role } from "./api.js";
+import { ROLES } from "./schemas.js";
 
 export const KEY_PREFIX = "cvk_";
-
-/** The roles that act within one tenant. */
-export const TENANT_ROLES = ["viewer", "requester", "approver", "agent", "admin"] as const;
-export const ROLES: readonly Role[] = [...TENANT_ROLES, "monitor"];
 
 export type KeyOptions = Pick<Me, "user" | "roles"> & Partial<Me>;
 

@@ -14,7 +14,7 @@ import { type OidcConfig, trustedUrl } from "../define/server-config.js";
 import { outboundFetch } from "../http/outbound.js";
 import type { Me } from "./api.js";
 import { Refusal } from "./errors.js";
-import { TENANT_ROLES } from "./keys.js";
+import { TENANT_ROLES } from "./schemas.js";
 
 const DISCOVERY_TIMEOUT_MS = 5000;
 

@@ -7,7 +7,7 @@ import { has } from "./auth.js";
 import { readJson } from "./body.js";
 import { Refusal } from "./errors.js";
 import type { Hub } from "./hub.js";
-import { ApiError, Label } from "./schemas.js";
+import { ApiError, type Frozen, Label } from "./schemas.js";
 
 export interface Env {
   Variables: {
@@ -62,9 +62,6 @@ export interface RouteOptions<Query, Body, Reply> {
   readonly statuses?: readonly (200 | 201 | 202)[];
   handle(call: Call<Query, Body>): Promise<NoInfer<Frozen<Reply>> | Response>;
 }
-
-/** Views are read-only at every depth, and what a schema infers is not. */
-type Frozen<Value> = unknown extends Value ? unknown : { readonly [Key in keyof Value]: Frozen<Value[Key]> };
 
 /** A keyed route. To add one, put it in a list under routes/ and name the list in routes/index.ts. */
 export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Reply>): Route {

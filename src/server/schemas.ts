@@ -1,11 +1,10 @@
 /**
- * The shapes that several routes share. A response's schema names the fields that clients can rely on;
- * the compiler holds each route to it. A response may carry more.
+ * The shapes of requests and responses, which give api.ts its types and /openapi.json its schemas. Those of the
+ * engine's views name only the fields that clients can rely on, and the compiler holds each route to them.
  */
 import { z } from "@hono/zod-openapi";
 import type { Json as JsonValue } from "../core/json.js";
 import * as is from "../define/options.js";
-import type { Paged } from "./api.js";
 
 export const Label = z
   .string()
@@ -39,7 +38,7 @@ export function pageOf<Item>(
   found: readonly Item[],
   limit: number,
   cursor: (last: Item) => string,
-): Paged & { items: Item[] } {
+): { items: Item[]; next: string | null } {
   const last = found.length > limit ? found[limit - 1] : undefined;
   return { items: found.slice(0, limit), next: last === undefined ? null : cursor(last) };
 }
@@ -127,3 +126,158 @@ export const Run = z
     thread: z.string().optional(),
   })
   .openapi("Run");
+
+export const TENANT_ROLES = ["viewer", "requester", "approver", "agent", "admin"] as const;
+/** A monitor reads /metrics for every tenant, and nothing else. Only the command line makes one. */
+export const ROLES = [...TENANT_ROLES, "monitor"] as const;
+
+export const Me = z
+  .object({
+    tenant: z.string(),
+    user: z.string(),
+    roles: z
+      .array(z.enum(ROLES))
+      .describe("An admin's are spelled out: admin, viewer, requester and approver."),
+    scopes: z.array(z.string()).describe('"*" stands for every scope.'),
+    groups: z.array(z.string()).describe('"*" stands for every group.'),
+  })
+  .openapi("Me");
+
+export const Key = Me.extend({ id: z.string(), createdAt: Time, revokedAt: Time.optional() }).openapi("Key");
+
+export const NewKey = z.strictObject({
+  user: Label,
+  roles: z.array(z.enum(TENANT_ROLES)).min(1).max(TENANT_ROLES.length),
+  scopes: Labels.optional(),
+  groups: Labels.optional(),
+});
+
+export const StartRun = z.strictObject({
+  name: Label,
+  input: Json.optional(),
+  id: Label.optional().describe("The same id gives the same run."),
+  thread: Label.optional(),
+  files: z.array(z.strictObject({ name: Label, base64: z.base64(), encoding: Label.optional() })).optional(),
+});
+
+export const SendSignal = z.strictObject({ name: Label, value: Json.optional() });
+
+export const RunsQuery = PageQuery.extend({
+  status: Status.optional(),
+  name: Name.optional(),
+  requester: Label.optional(),
+  thread: Label.optional(),
+  search: z.union([z.literal(""), Label]).optional(),
+});
+
+export const InboxAsk = Ask.extend({
+  barred: z
+    .enum(["not-addressed", "not-approver", "own-request"])
+    .optional()
+    .describe("Why the caller may not decide it."),
+  edit: z
+    .object({
+      schema: z.unknown().optional().describe("The JSON Schema of edited arguments."),
+      bound: z.array(z.string()).optional().describe("The arguments that an edit cannot change."),
+    })
+    .optional(),
+}).openapi("InboxAsk");
+
+export const AsksQuery = PageQuery.extend({
+  run: Label.optional(),
+  mine: Flag.optional().describe("Only those that the caller may decide."),
+});
+
+export const Approve = z.strictObject({ input: Json.optional() });
+
+export const Reject = z.strictObject({ reason: z.string().min(1).max(10_000) });
+
+export const Answer = z.strictObject({ value: Json });
+
+export const Rating = z.enum(["good", "bad"]);
+
+export const Feedback = z
+  .object({
+    id: z.string(),
+    run: z.string(),
+    path: z.string(),
+    agent: z.string(),
+    plan: z.string().optional().describe("The path of the plan that the task belongs to."),
+    rating: Rating,
+    comment: z.string().optional(),
+    by: z.string(),
+    at: Time,
+  })
+  .openapi("Feedback");
+
+export const GiveFeedback = z.strictObject({
+  rating: Rating,
+  comment: z.string().max(10_000).optional(),
+  path: z.string().optional().describe("By default, the task that produced the answer."),
+});
+
+export const FeedbackQuery = PageQuery.extend({ agent: Name.optional(), rating: Rating.optional() });
+
+export const CorrectRouting = z.strictObject({
+  member: Name,
+  path: z.string().optional().describe("The router's task. By default, the run's first."),
+});
+
+export const NewThread = z.strictObject({
+  title: z.string().max(200).optional(),
+  members: Labels.optional().describe("The users and groups who, besides its owner, read it and add to it."),
+});
+
+export const Thread = z
+  .object({
+    id: z.string(),
+    title: z.string(),
+    owner: z.string(),
+    members: z.array(z.string()),
+    name: z.string().optional().describe("What its latest request was put to."),
+    createdAt: Time,
+    updatedAt: Time,
+  })
+  .openapi("Thread");
+
+export const Agent = z
+  .object({
+    name: z.string(),
+    kind: z.string(),
+    description: z.string(),
+    input: z.unknown().optional().describe("A JSON Schema."),
+    output: z.unknown().optional().describe("A JSON Schema."),
+    exposed: z.boolean().describe("Whether it can be started."),
+    scopes: z.array(z.string()).describe("What a requester must hold."),
+    uses: z.array(z.string()).describe("Its tools, members or steps."),
+    account: z.string().optional(),
+    model: z.string().optional(),
+    effect: z.enum(["read", "idempotent", "once"]).optional(),
+    declines: z.string().optional(),
+    tags: z.array(z.string()).optional(),
+    version: z.string().optional(),
+    health: z.object({ status: z.enum(["healthy", "unavailable"]), reason: z.string().optional() }),
+    registered: z
+      .object({
+        owner: z.string(),
+        contextTokens: z.number().optional(),
+        replicas: z.array(z.object({ id: z.string(), status: z.enum(["healthy", "unhealthy", "draining"]) })),
+      })
+      .optional(),
+  })
+  .openapi("Agent");
+
+export const Days = z.coerce.number().int().min(1).max(366).optional();
+
+export const CostQuery = z.strictObject({
+  by: z.enum(["run", "agent", "model", "day", "prompt"]).default("agent"),
+  days: Days,
+  limit: PageQuery.shape.limit,
+});
+
+/** Views are read-only at every depth, and what a schema infers is not. */
+export type Frozen<Value> = unknown extends Value
+  ? unknown
+  : JsonValue extends Value
+    ? Value
+    : { readonly [Key in keyof Value]: Frozen<Value[Key]> };

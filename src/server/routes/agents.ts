@@ -10,33 +10,7 @@ import type * as api from "../api.js";
 import { has, READERS } from "../auth.js";
 import { languageOf } from "../language.js";
 import { type Route, route } from "../route.js";
-
-const Agent = z
-  .object({
-    name: z.string(),
-    kind: z.string(),
-    description: z.string(),
-    input: z.unknown().optional().describe("A JSON Schema."),
-    output: z.unknown().optional().describe("A JSON Schema."),
-    exposed: z.boolean().describe("Whether it can be started."),
-    scopes: z.array(z.string()).describe("What a requester must hold."),
-    uses: z.array(z.string()).describe("Its tools, members or steps."),
-    account: z.string().optional(),
-    model: z.string().optional(),
-    effect: z.enum(["read", "idempotent", "once"]).optional(),
-    declines: z.string().optional(),
-    tags: z.array(z.string()).optional(),
-    version: z.string().optional(),
-    health: z.object({ status: z.enum(["healthy", "unavailable"]), reason: z.string().optional() }),
-    registered: z
-      .object({
-        owner: z.string(),
-        contextTokens: z.number().optional(),
-        replicas: z.array(z.object({ id: z.string(), status: z.enum(["healthy", "unhealthy", "draining"]) })),
-      })
-      .optional(),
-  })
-  .openapi("Agent");
+import { Agent } from "../schemas.js";
 
 export const agentRoutes: readonly Route[] = [
   route({

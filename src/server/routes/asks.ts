@@ -13,25 +13,7 @@ import { has, namesOf, READERS } from "../auth.js";
 import { notFound, Refusal } from "../errors.js";
 import { runView, thenWait, WaitQuery } from "../outcomes.js";
 import { type Call, type Route, route } from "../route.js";
-import { Ask, Flag, Json, Label, Next, PageQuery, pageOf, Run } from "../schemas.js";
-
-const InboxAsk = Ask.extend({
-  barred: z
-    .enum(["not-addressed", "not-approver", "own-request"])
-    .optional()
-    .describe("Why the caller may not decide it."),
-  edit: z
-    .object({
-      schema: z.unknown().optional().describe("The JSON Schema of edited arguments."),
-      bound: z.array(z.string()).optional().describe("The arguments that an edit cannot change."),
-    })
-    .optional(),
-}).openapi("InboxAsk");
-
-const AsksQuery = PageQuery.extend({
-  run: Label.optional(),
-  mine: Flag.optional().describe("Only those that the caller may decide."),
-});
+import { Answer, Approve, Ask, AsksQuery, Flag, InboxAsk, Next, pageOf, Reject, Run } from "../schemas.js";
 
 const AskQuery = z.strictObject({
   edit: Flag.optional().describe("Adds what an approval's edited arguments must fit."),
@@ -70,7 +52,7 @@ export const askRoutes: readonly Route[] = [
     path: "/v1/asks/{id}/approve",
     name: "approveAsk",
     summary: "Approve, as asked or with edited arguments.",
-    body: z.strictObject({ input: Json.optional() }),
+    body: Approve,
     handle: (call) => decide(call, (decider) => call.hub.app.approve(call.id, { ...call.body, ...decider })),
   }),
   route({
@@ -78,7 +60,7 @@ export const askRoutes: readonly Route[] = [
     path: "/v1/asks/{id}/reject",
     name: "rejectAsk",
     summary: "Reject, with a reason that the agent is told.",
-    body: z.strictObject({ reason: z.string().min(1).max(10_000) }),
+    body: Reject,
     handle: (call) => decide(call, (decider) => call.hub.app.reject(call.id, { ...call.body, ...decider })),
   }),
   route({
@@ -86,7 +68,7 @@ export const askRoutes: readonly Route[] = [
     path: "/v1/asks/{id}/answer",
     name: "answerAsk",
     summary: "Answer with a value that fits the ask's schema.",
-    body: z.strictObject({ value: Json }),
+    body: Answer,
     handle: (call) => decide(call, (decider) => call.hub.app.answer(call.id, { ...call.body, ...decider })),
   }),
 ];

@@ -13,23 +13,16 @@ import { has, READERS } from "../auth.js";
 import { Refusal } from "../errors.js";
 import { runView } from "../outcomes.js";
 import { type Call, type Route, route } from "../route.js";
-import { Name, Next, PageQuery, pageOf, Run, Time } from "../schemas.js";
-
-const Rating = z.enum(["good", "bad"]);
-
-const Feedback = z
-  .object({
-    id: z.string(),
-    run: z.string(),
-    path: z.string(),
-    agent: z.string(),
-    plan: z.string().optional(),
-    rating: Rating,
-    comment: z.string().optional(),
-    by: z.string(),
-    at: Time,
-  })
-  .openapi("Feedback");
+import {
+  CorrectRouting,
+  Feedback,
+  FeedbackQuery,
+  GiveFeedback,
+  Next,
+  PageQuery,
+  pageOf,
+  Run,
+} from "../schemas.js";
 
 const FeedbackList = z.object({ feedback: z.array(Feedback), next: Next });
 
@@ -40,11 +33,7 @@ export const feedbackRoutes: readonly Route[] = [
     name: "giveFeedback",
     summary: "Rate a run's answer, or one of its tasks. Rating it again replaces the rating.",
     roles: READERS,
-    body: z.strictObject({
-      rating: Rating,
-      comment: z.string().max(10_000).optional(),
-      path: z.string().optional().describe("By default, the task that produced the answer."),
-    }),
+    body: GiveFeedback,
     reply: Feedback,
     statuses: [201],
     handle: giveFeedback,
@@ -68,7 +57,7 @@ export const feedbackRoutes: readonly Route[] = [
     name: "listFeedback",
     summary: "List the tenant's feedback, newest first.",
     roles: ["viewer"],
-    query: PageQuery.extend({ agent: Name.optional(), rating: Rating.optional() }),
+    query: FeedbackQuery,
     reply: FeedbackList,
     handle: (call) => list(call, call.query),
   }),
@@ -78,10 +67,7 @@ export const feedbackRoutes: readonly Route[] = [
     name: "correctRouting",
     summary: "Say who should have had a routed request. The run stands, and the router learns.",
     roles: ["approver"],
-    body: z.strictObject({
-      member: Name,
-      path: z.string().optional().describe("The router's task. By default, the run's first."),
-    }),
+    body: CorrectRouting,
     reply: Run,
     async handle(call) {
       const { run } = await readable(call, call.id);

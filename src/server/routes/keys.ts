@@ -1,21 +1,9 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
 import { notFound, Refusal } from "../errors.js";
-import { createKey, listKeys, ROLES, revokeKey, TENANT_ROLES } from "../keys.js";
+import { createKey, listKeys, revokeKey } from "../keys.js";
 import { type Route, route } from "../route.js";
-import { Label, Labels, Next, PageQuery, pageOf, Time } from "../schemas.js";
-
-const Me = z
-  .object({
-    tenant: z.string(),
-    user: z.string(),
-    roles: z.array(z.enum(ROLES)),
-    scopes: z.array(z.string()),
-    groups: z.array(z.string()),
-  })
-  .openapi("Me");
-
-const Key = Me.extend({ id: z.string(), createdAt: Time, revokedAt: Time.optional() }).openapi("Key");
+import { Key, Me, NewKey, Next, PageQuery, pageOf } from "../schemas.js";
 
 export const keyRoutes: readonly Route[] = [
   route({
@@ -33,12 +21,7 @@ export const keyRoutes: readonly Route[] = [
     name: "createKey",
     summary: "Make a key for this tenant. It is shown this once.",
     roles: ["admin"],
-    body: z.strictObject({
-      user: Label,
-      roles: z.array(z.enum(TENANT_ROLES)).min(1).max(TENANT_ROLES.length),
-      scopes: Labels.optional(),
-      groups: Labels.optional(),
-    }),
+    body: NewKey,
     reply: Key.extend({ key: z.string() }),
     statuses: [201],
     async handle({ hub, caller, body }): Promise<api.CreatedKey> {

@@ -1,9 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
 import { type Route, route } from "../route.js";
-import { PageQuery, Usage } from "../schemas.js";
-
-const Days = z.coerce.number().int().min(1).max(366).optional();
+import { CostQuery, Days, Usage } from "../schemas.js";
 
 const Totals = z.object({
   runs: z.number(),
@@ -42,11 +40,7 @@ export const reportRoutes: readonly Route[] = [
     name: "getCost",
     summary: "Sum the tenant's tokens and cost.",
     roles: ["viewer"],
-    query: z.strictObject({
-      by: z.enum(["run", "agent", "model", "day", "prompt"]).default("agent"),
-      days: Days,
-      limit: PageQuery.shape.limit,
-    }),
+    query: CostQuery,
     reply: z.object({ rows: z.array(Cost) }),
     handle: async ({ hub, caller, query }): Promise<api.CostList> => ({
       rows: await hub.app.cost({ ...query, tenant: caller.tenant }),

@@ -5,7 +5,18 @@ import { has, READERS } from "../auth.js";
 import { Refusal } from "../errors.js";
 import { runView, thenWait, WaitQuery } from "../outcomes.js";
 import { type Route, route } from "../route.js";
-import { Json, Label, Name, Next, PageQuery, pageOf, Run, Status, Time, Usage } from "../schemas.js";
+import {
+  Label,
+  Next,
+  pageOf,
+  Run,
+  RunsQuery,
+  SendSignal,
+  StartRun,
+  Status,
+  Time,
+  Usage,
+} from "../schemas.js";
 import { startFor } from "../start.js";
 
 const Summary = z
@@ -31,15 +42,7 @@ export const runRoutes: readonly Route[] = [
     roles: ["requester"],
     query: WaitQuery,
     headers: z.object({ "idempotency-key": Label.optional() }),
-    body: z.strictObject({
-      name: Label,
-      input: Json.optional(),
-      id: Label.optional(),
-      thread: Label.optional(),
-      files: z
-        .array(z.strictObject({ name: Label, base64: z.base64(), encoding: Label.optional() }))
-        .optional(),
-    }),
+    body: StartRun,
     takesFiles: true,
     reply: Run,
     statuses: [202, 200],
@@ -55,13 +58,7 @@ export const runRoutes: readonly Route[] = [
     name: "listRuns",
     summary: "List runs, newest first.",
     roles: READERS,
-    query: PageQuery.extend({
-      status: Status.optional(),
-      name: Name.optional(),
-      requester: Label.optional(),
-      thread: Label.optional(),
-      search: z.union([z.literal(""), Label]).optional(),
-    }),
+    query: RunsQuery,
     reply: z.object({ runs: z.array(Summary), next: Next }),
     async handle(call): Promise<api.RunList> {
       const { hub, caller, query } = call;
@@ -137,7 +134,7 @@ export const runRoutes: readonly Route[] = [
     summary:
       "Deliver a signal. A requester may send only one whose wait allows it. One that comes early is kept.",
     roles: ["requester"],
-    body: z.strictObject({ name: Label, value: Json.optional() }),
+    body: SendSignal,
     reply: Run,
     async handle(call) {
       const { run } = await steerable(call, call.id);

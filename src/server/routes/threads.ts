@@ -7,24 +7,7 @@ import type * as api from "../api.js";
 import { has, namesOf, READERS } from "../auth.js";
 import { Refusal } from "../errors.js";
 import { type Call, type Route, route } from "../route.js";
-import { Labels, Next, PageQuery, pageOf, Time } from "../schemas.js";
-
-const NewThread = z.strictObject({
-  title: z.string().max(200).optional(),
-  members: Labels.optional().describe("The users and groups who, besides its owner, read it and add to it."),
-});
-
-const Thread = z
-  .object({
-    id: z.string(),
-    title: z.string(),
-    owner: z.string(),
-    members: z.array(z.string()),
-    name: z.string().optional().describe("What its latest request was put to."),
-    createdAt: Time,
-    updatedAt: Time,
-  })
-  .openapi("Thread");
+import { NewThread, Next, PageQuery, pageOf, Thread } from "../schemas.js";
 
 const CURSOR = /^\d{1,15}\.[\w-]+$/;
 
