@@ -1,20 +1,26 @@
+/** The parts of a feature that need the running engine are in the runtime's layer, though in the feature's folder. */
+const RUNTIME = "runtime|replay|(routing|learning)/runtime";
+const besideRuntime = (feature) => `${feature}(?!/runtime)`;
+
 /** The folders of src/, from the top down. Each imports only from itself and from the layers beneath it. */
 const LAYERS = [
   ["cli"],
   ["project", "worker"],
   ["server", "eval"],
-  ["runtime"],
+  [RUNTIME],
   ["cluster", "remote", "connect"],
   ["define"],
   ["store", "tools", "files", "time"],
   ["prompts"],
-  ["planning", "models", "routing", "views", "testing"],
+  ["planning", "views"],
+  [besideRuntime("learning")],
+  ["models", besideRuntime("routing"), "testing"],
   ["schemas", "http"],
   ["core"],
 ];
 
 /** These decide and describe. They touch no file, socket or process. */
-const PURE = ["core", "planning", "prompts", "schemas", "views"];
+const PURE = ["core", "planning", "prompts", "schemas", "views", besideRuntime("learning")];
 
 /** Development dependencies that the build copies into the package. See "Adding a library" in CONTRIBUTING.md. */
 const BUILT_IN = [
@@ -35,7 +41,7 @@ const within = (folders) => `^src/(${folders.join("|")})/`;
 
 const direction = LAYERS.flatMap((layer, index) =>
   layer.map((folder) => ({
-    name: `direction-${folder}`,
+    name: `direction-${folder.match(/\w+/)}`,
     severity: "error",
     from: { path: within([folder]) },
     to: {

@@ -2,15 +2,15 @@ import { parseArgs } from "node:util";
 import { readData } from "../checks/data.js";
 import { intents } from "../checks/routing-sets.js";
 import { createEmbedder } from "../src/models/embeddings.js";
-import type { Example } from "../src/routing/classifier.js";
-import { trainExaminer } from "../src/routing/evidence.js";
-import { type Choice, fitWeights } from "../src/routing/fit.js";
-import { TERMS, termsOf } from "../src/routing/ranker.js";
-import { shuffle } from "../src/routing/shuffle.js";
+import type { Example } from "../src/routing/classifier/classifier.js";
+import { trainExaminer } from "../src/routing/classifier/evidence.js";
+import { type Choice, fitWeights } from "../src/routing/classifier/fit.js";
+import { TERMS, termsOf } from "../src/routing/classifier/ranker.js";
+import { shuffle } from "../src/routing/classifier/shuffle.js";
+import { embedExamples } from "../src/routing/classifier/vectors.js";
 import { inSlices } from "../src/routing/slices.js";
-import { embedExamples } from "../src/routing/vectors.js";
 
-// Fits the weights in src/routing/ranker.ts by maximum likelihood. It reads no test file.
+// Fits the weights in src/routing/classifier/ranker.ts by maximum likelihood. It reads no test file.
 
 /** Requests that fit nobody are weighted to this share of each task that has any. */
 const STRANGER_SHARE = 1 / 6;

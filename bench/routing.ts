@@ -2,10 +2,10 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { parseArgs } from "node:util";
 import { intents, splitOf } from "../checks/routing-sets.js";
 import { createEmbedder } from "../src/models/embeddings.js";
-import { trainClassifier } from "../src/routing/classifier.js";
+import { trainClassifier } from "../src/routing/classifier/classifier.js";
+import { shuffle } from "../src/routing/classifier/shuffle.js";
+import { embedExamples } from "../src/routing/classifier/vectors.js";
 import { scoreClassifier } from "../src/routing/evaluate.js";
-import { shuffle } from "../src/routing/shuffle.js";
-import { embedExamples } from "../src/routing/vectors.js";
 
 /** How many requests arrive between one training and the next. */
 const BLOCK = 1000;

@@ -1,4 +1,4 @@
-import type { Example } from "../src/routing/classifier.js";
+import type { Example } from "../src/routing/classifier/classifier.js";
 import { readJsonLines } from "./data.js";
 
 export function intents(set: string, ...files: string[]): Example[] {

@@ -1,8 +1,8 @@
-export type { AskKind } from "./core/asks.js";
 export { ConvokeError, type ErrorCode, type Failure } from "./core/errors.js";
 export type { Json, JsonObject, JsonSchema } from "./core/json.js";
 export type { Shown } from "./core/model.js";
 export type { Plan, PlanTask } from "./core/plan.js";
+export type { AskKind } from "./core/policy/asks.js";
 export type { Effect, Limits } from "./core/spec.js";
 export type { Requester, RunStatus, Usage } from "./core/state.js";
 export type { Language } from "./core/words/say.js";
@@ -26,13 +26,13 @@ export { type WaitOptions, wait } from "./define/wait.js";
 export { outboundFetch } from "./http/outbound.js";
 export type { ModelConfig } from "./models/config.js";
 export type { Project } from "./project/load.js";
-export type { App, Drive, Stranded } from "./runtime/app.js";
-export type { LiveReport } from "./runtime/check-live.js";
-export { check, type OpenOptions, open } from "./runtime/open.js";
-export type { ContractView, CostOptions } from "./runtime/reports.js";
-export type { RestoreOptions } from "./runtime/restore.js";
-export type { Run } from "./runtime/run.js";
-export type { StartOptions } from "./runtime/start.js";
+export type { App, Drive, Stranded } from "./runtime/app/app.js";
+export type { LiveReport } from "./runtime/app/check-live.js";
+export { check, type OpenOptions, open } from "./runtime/app/open.js";
+export type { ContractView, CostOptions } from "./runtime/app/reports.js";
+export type { RestoreOptions } from "./runtime/app/restore.js";
+export type { Run } from "./runtime/app/run.js";
+export type { StartOptions } from "./runtime/app/start.js";
 export type { AccountConfig, Credential } from "./tools/accounts.js";
 export { falsePremise, refuse, unavailable } from "./tools/failures.js";
 export type * from "./views/types.js";
@@ -42,12 +42,12 @@ export const loadProject: typeof import("./project/load.js").loadProject = async
   (await import("./project/load.js")).loadProject(path);
 
 /** Puts a backup into use, with every write of its unfinished runs held for a person. */
-export const restore: typeof import("./runtime/restore.js").restore = async (options) =>
-  (await import("./runtime/restore.js")).restore(options);
+export const restore: typeof import("./runtime/app/restore.js").restore = async (options) =>
+  (await import("./runtime/app/restore.js")).restore(options);
 
 /** Makes one small real call of each shape to each of a config's models, as `convoke check --live` does. */
-export const checkLive: typeof import("./runtime/check-live.js").checkLive = async (config) =>
-  (await import("./runtime/check-live.js")).checkLive(config);
+export const checkLive: typeof import("./runtime/app/check-live.js").checkLive = async (config) =>
+  (await import("./runtime/app/check-live.js")).checkLive(config);
 
 export { type HttpToolOptions, httpTool } from "./connect/http-tool.js";
 export { type McpServerConfig, mcpTools } from "./connect/mcp.js";
@@ -55,6 +55,6 @@ export type { Recording, Rehearsal } from "./core/recording.js";
 export type { Schedule } from "./define/config.js";
 export { type RouterOptions, router } from "./define/router.js";
 export type { FileInput } from "./files/read.js";
+export type { Learning } from "./learning/runtime/learning.js";
+export type { ForkOptions } from "./replay/rehearsal.js";
 export type { Bid } from "./routing/auction.js";
-export type { Learning } from "./runtime/learning.js";
-export type { ForkOptions } from "./runtime/rehearsal.js";

@@ -1,5 +1,5 @@
 import { ConvokeError } from "../core/errors.js";
-import type { Run } from "../runtime/run.js";
+import type { Run } from "../runtime/app/run.js";
 import type { Outcome } from "../views/types.js";
 import { exitCodeOf, Stop } from "./exit.js";
 import { languageOf } from "./flags.js";

@@ -1,6 +1,6 @@
 import { basename, delimiter, dirname, join, sep } from "node:path";
 import { shortPath } from "../project/text.js";
-import { withoutPassword } from "../store/postgres-address.js";
+import { withoutPassword } from "../store/sql/postgres-address.js";
 import type { Flags } from "./flags.js";
 
 /** A command that can be pasted into a shell, and acts where this one did. `options` are taken as pairs. */

@@ -1,5 +1,5 @@
-import type { AskKind } from "../core/asks.js";
 import { textOf } from "../core/json.js";
+import type { AskKind } from "../core/policy/asks.js";
 import { describeSchema } from "../schemas/describe.js";
 import type { Ask, EarlierRejection, Outcome, Waiting } from "../views/types.js";
 import type { Flags } from "./flags.js";

@@ -15,8 +15,8 @@ import {
   type WorkerOptions,
 } from "bullmq";
 import { ConvokeError, messageOf } from "../core/errors.js";
-import { type PostgresAddress, withoutPassword } from "../store/postgres-address.js";
-import { createPool, postgresError } from "../store/postgres-pool.js";
+import { type PostgresAddress, withoutPassword } from "../store/sql/postgres-address.js";
+import { createPool, postgresError } from "../store/sql/postgres-pool.js";
 
 /** A worker that has been silent this long is taken for dead, within one more `stalledInterval`. */
 export const LOCK_MS = 4000;

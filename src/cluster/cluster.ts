@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { digest } from "../core/digest.js";
 import type { Report } from "../define/faults.js";
-import type { SharedLimits } from "../models/limits.js";
+import type { SharedLimits } from "../models/limits/limits.js";
 import type { Leases } from "../store/leases.js";
-import { postgresAddress } from "../store/postgres-address.js";
-import { postgresError } from "../store/postgres-pool.js";
+import { postgresAddress } from "../store/sql/postgres-address.js";
+import { postgresError } from "../store/sql/postgres-pool.js";
 import type { Store } from "../store/store.js";
 import { type Broker, briefly, postgresBroker, redisBroker } from "./broker.js";
 import { Seats } from "./seats.js";

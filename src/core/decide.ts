@@ -1,9 +1,9 @@
 import { fireTimers, setTimer } from "./agenda.js";
-import { afterExpiry } from "./asks.js";
-import { beforeItem } from "./chains.js";
 import { fail } from "./endings.js";
 import type { Event } from "./events.js";
-import { dequeue } from "./lanes.js";
+import { beforeItem } from "./kinds/each/chains.js";
+import { afterExpiry } from "./policy/asks.js";
+import { dequeue } from "./policy/lanes.js";
 import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task } from "./state.js";
 import { worded } from "./words/say.js";
 

@@ -1,13 +1,13 @@
-import type { AskKind, Verdict } from "./asks.js";
-import type { Economy } from "./budget.js";
 import type { Failure } from "./errors.js";
 import type { Rewritten } from "./framing.js";
 import type { Json, JsonObject, JsonSchema } from "./json.js";
+import type { Pick as RouterPick, Routing } from "./kinds/router/picks.js";
 import type { Allowance, CallUsage, ModelReply, Price, Quote, Shown } from "./model.js";
-import type { Pick as RouterPick, Routing } from "./picks.js";
 import type { Plan } from "./plan.js";
+import type { AskKind, Verdict } from "./policy/asks.js";
+import type { Economy } from "./policy/budget.js";
+import type { Rejection } from "./policy/rejections.js";
 import type { Rehearsal } from "./recording.js";
-import type { Rejection } from "./rejections.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 import type { Words } from "./words/say.js";

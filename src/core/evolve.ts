@@ -1,11 +1,11 @@
 import { notify, signalSubject } from "./agenda.js";
-import { askId } from "./asks.js";
 import type { Event, TaskEvent } from "./events.js";
 import { newTask } from "./new-task.js";
-import { isRejection, rejectionsBefore } from "./rejections.js";
-import { charge, markSent, release, reserve } from "./reservations.js";
+import { askId } from "./policy/asks.js";
+import { isRejection, rejectionsBefore } from "./policy/rejections.js";
+import { charge, markSent, release, reserve } from "./policy/reservations.js";
+import { basisOf, leastOf, madeFrom } from "./policy/trust.js";
 import type { Ending, Instant, RunState, Task } from "./state.js";
-import { basisOf, leastOf, madeFrom } from "./trust.js";
 
 /** Bookkeeping only. It needs no user code, so any process can read any run. */
 export function evolve(run: RunState, event: Event, at: Instant): void {

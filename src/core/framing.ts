@@ -3,8 +3,8 @@
  * They were written for all, so a member's guard records its own wording of them when the member is prepared.
  */
 import { digest } from "./digest.js";
-import { placeOf } from "./inputs.js";
-import { constraintsOf, goalOf } from "./planned.js";
+import { placeOf } from "./kinds/graph/inputs.js";
+import { constraintsOf, goalOf } from "./kinds/team/planned.js";
 import { lineage, type RunState, type Task } from "./state.js";
 
 /** What a guard made of each text that it changed, by `keyOfText`. One that it refused is empty. */

@@ -1,5 +1,4 @@
 import type { Agenda } from "./agenda.js";
-import type { Decision, OpenAsk } from "./asks.js";
 import type { Attachment } from "./attachments.js";
 import type { Failure } from "./errors.js";
 import type { Report, RunStarted } from "./events.js";
@@ -7,8 +6,9 @@ import type { Rewritten } from "./framing.js";
 import { isObject, type Json } from "./json.js";
 import type { Attempted, ModelTask, Task, ToolTask } from "./kinds/index.js";
 import type { Kind, NodeRules } from "./kinds/kind.js";
-import type { Rejection } from "./rejections.js";
-import type { Amount, Reservation } from "./reservations.js";
+import type { Decision, OpenAsk } from "./policy/asks.js";
+import type { Rejection } from "./policy/rejections.js";
+import type { Amount, Reservation } from "./policy/reservations.js";
 import { DEFAULT_LIMITS, type Limits, type NodeSpec, type Spec, type Step } from "./spec.js";
 import type { Words } from "./words/say.js";
 

@@ -1,8 +1,8 @@
 import { ConvokeError, suggest } from "../core/errors.js";
 import { type Json, toJson } from "../core/json.js";
+import { followedBy } from "../core/kinds/graph/steps.js";
 import { CURRENT, parseReference, referencesIn, withoutNot } from "../core/references.js";
 import { type Limits, MAX_ITEMS, type Step } from "../core/spec.js";
-import { followedBy } from "../core/steps.js";
 import { assemble, contractOf, type OwnSpec, reachOf, type Shared } from "./common.js";
 import * as is from "./options.js";
 import type { Runnable, UserFunction } from "./runnable.js";

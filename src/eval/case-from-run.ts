@@ -1,8 +1,8 @@
 import { ConvokeError } from "../core/errors.js";
 import { canonical, toJson } from "../core/json.js";
 import type { RunState } from "../core/state.js";
-import { type App, servicesOf } from "../runtime/app.js";
-import type { Scoped } from "../runtime/app-options.js";
+import { type App, servicesOf } from "../runtime/app/app.js";
+import type { Scoped } from "../runtime/app/options.js";
 import { traceOf } from "../views/outcome.js";
 import type { Trace } from "../views/types.js";
 import { shapeOf, toolCalls } from "./checks.js";

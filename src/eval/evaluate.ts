@@ -1,6 +1,6 @@
 import { ConvokeError } from "../core/errors.js";
 import * as is from "../define/options.js";
-import type { App } from "../runtime/app.js";
+import type { App } from "../runtime/app/app.js";
 import { type Baseline, baselineOf, compare } from "./baseline.js";
 import { type Judge, openJudge } from "./judge.js";
 import { type CaseResult, metricsOf, passRateOf, type Report, type Trial, wilson } from "./report.js";

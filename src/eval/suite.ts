@@ -7,7 +7,7 @@ import type { Limits } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import * as is from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
-import { START_RULES } from "../runtime/start.js";
+import { START_RULES } from "../runtime/app/start.js";
 import type { Outcome, Trace } from "../views/types.js";
 
 type Awaitable<Value> = Value | Promise<Value>;

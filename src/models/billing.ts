@@ -1,5 +1,5 @@
 import { codeOf } from "../http/outbound.js";
-import type { Complaint } from "./complaint.js";
+import type { Complaint } from "./providers/complaint.js";
 
 /** A proxy gave up waiting, while the model behind it may have gone on. */
 const GAVE_UP = [504, 524];

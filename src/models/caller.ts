@@ -3,17 +3,17 @@ import type { CallUsage, ModelReply, ModelRequest } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
 import { worded } from "../core/words/say.js";
 import { mayBeBilled } from "./billing.js";
-import { complaintOf } from "./complaint.js";
-import { cutPromptOf } from "./cut-prompt.js";
 import { cancelled, failureOf, rejectionOf } from "./failures.js";
-import { makerOf } from "./maker.js";
-import { callOptionsOf } from "./prompt.js";
-import { createQuirks, type Terms } from "./quirks.js";
+import { complaintOf } from "./providers/complaint.js";
+import { cutPromptOf } from "./providers/cut-prompt.js";
+import { makerOf } from "./providers/maker.js";
+import { callOptionsOf } from "./providers/prompt.js";
+import { createQuirks, type Terms } from "./providers/quirks.js";
+import { withValidSignatures } from "./providers/signatures.js";
+import { openStream, sendForStream } from "./providers/stream.js";
+import { createThinkFilter, withReasoningApart } from "./providers/think-filter.js";
 import { createDraft, type Draft, finishOf, partsOf, record } from "./reply.js";
-import { withValidSignatures } from "./signatures.js";
-import { openStream, sendForStream } from "./stream.js";
 import type { Target } from "./target.js";
-import { createThinkFilter, withReasoningApart } from "./think-filter.js";
 import { usageOf } from "./usage.js";
 
 export interface CallOptions {

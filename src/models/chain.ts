@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { ConvokeError, suggest } from "../core/errors.js";
 import { badModel, type ModelConfig } from "./config.js";
-import type { ModelLimits } from "./limits.js";
+import type { ModelLimits } from "./limits/limits.js";
 import { resolveTarget, type Target } from "./target.js";
 
 type Models = Readonly<Record<string, ModelConfig>>;

@@ -1,7 +1,7 @@
 import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import * as is from "../schemas/options.js";
-import type { ModelLimits } from "./limits.js";
+import type { ModelLimits } from "./limits/limits.js";
 import {
   isLanguageClient,
   isModelObject,

@@ -7,7 +7,6 @@ import type { CallUsage, Quote } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
 import { createFetch } from "../http/outbound.js";
 import { mayBeBilled } from "./billing.js";
-import { complaintOf } from "./complaint.js";
 import { badModel, type ModelSettings, settingsOf } from "./config.js";
 import { failureOf } from "./failures.js";
 import {
@@ -17,7 +16,8 @@ import {
   isModelObject,
 } from "./model-object.js";
 import { dearestOf } from "./prices.js";
-import type { Connection, Dialect } from "./providers.js";
+import { complaintOf } from "./providers/complaint.js";
+import type { Connection, Dialect } from "./providers/index.js";
 import { resolveTarget, sellerOf, type Target } from "./target.js";
 import { embeddingUsageOf } from "./usage.js";
 

@@ -2,7 +2,7 @@ import type { Failure } from "../core/errors.js";
 import { preview } from "../core/json.js";
 import { worded } from "../core/words/say.js";
 import { boundedWait, retryAfterOf } from "../http/retry-after.js";
-import type { Complaint } from "./complaint.js";
+import type { Complaint } from "./providers/complaint.js";
 import type { Target } from "./target.js";
 
 const OUT_OF_CREDIT =

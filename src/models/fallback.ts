@@ -2,7 +2,7 @@ import type { ModelRequest } from "../core/model.js";
 import { worded, wordsOf } from "../core/words/say.js";
 import type { Caller, CallOptions, ModelResult } from "./caller.js";
 import { cancelled, isOutage } from "./failures.js";
-import type { Departure, Lane } from "./lane.js";
+import type { Departure, Lane } from "./limits/lane.js";
 import type { Target } from "./target.js";
 
 /** One model of a chain. */

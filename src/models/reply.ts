@@ -6,9 +6,9 @@ import type {
 } from "@ai-sdk/provider";
 import { isObject, type JsonObject, MAX_JSON_BYTES, toJson } from "../core/json.js";
 import type { Finish, ModelRequest, ReplyPart } from "../core/model.js";
-import { type ChatChunks, callsAtOneIndex, createChatChunks, readChunk } from "./chat-chunks.js";
-import type { Maker } from "./maker.js";
-import { wireName, withOwnFields } from "./tool-names.js";
+import { type ChatChunks, callsAtOneIndex, createChatChunks, readChunk } from "./providers/chat-chunks.js";
+import type { Maker } from "./providers/maker.js";
+import { wireName, withOwnFields } from "./providers/tool-names.js";
 
 /** A reply as far as it has arrived. */
 export interface Draft {

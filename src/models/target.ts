@@ -11,7 +11,7 @@ import {
   settingsOf,
 } from "./config.js";
 import type { LanguageClient } from "./model-object.js";
-import { compatible, type Dialect, type Provider, providers } from "./providers.js";
+import { compatible, type Dialect, type Provider, providers } from "./providers/index.js";
 
 /** A model's config resolved against the environment: everything a call needs, with nothing loaded yet. */
 export interface Target {

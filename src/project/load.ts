@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { Config } from "../define/config.js";
-import { DEFAULT_STORE } from "../runtime/open.js";
+import { DEFAULT_STORE } from "../runtime/app/open.js";
 import { readCodeConfig } from "./code.js";
 import { findConfig, isYaml, noProject } from "./find.js";
 import { readFileText } from "./text.js";

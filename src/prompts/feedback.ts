@@ -1,7 +1,7 @@
-import type { Place } from "../core/inputs.js";
 import { preview } from "../core/json.js";
+import type { Place } from "../core/kinds/graph/inputs.js";
+import { checksOf, isTry, reasonsAgainst, triesOf } from "../core/kinds/review/tries.js";
 import { lineage, outputOf, type Task } from "../core/state.js";
-import { checksOf, isTry, reasonsAgainst, triesOf } from "../core/tries.js";
 import { say } from "../core/words/say.js";
 import { material, type Part } from "./parts.js";
 import { writesBy } from "./results.js";

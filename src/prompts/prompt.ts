@@ -1,11 +1,11 @@
-import type { Economy } from "../core/budget.js";
 import { digest } from "../core/digest.js";
+import type { Economy } from "../core/policy/budget.js";
 import type { ModelTask } from "../core/state.js";
-import { agentTurn } from "./agent.js";
-import { batchOf } from "./batch.js";
+import { batchOf } from "./agent/batch.js";
+import { agentTurn } from "./agent/turn.js";
 import type { Conversation } from "./conversation.js";
-import { leadAnswers } from "./lead-answer.js";
-import { leadPlans } from "./lead-plan.js";
+import { leadAnswers } from "./lead/answer.js";
+import { leadPlans } from "./lead/plan.js";
 import { routerChooses } from "./route.js";
 import { Sheet } from "./sheet.js";
 import { summaryOf } from "./summary.js";

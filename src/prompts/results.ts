@@ -1,14 +1,14 @@
 /** Tasks' results as a model is shown them. Code and references get the whole; a model gets a tool's `view`. */
 
-import { isLeftOut } from "../core/chains.js";
-import { editedUnder } from "../core/edits.js";
-import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/inputs.js";
 import { canonical, type Json, preview, textOf } from "../core/json.js";
+import { isLeftOut } from "../core/kinds/each/chains.js";
+import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/kinds/graph/inputs.js";
+import { editedUnder } from "../core/kinds/tool/edits.js";
+import { distinctWrites } from "../core/kinds/tool/writes.js";
 import { lookUpsFor } from "../core/look-ups.js";
 import { referencesIn, resolve } from "../core/references.js";
 import { failureOf, isBeneathGuard, outputOf, type Task, unboundOf } from "../core/state.js";
 import { say } from "../core/words/say.js";
-import { distinctWrites } from "../core/writes.js";
 import { material, type Part } from "./parts.js";
 
 /** An item is there to tell its result from the others', so a long one is cut. */

@@ -1,6 +1,6 @@
 import { isList, isObject, type Json } from "../core/json.js";
+import { type Pick, picksOf } from "../core/kinds/router/picks.js";
 import { type Checked, textOfParts } from "../core/model.js";
-import { type Pick, picksOf } from "../core/picks.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import { repaired } from "../planning/repair.js";

@@ -2,7 +2,7 @@
 import { digest } from "../core/digest.js";
 import { ConvokeError } from "../core/errors.js";
 import { allowsWorker } from "../define/hub-config.js";
-import type { ReplicaRow, ReplicaState, Replicas } from "../store/remote-agents.js";
+import type { ReplicaRow, ReplicaState, Replicas } from "../store/remote/agents.js";
 import { entryOf, type Registration, shapeOf, termsOf } from "./contract.js";
 import type { RemoteServices } from "./remotes.js";
 

@@ -2,7 +2,7 @@
 import type { ToolSpec } from "../core/spec.js";
 import { allowsWorker } from "../define/hub-config.js";
 import { endpointOf } from "../define/remote.js";
-import type { ReplicaRow } from "../store/remote-agents.js";
+import type { ReplicaRow } from "../store/remote/agents.js";
 import { failWith } from "../tools/failures.js";
 import { shapeOf, termsOf } from "./contract.js";
 import { httpTransport } from "./http.js";

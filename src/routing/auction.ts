@@ -1,4 +1,4 @@
-import { chanceOf, type MemberRecord } from "../core/records.js";
+import { chanceOf, type MemberRecord } from "../core/policy/records.js";
 import type { Words } from "../core/words/say.js";
 
 export interface Bid {

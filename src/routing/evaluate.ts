@@ -1,5 +1,11 @@
 import { ConvokeError } from "../core/errors.js";
-import { asKnown, type Classifier, type Example, type TrainOptions, trainClassifier } from "./classifier.js";
+import {
+  asKnown,
+  type Classifier,
+  type Example,
+  type TrainOptions,
+  trainClassifier,
+} from "./classifier/classifier.js";
 
 /** A request is in scope if some training example has its label. Shares are fractions. */
 export interface RoutingScores {

@@ -1,6 +1,6 @@
 /** Finds the one member of a team whose job a whole request is. */
 import { NEEDS_LEAD } from "../core/classified.js";
-import { type Example, trainClassifier } from "./classifier.js";
+import { type Example, trainClassifier } from "./classifier/classifier.js";
 import { clausesOf } from "./clauses.js";
 import { tokenize } from "./tokens.js";
 

@@ -1,5 +1,5 @@
 import type { Event } from "../core/events.js";
-import { lackingScopes } from "../core/permissions.js";
+import { lackingScopes } from "../core/policy/permissions.js";
 import type { NodeSpec } from "../core/spec.js";
 import { nodeOf, type RouterTask, type RunState, type TeamTask } from "../core/state.js";
 import type { Runnable } from "../define/runnable.js";

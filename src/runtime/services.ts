@@ -6,9 +6,9 @@ import type { Remotes } from "../remote/types.js";
 import type { Store } from "../store/store.js";
 import type { Clock } from "../time/clock.js";
 import type { Accounts } from "../tools/accounts.js";
+import type { Scheduler, Taker } from "./dispatch/scheduler.js";
+import type { Driven } from "./dispatch/worker.js";
 import type { Feed } from "./feed.js";
-import type { Scheduler, Taker } from "./scheduler.js";
-import type { Driven } from "./worker.js";
 
 /** What the runtime works with. */
 export interface Services {

@@ -4,7 +4,7 @@ import type { Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
 import { declaredBy, describeError, failWith } from "../tools/failures.js";
-import { fileOf } from "./attach.js";
+import { fileOf } from "./app/attach.js";
 import { inCleanContext } from "./clean-context.js";
 
 export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext {

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import { Refusal } from "./errors.js";
+import { Refusal } from "./http/errors.js";
 
 /** The same folder from src/server and from dist/server. An app that is bundled as CommonJS has no `import.meta`. */
 export const BUILT_CONSOLE = join(import.meta.dirname ?? "", "../../dist/console");

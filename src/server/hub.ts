@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import { MAX_JSON_BYTES } from "../core/json.js";
 import type { ServerConfig } from "../define/server-config.js";
-import { type App, servicesOf } from "../runtime/app.js";
+import { type App, servicesOf } from "../runtime/app/app.js";
 import type { Services } from "../runtime/services.js";
 import type { Me } from "./api.js";
-import { authenticator } from "./auth.js";
-import { Holds, Quota, rateLimit } from "./limits.js";
+import { authenticator } from "./auth/auth.js";
+import { Holds, Quota, rateLimit } from "./http/limits.js";
 import { Metrics } from "./metrics.js";
 
 /** What every route works with. */

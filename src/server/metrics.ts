@@ -1,11 +1,11 @@
 import { AggregatorRegistry, Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Event } from "../core/events.js";
+import { isReplan } from "../core/kinds/team/rounds.js";
 import type { CallUsage } from "../core/model.js";
-import { isReplan } from "../core/rounds.js";
 import { type RunState, statusOf, type Task } from "../core/state.js";
-import { type App, servicesOf } from "../runtime/app.js";
+import { type App, servicesOf } from "../runtime/app/app.js";
 import { indexRows } from "../views/index-rows.js";
-import { endingOf } from "./run-log.js";
+import { endingOf } from "./background/run-log.js";
 
 const WORK_SECONDS = [0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300, 3600];
 const HTTP_SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 30];

@@ -3,16 +3,16 @@ import { getPathNoStrict } from "hono/utils/url";
 import { type Logger, pino } from "pino";
 import { ConvokeError } from "../core/errors.js";
 import { checkServerConfig, type ServerConfig } from "../define/server-config.js";
-import { type App, servicesOf } from "../runtime/app.js";
+import { type App, servicesOf } from "../runtime/app/app.js";
+import { logEvents } from "./background/run-log.js";
+import { sweepReplicas } from "./background/sweep.js";
+import { Webhooks } from "./background/webhooks.js";
 import { BUILT_CONSOLE, consoleFile } from "./console.js";
-import { Refusal, refusalFor } from "./errors.js";
+import { Refusal, refusalFor } from "./http/errors.js";
+import type { Env } from "./http/route.js";
 import { createHub, type Hub } from "./hub.js";
-import type { Env } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 import { openApiRoute } from "./routes/openapi.js";
-import { logEvents } from "./run-log.js";
-import { sweepReplicas } from "./sweep.js";
-import { Webhooks } from "./webhooks.js";
 
 export interface ServerOptions {
   /** The path that it is mounted under, such as "/agents". Requests may come with it or stripped of it. */

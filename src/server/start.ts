@@ -1,13 +1,13 @@
 import { digest } from "../core/digest.js";
 import { suggest } from "../core/errors.js";
 import { preview } from "../core/json.js";
-import type { Run } from "../runtime/run.js";
+import type { Run } from "../runtime/app/run.js";
 import type { Exchange } from "../views/index-rows.js";
-import { isMember, readableThread } from "./access.js";
 import type { StartRun } from "./api.js";
-import { has } from "./auth.js";
-import { Refusal } from "./errors.js";
-import { type Call, checked } from "./route.js";
+import { isMember, readableThread } from "./auth/access.js";
+import { has } from "./auth/auth.js";
+import { Refusal } from "./http/errors.js";
+import { type Call, checked } from "./http/route.js";
 import { Label } from "./schemas.js";
 
 /** Ids of this shape come only from an Idempotency-Key, so nobody can claim or test for another's. */

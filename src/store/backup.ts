@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { ConvokeError, messageOf } from "../core/errors.js";
-import { isPostgres, withoutPassword } from "./postgres-address.js";
+import { isPostgres, withoutPassword } from "./sql/postgres-address.js";
 import { openStore, type Store } from "./store.js";
 
 /**

@@ -1,6 +1,6 @@
 import type { Report } from "../core/events.js";
 import type { CacheRow } from "../views/index-rows.js";
-import type { Db } from "./prepared.js";
+import type { Db } from "./sql/prepared.js";
 
 export interface Cache {
   get(tenant: string, key: string): Promise<{ readonly report: Report; readonly at: number } | undefined>;

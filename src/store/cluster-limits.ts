@@ -1,10 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
-import { MINUTE_MS, type ModelLimits, type Refusal, type SharedLimits, waitFor } from "../models/limits.js";
-import { lock } from "./lock.js";
-import { type ClusterTables, clusterTables } from "./postgres-tables.js";
-import type { Db } from "./prepared.js";
+import {
+  MINUTE_MS,
+  type ModelLimits,
+  type Refusal,
+  type SharedLimits,
+  waitFor,
+} from "../models/limits/limits.js";
+import { type ClusterTables, clusterTables } from "./formats/postgres-tables.js";
+import { lock } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 /** The database's clock, which all processes share. */
 const NOW = sql<number>`(extract(epoch from statement_timestamp()) * 1000)::bigint`;

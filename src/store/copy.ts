@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { ConvokeError } from "../core/errors.js";
-import { tablesOf } from "./migrations.js";
-import { isPostgres, withoutPassword } from "./postgres-address.js";
-import type { Db } from "./prepared.js";
+import { tablesOf } from "./formats/migrations.js";
+import { isPostgres, withoutPassword } from "./sql/postgres-address.js";
+import type { Db } from "./sql/prepared.js";
 import { openStore } from "./store.js";
 
 type Row = Record<string, unknown>;

@@ -1,13 +1,13 @@
 import { sql } from "kysely";
 import type { IndexRows, RunEnd } from "../views/index-rows.js";
 import { putCached } from "./cache.js";
+import type { Tables } from "./formats/schema.js";
 import { learn } from "./learning.js";
 import { liftHold, recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
-import { type Db, prepared } from "./prepared.js";
 import { putRejection } from "./rejections.js";
 import { putRelay } from "./relays.js";
-import type { Tables } from "./schema.js";
+import { type Db, prepared } from "./sql/prepared.js";
 import { writeUnchecked } from "./unchecked.js";
 import { settleWrite } from "./write-keys.js";
 

@@ -1,6 +1,6 @@
-import { forUpdate } from "./lock.js";
-import { type Db, prepared } from "./prepared.js";
-import type { RunRow } from "./schema.js";
+import type { RunRow } from "./formats/schema.js";
+import { forUpdate } from "./sql/lock.js";
+import { type Db, prepared } from "./sql/prepared.js";
 
 /** The statements of the hot path, each built once. */
 export function journalQueries(db: Db) {

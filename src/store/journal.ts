@@ -2,12 +2,12 @@ import { digest } from "../core/digest.js";
 import type { Spec } from "../core/spec.js";
 import type { IndexRows } from "../views/index-rows.js";
 import type { StoredCommit } from "./codec.js";
-import type { Batch, Database } from "./database.js";
-import { GroupCommit } from "./group-commit.js";
+import type { RunRow } from "./formats/schema.js";
 import { type IndexWriter, indexWriter } from "./index-writer.js";
 import { journalQueries } from "./journal-queries.js";
-import type { Db } from "./prepared.js";
-import type { RunRow } from "./schema.js";
+import type { Batch, Database } from "./sql/database.js";
+import { GroupCommit } from "./sql/group-commit.js";
+import type { Db } from "./sql/prepared.js";
 
 export const HEADER = [
   "key",

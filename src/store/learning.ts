@@ -1,12 +1,12 @@
 import { sql } from "kysely";
 import { OF_LEAD } from "../core/classified.js";
 import { digest } from "../core/digest.js";
-import type { Lesson } from "../views/learning.js";
-import type { ExampleLesson } from "../views/plan-lessons.js";
-import { underTenantLock } from "./lock.js";
-import type { Db } from "./prepared.js";
+import type { Lesson } from "../learning/lessons.js";
+import type { ExampleLesson } from "../learning/plan-lessons.js";
+import type { Tables } from "./formats/schema.js";
 import { learnResult } from "./records.js";
-import type { Tables } from "./schema.js";
+import { underTenantLock } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 
 /** A team keeps this many of its lead's latest lessons for each tenant. */

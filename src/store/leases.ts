@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { forUpdate } from "./lock.js";
-import type { Db } from "./prepared.js";
-import type { RunRow } from "./schema.js";
+import type { RunRow } from "./formats/schema.js";
+import { forUpdate } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 export type DueRun = Pick<RunRow, "key" | "tenant" | "spec" | "status" | "strikes" | "owner" | "due_at">;
 export type Held = Pick<RunRow, "key" | "seq" | "epoch" | "strikes" | "due_at">;

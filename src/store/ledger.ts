@@ -1,11 +1,11 @@
 import { type ExpressionBuilder, sql } from "kysely";
 import type { CallUsage } from "../core/model.js";
-import type { Amount } from "../core/reservations.js";
+import type { Amount } from "../core/policy/reservations.js";
 import type { CallRow } from "../views/index-rows.js";
 import type { Cost } from "../views/types.js";
-import { lock, tenantLock, underTenantLock } from "./lock.js";
-import type { Db } from "./prepared.js";
-import type { Tables } from "./schema.js";
+import type { Tables } from "./formats/schema.js";
+import { lock, tenantLock, underTenantLock } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 export interface Spending {
   readonly spent: Amount;

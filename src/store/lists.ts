@@ -3,7 +3,7 @@ import type { RunStatus } from "../core/state.js";
 import type { Exchange } from "../views/index-rows.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import { HEADER, type RunHeader } from "./journal.js";
-import type { Db } from "./prepared.js";
+import type { Db } from "./sql/prepared.js";
 
 export interface RunFilter {
   readonly tenant: string;

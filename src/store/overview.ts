@@ -1,6 +1,6 @@
 import type { Overview, Tally } from "../views/types.js";
-import type { Db } from "./prepared.js";
-import type { Tables } from "./schema.js";
+import type { Tables } from "./formats/schema.js";
+import type { Db } from "./sql/prepared.js";
 
 /** Durations are counted in buckets, this many to a doubling, so a percentile is within 5%. */
 const BUCKETS_PER_DOUBLING = 8;

@@ -1,5 +1,5 @@
-import { forUpdate, lock, SPECS_LOCK } from "./lock.js";
-import type { Db } from "./prepared.js";
+import { forUpdate, lock, SPECS_LOCK } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 /** Small enough that running work never waits long for the lock. */
 const BATCH = 200;

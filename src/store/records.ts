@@ -3,10 +3,10 @@
  * their latest rating, have rows of their own, so that no one person can decide a record for everybody.
  */
 import { sql } from "kysely";
-import { type MemberRecord, recordFor, type Share } from "../core/records.js";
-import type { ResultLesson } from "../views/learning.js";
-import { underTenantLock } from "./lock.js";
-import type { Db } from "./prepared.js";
+import { type MemberRecord, recordFor, type Share } from "../core/policy/records.js";
+import type { ResultLesson } from "../learning/lessons.js";
+import { underTenantLock } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 /** Each result for a kind of request fades all the earlier ones by this much: to half after 23. */
 const FADE = 0.97;

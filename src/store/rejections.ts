@@ -1,7 +1,7 @@
 /** Rejected tool calls, so that a new run which asks for the same is not taken for a fresh request. */
-import { MOST_REJECTIONS, type Rejection } from "../core/rejections.js";
+import { MOST_REJECTIONS, type Rejection } from "../core/policy/rejections.js";
 import type { RejectionRow } from "../views/index-rows.js";
-import type { Db } from "./prepared.js";
+import type { Db } from "./sql/prepared.js";
 
 export const REJECTIONS_TABLE: readonly string[] = [
   `create table rejections (

@@ -1,5 +1,5 @@
 import type { Relay } from "../views/relays.js";
-import type { Db } from "./prepared.js";
+import type { Db } from "./sql/prepared.js";
 
 const AT_ONCE = 1000;
 

@@ -1,4 +1,4 @@
-import type { Db } from "./prepared.js";
+import type { Db } from "./sql/prepared.js";
 
 /** A schedule that the store has not seen begins `now`. */
 export async function lastTick(db: Db, tenant: string, name: string, now: number): Promise<number> {

@@ -1,34 +1,34 @@
 import { resolve } from "node:path";
 import { ConvokeError } from "../core/errors.js";
-import type { Rejection } from "../core/rejections.js";
+import type { Rejection } from "../core/policy/rejections.js";
 import type { Overview } from "../views/types.js";
 import { type Cache, cache } from "./cache.js";
 import { ClusterLimits } from "./cluster-limits.js";
-import type { Database } from "./database.js";
+import { migrate } from "./formats/migrations.js";
+import { clusterTables } from "./formats/postgres-tables.js";
 import { type JournalStore, SqlJournal } from "./journal.js";
 import { type Examples, forget, taughtExamples } from "./learning.js";
 import { type Leases, leases } from "./leases.js";
 import { type Ledger, ledger } from "./ledger.js";
 import { type Lists, lists } from "./lists.js";
-import { isSqlite } from "./lock.js";
-import { migrate } from "./migrations.js";
 import { overview } from "./overview.js";
-import { isPostgres, postgresAddress } from "./postgres-address.js";
-import { clusterTables } from "./postgres-tables.js";
-import type { Db } from "./prepared.js";
 import { prune } from "./prune.js";
-import { type QueueTasks, queueTasks } from "./queue-tasks.js";
 import { memberRecords, type Records } from "./records.js";
 import { rejectionsOf } from "./rejections.js";
 import * as relays from "./relays.js";
-import * as registry from "./remote-agents.js";
-import * as attempts from "./remote-attempts.js";
+import * as registry from "./remote/agents.js";
+import * as attempts from "./remote/attempts.js";
+import { type QueueTasks, queueTasks } from "./remote/queue-tasks.js";
 import * as schedules from "./schedules.js";
-import * as feedback from "./server-feedback.js";
-import * as apiKeys from "./server-keys.js";
-import * as notices from "./server-notices.js";
-import * as changedRuns from "./server-runs.js";
-import * as threads from "./server-threads.js";
+import * as feedback from "./server/feedback.js";
+import * as apiKeys from "./server/keys.js";
+import * as notices from "./server/notices.js";
+import * as changedRuns from "./server/runs.js";
+import * as threads from "./server/threads.js";
+import type { Database } from "./sql/database.js";
+import { isSqlite } from "./sql/lock.js";
+import { isPostgres, postgresAddress } from "./sql/postgres-address.js";
+import type { Db } from "./sql/prepared.js";
 import { templates } from "./templates.js";
 import { type Unchecked, unchecked } from "./unchecked.js";
 import { type WriteKeys, writeKeys } from "./write-keys.js";
@@ -133,12 +133,14 @@ function bound<Queries extends Record<keyof Queries, (db: Db, ...args: never[]) 
 /** Loads the one driver that it needs. */
 async function connect(location: string): Promise<Database> {
   if (isPostgres(location))
-    return (await import("./postgres.js")).postgresDatabase(postgresAddress(location));
+    return (await import("./sql/postgres.js")).postgresDatabase(postgresAddress(location));
   if (/^[a-z][a-z0-9+]+:\/\//i.test(location)) {
     throw new ConvokeError(
       "bad-config",
       'The store must be a SQLite file\'s path, ":memory:", or a URL that begins with postgres://.',
     );
   }
-  return (await import("./sqlite.js")).sqliteDatabase(location === ":memory:" ? location : resolve(location));
+  return (await import("./sql/sqlite.js")).sqliteDatabase(
+    location === ":memory:" ? location : resolve(location),
+  );
 }

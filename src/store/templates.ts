@@ -3,12 +3,12 @@ import { sql } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
-import { holdsValueOf, LONGEST_REQUEST, wordingOf } from "../planning/template.js";
-import type { PlanLesson } from "../views/plan-lessons.js";
+import type { PlanLesson } from "../learning/plan-lessons.js";
+import { holdsValueOf, LONGEST_REQUEST, wordingOf } from "../learning/template.js";
 import type { Template } from "../views/types.js";
-import { underTenantLock } from "./lock.js";
-import type { Db } from "./prepared.js";
-import type { Tables } from "./schema.js";
+import type { Tables } from "./formats/schema.js";
+import { underTenantLock } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 /** Beyond this many for a tenant, the wordings longest unseen make way. */
 const MOST_WORDINGS = 5000;

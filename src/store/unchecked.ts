@@ -3,7 +3,7 @@
  * run's owner, and not in the journal, which would keep for good what the guard removes.
  */
 import type { IndexRows, UncheckedRow } from "../views/index-rows.js";
-import type { Db } from "./prepared.js";
+import type { Db } from "./sql/prepared.js";
 
 export const UNCHECKED_TABLE = `create table unchecked_results (
   tenant text not null, run text not null, path text not null, attempt integer not null, body text not null,

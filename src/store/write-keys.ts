@@ -2,9 +2,9 @@ import type { ExpressionBuilder } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical, type Json } from "../core/json.js";
 import type { KeyedWrite, WriteChange } from "../views/index-rows.js";
-import { lock } from "./lock.js";
-import type { Db } from "./prepared.js";
-import type { Tables } from "./schema.js";
+import type { Tables } from "./formats/schema.js";
+import { lock } from "./sql/lock.js";
+import type { Db } from "./sql/prepared.js";
 
 export type KeyState =
   | { readonly state: "free" }

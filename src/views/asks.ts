@@ -1,5 +1,5 @@
-import type { OpenAsk } from "../core/asks.js";
 import { preview } from "../core/json.js";
+import type { OpenAsk } from "../core/policy/asks.js";
 import { type Instant, lineage, type RunState, type Task } from "../core/state.js";
 import { type Language, say } from "../core/words/say.js";
 import type { Ask } from "./types.js";

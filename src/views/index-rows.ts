@@ -2,9 +2,11 @@ import type { Failure } from "../core/errors.js";
 import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { preview } from "../core/json.js";
+import { isTry } from "../core/kinds/review/tries.js";
+import { isReplan } from "../core/kinds/team/rounds.js";
 import type { CallUsage } from "../core/model.js";
-import { isRejection, matterOf, type Rejection, rejectionOf } from "../core/rejections.js";
-import { isReplan } from "../core/rounds.js";
+import { isRejection, matterOf, type Rejection, rejectionOf } from "../core/policy/rejections.js";
+import { isDoubtful } from "../core/policy/trust.js";
 import {
   failureOf,
   NO_USAGE,
@@ -16,10 +18,8 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
-import { isTry } from "../core/tries.js";
-import { isDoubtful } from "../core/trust.js";
+import { type Lesson, lessonsOf } from "../learning/lessons.js";
 import { askOf, iso } from "./asks.js";
-import { type Lesson, lessonsOf } from "./learning.js";
 import { type Relay, relaysOf } from "./relays.js";
 import type { Ask } from "./types.js";
 

@@ -2,10 +2,11 @@
 
 import { engineCode, isBreakdown } from "../core/errors.js";
 import { canonical } from "../core/json.js";
-import { turnsOf } from "../core/kinds/agent.js";
-import { finishedTasks, plansOf } from "../core/planned.js";
-import { isWithdrawn } from "../core/repeats.js";
-import { openHandBacks } from "../core/replies.js";
+import { turnsOf } from "../core/kinds/agent/decide.js";
+import { finishedTasks, plansOf } from "../core/kinds/team/planned.js";
+import { openHandBacks } from "../core/kinds/team/replies.js";
+import { failedWrites } from "../core/kinds/tool/writes.js";
+import { isWithdrawn } from "../core/policy/repeats.js";
 import {
   type AgentTask,
   childOf,
@@ -18,7 +19,6 @@ import {
   type TeamTask,
 } from "../core/state.js";
 import { type Language, say, type Words, wordsOf } from "../core/words/say.js";
-import { failedWrites } from "../core/writes.js";
 import type { Missing } from "./types.js";
 
 type Lack = Omit<Missing, "message"> & { readonly message: Words };

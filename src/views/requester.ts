@@ -6,10 +6,10 @@
  * stays hidden until it is named here.
  */
 
-import { refusalOf } from "../core/asks.js";
 import { engineCode, type Failure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
-import { returnedIds } from "../core/replies.js";
+import { returnedIds } from "../core/kinds/team/replies.js";
+import { refusalOf } from "../core/policy/asks.js";
 import { failureOf, type GraphTask, isBeneathGuard, type RunState, type Task } from "../core/state.js";
 import { type Language, type Phrase, say, wordsOf } from "../core/words/say.js";
 import { compact } from "./asks.js";

@@ -1,8 +1,8 @@
 import { failureIn } from "../core/errors.js";
-import { estimatePlan } from "../core/estimate.js";
 import { preview } from "../core/json.js";
+import { estimatePlan } from "../core/policy/estimate.js";
+import { isDoubtful } from "../core/policy/trust.js";
 import { failureOf, type PlanTask, type Task } from "../core/state.js";
-import { isDoubtful } from "../core/trust.js";
 import { type Language, say, type Words, wordsOf } from "../core/words/say.js";
 import { compact, iso } from "./asks.js";
 import { restsOn } from "./trust.js";

@@ -1,6 +1,6 @@
+import { dissentersOf } from "../core/kinds/panel/votes.js";
+import { givenTo, isDoubtful, madeFrom } from "../core/policy/trust.js";
 import { outputOf, type Task } from "../core/state.js";
-import { givenTo, isDoubtful, madeFrom } from "../core/trust.js";
-import { dissentersOf } from "../core/votes.js";
 import { type Language, say } from "../core/words/say.js";
 import type { Dissent, Doubt } from "./types.js";
 

@@ -1,9 +1,9 @@
-import type { AskKind } from "../core/asks.js";
 import type { Failure } from "../core/errors.js";
 import type { Json, JsonSchema } from "../core/json.js";
+import type { Routing } from "../core/kinds/router/picks.js";
 import type { Message, ReplyPart, Shown, ToolOffer } from "../core/model.js";
-import type { Routing } from "../core/picks.js";
 import type { Plan } from "../core/plan.js";
+import type { AskKind } from "../core/policy/asks.js";
 import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
 
 export type Outcome<Output = Json> = Standing<Output> &

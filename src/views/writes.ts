@@ -1,8 +1,8 @@
-import { editOf } from "../core/edits.js";
 import { preview } from "../core/json.js";
+import { editOf } from "../core/kinds/tool/edits.js";
+import { distinctWrites } from "../core/kinds/tool/writes.js";
 import { isBeneathGuard, type RunState, unboundOf } from "../core/state.js";
 import { type Language, say } from "../core/words/say.js";
-import { distinctWrites } from "../core/writes.js";
 import { compact } from "./asks.js";
 import { summaryOf } from "./tasks.js";
 import type { Write } from "./types.js";

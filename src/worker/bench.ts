@@ -1,7 +1,7 @@
 import { checkRunnable } from "../define/config.js";
 import type { Runnable } from "../define/runnable.js";
-import { servicesOf } from "../runtime/app.js";
-import { open } from "../runtime/open.js";
+import { servicesOf } from "../runtime/app/app.js";
+import { open } from "../runtime/app/open.js";
 import type { WorkerOptions } from "./options.js";
 import { type Bench, underHub } from "./perform.js";
 

@@ -1,9 +1,9 @@
 import { ConvokeError } from "../core/errors.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
-import { servicesOf } from "../runtime/app.js";
-import { open } from "../runtime/open.js";
-import { isPostgres } from "../store/postgres-address.js";
+import { servicesOf } from "../runtime/app/app.js";
+import { open } from "../runtime/app/open.js";
+import { isPostgres } from "../store/sql/postgres-address.js";
 import { openBench } from "./bench.js";
 import type { WorkerOptions } from "./options.js";
 import { QueueDesk } from "./queue-desk.js";

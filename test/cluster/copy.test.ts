@@ -1,6 +1,6 @@
 import { tool } from "convoke";
 import { expect, test } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { createKey } from "../../src/server/index.js";
 import { copyStore } from "../../src/store/copy.js";
 import { gate, openApp, tempFile, tempStore } from "../support/apps.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { agent } from "convoke";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { ClusterLimits } from "../../src/store/cluster-limits.js";
 import { openApp, tempStore } from "../support/apps.js";
 import { queryPostgres } from "../support/databases.js";

@@ -1,6 +1,6 @@
 import { open, tool } from "convoke";
 import { describe, expect, test } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { storeSuite } from "../store/suite.js";
 import { openApp, tempStore } from "../support/apps.js";
 import { freePort, queryPostgres } from "../support/databases.js";

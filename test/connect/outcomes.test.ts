@@ -1,7 +1,7 @@
 /** What becomes of a `once` write after each kind of answer, by every way of calling another service. */
 import { httpTool, mcpTools, remote } from "convoke";
 import { describe, expect, it, vi } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { a2aCard, bodyOf, mcpReply } from "../http/entrances.js";
 import { SECRET } from "../remote/support.js";
 import { openApp, runOnce } from "../support/apps.js";

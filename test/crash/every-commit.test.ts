@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { App } from "../../src/runtime/app.js";
-import { assemble } from "../../src/runtime/open.js";
+import { App } from "../../src/runtime/app/app.js";
+import { assemble } from "../../src/runtime/app/open.js";
 import { openStore } from "../../src/store/store.js";
 import { COMMITS, intercept } from "../simulation/intercept.js";
 import { Process, Timeline } from "../simulation/timeline.js";

@@ -4,7 +4,7 @@ import { agent, httpTool, mcpTools, outboundFetch, remote, tool } from "convoke"
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { onTestFinished, vi } from "vitest";
 import { createEmbedder } from "../../src/models/embeddings.js";
-import { tokenReader } from "../../src/server/oidc.js";
+import { tokenReader } from "../../src/server/auth/oidc.js";
 import { askHub } from "../../src/worker/hub-client.js";
 import { SECRET } from "../remote/support.js";
 import { runOnce } from "../support/apps.js";

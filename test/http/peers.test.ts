@@ -2,7 +2,7 @@
 import { remote, tool } from "convoke";
 import { describe, expect, it, vi } from "vitest";
 import { signedHeaders } from "../../src/remote/signature.js";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { askHub, insist } from "../../src/worker/hub-client.js";
 import { SECRET, scriptedWorker, serve } from "../remote/support.js";
 import { runOnce } from "../support/apps.js";

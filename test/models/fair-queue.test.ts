@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FairQueue } from "../../src/models/fair-queue.js";
+import { FairQueue } from "../../src/models/limits/fair-queue.js";
 
 const step = fc.oneof(
   fc.record({ tenant: fc.constantFrom("a", "b", "c"), returned: fc.boolean() }),

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { createModelGateway } from "../../src/models/gateway.js";
-import { memoryLimits } from "../../src/models/limits.js";
+import { memoryLimits } from "../../src/models/limits/limits.js";
 import { request } from "./harness.js";
 import {
   finish,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { memoryLimits } from "../../src/models/limits.js";
+import { memoryLimits } from "../../src/models/limits/limits.js";
 import {
   failing,
   finish,

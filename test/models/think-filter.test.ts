@@ -2,7 +2,7 @@ import { agent } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, test } from "vitest";
 import { textOfParts } from "../../src/core/model.js";
-import { createThinkFilter, withReasoningApart } from "../../src/models/think-filter.js";
+import { createThinkFilter, withReasoningApart } from "../../src/models/providers/think-filter.js";
 import { runOnce } from "../support/apps.js";
 import { serve } from "./harness.js";
 

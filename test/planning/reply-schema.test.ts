@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { DEFAULT_LIMITS } from "../../src/core/spec.js";
-import { fitSchema } from "../../src/models/schemas.js";
+import { fitSchema } from "../../src/models/providers/schemas.js";
 import { isPlain, planSchema } from "../../src/planning/reply-schema.js";
 import { validate } from "../../src/schemas/schema.js";
 import { check } from "./checking.js";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { holdsValueOf } from "../../src/planning/template.js";
-import { flowOf } from "../../src/planning/template-flow.js";
+import { holdsValueOf } from "../../src/learning/template.js";
+import { flowOf } from "../../src/learning/template-flow.js";
 
 const planWith = (input) => ({ tasks: [{ task_id: "t1", assignee: "look", input }] });
 

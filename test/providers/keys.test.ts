@@ -1,7 +1,7 @@
 import { checkLive } from "convoke";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createModelGateway } from "../../src/models/gateway.js";
-import { providers } from "../../src/models/providers.js";
+import { providers } from "../../src/models/providers/index.js";
 import { resolveTarget } from "../../src/models/target.js";
 import { refusal, request } from "../models/harness.js";
 import { startModelServer } from "../support/model-server.js";

@@ -1,7 +1,7 @@
 import { agent, team, tool } from "convoke";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { fitSchema } from "../../src/models/schemas.js";
+import { fitSchema } from "../../src/models/providers/schemas.js";
 import { validate } from "../../src/schemas/schema.js";
 import { lookup, refusal, serve } from "../models/harness.js";
 import { LANGUAGE_MODELS } from "../models/sdk-objects.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { loadProject, remote, team } from "convoke";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { gate, runOnce, tempDir } from "../support/apps.js";
 import { client } from "../support/server.js";
 import { callBack, ending, SECRET, scriptedWorker, serve, startHub } from "./support.js";

@@ -2,7 +2,7 @@ import { router, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { allowsWorker } from "../../src/define/hub-config.js";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { gate, openApp } from "../support/apps.js";
 import { ending, HEARTBEAT_MS, registration, scriptedWorker, startHub } from "./support.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isWorthEmbedding, thresholdFor } from "../../src/routing/calibrate.js";
+import { isWorthEmbedding, thresholdFor } from "../../src/routing/classifier/calibrate.js";
 
 const trials = (count, outcome, confidence) => Array(count).fill({ outcome, confidence });
 

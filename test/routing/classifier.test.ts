@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { trainClassifier } from "../../src/routing/classifier.js";
+import { trainClassifier } from "../../src/routing/classifier/classifier.js";
 import { requests } from "./requests.js";
 
 const desk = await trainClassifier(requests);

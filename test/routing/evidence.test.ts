@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { learnNearness } from "../../src/routing/nearness.js";
-import { byEmbeddings, rank } from "../../src/routing/ranker.js";
+import { learnNearness } from "../../src/routing/classifier/nearness.js";
+import { byEmbeddings, rank } from "../../src/routing/classifier/ranker.js";
+import { dot } from "../../src/routing/classifier/svm.js";
+import { centred, meanOf } from "../../src/routing/classifier/vectors.js";
+import { learnWording } from "../../src/routing/classifier/wording.js";
 import { inSlices } from "../../src/routing/slices.js";
-import { dot } from "../../src/routing/svm.js";
-import { centred, meanOf } from "../../src/routing/vectors.js";
-import { learnWording } from "../../src/routing/wording.js";
 
 test("wording counts a group's own words for it, and others' words and new ones against it", async () => {
   const texts = ["pay my bill", "pay the bill", "track my parcel", "track the parcel"];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fitWeights, softmax } from "../../src/routing/fit.js";
+import { fitWeights, softmax } from "../../src/routing/classifier/fit.js";
 import { inSlices } from "../../src/routing/slices.js";
 
 const WIDE = { mean: 0, deviation: 1000 };

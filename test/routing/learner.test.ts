@@ -2,15 +2,15 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { check, router, tool } from "convoke";
 import { caseFromRun } from "convoke/eval";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { trainClassifier } from "../../src/routing/classifier.js";
+import { trainClassifier } from "../../src/routing/classifier/classifier.js";
 import { systemClock } from "../../src/time/clock.js";
 import { gate, openApp, runOnce, tempStore } from "../support/apps.js";
 import { startModelServer } from "../support/model-server.js";
 import { requests } from "./requests.js";
 
-vi.mock("../../src/routing/classifier.js", { spy: true });
+vi.mock("../../src/routing/classifier/classifier.js", { spy: true });
 // The process goes on to other test files.
-afterAll(() => vi.doUnmock("../../src/routing/classifier.js"));
+afterAll(() => vi.doUnmock("../../src/routing/classifier/classifier.js"));
 
 const member = (name, examples) => tool({ name, examples, effect: "read", run: () => name });
 const members = ["billing", "shipping", "account"].map((name) =>

@@ -1,8 +1,8 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import { agent, flow, httpTool, mcpTools, remote, router, team, tool } from "convoke";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
-import { versionOf } from "../../src/runtime/cache-version.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
+import { versionOf } from "../../src/runtime/drive/cache-version.js";
 import { a2aCard, a2aReply, bodyOf, mcpReply } from "../http/entrances.js";
 import { registration, SECRET, startHub } from "../remote/support.js";
 import { runOnce, tempStore } from "../support/apps.js";

@@ -2,7 +2,7 @@ import { agent, flow } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { promptText } from "../../src/cli/task.js";
-import * as prompts from "../../src/prompts/agent.js";
+import * as prompts from "../../src/prompts/agent/turn.js";
 import { openApp, runOnce, tempStore } from "../support/apps.js";
 import { startServer } from "../support/server.js";
 

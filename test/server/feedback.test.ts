@@ -1,7 +1,7 @@
 import { team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { memberRecords } from "../../src/store/records.js";
 import { codeOf, startDesk } from "./desk.js";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { client } from "../support/server.js";
 import { codeOf, startDesk } from "./desk.js";
 

@@ -3,7 +3,7 @@ import { agent, router, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
 import { OF_LEAD } from "../../src/core/classified.js";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { MOST_OF_A_PERSON } from "../../src/store/learning.js";
 import { startServer } from "../support/server.js";
 

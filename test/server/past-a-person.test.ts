@@ -5,7 +5,7 @@ import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
 import { askFacts } from "../../src/cli/report.js";
 import { amend, findRun, loadRun } from "../../src/runtime/amend.js";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { startServer } from "../support/server.js";
 import { codeOf } from "./desk.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { tool } from "convoke";
 import { Hono } from "hono";
 import { describe, expect, it, vi } from "vitest";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { createServer, listen } from "../../src/server/index.js";
 import { tempDir, untilAborted } from "../support/apps.js";
 import { client } from "../support/server.js";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Ask, RunSummary } from "convoke";
 import type { Event } from "../../src/core/events.js";
-import { due } from "../../src/core/lanes.js";
+import { due } from "../../src/core/policy/lanes.js";
 import { failureOf, outputOf } from "../../src/core/state.js";
 import { Journal } from "../../src/runtime/journal.js";
 import { Codec } from "../../src/store/codec.js";

@@ -1,6 +1,6 @@
 import { type Config, ConvokeError } from "convoke";
-import { App, servicesOf } from "../../src/runtime/app.js";
-import { assemble } from "../../src/runtime/open.js";
+import { App, servicesOf } from "../../src/runtime/app/app.js";
+import { assemble } from "../../src/runtime/app/open.js";
 import type { Store } from "../../src/store/store.js";
 import type { Chance } from "./chance.js";
 import { History, type Request, type Ticket } from "./history.js";

@@ -1,7 +1,7 @@
 import { agent, flow, remote, restore, tool, wait } from "convoke";
 import { describe, expect, it, vi } from "vitest";
 import { amend, loadRun } from "../../src/runtime/amend.js";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { Feed } from "../../src/runtime/feed.js";
 import { callBack, ending, SECRET, scriptedWorker, startHub } from "../remote/support.js";
 import { openApp, tempStore, untilAborted } from "../support/apps.js";

@@ -3,7 +3,7 @@ import Database from "better-sqlite3";
 import * as convoke from "convoke";
 import * as testing from "convoke/testing";
 import { expect, test } from "vitest";
-import { CLUSTER_TABLES } from "../../src/store/postgres-tables.js";
+import { CLUSTER_TABLES } from "../../src/store/formats/postgres-tables.js";
 import { slotsProject } from "../fixtures/slots-project.js";
 import { openApp, tempStore } from "../support/apps.js";
 import { queryPostgres } from "../support/databases.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { STORE_FORMAT } from "../../src/store/migrations.js";
+import { STORE_FORMAT } from "../../src/store/formats/migrations.js";
 import { fixtureProject, inputFor, KINDS, LONG_TEXT } from "../fixtures/project.js";
 import { openApp, tempStore } from "../support/apps.js";
 

@@ -1,6 +1,6 @@
 import { flow, open, tool } from "convoke";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { STORE_FORMAT } from "../../src/store/migrations.js";
+import { STORE_FORMAT } from "../../src/store/formats/migrations.js";
 import { openStore } from "../../src/store/store.js";
 import { spawnWorker } from "../crash/workers.js";
 import { openApp, runOnce } from "../support/apps.js";

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { z } from "zod";
-import { servicesOf } from "../../src/runtime/app.js";
+import { servicesOf } from "../../src/runtime/app/app.js";
 
 const CARD = "4111111111111111";
 

@@ -1,6 +1,6 @@
 import { ConvokeError } from "../../core/errors.js";
-import type { App } from "../../runtime/app.js";
-import type { Run } from "../../runtime/run.js";
+import type { App } from "../../runtime/app/app.js";
+import type { Run } from "../../runtime/app/run.js";
 import { EXIT } from "../exit.js";
 import { type DeciderFlags, languageOf, type PageFlags } from "../flags.js";
 import { follow } from "../follow.js";

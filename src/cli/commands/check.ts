@@ -1,8 +1,8 @@
 import { loadProject } from "../../project/load.js";
 import { shortPath } from "../../project/text.js";
-import type { Stranded } from "../../runtime/app.js";
-import { checkLive, type LiveReport } from "../../runtime/check-live.js";
-import { check as checkConfig } from "../../runtime/open.js";
+import type { Stranded } from "../../runtime/app/app.js";
+import { checkLive, type LiveReport } from "../../runtime/app/check-live.js";
+import { check as checkConfig } from "../../runtime/app/open.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { counted, dollars, excerpt, oneLine, table } from "../format.js";

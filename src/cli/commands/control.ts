@@ -1,5 +1,5 @@
 import { noProject } from "../../project/find.js";
-import { DEFAULT_TENANT } from "../../runtime/start.js";
+import { DEFAULT_TENANT } from "../../runtime/app/start.js";
 import type { Outcome } from "../../views/types.js";
 import { EXIT, exitCodeOf } from "../exit.js";
 import { type DeciderFlags, type Flags, languageOf } from "../flags.js";

@@ -1,5 +1,5 @@
 import { copyStore } from "../../store/copy.js";
-import { withoutPassword } from "../../store/postgres-address.js";
+import { withoutPassword } from "../../store/sql/postgres-address.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { jsonText, print, say } from "../output.js";

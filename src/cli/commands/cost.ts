@@ -1,4 +1,4 @@
-import type { CostOptions } from "../../runtime/reports.js";
+import type { CostOptions } from "../../runtime/app/reports.js";
 import type { Cost } from "../../views/types.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type Json, preview } from "../../core/json.js";
-import { plus } from "../../core/reservations.js";
+import { plus } from "../../core/policy/reservations.js";
 import { NO_USAGE } from "../../core/state.js";
 import type { Config } from "../../define/config.js";
 import { embedderFor } from "../../define/embedders.js";
 import type { Reserve } from "../../models/embeddings.js";
 import { shortPath } from "../../project/text.js";
-import type { Embed, Example } from "../../routing/classifier.js";
+import type { Embed, Example } from "../../routing/classifier/classifier.js";
 import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
 import { EXIT, Stop } from "../exit.js";
 import type { Flags } from "../flags.js";

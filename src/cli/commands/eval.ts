@@ -11,7 +11,7 @@ import {
 } from "../../eval/index.js";
 import { noProject } from "../../project/find.js";
 import { loadProject } from "../../project/load.js";
-import { open } from "../../runtime/open.js";
+import { open } from "../../runtime/app/open.js";
 import { reportText, trialLine } from "../eval-report.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";

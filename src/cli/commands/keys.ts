@@ -1,9 +1,9 @@
 import { ConvokeError } from "../../core/errors.js";
 import { findConfig, noProject } from "../../project/find.js";
 import { storeOf } from "../../project/load.js";
-import { open } from "../../runtime/open.js";
+import { open } from "../../runtime/app/open.js";
 import type { KeyInfo, Role } from "../../server/api.js";
-import { createKey, listKeys, revokeKey } from "../../server/keys.js";
+import { createKey, listKeys, revokeKey } from "../../server/auth/keys.js";
 import { EXIT } from "../exit.js";
 import type { Flags, PageFlags } from "../flags.js";
 import { moment, table } from "../format.js";

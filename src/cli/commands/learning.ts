@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import type { LEARNED } from "../../runtime/learning.js";
+import type { LEARNED } from "../../learning/runtime/learning.js";
 import type { RecordView, Template } from "../../views/types.js";
 import { EXIT } from "../exit.js";
 import type { DeciderFlags, Flags } from "../flags.js";

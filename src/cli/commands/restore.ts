@@ -1,4 +1,4 @@
-import { restore as restoreStore } from "../../runtime/restore.js";
+import { restore as restoreStore } from "../../runtime/app/restore.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { jsonText, print, say } from "../output.js";

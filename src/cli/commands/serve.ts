@@ -1,6 +1,6 @@
 import { loadProject } from "../../project/load.js";
-import type { App } from "../../runtime/app.js";
-import { open } from "../../runtime/open.js";
+import type { App } from "../../runtime/app/app.js";
+import { open } from "../../runtime/app/open.js";
 import { createKey, createServer, listen, listKeys } from "../../server/index.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";

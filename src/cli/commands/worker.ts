@@ -1,8 +1,8 @@
 import * as is from "../../define/options.js";
 import type { Duration } from "../../define/runnable.js";
 import { loadProject } from "../../project/load.js";
-import { open } from "../../runtime/open.js";
-import { withoutPassword } from "../../store/postgres-address.js";
+import { open } from "../../runtime/app/open.js";
+import { withoutPassword } from "../../store/sql/postgres-address.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { jsonText, print, say } from "../output.js";

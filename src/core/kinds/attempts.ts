@@ -1,7 +1,7 @@
 import type { Failure } from "../errors.js";
 import type { Setback, TaskEvent } from "../events.js";
-import { dequeue } from "../lanes.js";
-import { charge } from "../reservations.js";
+import { dequeue } from "../policy/lanes.js";
+import { charge } from "../policy/reservations.js";
 import type { Attempted, Instant, Task } from "../state.js";
 import { worded } from "../words/say.js";
 import type { Shows } from "./kind.js";

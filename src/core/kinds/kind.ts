@@ -1,12 +1,12 @@
 import type { Failure } from "../errors.js";
 import type { Event, TaskCreated, TaskEvent } from "../events.js";
-import type { Place } from "../inputs.js";
 import type { Json } from "../json.js";
 import type { Shown } from "../model.js";
-import type { Routing } from "../picks.js";
 import type { Recorded } from "../recording.js";
 import type { ModelSettings, NodeSpec, Step } from "../spec.js";
 import type { Instant, Role, RouterTask, Task, TaskBase } from "../state.js";
+import type { Place } from "./graph/inputs.js";
+import type { Routing } from "./router/picks.js";
 
 /** All that is particular to one kind of task. The rest of the core is written once, over these. */
 export interface Kind<Own extends TaskBase> {

@@ -1,24 +1,24 @@
 /** Where a kind needs more of the runtime than `prepareTask` and `finishTask` do. A kind that needs nothing has no entry. */
 
 import type { Event } from "../../core/events.js";
-import { placeOf } from "../../core/inputs.js";
-import { callModel } from "../../core/kinds/model.js";
-import { approverOf } from "../../core/kinds/tool.js";
+import { placeOf } from "../../core/kinds/graph/inputs.js";
+import { callModel } from "../../core/kinds/model/decide.js";
+import { approverOf } from "../../core/kinds/tool/decide.js";
 import type { Task } from "../../core/state.js";
+import { recall } from "../../learning/runtime/recall.js";
+import { standIn } from "../../replay/rehearsal.js";
 import { validate } from "../../schemas/schema.js";
-import type { Books } from "../books.js";
-import { doBuiltin } from "../builtins.js";
-import { approvalOf, prepareTool, untransformed } from "../gates.js";
+import type { Books } from "../drive/books.js";
+import { finishTask, prepareTask } from "../drive/prepare.js";
 import { codeFor } from "../members.js";
-import { prepareCall } from "../model-plan.js";
-import { finishTask, prepareTask } from "../prepare.js";
-import { guardedQuestion } from "../question.js";
-import { recall } from "../recall.js";
-import { standIn } from "../rehearsal.js";
 import type { Services } from "../services.js";
-import { holds, itemsAt, returnedBy } from "../step-inputs.js";
-import { finishTool } from "../tool-result.js";
 import { contextOf } from "../user-code.js";
+import { doBuiltin } from "./builtin/index.js";
+import { holds, itemsAt, returnedBy } from "./graph/step-inputs.js";
+import { prepareCall } from "./model/prepare.js";
+import { guardedQuestion } from "./question/index.js";
+import { approvalOf, prepareTool, untransformed } from "./tool/gates.js";
+import { finishTool } from "./tool/result.js";
 
 interface Effects<Own> {
   prepare?(services: Services, task: Own, books: Books): Promise<readonly Event[]>;

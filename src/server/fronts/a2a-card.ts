@@ -3,8 +3,8 @@ import type { JsonSchema } from "../../core/json.js";
 import { isProse } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
 import { describeSchema } from "../../schemas/describe.js";
-import { Refusal } from "../errors.js";
-import type { Call } from "../route.js";
+import { Refusal } from "../http/errors.js";
+import type { Call } from "../http/route.js";
 import { version } from "../version.js";
 import { addressOf, offered, offeredAs } from "./jobs.js";
 

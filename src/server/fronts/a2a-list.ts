@@ -2,11 +2,11 @@
 import { type ListTasksRequest, type ListTasksResponse, type Task, TaskState } from "@a2a-js/sdk";
 import { RequestMalformedError } from "@a2a-js/sdk/errors";
 import type { RunStatus } from "../../core/state.js";
-import type { Changed, ChangedFilter, Place } from "../../store/server-runs.js";
-import { isMember } from "../access.js";
-import { has } from "../auth.js";
-import { runView } from "../outcomes.js";
-import { type Call, checked } from "../route.js";
+import type { Changed, ChangedFilter, Place } from "../../store/server/runs.js";
+import { isMember } from "../auth/access.js";
+import { has } from "../auth/auth.js";
+import { runView } from "../background/outcomes.js";
+import { type Call, checked } from "../http/route.js";
 import { Label } from "../schemas.js";
 import { taskOf } from "./a2a-task.js";
 

@@ -4,10 +4,10 @@ import { digest } from "../../core/digest.js";
 import type { Json } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
 import { partOf } from "../../remote/a2a-parts.js";
-import type { Run } from "../../runtime/run.js";
+import type { Run } from "../../runtime/app/run.js";
 import type { RunView } from "../api.js";
-import { runView } from "../outcomes.js";
-import type { Call } from "../route.js";
+import { runView } from "../background/outcomes.js";
+import type { Call } from "../http/route.js";
 import { changesOf, goesOn, hasEnded, isAnswerText, questionsFor } from "./jobs.js";
 import { caveatsOf, progressOf, urlOf, wordsFor } from "./words.js";
 

@@ -7,10 +7,10 @@ import {
   ServerCallContext,
   validateVersion,
 } from "@a2a-js/sdk/server";
-import { readable } from "../access.js";
-import { refusalFor } from "../errors.js";
-import type { Call } from "../route.js";
-import { eventStream, type Frame } from "../sse.js";
+import { readable } from "../auth/access.js";
+import { refusalFor } from "../http/errors.js";
+import type { Call } from "../http/route.js";
+import { eventStream, type Frame } from "../http/sse.js";
 import { agentFor } from "./a2a-agent.js";
 import { beforeStream, offeredAs } from "./jobs.js";
 

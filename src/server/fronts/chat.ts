@@ -1,14 +1,14 @@
 /** OpenAI's Chat Completions, where the model's name is a runnable's. */
 import { z } from "@hono/zod-openapi";
 import type { NodeSpec } from "../../core/spec.js";
-import type { Run } from "../../runtime/run.js";
-import { readable } from "../access.js";
+import type { Run } from "../../runtime/app/run.js";
 import type { ApiError, RunView } from "../api.js";
-import { READERS } from "../auth.js";
-import { runView } from "../outcomes.js";
-import { type Call, type Route, route } from "../route.js";
+import { readable } from "../auth/access.js";
+import { READERS } from "../auth/auth.js";
+import { runView } from "../background/outcomes.js";
+import { type Call, type Route, route } from "../http/route.js";
+import { eventStream, type Frame } from "../http/sse.js";
 import { Label } from "../schemas.js";
-import { eventStream, type Frame } from "../sse.js";
 import { carryOn, Messages, replyFor } from "./chat-turns.js";
 import {
   BLOCKING_WAIT_S,

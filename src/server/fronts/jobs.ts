@@ -2,16 +2,16 @@
 
 import { suggest } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
-import { lackingScopes } from "../../core/permissions.js";
+import { lackingScopes } from "../../core/policy/permissions.js";
 import type { NodeSpec } from "../../core/spec.js";
-import type { Run } from "../../runtime/run.js";
+import type { Run } from "../../runtime/app/run.js";
 import type { Ask, Update } from "../../views/types.js";
-import { barrier, readerFor } from "../access.js";
 import type { Me, RunView } from "../api.js";
-import { Refusal } from "../errors.js";
-import { languageOf } from "../language.js";
-import { runView, thenWait } from "../outcomes.js";
-import type { Call } from "../route.js";
+import { barrier, readerFor } from "../auth/access.js";
+import { runView, thenWait } from "../background/outcomes.js";
+import { Refusal } from "../http/errors.js";
+import { languageOf } from "../http/language.js";
+import type { Call } from "../http/route.js";
 import { decide } from "../routes/asks.js";
 
 /** Node's `fetch`, which most clients use, gives up on a response after 300 s. */

@@ -1,6 +1,6 @@
 /** What MCP and A2A share: a body is one JSON-RPC 2.0 message, and one that is not gets that protocol's error. */
 import { z } from "@hono/zod-openapi";
-import type { Refusal } from "../errors.js";
+import type { Refusal } from "../http/errors.js";
 
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;

@@ -11,8 +11,8 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Update } from "../../views/types.js";
 import type { ApiError, RunView } from "../api.js";
-import { Refusal, refusalFor } from "../errors.js";
-import type { Call } from "../route.js";
+import { Refusal, refusalFor } from "../http/errors.js";
+import type { Call } from "../http/route.js";
 import { version } from "../version.js";
 import { hasEnded, questionsFor, settled } from "./jobs.js";
 import { ANSWER, GET_RUN, type McpTool, toolsFor } from "./mcp-tools.js";

@@ -1,7 +1,7 @@
 /** The routes that speak other people's protocols. An SDK is loaded by the first request that needs it. */
 import { z } from "@hono/zod-openapi";
-import { READERS } from "../auth.js";
-import { type Route, route } from "../route.js";
+import { READERS } from "../auth/auth.js";
+import { type Route, route } from "../http/route.js";
 import { chatRoutes } from "./chat.js";
 import { RpcMessage, rpcRefusal } from "./json-rpc.js";
 

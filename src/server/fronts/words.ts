@@ -4,8 +4,8 @@ import { textOf } from "../../core/json.js";
 import { say, type Words } from "../../core/words/say.js";
 import type { Ask, Update } from "../../views/types.js";
 import type { RunView } from "../api.js";
-import { languageOf } from "../language.js";
-import type { Call } from "../route.js";
+import { languageOf } from "../http/language.js";
+import type { Call } from "../http/route.js";
 import { addressOf, questionsFor } from "./jobs.js";
 
 /** What a finished answer lacks or cannot vouch for, a line each. */

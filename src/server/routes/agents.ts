@@ -4,12 +4,12 @@ import { type Language, say } from "../../core/words/say.js";
 import { checkRunnable } from "../../define/config.js";
 import type { Entry } from "../../remote/contract.js";
 import { statusOf } from "../../remote/registry.js";
-import type { ContractView } from "../../runtime/reports.js";
+import type { ContractView } from "../../runtime/app/reports.js";
 import type { Services } from "../../runtime/services.js";
 import type * as api from "../api.js";
-import { has, READERS } from "../auth.js";
-import { languageOf } from "../language.js";
-import { type Route, route } from "../route.js";
+import { has, READERS } from "../auth/auth.js";
+import { languageOf } from "../http/language.js";
+import { type Route, route } from "../http/route.js";
 import { Agent } from "../schemas.js";
 
 export const agentRoutes: readonly Route[] = [

@@ -1,19 +1,19 @@
 import { z } from "@hono/zod-openapi";
-import { runKeyOfAsk } from "../../core/asks.js";
 import { ConvokeError } from "../../core/errors.js";
+import { runKeyOfAsk } from "../../core/policy/asks.js";
 import { boundOf } from "../../core/state.js";
-import type { Decider } from "../../runtime/app-options.js";
-import { findAsk } from "../../runtime/decisions.js";
-import type { Run as RunHandle } from "../../runtime/run.js";
+import { findAsk } from "../../runtime/app/decisions.js";
+import type { Decider } from "../../runtime/app/options.js";
+import type { Run as RunHandle } from "../../runtime/app/run.js";
 import { shownAsk } from "../../views/requester.js";
 import type { Ask as AskView } from "../../views/types.js";
-import { barrier, findReadable, readerFor } from "../access.js";
 import type * as api from "../api.js";
-import { has, namesOf, READERS } from "../auth.js";
-import { notFound, Refusal } from "../errors.js";
-import { runView, thenWait, WaitQuery } from "../outcomes.js";
-import { type Call, type Route, route } from "../route.js";
-import { Answer, Approve, Ask, AsksQuery, Flag, InboxAsk, Next, pageOf, Reject, Run } from "../schemas.js";
+import { barrier, findReadable, readerFor } from "../auth/access.js";
+import { has, namesOf, READERS } from "../auth/auth.js";
+import { runView, thenWait, WaitQuery } from "../background/outcomes.js";
+import { notFound, Refusal } from "../http/errors.js";
+import { type Call, type Route, route } from "../http/route.js";
+import { Answer, Approve, AsksQuery, Flag, InboxAsk, Next, pageOf, Reject, Run } from "../schemas.js";
 
 const AskQuery = z.strictObject({
   edit: Flag.optional().describe("Adds what an approval's edited arguments must fit."),

@@ -1,10 +1,10 @@
 import { z } from "@hono/zod-openapi";
-import { readable, readerFor } from "../access.js";
-import { READERS } from "../auth.js";
-import { languageOf } from "../language.js";
-import { checked, type Route, route } from "../route.js";
+import { readable, readerFor } from "../auth/access.js";
+import { READERS } from "../auth/auth.js";
+import { languageOf } from "../http/language.js";
+import { checked, type Route, route } from "../http/route.js";
+import { eventStream } from "../http/sse.js";
 import { Flag, Seq } from "../schemas.js";
-import { eventStream } from "../sse.js";
 
 export const eventRoutes: readonly Route[] = [
   route({

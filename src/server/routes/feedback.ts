@@ -1,18 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "@hono/zod-openapi";
-import { employerOf } from "../../core/records.js";
+import { employerOf } from "../../core/policy/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
+import { doubtPlans } from "../../learning/runtime/recall.js";
 import { loadRun } from "../../runtime/amend.js";
-import { doubtPlans } from "../../runtime/recall.js";
-import type { FeedbackFilter } from "../../store/server-feedback.js";
+import type { FeedbackFilter } from "../../store/server/feedback.js";
 import { iso } from "../../views/asks.js";
-import { readable } from "../access.js";
 import type * as api from "../api.js";
-import { has, READERS } from "../auth.js";
-import { Refusal } from "../errors.js";
-import { runView } from "../outcomes.js";
-import { type Call, type Route, route } from "../route.js";
+import { readable } from "../auth/access.js";
+import { has, READERS } from "../auth/auth.js";
+import { runView } from "../background/outcomes.js";
+import { Refusal } from "../http/errors.js";
+import { type Call, type Route, route } from "../http/route.js";
 import {
   CorrectRouting,
   Feedback,

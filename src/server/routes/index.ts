@@ -1,5 +1,5 @@
 import { frontRoutes } from "../fronts/routes.js";
-import type { Route } from "../route.js";
+import type { Route } from "../http/route.js";
 import { agentRoutes } from "./agents.js";
 import { askRoutes } from "./asks.js";
 import { eventRoutes } from "./events.js";

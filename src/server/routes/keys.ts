@@ -1,8 +1,8 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
-import { notFound, Refusal } from "../errors.js";
-import { createKey, listKeys, revokeKey } from "../keys.js";
-import { type Route, route } from "../route.js";
+import { createKey, listKeys, revokeKey } from "../auth/keys.js";
+import { notFound, Refusal } from "../http/errors.js";
+import { type Route, route } from "../http/route.js";
 import { Key, Me, NewKey, Next, PageQuery, pageOf } from "../schemas.js";
 
 export const keyRoutes: readonly Route[] = [

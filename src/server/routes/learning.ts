@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
-import { LEARNED, type Learning } from "../../runtime/learning.js";
+import { LEARNED, type Learning } from "../../learning/runtime/learning.js";
 import type * as api from "../api.js";
-import { type Call, type Route, route } from "../route.js";
+import { type Call, type Route, route } from "../http/route.js";
 import { Label, PageQuery } from "../schemas.js";
 
 const Template = z

@@ -1,5 +1,5 @@
 import { OpenAPIHono, z } from "@hono/zod-openapi";
-import { type Route, route } from "../route.js";
+import { type Route, route } from "../http/route.js";
 import { version } from "../version.js";
 
 /** The route that describes these routes, and itself. */

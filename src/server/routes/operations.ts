@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { Registry } from "prom-client";
-import { has } from "../auth.js";
-import { content, type Route, route } from "../route.js";
+import { has } from "../auth/auth.js";
+import { content, type Route, route } from "../http/route.js";
 
 const Ok = z.object({ ok: z.boolean() });
 

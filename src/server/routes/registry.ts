@@ -1,11 +1,11 @@
 import { z } from "@hono/zod-openapi";
 import { Registration, ReplicaId } from "../../remote/contract.js";
 import { drain, heartbeat, leave, register } from "../../remote/registry.js";
-import type { Replicas } from "../../store/remote-agents.js";
+import type { Replicas } from "../../store/remote/agents.js";
 import type { Role } from "../api.js";
-import { has } from "../auth.js";
-import { notFound } from "../errors.js";
-import { type Call, type Route, route } from "../route.js";
+import { has } from "../auth/auth.js";
+import { notFound } from "../http/errors.js";
+import { type Call, type Route, route } from "../http/route.js";
 
 const roles: readonly Role[] = ["agent", "admin"];
 const Standing = z.object({ name: z.string(), status: z.enum(["healthy", "unhealthy", "draining", "gone"]) });

@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
-import { type Route, route } from "../route.js";
+import { type Route, route } from "../http/route.js";
 import { CostQuery, Days, Usage } from "../schemas.js";
 
 const Totals = z.object({

@@ -1,10 +1,10 @@
 import { z } from "@hono/zod-openapi";
-import { authorityOf, findReadable, readable, readableThread, steerable } from "../access.js";
 import type * as api from "../api.js";
-import { has, READERS } from "../auth.js";
-import { Refusal } from "../errors.js";
-import { runView, thenWait, WaitQuery } from "../outcomes.js";
-import { type Route, route } from "../route.js";
+import { authorityOf, findReadable, readable, readableThread, steerable } from "../auth/access.js";
+import { has, READERS } from "../auth/auth.js";
+import { runView, thenWait, WaitQuery } from "../background/outcomes.js";
+import { Refusal } from "../http/errors.js";
+import { type Route, route } from "../http/route.js";
 import {
   Label,
   Next,

@@ -7,15 +7,15 @@ import type { ToolTask } from "../../core/state.js";
 import { chainBeneath } from "../../remote/chain.js";
 import { hashOfToken, settlementOf } from "../../remote/messages.js";
 import { Delegated, Delegation, Result } from "../../remote/protocol.js";
-import { type AttemptRef, attemptOf, settleAttempt } from "../../runtime/callback.js";
-import { delegate, deliverRelays } from "../../runtime/delegation.js";
-import type { AttemptRow } from "../../store/remote-attempts.js";
+import { type AttemptRef, attemptOf, settleAttempt } from "../../runtime/kinds/tool/callback.js";
+import { delegate, deliverRelays } from "../../runtime/spending/delegation.js";
+import type { AttemptRow } from "../../store/remote/attempts.js";
 import type { Me } from "../api.js";
-import { bearerOf } from "../auth.js";
-import { Refusal } from "../errors.js";
+import { bearerOf } from "../auth/auth.js";
+import { thenWait, WaitQuery } from "../background/outcomes.js";
+import { Refusal } from "../http/errors.js";
+import { type Call, type Route, route } from "../http/route.js";
 import type { Hub } from "../hub.js";
-import { thenWait, WaitQuery } from "../outcomes.js";
-import { type Call, type Route, route } from "../route.js";
 
 export const taskRoutes: readonly Route[] = [
   route({

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { z } from "@hono/zod-openapi";
-import type { StoredThread } from "../../store/server-threads.js";
+import type { StoredThread } from "../../store/server/threads.js";
 import { iso } from "../../views/asks.js";
-import { readableThread } from "../access.js";
 import type * as api from "../api.js";
-import { has, namesOf, READERS } from "../auth.js";
-import { Refusal } from "../errors.js";
-import { type Call, type Route, route } from "../route.js";
+import { readableThread } from "../auth/access.js";
+import { has, namesOf, READERS } from "../auth/auth.js";
+import { Refusal } from "../http/errors.js";
+import { type Call, type Route, route } from "../http/route.js";
 import { NewThread, Next, PageQuery, pageOf, Thread } from "../schemas.js";
 
 const CURSOR = /^\d{1,15}\.[\w-]+$/;

@@ -1,9 +1,9 @@
 import { z } from "@hono/zod-openapi";
-import { readable, readerFor } from "../access.js";
 import type * as api from "../api.js";
-import { READERS } from "../auth.js";
-import { languageOf } from "../language.js";
-import { type Route, route } from "../route.js";
+import { readable, readerFor } from "../auth/access.js";
+import { READERS } from "../auth/auth.js";
+import { languageOf } from "../http/language.js";
+import { type Route, route } from "../http/route.js";
 import { Failure, Run, Seq, Time, Usage } from "../schemas.js";
 
 const Task = z

@@ -1,12 +1,12 @@
 import { notify } from "../../agenda.js";
-import { sum, TOKENS_PER_CALL } from "../../estimate.js";
 import { brokenLookUps } from "../../look-ups.js";
-import { branchOf } from "../../repeats.js";
+import { sum, TOKENS_PER_CALL } from "../../policy/estimate.js";
+import { branchOf } from "../../policy/repeats.js";
 import type { Audience, Common, ModelSettings } from "../../spec.js";
 import type { ModelTask, TaskBase } from "../../state.js";
-import { writersAmong } from "../../write-order.js";
-import { decideAgent } from "../agent.js";
 import type { RunnableKind } from "../kind.js";
+import { writersAmong } from "../tool/write-order.js";
+import { decideAgent } from "./decide.js";
 import { callsOfTry, turnOf } from "./trust.js";
 
 export interface AgentSpec extends Common, ModelSettings {

@@ -2,8 +2,8 @@
 
 import { isBreakdown } from "../../errors.js";
 import { canonical } from "../../json.js";
+import { givenTo } from "../../policy/trust.js";
 import { type AgentTask, failureOf, lineage, type Task } from "../../state.js";
-import { givenTo } from "../../trust.js";
 
 /** The calls of an agent's present try. A redo starts from a summary, so it rests on none before it but its look-ups. */
 export function callsOfTry({ children, redo }: AgentTask): Task[] {

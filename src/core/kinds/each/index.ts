@@ -1,11 +1,11 @@
-import { followedAt, placeOf } from "../../inputs.js";
 import { isList } from "../../json.js";
+import { basisOf } from "../../policy/trust.js";
 import type { NodeSpec } from "../../spec.js";
 import type { Task, TaskBase } from "../../state.js";
-import { basisOf } from "../../trust.js";
-import { writersAmong } from "../../write-order.js";
-import { decideEach } from "../each.js";
+import { followedAt, placeOf } from "../graph/inputs.js";
 import type { Kind } from "../kind.js";
+import { writersAmong } from "../tool/write-order.js";
+import { decideEach } from "./decide.js";
 
 /** Its input is the list, and its spec is that of the runnable that takes each item. */
 export interface EachTask extends TaskBase {

@@ -1,11 +1,8 @@
-import { ITEMS_WHEN_UNKNOWN, sum } from "../../estimate.js";
 import type { TaskEvent } from "../../events.js";
-import { needsOf } from "../../inputs.js";
 import { isList, type Json } from "../../json.js";
 import type { Plan } from "../../plan.js";
-import { plansOf, stepTask } from "../../planned.js";
+import { ITEMS_WHEN_UNKNOWN, sum } from "../../policy/estimate.js";
 import { referencesIn } from "../../references.js";
-import { repliesIn } from "../../replies.js";
 import type { Common, Step, TeamSpec } from "../../spec.js";
 import {
   childOf,
@@ -17,9 +14,12 @@ import {
   type TaskBase,
   type TeamTask,
 } from "../../state.js";
-import { beginStep, type Layout, newProgress, type Progress, passStep, stepsOfPlan } from "../../steps.js";
-import { decideGraph } from "../graph.js";
 import type { ChildRules, Kind, RunnableKind } from "../kind.js";
+import { plansOf, stepTask } from "../team/planned.js";
+import { repliesIn } from "../team/replies.js";
+import { decideGraph } from "./decide.js";
+import { needsOf } from "./inputs.js";
+import { beginStep, type Layout, newProgress, type Progress, passStep, stepsOfPlan } from "./steps.js";
 
 /** A flow and a plan are both graphs of steps. A person writes the first, and a lead the second. */
 export interface FlowSpec extends Common {

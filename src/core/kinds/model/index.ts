@@ -1,15 +1,15 @@
-import { itemsOf } from "../../batches.js";
-import { admit, type Economy, quoteOf } from "../../budget.js";
 import type { CallPlan, Reading, TaskEvent } from "../../events.js";
 import type { Json } from "../../json.js";
 import type { ModelReply } from "../../model.js";
+import { admit, type Economy, quoteOf } from "../../policy/budget.js";
+import { charge, reserve } from "../../policy/reservations.js";
 import { recordLeaf } from "../../recording.js";
-import { charge, reserve } from "../../reservations.js";
 import type { AgentSpec, ModelSettings, RouterSpec, TeamSpec } from "../../spec.js";
 import { type Caller, type ModelRole, misplaced, type TaskBase } from "../../state.js";
+import { itemsOf } from "../agent/batches.js";
 import { type AttemptState, evolveAttempts, showAttempts } from "../attempts.js";
 import type { Kind } from "../kind.js";
-import { decideModel, sharedSummary } from "../model.js";
+import { decideModel, sharedSummary } from "./decide.js";
 
 export interface ModelTask extends TaskBase, AttemptState {
   readonly kind: "model";

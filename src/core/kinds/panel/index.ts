@@ -1,11 +1,11 @@
-import { sum } from "../../estimate.js";
-import { placeOf } from "../../inputs.js";
 import { canonical } from "../../json.js";
+import { sum } from "../../policy/estimate.js";
 import type { Audience, Common } from "../../spec.js";
 import type { TaskBase } from "../../state.js";
-import { roundsOf, supportersOf } from "../../votes.js";
+import { placeOf } from "../graph/inputs.js";
 import type { RunnableKind } from "../kind.js";
-import { decidePanel } from "../panel.js";
+import { decidePanel } from "./decide.js";
+import { roundsOf, supportersOf } from "./votes.js";
 
 export interface PanelSpec extends Common {
   readonly kind: "panel";

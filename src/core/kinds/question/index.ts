@@ -1,7 +1,7 @@
-import { openAsk, refusalOf } from "../../asks.js";
 import { fail } from "../../endings.js";
 import type { Event } from "../../events.js";
 import { textOf } from "../../json.js";
+import { openAsk, refusalOf } from "../../policy/asks.js";
 import { recordLeaf } from "../../recording.js";
 import type { AgentSpec } from "../../spec.js";
 import type { Instant, TaskBase } from "../../state.js";

@@ -1,9 +1,9 @@
-import { placeOf } from "../../inputs.js";
 import type { Checks, NodeSpec } from "../../spec.js";
 import { misplaced, type TaskBase } from "../../state.js";
-import { isTry, triesOf } from "../../tries.js";
+import { placeOf } from "../graph/inputs.js";
 import type { Kind } from "../kind.js";
-import { decideReview } from "../review.js";
+import { decideReview } from "./decide.js";
+import { isTry, triesOf } from "./tries.js";
 
 /** Stands in for a runnable that has checks. Its spec is that runnable's. */
 export interface ReviewTask extends TaskBase {

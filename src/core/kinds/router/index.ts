@@ -1,11 +1,11 @@
-import { TOKENS_PER_CALL } from "../../estimate.js";
-import { placeOf } from "../../inputs.js";
-import { isWork, picksOf, type Routing } from "../../picks.js";
+import { TOKENS_PER_CALL } from "../../policy/estimate.js";
 import { choiceKeyOf, type Recorded } from "../../recording.js";
 import type { Audience, Common, ModelSettings } from "../../spec.js";
 import { lineage, outputOf, type TaskBase } from "../../state.js";
+import { placeOf } from "../graph/inputs.js";
 import type { RunnableKind } from "../kind.js";
-import { decideRouter } from "../router.js";
+import { decideRouter } from "./decide.js";
+import { isWork, picksOf, type Routing } from "./picks.js";
 
 export interface RouterSpec extends Common {
   readonly kind: "router";

@@ -1,13 +1,13 @@
-import { sum, TOKENS_PER_CALL } from "../../estimate.js";
 import { brokenLookUps, lookUpsOf } from "../../look-ups.js";
 import type { Plan } from "../../plan.js";
-import { finishedTasks, standingTasks } from "../../planned.js";
-import { branchOf } from "../../repeats.js";
-import { earlierReplies, hasAnswer } from "../../replies.js";
+import { sum, TOKENS_PER_CALL } from "../../policy/estimate.js";
+import { branchOf } from "../../policy/repeats.js";
 import type { Audience, Common, ModelSettings } from "../../spec.js";
 import { lineage, type TaskBase } from "../../state.js";
 import type { RunnableKind } from "../kind.js";
-import { decideTeam } from "../team.js";
+import { decideTeam } from "./decide.js";
+import { finishedTasks, standingTasks } from "./planned.js";
+import { earlierReplies, hasAnswer } from "./replies.js";
 
 export interface TeamSpec extends Common {
   readonly kind: "team";

@@ -1,14 +1,14 @@
 import type { Report, TaskEvent } from "../../events.js";
 import type { Json } from "../../json.js";
+import type { Rejection } from "../../policy/rejections.js";
 import { recordLeaf } from "../../recording.js";
-import type { Rejection } from "../../rejections.js";
 import type { Attempts, Audience, Common, Effect } from "../../spec.js";
 import { type Instant, lineage, type TaskBase } from "../../state.js";
 import { worded } from "../../words/say.js";
-import { noteWrite } from "../../writes.js";
 import { type AttemptState, ENDS_ATTEMPT, evolveAttempts, showAttempts } from "../attempts.js";
 import type { RunnableKind } from "../kind.js";
-import { decideTool } from "../tool.js";
+import { decideTool } from "./decide.js";
+import { noteWrite } from "./writes.js";
 
 export interface ToolSpec extends Common, Attempts {
   readonly kind: "tool";

@@ -2,7 +2,7 @@ import { recordLeaf } from "../../recording.js";
 import type { Common } from "../../spec.js";
 import type { TaskBase } from "../../state.js";
 import type { RunnableKind } from "../kind.js";
-import { awaited, decideWait } from "../wait.js";
+import { awaited, decideWait } from "./decide.js";
 
 export interface WaitSpec extends Common {
   readonly kind: "wait";

@@ -1,0 +1,47 @@
+import { watch } from "../../agenda.js";
+import { fail, failLike } from "../../endings.js";
+import type { Event } from "../../events.js";
+import { enqueue } from "../../policy/lanes.js";
+import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
+import type { Caller, Instant, ModelRole, ModelTask } from "../../state.js";
+
+/** A model whose reply cannot be used is told why, and asked this many more times. */
+const MORE_TRIES = 2;
+
+export function decideModel(task: ModelTask, now: Instant): Event[] {
+  if (task.running > 0) return [];
+  const { setback } = task;
+  if (setback)
+    return [
+      scheduleRetry(task, setback, task.settings.retries, now) ??
+        fail(task, { origin: "model", ...setback.failure }),
+    ];
+  if (!isBackingOff(task, now)) enqueue(task);
+  return [];
+}
+
+export function callsOf(task: Caller): ModelTask[] {
+  return task.children.filter((child) => child.kind === "model");
+}
+
+export function callModel(task: Caller, role: ModelRole): Event {
+  const count = callsOf(task).filter((call) => call.role === role).length;
+  const id = `${role === "plan" ? "lead" : role}-${count + 1}`;
+  return { type: "task.created", path: `${task.path}/${id}`, kind: "model", role };
+}
+
+export function hasTriesLeft(task: Caller): boolean {
+  const latest = task.children.slice(task.since).slice(-1 - MORE_TRIES);
+  const faulty = latest.filter((child) => child.kind === "model" && child.reply?.reading.kind === "faults");
+  return faulty.length <= MORE_TRIES;
+}
+
+/** A summary is made once. Where another call has begun the same one, this gives what to do instead. */
+export function sharedSummary(task: ModelTask): Event[] | undefined {
+  const first = task.role === "summary" ? task.run.summaries.get(task.id) : undefined;
+  if (!first || first === task) return undefined;
+  if (first.end?.status === "done") return [{ type: "task.done", path: task.path, value: first.end.output }];
+  if (first.end) return [failLike(task, first)];
+  watch(task, first.path);
+  return [];
+}

@@ -1,0 +1,45 @@
+import { isObject, type Json } from "../../json.js";
+import { outputOf, type RouterTask, type Task } from "../../state.js";
+import type { Words } from "../../words/say.js";
+
+export type Stage = "rules" | "classifier" | "model" | "auction" | "person";
+
+/** A router's decision, and why. */
+export type Routing = {
+  readonly stage: Stage;
+  readonly choice?: string;
+  readonly scores: { readonly [member: string]: number };
+  readonly reason: Words;
+  /** Set where a rule or the input's type found the member fit. Anything else but a person's choice is a guess. */
+  readonly ruled?: true;
+};
+
+/** What one stage made of a request. */
+export type Pick = Routing & {
+  readonly shortlist: readonly string[];
+  /** From the first stage: all whom a person may choose. */
+  readonly choices?: readonly string[];
+
+  /** Set where a person had said who should get these very words. */
+  readonly taught?: true;
+  /** Set where a model has chosen only a category. */
+  readonly narrowed?: true;
+};
+
+/** The stages that have had their say, before the child `before`. */
+export function picksOf({ children }: RouterTask, before = children.length): Pick[] {
+  return children.slice(0, before).flatMap((child) => {
+    if (child.kind === "model") return child.reply?.reading.kind === "pick" ? [child.reply.reading.pick] : [];
+    const output = child.kind === "builtin" ? outputOf(child) : undefined;
+    return isPick(output) ? [output] : [];
+  });
+}
+
+export function isPick(value: Json | undefined): value is Pick {
+  return isObject(value) && "shortlist" in value;
+}
+
+/** A member that the router handed its request to. */
+export function isWork({ role }: Task): boolean {
+  return role === "work";
+}

@@ -1,0 +1,66 @@
+import type { Json } from "../../json.js";
+import { preview } from "../../json.js";
+import { lookUpId } from "../../look-ups.js";
+import type { Plan } from "../../plan.js";
+import { childOf, type GraphTask, outputOf, type PlanTask, type Task, type TeamTask } from "../../state.js";
+
+export function plansOf(task: TeamTask): PlanTask[] {
+  return task.children.filter((child) => child.kind === "plan");
+}
+
+/** For each id, the task of the latest plan that has it, among the plans before the child `before`. */
+export function standingTasks(task: TeamTask, before = Number.POSITIVE_INFINITY): Task[] {
+  const latest = new Map<string, Task | undefined>();
+  for (const graph of plansOf(task).filter(({ index }) => index < before)) {
+    for (const { task_id } of graph.plan.tasks) latest.set(task_id, childOf(graph, task_id));
+  }
+  return [...latest.values()].filter((one) => one !== undefined);
+}
+
+/** The planned tasks that are done. A later plan keeps them. */
+export function finishedTasks(task: TeamTask, before?: number): Task[] {
+  return standingTasks(task, before).filter(({ end }) => end?.status === "done");
+}
+
+export function plannedAs({ parent, id }: Task): Plan["tasks"][number] | undefined {
+  return parent?.kind === "plan" ? parent.planned.get(id) : undefined;
+}
+
+export function unfinishedOf(graph: PlanTask): Plan["tasks"] {
+  return graph.plan.tasks.filter(({ task_id }) => childOf(graph, task_id)?.end?.status !== "done");
+}
+
+/** The step of that id, or where a plan has none, the finished task of an earlier plan. */
+export function stepTask(graph: GraphTask, id: string): Task | undefined {
+  if (graph.kind === "flow" || graph.progress.layout.byId.has(id)) return childOf(graph, id);
+  return graph.parent.children
+    .map((plan) => childOf(plan, id))
+    .findLast((task) => task?.end?.status === "done");
+}
+
+/** The task behind a reference's head: a step, or one of the team's look-ups. */
+export function sourceTask(graph: GraphTask, name: string): Task | undefined {
+  const isGiven = graph.kind === "plan" && Object.hasOwn(graph.spec.lookUps ?? {}, name);
+  return isGiven ? childOf(graph.parent, lookUpId(name)) : stepTask(graph, name);
+}
+
+/** What a reference's head stands for within a graph. */
+export function sourceIn(graph: GraphTask, name: string): Json | undefined {
+  if (name === "input") return graph.kind === "plan" ? graph.parent.input : graph.input;
+  return outputOf(sourceTask(graph, name));
+}
+
+/** Of these plans, which are nearest first: the outermost's come first. */
+export function constraintsOf(plans: readonly PlanTask[]): string[] {
+  return [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
+}
+
+export const GOAL_LENGTH = 2000;
+
+/** Where a plan states no goal, a request in words is one. A structured request travels only by its fields. */
+export function goalOf({ plan, parent }: PlanTask): string {
+  return (
+    plan.goal ??
+    (typeof parent.input === "string" ? preview(parent.input, GOAL_LENGTH) : parent.spec.description)
+  );
+}

@@ -1,0 +1,76 @@
+import type { Failure } from "../errors.js";
+import type { AskOpened, Event } from "../events.js";
+import type { Json, JsonSchema } from "../json.js";
+import type { Audience } from "../spec.js";
+import type { Instant, Task } from "../state.js";
+import { type Words, worded } from "../words/say.js";
+
+export type AskKind =
+  | "approval"
+  | "plan-review"
+  | "question"
+  | "escalation"
+  | "outcome-unknown"
+  | "write-conflict"
+  | "budget"
+  | "doubt"
+  | "deadlock"
+  | "routing";
+
+export type Verdict = "approved" | "rejected" | "answered" | "expired";
+
+export interface OpenAsk {
+  readonly id: string;
+  readonly kind: AskKind;
+  readonly message: Words;
+  readonly input?: Json;
+  readonly schema?: JsonSchema;
+  readonly to?: string;
+  readonly escalateTo?: string;
+  readonly openedAt: Instant;
+  readonly expiresAt?: Instant;
+  readonly refusedEdit?: true;
+}
+
+export interface Decision {
+  readonly ask: OpenAsk;
+  readonly verdict: Verdict;
+  readonly by?: string;
+  readonly reason?: string;
+  /** The answer, or the edited arguments or plan. */
+  readonly value?: Json;
+  readonly at: Instant;
+}
+
+export function openAsk(
+  task: Task,
+  ask: Pick<AskOpened, "kind" | "message" | "value" | "schema" | "refusedEdit">,
+  audience: Audience,
+  now: Instant,
+): Event {
+  const { to, escalateTo, withinMs } = audience;
+  const expiresAt = withinMs === undefined ? undefined : now + withinMs;
+  return { type: "ask.opened", path: task.path, ...ask, to, escalateTo, expiresAt };
+}
+
+/** Expiry never approves. The person escalated to gets as long as the first one had. */
+export function afterExpiry(task: Task, ask: OpenAsk, expiresAt: Instant, now: Instant): Event {
+  if (ask.escalateTo === undefined) return { type: "ask.closed", path: task.path, verdict: "expired" };
+  const window = expiresAt - ask.openedAt;
+  return { type: "ask.escalated", path: task.path, to: ask.escalateTo, expiresAt: now + window };
+}
+
+/** Why the task cannot go on, after a decision that was not a yes. */
+export function refusalOf({ verdict, by = "", reason = "" }: Decision): Failure {
+  if (verdict === "expired") return { code: "expired", ...worded({ code: "undecided" }) };
+  return { code: "rejected", ...worded({ code: "rejected-by", by, reason }) };
+}
+
+/** An ask's id begins with its run's key, so that a closed ask can still be found. */
+export function askId(runKey: string, count: number): string {
+  return `${runKey}-${count}`;
+}
+
+export function runKeyOfAsk(id: string): string {
+  return id.replace(/-\d+$/, "");
+}

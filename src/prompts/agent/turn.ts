@@ -1,0 +1,176 @@
+import { canonical, isObject, isProse, type JsonSchema } from "../../core/json.js";
+import { callIdOf, outcomeOf, turnsOf } from "../../core/kinds/agent/decide.js";
+import { placeOf } from "../../core/kinds/graph/inputs.js";
+import { isArbiter } from "../../core/kinds/panel/votes.js";
+import { isReviewer, isTry, VERDICT } from "../../core/kinds/review/tries.js";
+import { answersRequest } from "../../core/kinds/team/replies.js";
+import { isWriteCall } from "../../core/kinds/tool/write-order.js";
+import { writesUnder } from "../../core/kinds/tool/writes.js";
+import { writtenOutput } from "../../core/spec.js";
+import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
+import { partsOfBrief } from "../brief.js";
+import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "../conversation.js";
+import { writeBrief } from "../parts.js";
+import { offersOf } from "../replies/calls.js";
+import { toolsRule } from "../replies/constrained.js";
+import { type Duty, replyOffer, replyToolName, reportRule } from "../replies/duty.js";
+import type { Report } from "../replies/report.js";
+import { toolTurn } from "../replies/tool-turn.js";
+import { fitInto, type Sheet, tokensIn } from "../sheet.js";
+import { pageTokens, transcript } from "./transcript.js";
+
+/** An agent that will make calls keeps the rest of its context for their results. */
+const BRIEF_SHARE = 0.6;
+
+export function agentTurn(
+  agent: AgentTask,
+  turn: ModelTask,
+  sheet: Sheet,
+  distrusted: boolean,
+): Conversation {
+  const from = agent.redo && turn.index >= agent.redo.from ? agent.redo.from : 0;
+  const earlier = turnsOf(agent).filter(({ index }) => index >= from && index < turn.index);
+  const own = offersOf(agent, false);
+  const duty = dutyOf(agent, distrusted);
+  const constrained = distrusted && duty.tool !== undefined;
+  const reply = replyOffer(duty);
+  const every = [...offersOf(agent, true), ...reply];
+  const system = paragraphs(
+    instructionsOf(agent),
+    constrained && toolsRule([...own, ...reply]),
+    reportRule(duty, constrained),
+  );
+  const room = roomAfter(sheet, sheet.note("instructions", [], system), constrained ? [] : every);
+  // The first try's prompts are rebuilt for people to read, and knew nothing of the redo.
+  const parts = partsOfBrief(agent).filter((part) => from > 0 || !("id" in part && part.id === "first-try"));
+  const materials = parts.filter((part) => "value" in part);
+  const fitsWhole = own.length === 0 && fitInto(materials, room * 0.9).referenced.size === 0;
+  const brief = writeBrief(sheet, parts, fitsWhole ? room : room * BRIEF_SHARE);
+  const left = room - tokensIn(brief);
+  const messages = [
+    { role: "user", text: brief || "Follow your instructions." } as const,
+    ...transcript(sheet, earlier, left),
+  ];
+  // Tools come first in a provider's prompt, so one that joined later would void all that it had cached.
+  const mayReadMore = sheet.references.size > 0 || (own.length > 0 && !constrained);
+  const offers = mayReadMore ? every : [...own, ...reply];
+  const calls = agent.children.slice(0, turn.index).filter(isWriteCall);
+  const conversation = toolTurn({
+    id: turn.id,
+    request: agent.input ?? null,
+    system,
+    messages,
+    offers,
+    duty,
+    constrained,
+    mustEnd: constrained && onlyRepeats(agent, earlier),
+    callable: offers.map(({ name, builtin }) => (builtin ? { name } : nodeOf(agent.run.spec, name))),
+    objection: (report) => objectionTo(report, agent, duty, calls, earlier),
+  });
+  // Until it has tried a write, its prose is no answer, and may claim one that it never made.
+  const streams = conversation.streams && !(duty.writes && calls.length === 0);
+  return { ...conversation, streams, pageTokens: pageTokens(left) };
+}
+
+/** Whether its last turn asked for nothing that an earlier one had not, and got nothing new by it. */
+function onlyRepeats(agent: AgentTask, turns: readonly ModelTask[]): boolean {
+  const callsIn = (turn: ModelTask): string[] => {
+    const reading = turn.reply?.reading;
+    return (reading?.kind === "calls" ? reading.calls : []).map((call, at) =>
+      canonical([call.name, call.fault ?? call.input, outcomeOf(childOf(agent, callIdOf(turn, at)))]),
+    );
+  };
+  const [last = [], ...before] = turns.map(callsIn).toReversed();
+  return last.length > 0 && last.every((call) => before.some((calls) => calls.includes(call)));
+}
+
+export function instructionsOf({ spec: { instructions, declines } }: AgentTask): string {
+  return paragraphs(instructions, declines && `Decline this kind of work: ${declines}`, DATA_RULE);
+}
+
+export function dutyOf(agent: AgentTask, distrusted = false): Duty {
+  const { spec, run } = agent;
+  const output = expectedOutput(agent);
+  const place = placeOf(agent);
+  const isMember = reports(agent);
+  const hasTools = offersOf(agent, false).length > 0;
+  const hasTool = spec.writes || (isMember && (hasTools || isProse(output))) || (distrusted && hasTools);
+  // A guard has to see an answer before it is stored, and a reply that waits for its receipts is stored first.
+  const mayReplyEarly =
+    spec.writes && isProse(output) && !distrusted && !spec.functions.includes("guards.output");
+  const fields = spec.tools.flatMap((name) => {
+    const { writes, functions, output } = nodeOf(run.spec, name);
+    return writes && !functions.includes("view") && isObject(output?.properties)
+      ? Object.keys(output.properties)
+      : [];
+  });
+  return {
+    output,
+    isMember,
+    tool: hasTool ? replyToolName(spec.tools) : undefined,
+    writes: spec.writes,
+    mustReport: spec.writes || answersRequest(agent),
+    handsBack: answersRequest(agent),
+    mayDoubt: isMember && place?.graph.kind === "plan" && place.step.needs.length > 0,
+    receipts: mayReplyEarly ? [...new Set(fields)] : undefined,
+  };
+}
+
+/** The evidence is the journal, never the agent's own word. `writes` are the ones that it has asked for. */
+function objectionTo(
+  { claim, said }: Report,
+  agent: AgentTask,
+  { tool, handsBack }: Duty,
+  writes: readonly Task[],
+  earlier: readonly ModelTask[],
+): Read | undefined {
+  const hasWritten = writes.flatMap(writesUnder).length > 0;
+  // The reply of a member that declines is dropped, and the requester would never hear of its writes.
+  if (claim.status === "declined" && handsBack && hasWritten)
+    return faulty(
+      "You have made changes, so you cannot decline. Say what you did, and name the other work in rest.",
+    );
+  if (claim.status !== "done") return undefined;
+  const unmet = unmetRequirement(agent);
+  if (unmet) return faulty(unmet);
+  if (!agent.spec.writes || hasWritten) return undefined;
+  // After a write that failed, the journal itself says why the work is undone. But a model that has just been
+  // corrected may only be making the same claim again in prose.
+  const wasCorrected = earlier.at(-1)?.reply?.reading.kind === "faults";
+  if (said === undefined ? writes.some(failureOf) && !wasCorrected : said !== "done") return undefined;
+  const fault = `You have changed nothing. If a change was asked for and is allowed, call its tool now. Otherwise call ${tool} with the status nothing-asked, not-allowed or not-possible.`;
+  const isAgain = said === undefined && wasCorrected;
+  return { reading: { kind: "faults", faults: [fault], ...(isAgain && { uncalled: true }) } };
+}
+
+/** A try under `checks` takes its role from the checked task. */
+function seatOf(task: Task): Task {
+  return task.parent && isTry(task) ? task.parent : task;
+}
+
+/** Its own output schema, or else the one that its seat calls for. */
+export function expectedOutput(task: Task): JsonSchema | undefined {
+  const seat = seatOf(task);
+  if (task.spec.output || task.kind !== "agent") return writtenOutput(task.spec);
+  return isReviewer(seat)
+    ? VERDICT
+    : seat.parent?.kind === "panel"
+      ? writtenOutput(seat.parent.spec)
+      : undefined;
+}
+
+/** Members of teams and panels, and a router's that may decline, report a status and a confidence with their data. */
+function reports(agent: AgentTask): boolean {
+  const seat = seatOf(agent);
+  if (isReviewer(seat) || isArbiter(seat)) return false;
+  if (seat.parent?.kind === "router") return agent.spec.declines !== undefined;
+  return seat.parent?.kind === "panel" || placeOf(agent)?.graph.kind === "plan";
+}
+
+export function unmetRequirement({ spec, children }: AgentTask): string | undefined {
+  const succeeded = children.filter(({ kind, end }) => kind !== "model" && end?.status === "done");
+  const unmet = spec.requires.filter((name) => !succeeded.some((call) => call.spec.name === name));
+  return unmet.length > 0
+    ? `It does not count until you have called ${unmet.join(" and ")}, with success.`
+    : undefined;
+}

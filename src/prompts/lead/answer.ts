@@ -1,0 +1,99 @@
+import { isProse } from "../../core/json.js";
+import { plansLeft } from "../../core/kinds/team/rounds.js";
+import { distinctWrites } from "../../core/kinds/tool/writes.js";
+import { writtenOutput } from "../../core/spec.js";
+import { type ModelTask, nodeOf, type TeamTask } from "../../core/state.js";
+import { partsOfBrief } from "../brief.js";
+import {
+  bullets,
+  type Conversation,
+  correctionsBefore,
+  DATA_RULE,
+  faulty,
+  paragraphs,
+  roomAfter,
+} from "../conversation.js";
+import { writeBrief } from "../parts.js";
+import { toolsRule } from "../replies/constrained.js";
+import { type Duty, replyOffer, reportRule } from "../replies/duty.js";
+import { toolTurn } from "../replies/tool-turn.js";
+import { type Sheet, tokensIn } from "../sheet.js";
+import { guidanceFor, plansBefore, statusTable } from "./status.js";
+
+const ANSWER =
+  "You lead a team that has worked on a request. Write the one answer, in the request's language, from its results alone. Say plainly what is missing, doubtful or was not done.";
+
+export function leadAnswers(
+  team: TeamTask,
+  call: ModelTask,
+  sheet: Sheet,
+  distrusted: boolean,
+): Conversation {
+  const { writes, members } = team.spec;
+  const output = writtenOutput(team.spec);
+  const plans = plansBefore(team, call);
+  // A lead that has just given no tasks has already said that there is nothing more to do.
+  const mayPlanOn = writes && plansLeft(team, call.index).rounds > 0 && plans.at(-1)?.plan.tasks.length !== 0;
+  const isUnwritten = writes && distinctWrites(plans).length === 0;
+  const duty: Duty = {
+    output,
+    writes,
+    mayPlanOn,
+    mustReport: isUnwritten,
+    tool: writes && isProse(output) ? "reply" : undefined,
+  };
+  const offers = replyOffer(duty);
+  const constrained = distrusted && offers.length > 0;
+  const constraints = bullets("Constraints:", plans.at(-1)?.plan.constraints ?? []);
+  const system = paragraphs(
+    call.settings.instructions,
+    ANSWER,
+    DATA_RULE,
+    constrained && toolsRule(offers),
+    reportRule(duty, constrained),
+  );
+  const room =
+    roomAfter(sheet, sheet.note("instructions", [], system), offers) -
+    tokensIn(JSON.stringify(correctionsBefore(call)));
+  const parts = [
+    ...partsOfBrief(team),
+    { kind: "goal", from: [team.path], words: constraints } as const,
+    ...statusTable(team, call),
+    ...guidanceFor(team, call),
+  ];
+  const messages = [
+    { role: "user", text: writeBrief(sheet, parts, room) } as const,
+    ...correctionsBefore(call, sheet),
+  ];
+  const turn = toolTurn({
+    id: call.id,
+    request: team.input ?? null,
+    system,
+    messages,
+    offers,
+    duty,
+    constrained,
+    callable: [{ name: "reply" }, ...members.map((name) => nodeOf(team.run.spec, name))],
+    objection: ({ said }) =>
+      isUnwritten && said === "done" && duty.tool
+        ? faulty("No write was made, so the status is not done.")
+        : undefined,
+  });
+  return {
+    ...turn,
+    // The team's own schema transforms the answer when the team ends, so here it only passes judgement.
+    async read(reply, checkOutput, checkPlan) {
+      const read = await turn.read(
+        reply,
+        async (value) => {
+          const checked = await checkOutput(value);
+          return checked.ok ? { ok: true, value } : checked;
+        },
+        checkPlan,
+      );
+      return read.reading.kind === "calls"
+        ? faulty("Your only tool is reply. Call it once, with valid arguments.")
+        : read;
+    },
+  };
+}

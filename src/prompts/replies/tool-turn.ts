@@ -1,0 +1,101 @@
+/** A model call that offers tools, be they native or constrained, and ends in a report. */
+import type { CallReading } from "../../core/events.js";
+import { isProse, type Json } from "../../core/json.js";
+import { isReply } from "../../core/kinds/agent/decide.js";
+import { type Checked, type Message, textOfParts } from "../../core/model.js";
+import { repaired } from "../../planning/repair.js";
+import { type Conversation, faulty, type OutputCheck, type Read } from "../conversation.js";
+import { type Offer, readCalls } from "./calls.js";
+import { callsIn, inPlainMessages, turnSchema } from "./constrained.js";
+import { type Duty, replyOffer, reportSchema, statusesOf } from "./duty.js";
+import { shownIn } from "./identifiers.js";
+import { CUT_OFF } from "./output.js";
+import { checkReport, type Report, readOf, readText } from "./report.js";
+import { type Callable, holdsCall } from "./text-calls.js";
+
+export interface Turn {
+  readonly id: string;
+  readonly request: Json;
+  readonly system: string;
+  readonly messages: readonly Message[];
+  readonly offers: readonly Offer[];
+  readonly duty: Duty;
+  readonly constrained: boolean;
+  /** It is going round in circles, so all that a schema lets it do is to report. */
+  readonly mustEnd?: boolean;
+  /** What its text must not call. */
+  readonly callable: readonly Callable[];
+  /** What the journal has against a report, if anything. */
+  readonly objection?: (report: Report) => Read | undefined;
+}
+
+const AS_TEXT: Read = {
+  reading: {
+    kind: "faults",
+    faults: ["It holds a tool call written as text, which was not run. Nothing was done."],
+    uncalled: true,
+  },
+};
+
+export function toolTurn(turn: Turn): Conversation {
+  const { id, system, messages, offers, duty, constrained, callable, objection } = turn;
+  const shown = shownIn(system, messages);
+  const settle = (report: Checked<Report>): Read =>
+    (report.ok && objection?.(report.value)) || readOf(report);
+  const isCall = (value: Json | undefined): boolean =>
+    typeof value === "string" && holdsCall(value, callable);
+  const read: Conversation["read"] = async (reply, checkOutput) => {
+    const check: OutputCheck = (answer) => checkOutput(repaired(answer, duty.output));
+    const parts = constrained ? await callsIn(reply, id) : ({ ok: true, value: reply.parts } as const);
+    if (!parts.ok) return faulty(...parts.faults);
+    const calls = readCalls(offers, parts.value, shown);
+    if (calls.length === 0) {
+      const text = textOfParts(reply.parts);
+      if (holdsCall(text, callable, isProse(duty.output) ? undefined : duty.output)) return AS_TEXT;
+      return settle(await readText(reply, duty, check));
+    }
+    if (reply.finish === "length") return faulty(CUT_OFF);
+    const [only] = calls;
+    if (!only || calls.length > 1 || only.fault !== undefined || !isReply(only))
+      return {
+        reading: {
+          kind: "calls",
+          calls: calls.map((call) => (mayAccompany(call, calls, duty) ? call : tooEarly(call))),
+        },
+      };
+    const report = await checkReport(only.input, duty, check);
+    return report.ok && isCall(report.value.value) ? AS_TEXT : settle(report);
+  };
+  if (constrained)
+    return {
+      system,
+      messages: inPlainMessages(messages, turn.request, duty.tool),
+      tools: [],
+      schema: turnSchema(turn.mustEnd ? replyOffer(duty) : offers, shown),
+      streams: false,
+      read,
+    };
+  const tools = offers.map(({ name, description, input, builtin }) => ({
+    name,
+    description,
+    input,
+    ...(builtin === "reply" && { optional: true }),
+  }));
+  // Some servers let a schema win over the tools, so a model that has any is held to its output by its prompt.
+  const output = isProse(duty.output) || tools.length > 0 ? undefined : duty.output;
+  const schema = output && statusesOf(duty).length > 1 ? reportSchema(duty) : output;
+  return { system, messages, tools, schema, streams: isProse(duty.output), read };
+}
+
+/** Whether the call may stand beside the others. A reply may only where its agent was told so, and only once. */
+function mayAccompany(call: CallReading, calls: readonly CallReading[], { receipts }: Duty): boolean {
+  return !isReply(call) || (receipts !== undefined && calls.filter(isReply).length === 1);
+}
+
+function tooEarly({ id, name }: CallReading): CallReading {
+  return {
+    id,
+    name,
+    fault: `Not sent. Call ${name} once, on its own, when you have seen the other results.`,
+  };
+}

@@ -1,0 +1,126 @@
+import { ConvokeError } from "../../core/errors.js";
+import { isObject, type Json, textOf } from "../../core/json.js";
+import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../../core/policy/asks.js";
+import { boundOf, type RunState, type Task, unboundOf } from "../../core/state.js";
+import { checkPlan } from "../../planning/check.js";
+import { nextPlanContext } from "../../planning/context.js";
+import { type Schema, validate } from "../../schemas/schema.js";
+import type { RunHeader } from "../../store/journal.js";
+import { amend } from "../amend.js";
+import { guardWordsTo } from "../guarded-text.js";
+import { Journal } from "../journal.js";
+import type { Services } from "../services.js";
+
+export interface Ruling {
+  readonly verdict: Exclude<Verdict, "expired">;
+  readonly by: string;
+  readonly reason?: string;
+  readonly value?: Json;
+}
+
+const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
+  approval: ["approved", "rejected"],
+  "plan-review": ["approved", "rejected"],
+  "write-conflict": ["approved", "rejected"],
+  question: ["answered", "rejected"],
+  escalation: ["approved", "answered", "rejected"],
+  "outcome-unknown": ["approved", "answered", "rejected"],
+  budget: ["approved", "answered", "rejected"],
+  doubt: ["approved", "answered", "rejected"],
+  deadlock: ["answered", "rejected"],
+  routing: ["answered", "rejected"],
+};
+
+/** Records a person's decision, and gives its run. It needs none of the run's code, but for the guards of a question. */
+export async function decideAsk(
+  services: Services,
+  tenant: string,
+  id: string,
+  ruling: Ruling,
+): Promise<RunHeader> {
+  const { run, journal, ...opened } = await findAsk(services, tenant, id);
+  const value = await checkedValue(services, opened.task, opened.ask, ruling);
+  // The agent reads why its question was turned down, as it would have read the answer.
+  const reason =
+    opened.ask.kind === "question" && ruling.reason
+      ? textOf(await guardWordsTo(services, opened.task, ruling.reason))
+      : ruling.reason;
+  await amend(services, journal, (state) => [
+    { type: "ask.closed", path: stillOpen(state, id).task.path, ...ruling, value, reason },
+  ]);
+  return run;
+}
+
+/** Throws unless the ask is open. */
+export async function findAsk({ store }: Services, tenant: string, id: string) {
+  const run = await store.journal.find({ key: runKeyOfAsk(id) });
+  if (run?.tenant !== tenant) throw unknownAsk(id);
+  const journal = await Journal.load(store.journal, run);
+  return { run, journal, ...stillOpen(journal.state, id) };
+}
+
+function unknownAsk(id: string): ConvokeError {
+  return new ConvokeError(
+    "not-found",
+    `There is no ask "${id}" in this store. The inbox lists the open ones.`,
+  );
+}
+
+function stillOpen(run: RunState, id: string): { task: Task; ask: OpenAsk } {
+  const task = run.asks.get(id);
+  if (!task) throw unknownAsk(id);
+  if (task.ask?.id === id) return { task, ask: task.ask };
+  const { verdict = "withdrawn", by = "" } = task.decisions.find(({ ask }) => ask.id === id) ?? {};
+  throw new ConvokeError("conflict", { code: `ask-${verdict}`, id, by });
+}
+
+async function checkedValue(
+  services: Services,
+  task: Task,
+  ask: OpenAsk,
+  ruling: Ruling,
+): Promise<Json | undefined> {
+  const { verdict, value } = ruling;
+  const takes = TAKES[ask.kind].filter((one) => one !== "answered" || ask.schema);
+  if (!takes.includes(verdict)) {
+    throw new ConvokeError("bad-usage", `This ${ask.kind} ask can be ${takes.join(" or ")}, not ${verdict}.`);
+  }
+  if (value === undefined) return undefined;
+  if (ask.kind === "question") return guardWordsTo(services, task, value);
+  // The tool's own schema may ask for more than the ask's can say. It sees the answer again, and transforms it then.
+  if (ask.kind === "outcome-unknown")
+    await fitting(services.catalog.find(task.spec.name)?.code.output, value, "The answer");
+  if (verdict === "answered") return fitting(ask.schema, answerOf(ask, value), "The answer");
+  if (ask.kind === "approval") return editedInput(services, task, ask, value);
+  if (ask.kind !== "plan-review" || task.kind !== "team") {
+    throw new ConvokeError("bad-usage", `This ${ask.kind} ask has nothing that can be edited.`);
+  }
+  const checked = checkPlan(value, nextPlanContext(task));
+  if (checked.ok) return checked.plan;
+  throw new ConvokeError("bad-plan", ["The edited plan is not valid:", ...checked.faults].join("\n  - "));
+}
+
+/** Bare text for an escalation is guidance, and a bare number for a budget is its new total. */
+function answerOf({ kind, input }: OpenAsk, value: Json): Json {
+  if (kind === "escalation" && typeof value === "string") return { guidance: value };
+  const [unit] = kind === "budget" && isObject(input) ? Object.keys(input) : [];
+  return unit && typeof value === "number" ? { [unit]: value } : value;
+}
+
+/** The tool's own schema and guard see the edit again when it is prepared. This catches mistakes early. */
+async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, value: Json): Promise<Json> {
+  const edited = unboundOf(task, value);
+  await fitting(task.spec.input, edited, "The edited input");
+  const was = isObject(ask.input) ? ask.input : {};
+  const bound = boundOf(task);
+  const kept = Object.entries(was).filter(([key]) => bound.includes(key));
+  const whole = isObject(edited) ? { ...edited, ...Object.fromEntries(kept) } : edited;
+  await fitting(catalog.find(task.spec.name)?.code.input, whole, "The edited input");
+  return edited;
+}
+
+export async function fitting(schema: Schema | undefined, value: Json, what: string): Promise<Json> {
+  const checked = await validate(schema, value);
+  if (checked.ok) return checked.value;
+  throw new ConvokeError("bad-input", `${what} is not valid: ${checked.faults.join("; ")}`);
+}

@@ -1,0 +1,91 @@
+import type { Event } from "../../core/events.js";
+import { unlessCharged } from "../../core/policy/reservations.js";
+import type { Attempted, RunState } from "../../core/state.js";
+import { callModel } from "../kinds/model/call.js";
+import { callTool } from "../kinds/tool/call.js";
+import type { Services } from "../services.js";
+import type { Books } from "./books.js";
+
+/** An attempt's result, in both the forms that the journal might need. */
+export interface Result {
+  /** For while the run is still waiting for this attempt. */
+  readonly event?: Event;
+  /** For after it has given up on it, if there is anything to keep: a write that landed, or tokens spent. */
+  readonly late?: Event;
+}
+
+/** A result, and the attempt that it belongs to. */
+export interface Fact extends Result {
+  readonly path: string;
+  readonly attempt: number;
+}
+
+export interface Attempt {
+  readonly number: number;
+  /** Node makes it when it is first asked for, which costs more than a quick tool does. */
+  signal(): AbortSignal;
+  /** Throws if the attempt has been aborted. */
+  assertWanted(): void;
+  /** Starts a tool's timeout, which time spent waiting for a turn does not count against. */
+  begin(): void;
+  /** Aborts the attempt if this process has lost the run, which it may have done since that instant. */
+  confirm(since: number): Promise<void>;
+}
+
+export interface Performance {
+  readonly attempt: number;
+  abort(): void;
+  /** Resolves when the work has returned, which may be long after it was given up. */
+  readonly returned: Promise<void>;
+}
+
+/** Performs an attempt whose start is committed. It reports its result, and before that a timeout if any. */
+export function perform(
+  services: Services,
+  books: Books,
+  task: Attempted,
+  report: (fact: Fact) => void,
+  stillOurs: (since: number) => Promise<boolean>,
+): Performance {
+  const { path, attempts: attempt } = task;
+  const { timeoutMs } = task.kind === "tool" ? task.spec : task.settings;
+  const controller = new AbortController();
+  let cancelTimeout = (): void => {};
+  let givenUp = false;
+  const abort = (reason?: Error): void => {
+    givenUp = true;
+    cancelTimeout();
+    controller.abort(reason);
+  };
+  const timeOut = (): void => {
+    const failure = { code: "timeout", message: `No result came within ${timeoutMs} ms.`, retryable: true };
+    const uncertain = (task.kind === "tool" && task.spec.effect !== "read") || undefined;
+    report({ path, attempt, event: { type: "attempt.failed", path, failure, uncertain } });
+    abort(new DOMException(failure.message, "TimeoutError"));
+  };
+  const begin = (): void => {
+    cancelTimeout = services.clock.after(timeoutMs, timeOut);
+  };
+  const confirm = async (since: number): Promise<void> => {
+    if (!(await stillOurs(since))) abort();
+  };
+  const assertWanted = (): void => {
+    if (givenUp) controller.signal.throwIfAborted();
+  };
+  const under = { number: attempt, signal: () => controller.signal, assertWanted, begin, confirm };
+  const work =
+    task.kind === "tool" ? callTool(services, task, under) : callModel(services, books, task, under);
+  const returned = work.then(({ event, late }) => {
+    cancelTimeout();
+    if (late || !givenUp) report({ path, attempt, event: givenUp ? undefined : event, late });
+  });
+  return { attempt, abort: () => abort(), returned };
+}
+
+/** What a fact adds to the run as it now stands. */
+export function eventsOf(run: RunState, { path, attempt, event, late }: Fact): Event[] {
+  const task = run.tasks.get(path);
+  const awaited = task && "attempts" in task && task.attempts === attempt && run.inFlight.has(task);
+  const chosen = awaited && event ? event : late;
+  return chosen ? [unlessCharged(run, chosen)] : [];
+}

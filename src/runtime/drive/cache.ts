@@ -1,0 +1,70 @@
+import { digest } from "../../core/digest.js";
+import type { Event } from "../../core/events.js";
+import { canonical, type Json } from "../../core/json.js";
+import { isTry } from "../../core/kinds/review/tries.js";
+import { CAPS } from "../../core/policy/trust.js";
+import type { RunState } from "../../core/state.js";
+import { lineage, type Task } from "../../core/state.js";
+import type { Words } from "../../core/words/say.js";
+import type { Runnable } from "../../define/runnable.js";
+import { partsOfBrief } from "../../prompts/brief.js";
+import type { Services } from "../services.js";
+import { versionOf } from "./cache-version.js";
+
+export interface Lookup {
+  readonly cacheKey?: string;
+  /** `task.done` for a fresh entry, and `task.covered` for a stale one. */
+  readonly event?: Event;
+}
+
+export async function lookUp(
+  services: Services,
+  task: Task,
+  runnable: Runnable,
+  input: Json,
+): Promise<Lookup> {
+  const { store, clock } = services;
+  const { cache } = task.spec;
+  if (!cache || !runnable.spec.cache || isTry(task)) return {};
+  const { tenant, requester } = task.run.start;
+  // Tools are told who is asking, so a result is that requester's unless its author says otherwise.
+  const audience = requester ? [cache.shared ? "" : requester.id, (requester.scopes ?? []).toSorted()] : null;
+  const told =
+    task.spec.kind === "tool"
+      ? []
+      : partsOfBrief(task, input).map((part) => ("words" in part ? part.words : part.text));
+  const version = await versionOf(services, runnable, tenant);
+  const cacheKey = digest(canonical([version, audience, accountAbove(task), input, told, filesOf(task.run)]));
+  const entry = isBeingRedone(task) ? undefined : await store.cache.get(tenant, cacheKey);
+  const age = entry ? clock.now() - entry.at : Number.POSITIVE_INFINITY;
+  if (!entry || age >= cache.forMs + cache.staleMs) return { cacheKey };
+  const { path } = task;
+  if (age < cache.forMs) return { event: { ...entry.report, type: "task.done", path, cached: "fresh" } };
+  const confidence = Math.min(entry.report.confidence ?? 1, CAPS.stale);
+  const doubt: Words = { code: "stale", at: new Date(entry.at).toISOString() };
+  return {
+    cacheKey,
+    event: { ...entry.report, type: "task.covered", path, cached: "stale", confidence, doubt },
+  };
+}
+
+const attached = new WeakMap<RunState, string>();
+
+/** A handle is only a name, and code can read any of the run's files. */
+function filesOf(run: RunState): string {
+  const known = attached.get(run) ?? digest(JSON.stringify([...run.files.values()]));
+  attached.set(run, known);
+  return known;
+}
+
+/** A tool may see more under one agent's account than under another's. */
+function accountAbove(task: Task): string | null {
+  return lineage(task).find(({ kind }) => kind === "agent" || kind === "team")?.spec.account ?? null;
+}
+
+/** The cache would only give back the result that is in doubt. */
+function isBeingRedone(task: Task): boolean {
+  return lineage(task).some(
+    (above) => above.redo || (above.kind === "plan" && above.redoes) || (isTry(above) && above.index > 0),
+  );
+}

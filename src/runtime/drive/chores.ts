@@ -1,0 +1,44 @@
+import { fail } from "../../core/endings.js";
+import type { Event } from "../../core/events.js";
+import { askEditorAgain } from "../../core/kinds/tool/edits.js";
+import type { Task } from "../../core/state.js";
+import { sleep, within } from "../../time/clock.js";
+import { effectsOf } from "../kinds/index.js";
+import type { Services } from "../services.js";
+import { failureFrom } from "../user-code.js";
+import type { Books } from "./books.js";
+import { finishTask, prepareTask } from "./prepare.js";
+
+const CHORE_TIMEOUT_MS = 60_000;
+const STORE_RETRY_MS = 500;
+
+/**
+ * Runs the user code that a task needs before it begins or ends: conditions, mappers, schemas,
+ * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
+ * Where the store has failed it, it gives no events, and is to be run again.
+ */
+export function doChore(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
+  const own = effectsOf(task);
+  const chore =
+    task.phase === "finishing"
+      ? (own.finish ?? finishTask)(services, task).then((event) => [event])
+      : (own.prepare?.(services, task, books) ?? prepareTask(services, task));
+  return chore.catch(async (error) => {
+    const failure = failureFrom(error, "code-error");
+    if (failure.origin === "store") return sleep(services.clock, STORE_RETRY_MS).then(() => []);
+    const clean = { ...failure, message: services.accounts.redact(failure.message) };
+    const isEdit = task.kind === "tool" && task.phase === "preparing";
+    return [(isEdit && askEditorAgain(task, clean, services.clock.now())) || fail(task, clean)];
+  });
+}
+
+/** For a chore that did not return at once. */
+export function inTime(
+  { clock }: Services,
+  task: Task,
+  chore: Promise<readonly Event[]>,
+): Promise<readonly Event[]> {
+  return within(clock, CHORE_TIMEOUT_MS, chore, () => [
+    fail(task, { code: "timeout", message: "A mapper, schema or guard did not return within 60 s." }),
+  ]);
+}

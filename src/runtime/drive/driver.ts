@@ -1,0 +1,273 @@
+import { nextTimer } from "../../core/agenda.js";
+import { isBusy } from "../../core/decide.js";
+import { engineCode } from "../../core/errors.js";
+import type { Event } from "../../core/events.js";
+import { due } from "../../core/policy/lanes.js";
+import { ownReservations } from "../../core/policy/reservations.js";
+import { type Instant, isAttempted, type RunState, statusOf, type Task } from "../../core/state.js";
+import type { AppendResult, OwnerAppend } from "../../store/journal.js";
+import { Bell } from "../../time/clock.js";
+import { loadRun } from "../amend.js";
+import type { Journal } from "../journal.js";
+import type { Services } from "../services.js";
+import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
+import { Books } from "./books.js";
+import { doChore, inTime } from "./chores.js";
+import { MISSING_CODE } from "./takeover.js";
+
+/** What a driver needs of whoever gave it the run. */
+export interface Lease {
+  readonly epoch: number;
+  /** Resolves once the store has answered, however many tries that takes. */
+  commit(append: OwnerAppend): Promise<AppendResult>;
+  /** Whether the run, which was ours at that instant, still is. */
+  stillOurs(since: number): Promise<boolean>;
+  /** What to record first, given the run as it is stored. */
+  opening(run: RunState): Promise<Event[]>;
+  /** Takes a result that came after the driver had let go. */
+  leftover(fact: Fact): void;
+  /** Hears of work that was given up, and has yet to return. */
+  abandoned(returned: Promise<void>): void;
+}
+
+/**
+ * The loop: fold, decide, commit, perform. It holds one run for as long as that can move by itself.
+ * Starting, resuming and recovering differ only in what the journal holds when it begins.
+ */
+export class Driver {
+  readonly #bell = new Bell();
+  readonly #books = new Books(this.#bell.ring, (late) => this.#report({ path: late.path, attempt: 0, late }));
+  readonly #performing = new Map<string, Performance>();
+  /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
+  #facts: Fact[] = [];
+  #recorded = 0;
+  #chores = new Map<Task, readonly Event[]>();
+  #finishedChores: Task[] = [];
+  #opened = false;
+  #stale = false;
+  #mode: "driving" | "draining" | "leaving" | "gone" = "driving";
+
+  constructor(
+    private readonly services: Services,
+    private journal: Journal,
+    readonly lease: Lease,
+  ) {}
+
+  get seq(): number {
+    return this.journal.state.seq;
+  }
+
+  /** Someone else has appended to the run, or taken it. */
+  poke(): void {
+    this.#stale = true;
+    this.#bell.ring();
+  }
+
+  /** Starts nothing more, and lets go once what is in flight has landed. */
+  drain(): void {
+    if (this.#mode === "driving") this.#mode = "draining";
+    this.#bell.ring();
+  }
+
+  /** Lets go as soon as its aborted model calls are settled. The next owner finds whatever is in flight lost. */
+  leave(): void {
+    if (this.#mode !== "gone") this.#mode = "leaving";
+    this.#bell.ring();
+  }
+
+  /** Resolves with the run as it was released, or with nothing if another owner took it. */
+  async drive(): Promise<RunState | undefined> {
+    try {
+      for (;;) {
+        const result = await this.#turn();
+        if (result === "released") return this.journal.state;
+        if (result === "fenced") return undefined;
+        if (result === "behind") await this.#reload();
+        else await this.#rest();
+      }
+    } finally {
+      this.#mode = "gone";
+      this.#books.close();
+      for (const path of this.#performing.keys()) this.#abandon(path);
+      for (const fact of this.#facts) this.lease.leftover(fact);
+    }
+  }
+
+  async #turn(): Promise<AppendResult | "released"> {
+    const { journal, lease } = this;
+    const { clock, store, feed } = this.services;
+    const { state } = journal;
+    const poked = this.#stale;
+    this.#stale = false;
+    if (poked && !journal.hasUnsaved) journal.absorb(await store.journal.read(state.start.key, state.seq));
+    if (!this.#opened) journal.record(await lease.opening(state), clock.now());
+    await this.#think();
+    const release = this.#startOrRelease(clock.now());
+    // After a poke, even an empty commit is sent: it is how a driver learns that it was fenced.
+    if (!journal.hasUnsaved && !release && !poked) {
+      this.#books.committed();
+      return "ok";
+    }
+    const { events, key, tenant, after, commit, index } = journal.take();
+    const result = await lease.commit({ key, tenant, after, commit, index, epoch: lease.epoch, release });
+    if (result !== "ok") return result;
+    this.#opened = true;
+    this.#facts = this.#facts.slice(this.#recorded);
+    this.#recorded = 0;
+    this.#books.committed();
+    feed.committed(state, events);
+    this.#perform(events, poked);
+    return release ? "released" : "ok";
+  }
+
+  /** Records results and all that follows from them. User code that returns at once shares the commit. */
+  async #think(): Promise<void> {
+    const { journal, services } = this;
+    const { state } = journal;
+    for (;;) {
+      const now = services.clock.now();
+      for (const fact of this.#facts.slice(this.#recorded)) journal.record(eventsOf(state, fact), now);
+      this.#recorded = this.#facts.length;
+      this.#books.recordIn(journal, now);
+      for (const task of this.#finishedChores.splice(0)) {
+        const events = task.end ? undefined : this.#chores.get(task);
+        if (events?.length === 0) state.agenda.dirty.add(task);
+        else if (events) journal.record(events, now);
+        this.#chores.delete(task);
+      }
+      journal.settle(now);
+      if (state.blocked || state.agenda.chores.size === 0) return;
+      const tasks = [...state.agenda.chores].filter((task) => !this.#chores.has(task));
+      state.agenda.chores.clear();
+      await this.#doChores(tasks);
+    }
+  }
+
+  /** Most return within the turn. Only the others are worth a timer, and waking up for. */
+  async #doChores(tasks: readonly Task[]): Promise<void> {
+    const { services } = this;
+    const chores = this.#chores;
+    const pending = new Map<Task, Promise<readonly Event[]>>();
+    const finish = (task: Task, events: readonly Event[]): void => {
+      if (chores !== this.#chores) return;
+      chores.set(task, events);
+      this.#finishedChores.push(task);
+    };
+    for (const task of tasks) {
+      const chore = doChore(services, this.#books, task);
+      chores.set(task, []);
+      pending.set(task, chore);
+      void chore.then((events) => pending.delete(task) && finish(task, events));
+    }
+    await services.clock.tick();
+    for (const [task, chore] of pending) {
+      void inTime(services, task, chore).then((events) => {
+        finish(task, events);
+        this.#bell.ring();
+      });
+    }
+    pending.clear();
+  }
+
+  /** Starts every attempt that may begin. If nothing is left to wait for, says how to let go of the run. */
+  #startOrRelease(now: Instant): OwnerAppend["release"] {
+    const { journal } = this;
+    const { state } = journal;
+    // A request that is aborted settles at once, and so is in the ledger before anyone hears of the run's outcome.
+    const owes = ownReservations(state).length > 0;
+    if (owes && (state.root?.end || this.#mode === "leaving")) this.#abortRequests();
+    if (owes && (state.root?.end || this.#mode !== "driving")) return undefined;
+    if (state.root?.end) return { dueAt: null };
+    if (state.blocked) return { dueAt: state.blocked.code === MISSING_CODE ? now : null };
+    if (this.#mode !== "driving") {
+      return this.#mode === "leaving" || state.inFlight.size === 0 ? { dueAt: now } : undefined;
+    }
+    let undecided = false;
+    for (let event = due(state, now); event; event = due(state, now)) {
+      journal.record([event], now);
+      if (event.type === "attempt.started") continue;
+      // An ask or a failure in place of an attempt has consequences, which the next turn decides.
+      undecided = true;
+      this.#bell.ring();
+    }
+    if (undecided || owes || isBusy(state) || this.#chores.size > 0) return undefined;
+    if (statusOf(state) === "running") journal.record([{ type: "run.parked" }], now);
+    return { dueAt: nextTimer(state.agenda) ?? null };
+  }
+
+  /** Only now, with their start committed, do effects begin. */
+  #perform(events: readonly Event[], othersWrote: boolean): void {
+    const { state } = this.journal;
+    if (othersWrote || events.some(({ type }) => type === "task.cancelled")) this.#abandonEnded();
+    for (const event of events) {
+      const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
+      if (!task || !isAttempted(task)) continue;
+      const performance = perform(
+        this.services,
+        this.#books,
+        task,
+        (fact) => this.#report(fact),
+        this.#stillOurs,
+      );
+      this.#performing.set(task.path, performance);
+    }
+  }
+
+  /** An attempt that finds the run lost reports nothing, so the driver has to look for itself. */
+  readonly #stillOurs = async (since: number): Promise<boolean> => {
+    const ours = await this.lease.stillOurs(since);
+    if (!ours) this.poke();
+    return ours;
+  };
+
+  #report(fact: Fact): void {
+    if (this.#mode === "gone") {
+      this.lease.leftover(fact);
+      return;
+    }
+    const performing = this.#performing.get(fact.path);
+    if (performing?.attempt === fact.attempt) {
+      this.#performing.delete(fact.path);
+      const timedOut = fact.event?.type === "attempt.failed" && engineCode(fact.event.failure) === "timeout";
+      if (timedOut) this.lease.abandoned(performing.returned);
+    }
+    this.#facts.push(fact);
+    this.#bell.ring();
+  }
+
+  #abandonEnded(): void {
+    for (const path of this.#performing.keys())
+      if (this.journal.state.tasks.get(path)?.end) this.#abandon(path);
+  }
+
+  #abortRequests(): void {
+    this.#books.stop();
+    for (const path of this.#performing.keys())
+      if (this.journal.state.tasks.get(path)?.kind === "model") this.#abandon(path);
+  }
+
+  #abandon(path: string): void {
+    const performing = this.#performing.get(path);
+    this.#performing.delete(path);
+    performing?.abort();
+    if (performing) this.lease.abandoned(performing.returned);
+  }
+
+  /** The fold mutates its state, so a writer that was behind starts over from what is stored. */
+  async #reload(): Promise<void> {
+    this.journal = await loadRun(this.services, this.journal.state.start.key);
+    this.#recorded = 0;
+    this.#books.reloaded();
+    this.#chores = new Map();
+    this.#finishedChores = [];
+    this.#abandonEnded();
+  }
+
+  async #rest(): Promise<void> {
+    const { clock } = this.services;
+    const { earliest } = this.journal.state.agenda;
+    await this.#bell.wait(clock, Number.isFinite(earliest) ? Math.max(earliest - clock.now(), 0) : undefined);
+    // Results that are ready together then share a commit.
+    await clock.tick();
+  }
+}

@@ -1,0 +1,136 @@
+import type { Failure } from "../../../core/errors.js";
+import type { Event, Reading } from "../../../core/events.js";
+import type { CallUsage, ModelReply } from "../../../core/model.js";
+import { quoteOf } from "../../../core/policy/budget.js";
+import { lineage, type ModelTask } from "../../../core/state.js";
+import { untilAborted } from "../../../core/until-aborted.js";
+import { worded } from "../../../core/words/say.js";
+import type { Conduct } from "../../../models/calling.js";
+import { checkPlan } from "../../../planning/check.js";
+import { expectedOutput } from "../../../prompts/agent/turn.js";
+import { type Conversation, faulty, type Read } from "../../../prompts/conversation.js";
+import { promptOf } from "../../../prompts/prompt.js";
+import { untilCall } from "../../../prompts/replies/text-calls.js";
+import { recordedReply } from "../../../replay/rehearsal.js";
+import { validate } from "../../../schemas/schema.js";
+import type { Attempt, Result } from "../../drive/attempt.js";
+import type { Books } from "../../drive/books.js";
+import type { Services } from "../../services.js";
+import { Payment } from "../../spending/payment.js";
+import { failureFrom } from "../../user-code.js";
+import { checkLeadPlan } from "../team/assignees.js";
+import { guardReply } from "./guarded-reply.js";
+
+/** Text that a guard has yet to see is not shown. */
+export function isShown(task: ModelTask, { streams }: Pick<Conversation, "streams">): boolean {
+  return (
+    streams &&
+    task.role !== "summary" &&
+    !lineage(task).some(({ spec }) => spec.functions.includes("guards.output"))
+  );
+}
+
+export async function callModel(
+  services: Services,
+  books: Books,
+  task: ModelTask,
+  attempt: Attempt,
+): Promise<Result> {
+  const { path, settings } = task;
+  const { feed, models } = services;
+  const run = task.run.start.key;
+  const live = feed.beginText(run, path, attempt.number);
+  let usage: CallUsage | undefined;
+  const payment = new Payment(services, books, task, quoteOf(task, task.maxOutputTokens), task.reservation);
+  const settled = async (
+    event: Extract<Event, { type: "attempt.failed" | "model.replied" }>,
+  ): Promise<Result> => {
+    const settles = await payment.close(usage);
+    const late: Event = { type: "attempt.landed", path, settles, usage, text: live.text || undefined };
+    return { event: { ...event, settles }, late };
+  };
+  const failed = (failure: Failure, retryAfterMs?: number): Promise<Result> =>
+    settled({ type: "attempt.failed", path, failure, retryAfterMs, usage });
+  try {
+    const signal = attempt.signal();
+    const conversation = promptOf(task);
+    const recorded = recordedReply(task);
+    if (recorded) {
+      const read = await untilAborted(signal, () => readReply(services, task, conversation, recorded));
+      return await settled({ type: "model.replied", path, rehearsed: true, ...read });
+    }
+    const { model, system, messages, tools, schema } = conversation;
+    const maxOutputTokens = await payment.reserve(signal);
+    const onText = (delta: string): void => {
+      live.text += delta;
+      feed.streamed(run);
+    };
+    const shown = untilCall(onText);
+    const show = tools.length > 0 ? shown.push : onText;
+    const result = await models.call(
+      {
+        model,
+        temperature: settings.temperature,
+        maxOutputTokens,
+        system,
+        messages,
+        tools,
+        schema,
+      },
+      {
+        signal,
+        meter: payment,
+        timeoutMs: settings.timeoutMs,
+        tenant: task.run.start.tenant,
+        onText: isShown(task, conversation) ? show : undefined,
+      },
+    );
+    usage = result.ok ? result.reply.usage : result.usage;
+    if (!result.ok) return failed(result.failure, result.retryAfterMs);
+    if (result.reply.finish === "filtered") {
+      return failed({ code: "filtered", ...worded({ code: "filtered" }) });
+    }
+    const read = await untilAborted(signal, () =>
+      readReply(services, task, conversation, result.reply, result.rejection),
+    );
+    if (read.reading.kind === "result") shown.end();
+    const conduct = conductOf(task, read.reading);
+    if (conduct) models.calling.saw(model, task.run.start.tenant, conduct);
+    return await settled({ type: "model.replied", path, ...read });
+  } catch (error) {
+    return failed(failureFrom(error, "code-error"));
+  } finally {
+    feed.endText(run, path, live);
+  }
+}
+
+function conductOf({ call }: ModelTask, reading: Reading): Conduct | undefined {
+  if (call?.constrained) return "constrained";
+  if (reading.kind === "calls") return reading.calls.some((one) => "madeUp" in one) ? "improper" : "proper";
+  return reading.kind === "faults" && reading.uncalled ? "improper" : undefined;
+}
+
+async function readReply(
+  services: Services,
+  task: ModelTask,
+  conversation: Conversation,
+  reply: ModelReply,
+  rejection?: string,
+): Promise<Read & ModelReply> {
+  const { owner } = task;
+  const runnable = services.catalog.get(task.spec.name);
+  const transformed = task.run.start.rehearsal?.recording?.[task.path]?.reply?.transformed;
+  const read = rejection
+    ? faulty(`The provider rejected it, and nothing was run: ${rejection}`)
+    : await conversation.read(
+        reply,
+        (value) =>
+          transformed === undefined
+            ? validate(runnable.code.output ?? expectedOutput(owner), value)
+            : validate(runnable.spec.output, transformed),
+        async (plan, context) =>
+          owner.kind === "team" ? checkLeadPlan(services, owner, plan, context) : checkPlan(plan, context),
+      );
+  const isGuarded = task.role === "turn" && runnable.code.functions["guards.output"];
+  return isGuarded ? guardReply(runnable, task, conversation, { ...reply, ...read }) : { ...reply, ...read };
+}

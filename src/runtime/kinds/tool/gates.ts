@@ -1,0 +1,122 @@
+import type { Event } from "../../../core/events.js";
+import { canonical, copy, isObject, type Json } from "../../../core/json.js";
+import { approverOf } from "../../../core/kinds/tool/decide.js";
+import { lackingScopes } from "../../../core/policy/permissions.js";
+import { matterOf, type Rejection } from "../../../core/policy/rejections.js";
+import type { Audience } from "../../../core/spec.js";
+import type { Task, ToolTask } from "../../../core/state.js";
+import { audienceOf, checkOptions, required } from "../../../define/options.js";
+import type { RunContext, Runnable } from "../../../define/runnable.js";
+import { APPROVAL } from "../../../define/tool.js";
+import { validate } from "../../../schemas/schema.js";
+import { isStandard } from "../../../schemas/standard.js";
+import { failWith } from "../../../tools/failures.js";
+import { keyedWrite } from "../../../views/index-rows.js";
+import type { Services } from "../../services.js";
+import { admitted, contextOf, invoke } from "../../user-code.js";
+
+/** Of the pinned permissions and today's, the stricter applies. */
+export function assertPermitted({ catalog }: Services, task: Task, runnable: Runnable): void {
+  const scopes =
+    task.spec === runnable.spec
+      ? task.spec.scopes
+      : [...new Set([...task.spec.scopes, ...runnable.spec.scopes])];
+  const lacking = lackingScopes({ scopes }, task.run.start.requester);
+  if (lacking.length > 0)
+    failWith("forbidden", `"${runnable.name}" needs ${lacking.join(", ")}, which the requester lacks.`);
+  const caller = task.parent?.kind === "agent" ? catalog.get(task.parent.spec.name) : undefined;
+  if (caller && !caller.parts.includes(runnable)) {
+    failWith("forbidden", `"${caller.name}" may no longer call "${runnable.name}".`);
+  }
+}
+
+export async function admitInput(runnable: Runnable, given: Json, context: RunContext): Promise<Json> {
+  const bind = runnable.spec.kind === "tool" ? runnable.spec.bind : undefined;
+  if (!bind) return admitted(runnable, "input", given, context);
+  const bound = Object.entries(bind).map(([field, source]) => {
+    const value = source === "tenant" ? context.tenant : context.requester?.id;
+    return [
+      field,
+      value ?? failWith("forbidden", `"${runnable.name}" acts for a requester, and this run has none.`),
+    ];
+  });
+  return admitted(
+    runnable,
+    "input",
+    { ...(isObject(given) && given), ...Object.fromEntries(bound) },
+    context,
+  );
+}
+
+export async function prepareTool(
+  services: Services,
+  task: ToolTask,
+  tool: Runnable,
+  value: Json,
+  given?: Json,
+): Promise<Event[]> {
+  const { path } = task;
+  const context = contextOf(task);
+  const { dedupe, resource } = tool.code.functions;
+  const keyFrom = async (name: string): Promise<string> => {
+    const key = await invoke(tool, name, copy(value), context);
+    if ((typeof key === "string" && key !== "") || Number.isFinite(key)) return String(key);
+    failWith(
+      "code-error",
+      `The "${name}" of "${tool.name}" gave ${JSON.stringify(key)}, not text or a number.`,
+    );
+  };
+  const businessKey = dedupe && (await keyFrom("dedupe"));
+  // Nobody is asked to approve what has already been done.
+  const known = businessKey && (await services.store.writeKeys.look(keyedWrite(task, businessKey, value)));
+  if (known && known.state === "done") {
+    return [
+      { type: "task.prepared", path, value },
+      { type: "task.done", path, value: known.result, replayOf: known.origin },
+    ];
+  }
+  const prepared = {
+    businessKey,
+    resource: resource && (await keyFrom("resource")),
+    approval: await approvalOf(task, tool, value),
+  };
+  const rejectedElsewhere = await rejectionsElsewhere(services, { ...task, ...prepared, input: value });
+  return [{ type: "task.prepared", path, value, given, ...prepared, rejectedElsewhere }];
+}
+
+/** Only a call that a person will be asked about is looked up. */
+async function rejectionsElsewhere({ store }: Services, task: ToolTask): Promise<Rejection[] | undefined> {
+  if (!approverOf(task)) return undefined;
+  const { tenant, key } = task.run.start;
+  const found = await store.rejectionsOf(tenant, matterOf(task), key);
+  return found.length > 0 ? found : undefined;
+}
+
+/** Nothing leaves it to the default. A pinned demand for approval outlives code that has dropped it. */
+export async function approvalOf(
+  task: ToolTask,
+  tool: Runnable,
+  input: Json,
+): Promise<Audience | false | undefined> {
+  const pinned = task.spec;
+  let today = tool.spec.kind === "tool" ? tool.spec.approval : undefined;
+  if (tool.code.functions.approval) {
+    const approval = await invoke(tool, "approval", copy(input), contextOf(task));
+    checkOptions(`tool "${tool.name}"`, { approval }, { approval: required(APPROVAL) });
+    today = approval !== false && audienceOf(isObject(approval) ? approval : true);
+  }
+  const pinnedDefault = pinned.approval === undefined && !pinned.functions.includes("approval");
+  return today || pinned.approval || (pinnedDefault ? undefined : today);
+}
+
+/** An edit or a fallback is admitted afresh, so it must start from this and not from cents made of dollars. */
+export async function untransformed(
+  { spec, code }: Runnable,
+  given: Json,
+  admitted: Json,
+): Promise<Json | undefined> {
+  const mayRepeat = spec.kind === "tool" && (spec.writes || spec.waits || spec.fallbacks.length > 0);
+  if (!mayRepeat || !code.input || !isStandard(code.input)) return undefined;
+  const again = await validate(code.input, admitted);
+  return again.ok && canonical(again.value) === canonical(admitted) ? undefined : given;
+}

@@ -1,0 +1,45 @@
+import type { Event } from "../../../core/events.js";
+import { copy, type Json, toJson } from "../../../core/json.js";
+import { itemsOf } from "../../../core/kinds/agent/batches.js";
+import type { Shown } from "../../../core/model.js";
+import { type ModelTask, outputOf, type Task } from "../../../core/state.js";
+import { unviewed, wholeInInput } from "../../../prompts/results.js";
+import type { Services } from "../../services.js";
+import { contextOf, failureFrom, invoke } from "../../user-code.js";
+
+/**
+ * Takes the views of the results that a prompt would show. It is done here, and not when a tool returns, so that it
+ * covers every way in which a result can arrive, and costs nothing for a result that no model sees.
+ */
+export async function takeViews(
+  services: Services,
+  call: ModelTask,
+  manifest: readonly Shown[],
+): Promise<Event[]> {
+  const results = manifest.filter(({ kind }) => kind !== "input").flatMap(({ from }) => from);
+  const shown = [
+    ...[...new Set(results)].flatMap((path) => call.run.tasks.get(path) ?? []),
+    ...(call.role === "batch" ? itemsOf(call) : [call.owner]).flatMap(wholeInInput),
+  ];
+  const tasks = new Set(shown.flatMap(unviewed));
+  if (tasks.size === 0) return [];
+  const views = await Promise.all(
+    [...tasks].map(async (task) => [task.path, await takeView(services, task)]),
+  );
+  return [{ type: "views.taken", path: call.path, value: Object.fromEntries(views) }];
+}
+
+/** A view that fails must neither show what it was there to leave out, nor put a finished write in doubt. */
+export async function takeView(
+  { catalog, accounts }: Pick<Services, "catalog" | "accounts">,
+  task: Task,
+): Promise<Json> {
+  const { name } = task.spec;
+  try {
+    const view = await invoke(catalog.get(name), "view", copy(outputOf(task) ?? null), contextOf(task));
+    return toJson(view, `The view of "${name}"`);
+  } catch (error) {
+    const why = accounts.redact(failureFrom(error, "code-error").message);
+    return { note: `It succeeded, but its result cannot be shown: its view failed. ${why}` };
+  }
+}

@@ -1,0 +1,97 @@
+/** Who may see and do what, within their tenant. Every route that touches a run or an ask asks here. */
+import type { RunState } from "../../core/state.js";
+import { loadRun } from "../../runtime/amend.js";
+import type { Run } from "../../runtime/app/run.js";
+import type { RunHeader } from "../../store/journal.js";
+import type { StoredThread } from "../../store/server/threads.js";
+import type { Reader } from "../../views/requester.js";
+import type { Ask, RunSummary } from "../../views/types.js";
+import type { InboxAsk, Me } from "../api.js";
+import { notFound, Refusal } from "../http/errors.js";
+import type { Call } from "../http/route.js";
+import { has, namesOf } from "./auth.js";
+
+type Asking = Pick<Call, "hub" | "caller" | "http">;
+
+export interface Reached {
+  readonly run: Run;
+  readonly key: RunHeader["key"];
+  readonly summary: RunSummary;
+}
+
+/** The run, unless it does not exist or the caller may not read it. */
+export async function findReadable({ hub, caller }: Asking, id: string): Promise<Reached | undefined> {
+  const { tenant } = caller;
+  const header = await hub.services.store.journal.find({ tenant, id });
+  if (!header) return undefined;
+  const run = await hub.app.run(id, { tenant });
+  const summary = await run.summary();
+  const { requester, thread } = summary;
+  const mayRead =
+    has(caller, "viewer") ||
+    // The input and output of a run that a worker asked for are inner values of the run above it.
+    (requester === caller.user && !header.delegated) ||
+    (thread !== undefined && isMember(caller, await hub.services.store.threads.find(tenant, thread))) ||
+    (has(caller, "approver") && hasAsked((await loadRun(hub.services, header.key)).state, caller));
+  return mayRead ? { run, key: header.key, summary } : undefined;
+}
+
+export async function readable(call: Asking, id: string): Promise<Reached> {
+  const reached = await findReadable(call, id);
+  if (!reached) throw notFound("run", id);
+  call.http.set("run", id);
+  return reached;
+}
+
+/** A run that the caller may cancel, retry or signal. */
+export async function steerable(call: Asking, id: string): Promise<Reached> {
+  const reached = await readable(call, id);
+  if (reached.summary.requester === call.caller.user || has(call.caller, "admin")) return reached;
+  throw new Refusal("forbidden", `Only the requester of the run "${id}", or an admin, may do that.`);
+}
+
+/** Whose view of a run the caller gets. Nothing for a viewer, who reads it in full. */
+export function readerFor(caller: Me): Reader | undefined {
+  if (has(caller, "viewer")) return undefined;
+  return { decides: (ask) => !barrier(caller, ask), isApprover: has(caller, "approver") };
+}
+
+/** On whose authority the caller steers a run. Nothing for an admin, who has the operator's. */
+export function authorityOf(caller: Me): "requester" | undefined {
+  return has(caller, "admin") ? undefined : "requester";
+}
+
+function hasAsked(run: RunState, caller: Me): boolean {
+  return [...run.asks.values()].some(({ ask, decisions }) =>
+    [ask, ...decisions.map((decision) => decision.ask)].some((one) => one && isAddressed(caller, one.to)),
+  );
+}
+
+function isAddressed(caller: Me, to: string | undefined): boolean {
+  if (to === undefined) return has(caller, "approver");
+  return caller.groups.includes("*") || namesOf(caller).includes(to);
+}
+
+/** Why the caller may not decide an ask, if they may not. */
+export function barrier(caller: Me, { kind, to, requester }: Ask): InboxAsk["barred"] {
+  if (!isAddressed(caller, to)) return to === undefined ? "not-approver" : "not-addressed";
+  if (has(caller, "admin")) return undefined;
+  // A question wants facts from its addressee. Every other ask lets work go ahead, and needs a second person.
+  if (kind === "question")
+    return has(caller, "requester") || has(caller, "approver") ? undefined : "not-approver";
+  if (!has(caller, "approver")) return "not-approver";
+  return requester === caller.user ? "own-request" : undefined;
+}
+
+export function isMember(caller: Me, thread: StoredThread | undefined): boolean {
+  const names = namesOf(caller);
+  return (
+    !!thread && (thread.owner === caller.user || thread.members.some((member) => names.includes(member)))
+  );
+}
+
+export async function readableThread({ hub, caller }: Asking, id: string): Promise<StoredThread> {
+  const thread = await hub.services.store.threads.find(caller.tenant, id);
+  if (thread && (has(caller, "viewer") || isMember(caller, thread))) return thread;
+  throw notFound("thread", id);
+}
