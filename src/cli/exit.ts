@@ -1,7 +1,8 @@
 import { inspect } from "node:util";
 import { CommanderError } from "commander";
 import type { RunStatus } from "../core/state.js";
-import type { Flags } from "./flags.js";
+import { inLanguage } from "../core/words/say.js";
+import { type Flags, languageOf } from "./flags.js";
 import { printJson, say } from "./output.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, waiting: 3, cancelled: 4 } as const;
@@ -23,15 +24,15 @@ export class Stop extends Error {
 }
 
 /** Says what went wrong, without a stack trace, and gives the exit code. */
-export async function reportError(error: unknown, { json }: Flags): Promise<number> {
-  const { code, message, exitCode } = await stopFor(error);
+export async function reportError(error: unknown, flags: Flags): Promise<number> {
+  const { code, message, exitCode } = await stopFor(error, flags);
   // Commander has had its say already.
   if (!(error instanceof CommanderError)) say(process.env.CONVOKE_DEBUG ? inspect(error) : message);
-  if (json) printJson({ error: { code, message } });
+  if (flags.json) printJson({ error: { code, message } });
   return exitCode;
 }
 
-async function stopFor(error: unknown): Promise<Stop> {
+async function stopFor(error: unknown, flags: Flags): Promise<Stop> {
   if (error instanceof Stop) return error;
   if (error instanceof CommanderError) {
     const message =
@@ -39,7 +40,8 @@ async function stopFor(error: unknown): Promise<Stop> {
     return new Stop("bad-usage", message, EXIT.usage);
   }
   const { ConvokeError, messageOf } = await import("../core/errors.js");
-  if (error instanceof ConvokeError) return new Stop(error.code, error.message, EXIT.usage);
+  if (error instanceof ConvokeError)
+    return new Stop(error.code, inLanguage(error, languageOf(flags)).message, EXIT.usage);
   const { userPlaceOf } = await import("../project/thrown.js");
   const place = userPlaceOf(error);
   const message = `Unexpected error: ${messageOf(error)}\nSet CONVOKE_DEBUG=1 to see its stack.`;

@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { type Language, say, type Worded, type Words, wordsOf } from "./words/say.js";
+import { say, type Worded, type Words } from "./words/say.js";
 
 export type ErrorCode =
   | "bad-config"
@@ -53,12 +53,6 @@ export interface Failure extends Worded {
 /** The only way in which the engine reads a failure's code, so that a user's "expired" is never taken for its own. */
 export function engineCode(failure: Failure | undefined): string | undefined {
   return failure?.declared ? undefined : failure?.code;
-}
-
-/** A failure as it is shown: in one language, and without its phrase. */
-export function failureIn(failure: Failure, language?: Language): Failure {
-  const { phrase: _, ...shown } = failure;
-  return { ...shown, message: say(wordsOf(failure), language) };
 }
 
 /** Anything can be thrown, and many clients throw a plain `{ code, message }`. */

@@ -1,11 +1,11 @@
 import { fail } from "./endings.js";
-import { type Failure, failureIn } from "./errors.js";
+import type { Failure } from "./errors.js";
 import type { Event } from "./events.js";
 import { canonical, type Json } from "./json.js";
 import type { Kept } from "./kinds/kind.js";
 import type { Finish, ReplyPart } from "./model.js";
 import { failureOf, lineage, type RouterTask, type RunState, type Task } from "./state.js";
-import { say } from "./words/say.js";
+import { inLanguage, say } from "./words/say.js";
 
 /** What a run's leaves gave, by path. It is plain JSON, to be kept with a test case. */
 export type Recording = { readonly [path: string]: Recorded };
@@ -117,7 +117,7 @@ export function recordLeaf(
   const asked = { name: spec.name, input };
   const failure = failureOf(task);
   if (gave) return [[path, { ...asked, ...gave }]];
-  if (end?.status !== "done") return failure ? [[path, { ...asked, failure: failureIn(failure) }]] : [];
+  if (end?.status !== "done") return failure ? [[path, { ...asked, failure: inLanguage(failure) }]] : [];
   const { output, summary, confidence, doubt, replayOf } = end;
   return [
     [

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { RunStatus } from "../core/state.js";
+import { inLanguage, type Language } from "../core/words/say.js";
 import type { Exchange } from "../views/index-rows.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import { HEADER, type RunHeader } from "./journal.js";
@@ -29,6 +30,7 @@ export interface AskFilter {
   readonly to?: string | readonly (string | null)[];
   /** With `to`: also the asks of this requester's runs, whoever they are put to. */
   readonly orRequester?: string;
+  readonly language?: Language;
   /** The id of the last ask of the previous page. */
   readonly after?: string;
   readonly limit: number;
@@ -74,7 +76,7 @@ export function lists(db: Db): Lists {
         usage: JSON.parse(row.usage),
       }));
     },
-    async asks({ tenant, run, to, orRequester, after, limit }) {
+    async asks({ tenant, run, to, orRequester, language, after, limit }) {
       let query = db.selectFrom("asks").select("body").where("tenant", "=", tenant);
       if (run) query = query.where("run", "=", keyOf(tenant, run));
       if (to !== undefined)
@@ -84,7 +86,8 @@ export function lists(db: Db): Lists {
           return eb.or(orRequester === undefined ? tests : [...tests, eb(requester, "=", orRequester)]);
         });
       if (after) query = query.where("id", ">", after);
-      return (await query.orderBy("id").limit(limit).execute()).map(({ body }) => JSON.parse(body));
+      const rows = await query.orderBy("id").limit(limit).execute();
+      return rows.map(({ body }) => inLanguage<Ask>(JSON.parse(body), language));
     },
     async exchanges(tenant, thread) {
       const query = db

@@ -18,6 +18,8 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
+import type { Worded } from "../core/words/say.js";
+import { inLanguage, worded } from "../core/words/say.js";
 import { type Lesson, lessonsOf } from "../learning/lessons.js";
 import { askOf, iso } from "./asks.js";
 import { type Relay, relaysOf } from "./relays.js";
@@ -31,7 +33,7 @@ export interface IndexRows {
   /** Whether a task finished, which shows that the run is not what kills its workers. */
   readonly progressed: boolean;
   /** By path: the task's open ask, or nothing where it no longer has one. */
-  readonly asks: ReadonlyMap<string, Ask | undefined>;
+  readonly asks: ReadonlyMap<string, (Ask & Worded) | undefined>;
   readonly writes: readonly WriteChange[];
   readonly rejections: readonly RejectionRow[];
   readonly calls: readonly CallRow[];
@@ -116,7 +118,7 @@ export type WriteChange = { readonly write: KeyedWrite } & (
 /** `run` is the state after `events`, and `before` its status before them. */
 export function indexRows(run: RunState, events: readonly Event[], before: RunStatus): IndexRows {
   const { key, id: runId, metered, notifies } = run.start;
-  const asks = new Map<string, Ask | undefined>();
+  const asks = new Map<string, (Ask & Worded) | undefined>();
   const keyed = new Set<ToolTask>();
   const rejections: RejectionRow[] = [];
   const calls: CallRow[] = [];
@@ -132,8 +134,12 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     if (!task) continue;
     const { path } = task;
     const seq = run.seq - events.length + index + 1;
-    if (task.asked) asks.set(path, task.ask && askOf(task, task.ask));
-    const ask = notifies && (event.type === "ask.opened" || event.type === "ask.escalated") && asks.get(path);
+    if (task.asked) asks.set(path, task.ask && { ...askOf(task, task.ask), ...worded(task.ask.message) });
+    const ask =
+      notifies &&
+      (event.type === "ask.opened" || event.type === "ask.escalated") &&
+      task.ask &&
+      askOf(task, task.ask);
     if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
     if (task.kind === "tool") {
       if (event.type === "ask.closed" && event.verdict === "rejected")
@@ -159,13 +165,9 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
   const { root } = run;
   const end = root?.end && status !== before ? endOf(run, root) : undefined;
   if (notifies && root && end) {
-    const ended = {
-      id: runId,
-      name: run.spec.root,
-      status,
-      requester: run.start.requester?.id,
-      error: failureOf(root),
-    };
+    const failure = failureOf(root);
+    const error = failure && inLanguage(failure);
+    const ended = { id: runId, name: run.spec.root, status, requester: run.start.requester?.id, error };
     notices.push({ id: `${key}_${run.seq}_end`, body: { type: "run.ended", at: iso(at), run: ended } });
   }
   return {

@@ -1,4 +1,3 @@
-import { failureIn } from "../core/errors.js";
 import {
   failureOf,
   isBeneathGuard,
@@ -9,7 +8,7 @@ import {
   statusOf,
   type Task,
 } from "../core/state.js";
-import { type Language, say } from "../core/words/say.js";
+import { inLanguage, type Language, say } from "../core/words/say.js";
 import { compact, iso, openAsks } from "./asks.js";
 import { missingOf } from "./missing.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
@@ -54,7 +53,7 @@ function standing(run: RunState, language?: Language): Omit<Outcome, "id" | "sta
   const failure = root?.end ? failureOf(root) : run.blocked;
   return compact({
     output: outputOf(root),
-    error: failure && failureIn(failure, language),
+    error: failure && inLanguage(failure, language),
     asks: openAsks(run, language),
     waits: tasks.flatMap(waitingOf),
     missing: missingOf(run, language),

@@ -1,9 +1,9 @@
-import { failureIn } from "../core/errors.js";
 import { preview } from "../core/json.js";
+import { outputIn } from "../core/kinds/router/picks.js";
 import { estimatePlan } from "../core/policy/estimate.js";
 import { isDoubtful } from "../core/policy/trust.js";
 import { failureOf, type PlanTask, type Task } from "../core/state.js";
-import { type Language, say, type Words, wordsOf } from "../core/words/say.js";
+import { inLanguage, type Language, say, type Words, wordsOf } from "../core/words/say.js";
 import { compact, iso } from "./asks.js";
 import { restsOn } from "./trust.js";
 import type { DecisionView, PlanView, TaskStatus, TaskView } from "./types.js";
@@ -15,9 +15,9 @@ export function taskStatus(task: Task): TaskStatus {
 }
 
 /** One line on how a task ended: its own words if it gave any, or else the start of its output. */
-export function summaryOf(task: Task): Words {
+export function summaryOf(task: Task, language?: Language): Words {
   const { end } = task;
-  if (end?.status === "done") return end.summary ?? preview(end.output);
+  if (end?.status === "done") return end.summary ?? preview(outputIn(task, language) ?? null);
   const failure = failureOf(task);
   return failure ? wordsOf(failure) : "";
 }
@@ -53,10 +53,10 @@ export function taskView(task: Task, language?: Language): TaskView {
     ms: endedAt === undefined ? undefined : endedAt - createdAt,
     usage: task.usage,
     input: task.input,
-    output: done ? end.output : output,
-    summary: done ? say(summaryOf(task), language) : undefined,
+    output: done ? outputIn(task, language) : output,
+    summary: done ? say(summaryOf(task, language), language) : undefined,
     confidence: confidenceOf(task),
-    error: failure && failureIn(failure, language),
+    error: failure && inLanguage(failure, language),
     replayed: done && end.replayOf !== undefined ? true : undefined,
     needs: task.parent?.kind === "each" ? [] : (task.step?.needs ?? []),
     restsOn: restsOn(task).map(({ path }) => path),

@@ -110,3 +110,19 @@ it("fills each page of the inbox, past asks that the caller may not decide", asy
   expect(idsOf((await ann.get("/v1/asks")).body.asks)).toEqual(idsOf(anns));
   expect(idsOf((await bo.get(`/v1/asks?run=${anns[1].run}`)).body.asks)).toEqual([anns[1].id]);
 });
+
+it("words an ask in the caller's language, in the inbox and alone", async () => {
+  const { as, ann, ask } = await waitingToPay();
+  const bo = await as("bo", "approver");
+  const read = async (who, path) =>
+    (await who.send("GET", path, undefined, { "accept-language": "zh-CN" })).body;
+  for (const [who, start] of [
+    [bo, /^允许执行“pay”吗？/],
+    [ann, /^“pay”正在等待人工处理。$/],
+  ]) {
+    const alone = await read(who, ask);
+    expect(alone.message).toMatch(start);
+    expect((await read(who, "/v1/asks")).asks).toEqual([alone]);
+  }
+  expect((await bo.get(ask)).body.message).toMatch(/^Allow "pay"\?/);
+});

@@ -4,7 +4,7 @@ import { isList, isObject, pretty } from "../api/json.js";
 import { useMe } from "../api/queries.js";
 import type { AgentView, Json, JsonSchema } from "../api/types.js";
 import { fieldOf, keyOf } from "../form/fields.js";
-import { useReword, useWord } from "../i18n/word.js";
+import { useWord } from "../i18n/word.js";
 import { href } from "../shell/route.js";
 import { Chips, Fact, Facts, Section } from "../ui/facts.js";
 import { Notice } from "../ui/states.js";
@@ -30,7 +30,6 @@ export function Health({ health }: Pick<AgentView, "health">) {
 
 export function Contract({ agent, agents }: { agent: AgentView; agents: readonly AgentView[] }) {
   const { t } = useTranslation();
-  const reword = useReword();
   const word = useWord();
   const mayAsk = useMe().roles.includes("requester");
   const { name, kind, description, health, effect, scopes, uses, exposed, tags, registered } = agent;
@@ -56,7 +55,7 @@ export function Contract({ agent, agents }: { agent: AgentView; agents: readonly
         )}
       </div>
       <p>{description}</p>
-      {health.reason && <Notice tone="warn">{reword(health.reason)}</Notice>}
+      {health.reason && <Notice tone="warn">{health.reason}</Notice>}
       <Facts>
         <Fact name={t("task.kind")}>{word("kind", kind)}</Fact>
         <Fact name={t("agents.effect")}>{effect && <Effect effect={effect} />}</Fact>

@@ -1,5 +1,4 @@
 import { useTranslation } from "react-i18next";
-import { reword } from "./engine.js";
 
 type Vocabulary = "kind" | "source" | "event" | "shown" | "how" | "stage" | "speaker";
 
@@ -10,10 +9,4 @@ export function useWord(): (vocabulary: Vocabulary, word: string) => string {
     const words: Record<string, string | undefined> = t(vocabulary, { returnObjects: true });
     return words[word.replace(".", "-")] ?? word;
   };
-}
-
-/** Translates a message that the engine or the server wrote. */
-export function useReword(): (message: string) => string {
-  const { language } = useTranslation().i18n;
-  return (message) => reword(message, language);
 }

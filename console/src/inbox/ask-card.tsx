@@ -3,7 +3,6 @@ import { useTranslation } from "react-i18next";
 import { tryJson } from "../../../src/core/outside-json.js";
 import { gist } from "../api/json.js";
 import type { InboxAsk } from "../api/types.js";
-import { useReword } from "../i18n/word.js";
 import { href } from "../shell/route.js";
 import { Fact, Facts, Section } from "../ui/facts.js";
 import { When } from "../ui/time.js";
@@ -20,15 +19,8 @@ interface Props {
 
 export function AskCard({ ask, brief, onDecided }: Props) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { kind, subject, message, input, context, to, escalateTo, expiresAt } = ask;
   const title = t(`asks.${kind}.title`);
-  // An approval's opening, and what stands in for an ask that is someone else's, only repeat the heading.
-  const rest = message
-    .replace(`Allow "${subject}"?`, "")
-    .replace(`"${subject}" is waiting for a person.`, "");
-  // A question is all in an agent's words.
-  const said = kind === "question" ? rest : reword(rest.trim());
   // An escalation's input only repeats its message.
   const shown = kind === "escalation" || (brief && ask.barred) ? undefined : input;
   return (
@@ -38,7 +30,7 @@ export function AskCard({ ask, brief, onDecided }: Props) {
           {title}
         </span>
         <h2>{subject}</h2>
-        <Text text={said} />
+        <Text text={message} />
       </div>
       <Rejections ask={ask} />
       <ValueSection title={t(kind === "approval" ? "inbox.arguments" : "inbox.details")} value={shown} />

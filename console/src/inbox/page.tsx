@@ -6,7 +6,6 @@ import { isRefusal } from "../api/client.js";
 import { gist } from "../api/json.js";
 import { queries } from "../api/queries.js";
 import type { InboxAsk } from "../api/types.js";
-import { useReword } from "../i18n/word.js";
 import { href, navigate, type Route } from "../shell/route.js";
 import { Choice } from "../ui/choice.js";
 import { PageHead } from "../ui/facts.js";
@@ -105,7 +104,6 @@ function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean
 
 function Detail({ id, onDecided }: { id: string; onDecided: (ask: InboxAsk, verb: Verb) => void }) {
   const { t } = useTranslation();
-  const reword = useReword();
   // Polled, so that it closes when a colleague decides it.
   const query = useQuery({
     ...queries.ask(id),
@@ -113,7 +111,7 @@ function Detail({ id, onDecided }: { id: string; onDecided: (ask: InboxAsk, verb
     gcTime: 0,
   });
   if (isRefusal(query.error, 409))
-    return <Empty icon={CheckCheck} title={t("inbox.closed")} hint={reword(query.error?.message ?? "")} />;
+    return <Empty icon={CheckCheck} title={t("inbox.closed")} hint={query.error?.message ?? ""} />;
   return (
     <Loaded query={query}>{(ask) => <AskCard ask={ask} onDecided={(verb) => onDecided(ask, verb)} />}</Loaded>
   );

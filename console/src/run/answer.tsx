@@ -4,7 +4,6 @@ import { proseOf } from "../api/json.js";
 import { useIsViewer } from "../api/queries.js";
 import type { Json } from "../api/types.js";
 import { useFormats } from "../i18n/format.js";
-import { useReword } from "../i18n/word.js";
 import { Prose } from "../ui/prose.js";
 import { Notice } from "../ui/states.js";
 import { Text, Value } from "../ui/value.js";
@@ -22,7 +21,6 @@ function Result({ value }: { value: Json }) {
 /** The answer as it is written, then as it stands, or why there is none. */
 export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { dateTime } = useFormats();
   const isViewer = useIsViewer();
   const { id, status, output, error, waits } = run;
@@ -38,7 +36,7 @@ export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
       {status === "cancelled" && <p className="muted">{t("run.cancelled")}</p>}
       {error && status !== "cancelled" && (
         <Notice tone="bad">
-          <Text text={reword(error.message)} /> {isViewer && error.path && <TaskLink path={error.path} />}
+          <Text text={error.message} /> {isViewer && error.path && <TaskLink path={error.path} />}
         </Notice>
       )}
       {status === "waiting" &&

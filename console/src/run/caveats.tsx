@@ -2,7 +2,6 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { Trace } from "../api/types.js";
 import { useFormats } from "../i18n/format.js";
-import { useReword } from "../i18n/word.js";
 import { Notice } from "../ui/states.js";
 import { Some, Text, Value } from "../ui/value.js";
 import { TaskLink } from "./task-link.js";
@@ -16,11 +15,10 @@ interface Caveat {
 /** What a reader should know before relying on the answer. */
 export function Caveats({ run }: { run: Trace }) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { percent } = useFormats();
   const saying = <Item extends { message: string }>(item: Item) => ({
     ...item,
-    body: <Text text={reword(item.message)} />,
+    body: <Text text={item.message} />,
   });
   return (
     <>

@@ -1,7 +1,6 @@
 import "./step-list.css";
 import { useTranslation } from "react-i18next";
 import { useFormats } from "../i18n/format.js";
-import { useReword } from "../i18n/word.js";
 import { StatusIcon } from "../ui/status.js";
 import { Some } from "../ui/value.js";
 import type { Step } from "./model/steps.js";
@@ -10,7 +9,6 @@ import { useTaskLink } from "./task-link.js";
 
 export function StepList({ steps }: { steps: readonly Step[] }) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { duration } = useFormats();
   const linkTo = useTaskLink();
   return (
@@ -23,7 +21,7 @@ export function StepList({ steps }: { steps: readonly Step[] }) {
             {step.change && <span className="chip">{t(`change.${step.change}`)}</span>}
             <small className="clip">
               {step.id !== step.label && `${step.id} · `}
-              {noteOf(step, t, reword)}
+              {noteOf(step, t)}
             </small>
             {step.task?.ms !== undefined && <small>{duration(step.task.ms)}</small>}
           </a>

@@ -2,12 +2,8 @@ import type { TFunction } from "i18next";
 import type { Step } from "./model/steps.js";
 
 /** The few words that say most about a step: how it ended, or else what it is for. */
-export function noteOf(
-  { task, description, status }: Step,
-  t: TFunction,
-  reword: (message: string) => string,
-): string {
+export function noteOf({ task, description, status }: Step, t: TFunction): string {
   // A task with no summary of its own has the start of its output there.
   const summary = task?.summary && !/^([[{]|null$)/.test(task.summary) ? task.summary : undefined;
-  return (task?.error && reword(task.error.message)) ?? summary ?? description ?? t(`status.${status}`);
+  return task?.error?.message ?? summary ?? description ?? t(`status.${status}`);
 }

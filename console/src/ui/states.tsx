@@ -10,7 +10,6 @@ import {
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { isRefusal, Refusal } from "../api/client.js";
-import { useReword } from "../i18n/word.js";
 
 export function Empty(props: { icon: LucideIcon; title: string; hint?: string; children?: ReactNode }) {
   return (
@@ -49,11 +48,8 @@ export function Notice({ tone, children }: { tone: keyof typeof TONES; children:
 /** What went wrong with something that the person just did. */
 export function Mishap({ error }: { error: Error | null }) {
   const { t } = useTranslation();
-  const reword = useReword();
   if (!error) return null;
-  return (
-    <Notice tone="bad">{error instanceof Refusal ? reword(error.message) : t("error.offlineHint")}</Notice>
-  );
+  return <Notice tone="bad">{error instanceof Refusal ? error.message : t("error.offlineHint")}</Notice>;
 }
 
 interface Fetched<Data> {
@@ -71,7 +67,6 @@ export function Loaded<Data>({
   children: (data: Data) => ReactNode;
 }) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { data, error } = query;
   if (data !== undefined) {
     return (
@@ -83,13 +78,13 @@ export function Loaded<Data>({
   }
   if (!error) return <Loading />;
   if (isRefusal(error, 403, 404))
-    return <Empty icon={SearchX} title={t("error.notFound")} hint={reword(error.message)} />;
+    return <Empty icon={SearchX} title={t("error.notFound")} hint={error.message} />;
   const refused = error instanceof Refusal;
   return (
     <Empty
       icon={refused ? CircleAlert : Unplug}
       title={t(refused ? "error.refused" : "error.offline")}
-      hint={refused ? reword(error.message) : t("error.offlineHint")}
+      hint={refused ? error.message : t("error.offlineHint")}
     >
       <button type="button" className="button" onClick={() => query.refetch()}>
         {t("common.tryAgain")}

@@ -49,10 +49,17 @@ export interface Worded {
 }
 
 export function worded(words: Words): Worded {
-  return typeof words === "string" ? { message: words } : { message: say(words), phrase: words };
+  const message = say(words);
+  return [words].flat().every((one) => typeof one === "string") ? { message } : { message, phrase: words };
 }
 
-/** A message that has been rewritten since, as by redaction, counts for more than the phrase that it was made from. */
+/** A failure or an ask as it is shown: in one language, and without its phrase. */
+export function inLanguage<Shown extends Worded>(stored: Shown, language?: Language): Omit<Shown, "phrase"> {
+  const { phrase: _, ...shown } = stored;
+  return { ...shown, message: say(wordsOf(stored), language) };
+}
+
+/** The phrase, unless the message has been rewritten since, as by redaction. */
 export function wordsOf({ message, phrase }: Worded): Words {
   return phrase && say(phrase) === message ? phrase : message;
 }

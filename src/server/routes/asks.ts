@@ -12,6 +12,7 @@ import { barrier, findReadable, readerFor } from "../auth/access.js";
 import { has, namesOf, READERS } from "../auth/auth.js";
 import { runView, thenWait, WaitQuery } from "../background/outcomes.js";
 import { notFound, Refusal } from "../http/errors.js";
+import { languageOf } from "../http/language.js";
 import { type Call, type Route, route } from "../http/route.js";
 import { Answer, Approve, AsksQuery, Flag, InboxAsk, Next, pageOf, Reject, Run } from "../schemas.js";
 
@@ -73,7 +74,8 @@ export const askRoutes: readonly Route[] = [
   }),
 ];
 
-async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>): Promise<api.AskList> {
+async function listAsks(call: Call<z.infer<typeof AsksQuery>>): Promise<api.AskList> {
+  const { hub, caller, query } = call;
   const { tenant, user } = caller;
   const seesAll = has(caller, "viewer") && query.mine !== "true";
   const whose =
@@ -81,13 +83,14 @@ async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>)
       ? undefined
       : { to: [...namesOf(caller), ...(has(caller, "approver") ? [null] : [])], orRequester: user };
   const limit = query.limit + 1;
+  const filter = { tenant, run: query.run, ...whose, limit, language: languageOf(call.http) };
   const shown: api.InboxAsk[] = [];
   // The store narrows by addressee. Who may decide is settled in one place, so some rows may yet be dropped.
   for (let { after } = query; shown.length < limit; ) {
-    const found = await hub.services.store.lists.asks({ tenant, run: query.run, ...whose, after, limit });
+    const found = await hub.services.store.lists.asks({ ...filter, after });
     for (const ask of found) {
       if (!barrier(caller, ask) || seesAll || (ask.requester === user && query.mine !== "true"))
-        shown.push(inboxAsk(caller, ask));
+        shown.push(inboxAsk(call, ask));
     }
     if (found.length < limit) break;
     after = found.at(-1)?.id;
@@ -96,9 +99,12 @@ async function listAsks({ hub, caller, query }: Call<z.infer<typeof AsksQuery>>)
   return { asks: items, next };
 }
 
-function inboxAsk(caller: api.Me, ask: AskView): api.InboxAsk {
+function inboxAsk({ caller, http }: Call, ask: AskView): api.InboxAsk {
   const reader = readerFor(caller);
-  return { ...(reader ? shownAsk(reader, ask) : ask), barred: barrier(caller, ask) };
+  return {
+    ...(reader ? shownAsk({ ...reader, language: languageOf(http) }, ask) : ask),
+    barred: barrier(caller, ask),
+  };
 }
 
 async function getAsk(call: Call<z.infer<typeof AskQuery>>): Promise<api.InboxAsk> {
@@ -115,16 +121,18 @@ async function visibleAsk(call: Call): Promise<api.InboxAsk> {
   const run = await hub.services.store.journal.find({ key: runKeyOfAsk(id) });
   if (run?.tenant !== tenant) throw notFound("ask", id);
   call.http.set("run", run.id);
-  const ask = await hub.app.ask(id, { tenant }).catch(async (error: unknown) => {
-    if (!(error instanceof ConvokeError) || error.code === "store") throw error;
-    if (error.code !== "conflict") throw notFound("ask", id);
-    // An approver whose page is stale is told who was quicker. A requester is not told who decided.
-    if (has(caller, "approver") || has(caller, "viewer")) throw error;
-    const closed = new Refusal("conflict", { code: "ask-closed", id });
-    throw (await findReadable(call, run.id)) ? closed : notFound("ask", id);
-  });
+  const ask = await hub.app
+    .ask(id, { tenant, language: languageOf(call.http) })
+    .catch(async (error: unknown) => {
+      if (!(error instanceof ConvokeError) || error.code === "store") throw error;
+      if (error.code !== "conflict") throw notFound("ask", id);
+      // An approver whose page is stale is told who was quicker. A requester is not told who decided.
+      if (has(caller, "approver") || has(caller, "viewer")) throw error;
+      const closed = new Refusal("conflict", { code: "ask-closed", id });
+      throw (await findReadable(call, run.id)) ? closed : notFound("ask", id);
+    });
   if (barrier(caller, ask) && !(await findReadable(call, run.id))) throw notFound("ask", id);
-  return inboxAsk(caller, ask);
+  return inboxAsk(call, ask);
 }
 
 export async function decide(

@@ -3,7 +3,6 @@ import { TriangleAlert } from "lucide-react";
 import type { FocusEvent } from "react";
 import { useTranslation } from "react-i18next";
 import { useFormats } from "../../i18n/format.js";
-import { useReword } from "../../i18n/word.js";
 import { Bar } from "../../ui/facts.js";
 import { StatusIcon } from "../../ui/status.js";
 import { countDone } from "../model/steps.js";
@@ -22,7 +21,6 @@ export type BoxNode = Node<{ box: Box; tree: Tree; chosen: boolean } & Pick<Poin
 
 export function BoxView({ data, positionAbsoluteX: x, positionAbsoluteY: y }: NodeProps<BoxNode>) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { duration, count } = useFormats();
   const { setCenter, getZoom } = useReactFlow();
   const { box, tree, chosen, onSelect, onOpen } = data;
@@ -66,7 +64,7 @@ export function BoxView({ data, positionAbsoluteX: x, positionAbsoluteY: y }: No
           </>
         ) : (
           <small className="clip">
-            {[first.id !== first.label && first.id, noteOf(first, t, reword)].filter(Boolean).join(" · ")}
+            {[first.id !== first.label && first.id, noteOf(first, t)].filter(Boolean).join(" · ")}
           </small>
         )}
         {step?.task?.ms !== undefined && <small>{duration(step.task.ms)}</small>}

@@ -2,7 +2,7 @@ import { ChevronRight } from "lucide-react";
 import { Fragment, lazy, Suspense } from "react";
 import { useTranslation } from "react-i18next";
 import type { TaskView } from "../../api/types.js";
-import { useReword, useWord } from "../../i18n/word.js";
+import { useWord } from "../../i18n/word.js";
 import { setParams } from "../../shell/route.js";
 import { Choice } from "../../ui/choice.js";
 import { Loading } from "../../ui/states.js";
@@ -23,7 +23,6 @@ const open = (path: string): void => setParams({ in: path, task: undefined });
 
 export function GraphPane({ tree, scope, boxes, selected }: Props) {
   const { t } = useTranslation();
-  const reword = useReword();
   const word = useWord();
   const line = lineOf(tree, scope).filter(({ kind }) => kind !== "plan");
   const view = tree.plans.get(scope.path);
@@ -66,7 +65,7 @@ export function GraphPane({ tree, scope, boxes, selected }: Props) {
           )}
         </div>
         {view?.plan.goal && <p className="clamp">{view.plan.goal}</p>}
-        {cause && <p className="clamp replan">{t("run.replanned", { cause: reword(cause.message) })}</p>}
+        {cause && <p className="clamp replan">{t("run.replanned", { cause: cause.message })}</p>}
       </div>
       <Suspense fallback={<Loading />}>
         <Graph {...{ tree, boxes, selected }} onOpen={open} onSelect={select} />

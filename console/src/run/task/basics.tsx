@@ -1,7 +1,7 @@
 import { useTranslation } from "react-i18next";
 import { useIsViewer } from "../../api/queries.js";
 import { useFormats } from "../../i18n/format.js";
-import { useReword, useWord } from "../../i18n/word.js";
+import { useWord } from "../../i18n/word.js";
 import { RunAsks } from "../../inbox/run-asks.js";
 import { setParams } from "../../shell/route.js";
 import { Chips, Fact, Facts, Section } from "../../ui/facts.js";
@@ -20,7 +20,6 @@ const MARKS = ["replayed", "cached", "stale", "redone"] as const;
 
 export function About({ tree, task }: SectionProps) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { duration, percent } = useFormats();
   const word = useWord();
   const { description, error, doubt, doubtful, ms, attempts, confidence, usage } = task;
@@ -31,7 +30,7 @@ export function About({ tree, task }: SectionProps) {
       {description && <Text text={description} />}
       {error && (
         <Notice tone={task.status === "failed" ? "bad" : "warn"}>
-          <Text text={reword(error.message)} /> <code>{error.code}</code>
+          <Text text={error.message} /> <code>{error.code}</code>
         </Notice>
       )}
       {(doubt || doubtful) && <Notice tone="warn">{doubt ?? t("task.inheritedDoubt")}</Notice>}

@@ -1,5 +1,4 @@
 import { useTranslation } from "react-i18next";
-import { useReword } from "../../i18n/word.js";
 import { Section } from "../../ui/facts.js";
 import { StatusIcon } from "../../ui/status.js";
 import { Text, Value } from "../../ui/value.js";
@@ -9,7 +8,6 @@ import type { SectionProps } from "./sections.js";
 /** What each member of a panel said, round by round. */
 export function Exchange({ run, tree, task }: SectionProps) {
   const { t } = useTranslation();
-  const reword = useReword();
   if (task.kind !== "panel") return null;
   const dissenting = new Set(run.dissent.map(({ path }) => path));
   const rounds = Map.groupBy(tree.childrenOf(task), ({ id }) => /^round-(\d+)/.exec(id)?.[1]);
@@ -26,7 +24,7 @@ export function Exchange({ run, tree, task }: SectionProps) {
               </span>
             )}
           </div>
-          {output === undefined ? error && <Text text={reword(error.message)} /> : <Value value={output} />}
+          {output === undefined ? error && <Text text={error.message} /> : <Value value={output} />}
         </div>
       ))}
     </Section>

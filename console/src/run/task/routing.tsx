@@ -1,13 +1,12 @@
 import { useTranslation } from "react-i18next";
 import { useFormats } from "../../i18n/format.js";
-import { useReword, useWord } from "../../i18n/word.js";
+import { useWord } from "../../i18n/word.js";
 import { Bar, Fact, Facts, Section } from "../../ui/facts.js";
 import { CorrectRouting } from "./correct-routing.js";
 import type { SectionProps } from "./sections.js";
 
 export function Routing({ task: { path, routing } }: Pick<SectionProps, "task">) {
   const { t } = useTranslation();
-  const reword = useReword();
   const { count } = useFormats();
   const word = useWord();
   if (!routing) return null;
@@ -18,7 +17,7 @@ export function Routing({ task: { path, routing } }: Pick<SectionProps, "task">)
       <Facts>
         <Fact name={t("routing.choice")}>{routing.choice}</Fact>
         <Fact name={t("routing.stage")}>{word("stage", routing.stage)}</Fact>
-        <Fact name={t("routing.reason")}>{reword(routing.reason)}</Fact>
+        <Fact name={t("routing.reason")}>{routing.reason}</Fact>
         <Fact name={t("routing.corrected")}>
           {routing.corrected && t("routing.correction", routing.corrected)}
         </Fact>

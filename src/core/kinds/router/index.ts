@@ -5,7 +5,7 @@ import { lineage, outputOf, type TaskBase } from "../../state.js";
 import { placeOf } from "../graph/inputs.js";
 import type { RunnableKind } from "../kind.js";
 import { decideRouter } from "./decide.js";
-import { isWork, picksOf, type Routing } from "./picks.js";
+import { isWork, outputIn, picksOf, type Routing } from "./picks.js";
 
 export interface RouterSpec extends Common {
   readonly kind: "router";
@@ -53,7 +53,7 @@ export const router: RunnableKind<RouterTask> = {
     const first = task.children.find(isWork);
     return task.children.flatMap((child, at): [string, Recorded][] => {
       if (child.kind === "builtin")
-        return keep(child) && outputOf(child) ? [[child.path, { ...asked, output: outputOf(child) }]] : [];
+        return keep(child) && outputOf(child) ? [[child.path, { ...asked, output: outputIn(child) }]] : [];
       const isChosen = child !== first || picksOf(task, at).at(-1)?.choice === undefined;
       const isReached = keep(child) || (from && lineage(from).includes(child));
       return isWork(child) && isChosen && isReached

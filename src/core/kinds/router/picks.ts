@@ -1,6 +1,6 @@
 import { isObject, type Json } from "../../json.js";
 import { outputOf, type RouterTask, type Task } from "../../state.js";
-import type { Words } from "../../words/say.js";
+import { type Language, say, type Words } from "../../words/say.js";
 
 export type Stage = "rules" | "classifier" | "model" | "auction" | "person";
 
@@ -42,4 +42,11 @@ export function isPick(value: Json | undefined): value is Pick {
 /** A member that the router handed its request to. */
 export function isWork({ role }: Task): boolean {
   return role === "work";
+}
+
+/** A task's output as it is shown or recorded. That of a routing stage has its reason worded. */
+export function outputIn(task: Task, language?: Language): Json | undefined {
+  const output = outputOf(task);
+  const isStage = task.parent?.kind === "router" && !isWork(task) && isPick(output);
+  return isStage ? { ...output, reason: say(output.reason, language) } : output;
 }
