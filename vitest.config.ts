@@ -36,6 +36,7 @@ const SLOW = [
   "test/{cli,console,crash,examples,package,simulation}/**",
   "test/**/{cli,console}.test.ts",
   "test/connect/{mcp*,outcomes}.test.ts",
+  "test/docs/examples.test.ts",
   "test/http/walk.test.ts",
   "test/project/code.test.ts",
   "test/providers/schemas.test.ts",

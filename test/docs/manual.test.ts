@@ -1,17 +1,17 @@
-import { execFile } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { tempStore } from "../support/apps.js";
+import { blocksIn, pagesIn, read } from "./pages.js";
 
-const read = (path) => readFileSync(path, "utf8");
-const examples = readdirSync("examples").map((name) => join("examples", name));
-const pages = [".", "docs", ...examples].flatMap((dir) =>
-  readdirSync(dir)
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => join(dir, name)),
-);
+const manual = pagesIn("docs");
+const pages = [
+  ...readdirSync(".").filter((name) => name.endsWith(".md")),
+  ...manual,
+  ...pagesIn("examples"),
+  "bench/peers/README.md",
+  "console/README.md",
+  "llms.txt",
+];
 const slug = (heading) =>
   heading
     .toLowerCase()
@@ -46,26 +46,44 @@ it("imports only what the package exports", async () => {
   }
 });
 
-describe("the tutorial", () => {
-  const run = (file) =>
-    promisify(execFile)(process.execPath, ["--import", "tsx", `examples/manual/${file}`], {
-      env: { ...process.env, STORE: tempStore() },
-    });
+it.each(["README.md", "README.zh-CN.md", "llms.txt"])("%s lists every page of the manual", (index) => {
+  // One tutorial will do, and each links to the other.
+  const own = index === "llms.txt" ? manual : manual.filter((page) => !page.startsWith("docs/tutorial"));
+  expect(own.filter((page) => !read(index).includes(`](${page})`))).toEqual([]);
+});
 
-  it("shows these files as they are", () => {
-    const shown = [...read("docs/tutorial.md").matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code);
-    expect(shown).toEqual(
+it.each(pages)("every table in %s has a header", (page) => {
+  const tables = read(page).match(/(^\|.*\n)+/gm) ?? [];
+  expect(tables.filter((table) => !/^.*\n\|[-:| ]+\n/.test(table))).toEqual([]);
+});
+
+it("has every page that the source names", () => {
+  const sources = ["src", "console/src", "templates", "checks"].flatMap((folder) =>
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => read(join(entry.parentPath, entry.name))),
+  );
+  const named = sources.join("\n").match(/\bdocs\/[\w/.-]+\.md/g);
+  expect(named.filter((page) => !manual.includes(page))).toEqual([]);
+});
+
+it.each(pagesIn("docs/guides"))("%s opens with its program, as the file has it", (page) => {
+  const program = read(`examples/manual/guides/${basename(page, ".md")}.ts`);
+  const [opening] = read(page).split(/^## /m);
+  expect(opening).toContain(`\`\`\`ts\n${program}\`\`\`\n\n\`\`\`text\n`);
+});
+
+describe("the tutorial", () => {
+  it.each(["docs/tutorial.md", "docs/tutorial.zh-CN.md"])("%s shows these files as they are", (page) => {
+    expect(blocksIn(page, "ts")).toEqual(
       ["refunds.ts", "run.ts", "convoke.config.ts", "desk-test.ts"].map((file) =>
         read(`examples/manual/${file}`),
       ),
     );
   });
 
-  it("waits for its approval, and then pays", async () => {
-    expect((await run("run.ts")).stdout).toBe("waiting\ndone\n");
-  });
-
-  it("passes its own test", async () => {
-    expect((await run("desk-test.ts")).stderr).toBe("");
+  it("gives the same commands in both languages", () => {
+    const commandsIn = (page) => blocksIn(page, "sh").map((block) => block.replace(/ +# .*/g, ""));
+    expect(commandsIn("docs/tutorial.zh-CN.md")).toEqual(commandsIn("docs/tutorial.md"));
   });
 });

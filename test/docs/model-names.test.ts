@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-
-const read = (path) => readFileSync(path, "utf8");
+import { read } from "./pages.js";
 
 /** Each client's own list of names, from the types of its source. A retired name is taken off it. */
 const LISTS = {

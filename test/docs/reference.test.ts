@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
+import { PHRASES } from "../../src/core/words/phrases.js";
 import { ROUTES } from "../../src/server/routes/index.js";
+import { read } from "./pages.js";
 
-const read = (path) => readFileSync(path, "utf8");
 const textsIn = (folder, ending) =>
   readdirSync(folder, { recursive: true })
     .filter((name) => name.endsWith(ending))
@@ -29,19 +30,21 @@ const program = createProgram(() => {});
 const commands = commandsOf(program);
 
 it("lists every command", () => {
-  const table = read("docs/cli.md");
+  const table = read("docs/reference/cli.md");
   expect(commands.filter(({ usage }) => !new RegExp(`\`${usage}[ \`]`).test(table))).toEqual([]);
 });
 
 it("names every flag, and no other", () => {
   const flags = [program, ...commands].flatMap(({ options }) => options.map(({ long }) => long));
-  const pages = ["cli", "evaluation", "routing-accuracy"].map((name) => read(`docs/${name}.md`));
+  const pages = ["reference/cli", "guides/evaluation", "routing-accuracy"].map((name) =>
+    read(`docs/${name}.md`),
+  );
   expect(absent(flags, pages.join("\n"))).toEqual([]);
   expect(absent(found(pages[0], /(--[a-z][\w-]*)/g), [...flags, "--help"].join(" "))).toEqual([]);
 });
 
 it("lists every route, and no other", () => {
-  const page = read("docs/server.md");
+  const page = read("docs/reference/http-api.md");
   const table = page.slice(page.indexOf("| Route |"), page.indexOf("A list takes"));
   const paths = new Set(ROUTES.map(({ doc }) => doc.path.replace("{id}", ":id")));
   let previous = "";
@@ -65,9 +68,12 @@ it("names every option that a project can have", () => {
 
 it("names every error code", () => {
   const source = textsIn("src", ".ts").join("\n");
-  const written = /(?:code: |\b(?:refused?|failure|ConvokeError|Refusal|Stop)\(\s*)"([a-z-]+)"/g;
+  const thrown = found(source, /\b(?:refused?|failure|ConvokeError|Refusal|Stop)\(\s*"([a-z-]+)"/g);
+  // A phrase has a code too, which users never see. A failure may share it, and then has its words beside it.
+  const given = found(source, /code: "([a-z-]+)"/g).filter((code) => !(code in PHRASES));
+  const worded = found(source, /code: "([a-z-]+)",\s*(?:\.\.\.worded|message)/g);
   // One is told only to a model, and the other only to an auction.
-  const codes = found(source, written).filter((code) => !["bad-call", "no-bid"].includes(code));
-  const pages = ["errors", "server", "protocols"].map((name) => codeIn(read(`docs/${name}.md`)));
+  const codes = [...thrown, ...given, ...worded].filter((code) => !["bad-call", "no-bid"].includes(code));
+  const pages = ["errors", "http-api", "protocols"].map((name) => codeIn(read(`docs/reference/${name}.md`)));
   expect(absent(codes, pages.join("\n"))).toEqual([]);
 });

@@ -8,7 +8,7 @@ import { openApp, runOnce } from "../support/apps.js";
 /** Every code that the manual lists, so that a new one is walked too. */
 const CODES = [
   ...new Set(
-    readFileSync("docs/errors.md", "utf8")
+    readFileSync("docs/reference/errors.md", "utf8")
       .split("\n")
       .flatMap((line) => line.match(/^\| (`.*?) \|/)?.[1].match(/[a-z-]+/g) ?? []),
   ),
