@@ -2,10 +2,9 @@
 import { HTTP_TOOL_RULES } from "../src/connect/http-tool.js";
 import { MCP_SERVER_RULES } from "../src/connect/mcp.js";
 import type { JsonSchema } from "../src/core/json.js";
-import { ACCOUNT_RULES, SCHEDULE_RULES, TENANT_RULES } from "../src/define/config.js";
+import { CONFIG_RULES } from "../src/define/config.js";
 import { CHAIN_RULES, EACH_RULES, STEP_RULES } from "../src/define/flow-spec.js";
 import * as is from "../src/define/options.js";
-import { SERVER_RULES } from "../src/define/server-config.js";
 import { MODEL_RULES } from "../src/models/config.js";
 import { SETTINGS as EMBEDDING_SETTINGS } from "../src/models/embeddings.js";
 import { FILE_RULES } from "../src/project/yaml/config.js";
@@ -22,16 +21,15 @@ function having(key: string, present: JsonSchema, absent: JsonSchema): JsonSchem
 }
 
 /** Its name is its key, so it need not be said again. */
-function definition({ name, rules, slots }: Kind): JsonSchema {
+function definition({ name, rules }: Kind): JsonSchema {
   const own = { ...rules, name: is.name };
-  if (name === "tool")
-    return having("url", mapping({ ...own, ...HTTP_TOOL_RULES }, {}, slots), mapping(own, {}, slots));
-  if (name !== "flow") return mapping(own, {}, slots);
+  if (name === "tool") return having("url", mapping({ ...own, ...HTTP_TOOL_RULES }), mapping(own));
+  if (name !== "flow") return mapping(own);
   const step = { name: is.required(is.name), run: is.required(is.runnable) };
   const alone = having("items", mapping({ ...step, ...EACH_RULES }), mapping({ ...step, ...STEP_RULES }));
   const items = having("follows", mapping({ ...step, ...CHAIN_RULES }), alone);
   const needed = is.required(is.anything);
-  return mapping({ ...own, steps: needed, returns: needed }, { steps: { type: "array", items } }, slots);
+  return mapping({ ...own, steps: needed, returns: needed }, { steps: { type: "array", items } });
 }
 
 /** What `tools` under an MCP server may say of one. */
@@ -51,10 +49,10 @@ export function projectSchema(): JsonSchema {
       ),
     ),
     mcpServers: byName(mapping(MCP_SERVER_RULES, { tools: byName(overrides()) })),
-    accounts: byName(mapping(ACCOUNT_RULES)),
-    schedules: byName(mapping(SCHEDULE_RULES)),
-    tenants: byName(mapping(TENANT_RULES)),
-    server: mapping(SERVER_RULES),
+    // The loader checks these once it has resolved their names and variables.
+    ...Object.fromEntries(
+      ["accounts", "server", "hub"].map((key) => [key, schemaOf(CONFIG_RULES[key] ?? is.object, key)]),
+    ),
   };
   // A key with nothing beneath it counts as absent.
   const top = Object.entries(FILE_RULES).map(([key, rule]) => [

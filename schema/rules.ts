@@ -1,7 +1,6 @@
 /** Turns the rules that options are checked by into JSON Schema, draft 7, which editors know best. */
 import type { JsonSchema } from "../src/core/json.js";
 import * as is from "../src/define/options.js";
-import type { Slots } from "../src/project/yaml/kinds.js";
 
 /** What stands in YAML for a value that only code can give. */
 const NAMED = new Map<is.Rule["test"], JsonSchema>([
@@ -28,14 +27,10 @@ export const DEFINITIONS = Object.fromEntries(
 );
 
 /** `own` gives the keys that YAML adds, or that no rule describes in full. */
-export function mapping(
-  rules: is.Rules,
-  own: Record<string, JsonSchema> = {},
-  slots: Slots = {},
-): JsonSchema {
+export function mapping(rules: is.Rules, own: Record<string, JsonSchema> = {}): JsonSchema {
   const described = Object.entries(rules).map(([key, rule]) => [
     key,
-    own[key] ?? (slots[key] === "schema" ? SCHEMA : schemaOf(rule, key)),
+    own[key] ?? (rule.names === "schema" ? SCHEMA : schemaOf(rule, key)),
   ]);
   const required = Object.keys(rules).filter((key) => rules[key]?.required);
   return {

@@ -24,20 +24,14 @@ export interface McpServerConfig {
   >;
 }
 
-const byName: is.Rule = { expects: "an object, keyed by name", test: isObject, schema: { type: "object" } };
-
 export const MCP_SERVER_RULES: is.Rules = {
   command: is.text,
   args: is.onlyWith("command", is.listOf(is.text)),
-  env: is.onlyWith("command", byName),
+  env: is.onlyWith("command", is.object),
   cwd: is.onlyWith("command", is.text),
-  headers: is.onlyWith("url", byName),
-  tools: byName,
-  url: {
-    ...is.text,
-    expects: "an http or https URL",
-    test: (value) => typeof value === "string" && /^https?:/.test(value) && URL.canParse(value),
-  },
+  headers: is.onlyWith("url", is.object),
+  tools: is.object,
+  url: is.matching({ test: (url) => /^https?:/.test(url) && URL.canParse(url) }, "an http or https URL"),
   type: is.oneOf("stdio", "http", "streamable-http"),
   scopes: is.listOf(is.label),
 };

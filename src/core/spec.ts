@@ -22,6 +22,15 @@ export function writtenOutput({ written, output }: Contract): JsonSchema | undef
   return written ?? output;
 }
 
+export type StepFunction = "input" | "when" | "where" | "items";
+
+/** The names under which a runnable's code keeps its functions, and a spec lists them. */
+export type FunctionName =
+  | ("run" | "endpoint" | "dedupe" | "resource" | "approval" | "summary" | "view" | "bid" | "returns")
+  | `guards.${"input" | "output" | "text"}`
+  | `checks.${number}`
+  | `steps.${string}.${StepFunction}`;
+
 export interface Common extends Contract {
   /** What a requester must hold to run this. */
   readonly scopes: readonly string[];
@@ -30,7 +39,7 @@ export interface Common extends Contract {
   /** Whether anything at or beneath it can wait for a person, a signal or a time. */
   readonly waits: boolean;
   /** The functions it had when the run began. Code that lacks one cannot continue the run. */
-  readonly functions: readonly string[];
+  readonly functions: readonly FunctionName[];
   readonly limits?: Limits;
   /** The service account whose credential its tools receive. */
   readonly account?: string;
@@ -93,7 +102,7 @@ export interface Step {
   /** The needs that it reads item by item. Where one is itself an `each`, the two form a chain. */
   readonly follows?: readonly string[];
   /** Which of its options are functions. */
-  readonly functions?: readonly ("input" | "when" | "where")[];
+  readonly functions?: readonly StepFunction[];
   readonly concurrency?: number;
   readonly estimatedSteps?: number;
 }

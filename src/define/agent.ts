@@ -48,7 +48,8 @@ export const AGENT_RULES: is.Rules = {
   tools: is.listOf(is.runnable),
   given: GIVEN,
   batch: is.whole(1),
-  requires: is.listOf(is.either(is.runnable, is.name)),
+  // A name here is one of its own tools, so YAML does not look it up.
+  requires: is.listOf({ ...is.either(is.runnable, is.name), names: undefined }),
   declines: is.text,
   questions: is.either(is.flag, is.askOptions),
   maxTurns: is.whole(1),

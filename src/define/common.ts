@@ -1,21 +1,22 @@
+import { messageOf } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { modelSettingsOf } from "../core/kinds/index.js";
 import { NAME } from "../core/references.js";
-import type { Contract, ModelSettings, NodeSpec } from "../core/spec.js";
-import type { Bid } from "../routing/auction.js";
+import type { Contract, FunctionName, ModelSettings, NodeSpec } from "../core/spec.js";
+import { compilePattern } from "../routing/rules.js";
 import { assertShowable, jsonSchemaOf, type Schema, writtenSideOf } from "../schemas/schema.js";
 import * as is from "./options.js";
-import type { Code, Duration, Runnable, UserFunction } from "./runnable.js";
-import { type CacheOptions, isRunnable } from "./runnable.js";
+import type { Code, CommonOptions, Duration, Functions, Guards, Runnable, UserFunction } from "./runnable.js";
+import { isRunnable } from "./runnable.js";
 
 export const COMMON_RULES: is.Rules = {
   name: is.required(is.name),
   description: is.text,
-  input: is.anything,
-  output: is.anything,
+  input: is.schema,
+  output: is.schema,
   guards: is.record({ input: is.func, output: is.func, text: is.func }),
   scopes: is.listOf(is.label),
-  checks: is.listOf(is.either(is.func, is.runnable)),
+  checks: is.listOf({ ...is.either(is.func, is.runnable), names: "check" }),
   reworks: is.onlyWith("checks", is.whole(0)),
   cache: is.either(
     is.duration,
@@ -36,20 +37,12 @@ export const COMMON_RULES: is.Rules = {
 
 export const ADMIT: is.Rule = is.record({ tags: is.required(is.listOf(is.label)) });
 
-export interface Shared {
-  readonly name: string;
-  readonly description?: string;
+/** The options that every kind has, without the types of its input and output. */
+export interface Shared extends Omit<CommonOptions<unknown, never, never>, "input" | "guards" | "checks"> {
   readonly input?: Schema;
   readonly output?: Schema;
-  readonly guards?: Readonly<Partial<Record<"input" | "output" | "text", UserFunction>>>;
-  readonly scopes?: readonly string[];
+  readonly guards?: Readonly<Partial<Record<keyof Guards, UserFunction>>>;
   readonly checks?: readonly (UserFunction | Runnable)[];
-  readonly reworks?: number;
-  readonly cache?: Duration | CacheOptions;
-  readonly tags?: readonly string[];
-  readonly version?: string;
-  readonly examples?: readonly string[];
-  readonly bid?: Bid | UserFunction;
 }
 
 /** Checks a constructor's options, and gives the words that its messages begin with. */
@@ -80,6 +73,14 @@ export function assertShown(
   for (const { name, code } of called) assertShowable(code.input, `${where}: the "input" of "${name}"`);
 }
 
+export function checkPattern(where: string, at: is.Trail, pattern: string): void {
+  try {
+    compilePattern(pattern);
+  } catch (error) {
+    throw is.badOption(where, at, `has a pattern that RE2 does not take: ${messageOf(error)}.`);
+  }
+}
+
 /** What each kind's constructor works out for itself. */
 export type OwnSpec = NodeSpec extends infer Kind
   ? Kind extends NodeSpec
@@ -92,7 +93,7 @@ export function assemble<Given, Output>(
   options: Shared,
   own: OwnSpec,
   parts: readonly Runnable[],
-  ownFunctions: Readonly<Record<string, UserFunction | undefined>> = {},
+  ownFunctions: Functions = {},
   { notes = [], ...ownCode }: Pick<Code, "faults" | "notes" | "outOfScope"> = {},
 ): Runnable<Given, Output> {
   const { checks = [], reworks = 2, guards, input, output, tags, version, examples, bid } = options;
@@ -106,23 +107,20 @@ export function assemble<Given, Output>(
       ["checks"],
       `is checked by "${writer.name}", which can write. A check only reads.`,
     );
-  const all = Object.entries({
+  const functions: Functions = {
     ...ownFunctions,
     bid: typeof bid === "object" ? () => bid : bid,
     "guards.input": guards?.input,
     "guards.output": guards?.output,
     "guards.text": guards?.text,
-  });
-  const functions = Object.fromEntries([
-    ...all.filter((entry): entry is [string, UserFunction] => entry[1] !== undefined),
-    ...rules.map((rule, index) => [`checks.${index}`, rule] as const),
-  ]);
+    ...Object.fromEntries(rules.map((rule, index) => [`checks.${index}`, rule])),
+  };
   const reach = reachOf(own, reviewers);
   const spec: NodeSpec = {
     ...own,
     scopes: reach.scopes,
     waits: own.waits || reach.waits,
-    functions: Object.keys(functions),
+    functions: Object.keys(functions).filter((name): name is FunctionName => Reflect.get(functions, name)),
     checks:
       checks.length > 0
         ? { rules: rules.length, reviewers: reviewers.map(({ name }) => name), reworks }

@@ -13,8 +13,7 @@ import type { OnError } from "./faults.js";
 import { HUB_RULE, type HubConfig } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Runnable } from "./runnable.js";
-import type { ServerConfig } from "./server-config.js";
-import { checkServerConfig } from "./server-config.js";
+import { SERVER_RULES, type ServerConfig } from "./server-config.js";
 
 export interface Config {
   /** Models by alias. */
@@ -62,7 +61,7 @@ export interface Schedule {
   readonly missed?: "run" | "skip";
 }
 
-export const SCHEDULE_RULES: is.Rules = {
+const SCHEDULE_RULES: is.Rules = {
   run: is.required(is.either(is.runnable, is.name)),
   cron: is.required(is.text),
   timezone: is.required({ ...is.text, expects: 'a time zone, such as "Asia/Shanghai" or "UTC"' }),
@@ -82,32 +81,23 @@ export function tenantLimits({ tenants = {} }: Config, tenant: string): TenantLi
   return Object.hasOwn(tenants, tenant) ? tenants[tenant] : tenants["*"];
 }
 
-export const TENANT_RULES: is.Rules = { dailyTokens: is.whole(1), dailyUsd: is.money };
-export const ACCOUNT_RULES: is.Rules = { credential: is.required(is.func), grants: is.func };
-
-const byName: is.Rule = { expects: "an object, keyed by name", test: isObject };
-
 export const CONFIG_RULES: is.Rules = {
-  models: byName,
+  models: is.object,
   runs: is.listOf(is.runnable),
-  accounts: byName,
+  accounts: is.mapOf(is.record({ credential: is.required(is.func), grants: is.func })),
   cheapModel: is.text,
-  schedules: byName,
-  embeddings: byName,
+  schedules: is.mapOf(is.record(SCHEDULE_RULES)),
+  embeddings: is.object,
   learning: is.flag,
-  tenants: byName,
+  tenants: is.mapOf(is.record({ dailyTokens: is.whole(1), dailyUsd: is.money })),
   maxRuns: is.whole(1),
   maxQueued: is.whole(0),
-  server: byName,
+  server: is.record(SERVER_RULES),
   hub: HUB_RULE,
   onError: is.func,
   limits: is.limits,
   redis: { ...is.text, expects: "a redis:// or rediss:// URL" },
-  store: {
-    ...is.text,
-    expects: 'a file\'s path, ":memory:" or a postgres:// URL',
-    test: (value) => typeof value === "string" && value !== "",
-  },
+  store: is.matching(/./s, 'a file\'s path, ":memory:" or a postgres:// URL'),
 };
 
 export function defineConfig(config: Config): Config {
@@ -117,15 +107,10 @@ export function defineConfig(config: Config): Config {
 
 export function checkConfig(config: Config, rules: is.Rules): void {
   is.checkOptions("The config", config, rules);
-  for (const [name, schedule] of Object.entries(config.schedules ?? {}))
-    is.checkOptions(`schedule "${name}"`, schedule, SCHEDULE_RULES);
-  if (config.server) checkServerConfig(config.server);
-  for (const [name, limits] of Object.entries(config.tenants ?? {})) {
-    is.checkOptions(`tenant "${name}"`, limits, TENANT_RULES);
-  }
-  for (const [name, account] of Object.entries(config.accounts ?? {})) {
-    is.checkOptions(`account "${name}"`, account, ACCOUNT_RULES);
-  }
+  const { tenant, claims } = config.server?.oidc ?? {};
+  if (tenant === undefined || claims?.tenant === undefined) return;
+  const problem = 'has "oidc.claims.tenant", which would be ignored beside "oidc.tenant". Remove one.';
+  throw is.badOption("The config", ["server", "oidc", "claims", "tenant"], problem);
 }
 
 /** Throws unless everything that a run of `root` could reach is able to run. */

@@ -2,6 +2,7 @@ import { ConvokeError, suggest } from "../core/errors.js";
 import { type Json, toJson } from "../core/json.js";
 import { followedBy } from "../core/kinds/graph/steps.js";
 import { CURRENT, parseReference, referencesIn, withoutNot } from "../core/references.js";
+import type { FunctionName } from "../core/spec.js";
 import { type Limits, MAX_ITEMS, type Step } from "../core/spec.js";
 import { assemble, contractOf, type OwnSpec, reachOf, type Shared } from "./common.js";
 import * as is from "./options.js";
@@ -26,28 +27,26 @@ export interface Draft {
   readonly before?: Draft;
 }
 
-const functionOrReference = is.either(is.func, {
-  ...is.text,
-  expects: 'a reference such as "$order.parcels"',
-  test: (value) => typeof value === "string" && parseReference(value) !== undefined,
-});
+function functionOr(expects: string, test: (text: string) => boolean): is.Rule {
+  return { ...is.either(is.func, is.matching({ test }, expects)), names: "mapper" };
+}
 
-const condition = is.either(is.func, {
-  ...is.text,
-  expects: 'a reference such as "$order.late", or "!$order.late"',
-  test: (value) => typeof value === "string" && parseReference(withoutNot(value)) !== undefined,
-});
+const isReference = (text: string): boolean => parseReference(text) !== undefined;
+const list = functionOr('a reference such as "$order.parcels"', isReference);
+const condition = functionOr('a reference such as "$order.late", or "!$order.late"', (text) =>
+  isReference(withoutNot(text)),
+);
 
 export const STEP_RULES: is.Rules = {
   needs: is.listOf(is.text),
-  input: is.anything,
+  input: { ...is.anything, names: "mapper" },
   when: condition,
   optional: is.flag,
   description: is.text,
 };
 
 const ITEM_RULES: is.Rules = { ...STEP_RULES, where: condition, concurrency: is.whole(1) };
-export const EACH_RULES: is.Rules = { ...ITEM_RULES, items: is.required(functionOrReference) };
+export const EACH_RULES: is.Rules = { ...ITEM_RULES, items: is.required(list) };
 export const CHAIN_RULES: is.Rules = { ...ITEM_RULES, follows: is.required(is.text) };
 
 const RULES = { step: STEP_RULES, each: EACH_RULES, chain: CHAIN_RULES };
@@ -63,7 +62,7 @@ export function finishFlow<Given>(
   if (drafts.length > MAX_ITEMS) {
     throw new ConvokeError("too-large", `${where} has ${drafts.length} steps. The limit is ${MAX_ITEMS}.`);
   }
-  const functions: Record<string, UserFunction> = {};
+  const functions: { [Name in Exclude<FunctionName, "endpoint">]?: UserFunction } = {};
   const steps = new Map<string, Step>();
   for (const draft of drafts.reverse()) {
     steps.set(draft.name, stepOf(where, draft, steps));
@@ -97,13 +96,8 @@ function stepOf(flow: string, draft: Draft, earlier: ReadonlyMap<string, Step>):
   const { name: id, runnable, method, options } = draft;
   const where = `${flow}: step "${id}"`;
   const at = ["steps", earlier.size];
-  try {
-    is.checkOptions(where, { name: id, run: runnable }, { name: is.name, run: is.required(is.runnable) });
-    is.checkOptions(where, options, RULES[method]);
-  } catch (error) {
-    if (!(error instanceof ConvokeError)) throw error;
-    throw new ConvokeError(error.code, error.message, { at: [...at, ...error.at] });
-  }
+  is.checkOptions(where, { name: id, run: runnable }, { name: is.name, run: is.required(is.runnable) }, at);
+  is.checkOptions(where, options, RULES[method], at);
   if (earlier.has(id)) throw is.badOption(where, at, "is defined twice. Rename one.");
   if (id === "input" || id === "item") throw is.badOption(where, at, "has a reserved name. Rename it.");
   const { input, when, items, follows, optional, description, concurrency } = options;

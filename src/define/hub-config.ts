@@ -11,27 +11,19 @@ export interface HubConfig {
   readonly workers?: readonly string[];
 }
 
-export const SECRET = /^whsec_[A-Za-z0-9+/]{32,86}={0,2}$/;
-
-export function isHttpUrl(value: unknown): value is string {
-  if (typeof value !== "string" || !URL.canParse(value)) return false;
-  const { protocol, username, password } = new URL(value);
-  return /^https?:$/.test(protocol) && !username && !password;
-}
-
 export const HUB_RULE: is.Rule = is.record({
-  url: { ...is.text, expects: "an http or https URL", test: isHttpUrl },
-  workers: is.listOf({
-    ...is.text,
-    expects: 'an origin with no path, such as "https://*.agents.example.com" or "http://127.0.0.1:*"',
-    test: (value) =>
-      typeof value === "string" && /^https?:\/\/([\w.*-]+|\[[\da-f:]+\])(:(\d+|\*))?$/i.test(value),
-  }),
+  url: is.httpUrl,
+  workers: is.listOf(
+    is.matching(
+      /^https?:\/\/([\w.*-]+|\[[\da-f:]+\])(:(\d+|\*))?$/i,
+      'an origin with no path, such as "https://*.agents.example.com" or "http://127.0.0.1:*"',
+    ),
+  ),
 });
 
 /** A `*` stands for one label of a name, one number of an address, or a port. */
 export function allowsWorker(hub: HubConfig | undefined, url: string): boolean {
-  if (!isHttpUrl(url)) return false;
+  if (!is.httpUrl.test(url)) return false;
   const { protocol, hostname, port } = new URL(url);
   const usual = protocol === "https:" ? "443" : "80";
   return (hub?.workers ?? []).some((origin) => {

@@ -2,7 +2,7 @@
 import ms, { type StringValue } from "ms";
 import { ConvokeError } from "../core/errors.js";
 import type { Audience } from "../core/spec.js";
-import { between, label, money, type Rule, record, whole } from "../schemas/options.js";
+import { anything, between, label, matching, money, type Rule, record, whole } from "../schemas/options.js";
 import { type AskOptions, type Duration, isRunnable } from "./runnable.js";
 
 export * from "../schemas/options.js";
@@ -10,6 +10,27 @@ export * from "../schemas/options.js";
 export const runnable: Rule = {
   expects: "a runnable: a tool, agent, flow, team or the like",
   test: isRunnable,
+  names: "runnable",
+};
+
+export const schema: Rule = { ...anything, names: "schema" };
+
+/** No message repeats one, since it may hold a password or a secret path. */
+export const httpUrl: Rule = {
+  ...matching({ test: isHttpUrl }, "an http or https URL, with no user or password in it"),
+  secret: true,
+};
+
+function isHttpUrl(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, username, password } = new URL(text);
+  return /^https?:$/.test(protocol) && !username && !password;
+}
+
+export const SECRET = /^whsec_[A-Za-z0-9+/]{32,86}={0,2}$/;
+export const signingSecret: Rule = {
+  ...matching(SECRET, 'what `echo "whsec_$(openssl rand -base64 32)"` prints'),
+  secret: true,
 };
 
 export const duration: Rule = {

@@ -1,11 +1,11 @@
-import { messageOf, suggest } from "../core/errors.js";
+import { suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { Limits, RoutingRule } from "../core/spec.js";
-import { compilePattern } from "../routing/rules.js";
 import {
   ADMIT,
   assemble,
   checked,
+  checkPattern,
   contractOf,
   MODEL_RULES,
   type ModelOptions,
@@ -89,12 +89,7 @@ export function router<Given = unknown, Input = Json, Output = Json>(
 }
 
 /** `targets` is absent where members can still join, so that any name may come to be right. */
-function checkRule(
-  where: string,
-  at: (string | number)[],
-  rule: RoutingRule,
-  targets?: readonly string[],
-): void {
+function checkRule(where: string, at: is.Trail, rule: RoutingRule, targets?: readonly string[]): void {
   const { to, keywords, pattern, tags } = rule;
   if (!keywords && !pattern && !tags)
     throw is.badOption(where, at, 'has a rule with no "keywords", "pattern" or "tags".');
@@ -106,13 +101,5 @@ function checkRule(
       `has a rule for "${stray}", which is no member's name or tag.${suggest(stray, targets)}`,
     );
   }
-  try {
-    if (pattern !== undefined) compilePattern(pattern);
-  } catch (error) {
-    throw is.badOption(
-      where,
-      [...at, "pattern"],
-      `has a pattern that RE2 does not take: ${messageOf(error)}.`,
-    );
-  }
+  if (pattern !== undefined) checkPattern(where, [...at, "pattern"], pattern);
 }

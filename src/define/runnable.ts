@@ -1,9 +1,10 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { isObject, type Json } from "../core/json.js";
-import type { NodeSpec } from "../core/spec.js";
+import type { FunctionName, NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import type { Bid } from "../routing/auction.js";
 import type { Schema } from "../schemas/schema.js";
+import type { Destination } from "./endpoint.js";
 
 /** A tool, agent, flow, team or wait. Any of them can be started, or be a part of any other. */
 export interface Runnable<Input = never, Output = unknown> {
@@ -20,7 +21,7 @@ export interface Runnable<Input = never, Output = unknown> {
 export interface Code {
   readonly input?: Schema;
   readonly output?: Schema;
-  readonly functions: Readonly<Record<string, UserFunction>>;
+  readonly functions: Functions;
   /** Why it cannot run unless it is handed a plan. */
   readonly faults?: readonly string[];
   /** Why it cannot run at all. This is an error only for what uses it. */
@@ -36,6 +37,11 @@ export interface Code {
   /** Requests that a router's classifier learns to send to nobody. */
   readonly outOfScope?: readonly string[];
 }
+
+export type Functions = { readonly [Name in FunctionName]?: UserFunction } & {
+  /** A remote agent's. It is a function so that printing the runnable shows no secret. */
+  readonly endpoint?: () => Destination & { readonly formatStyle?: string };
+};
 
 export type UserFunction = (value: never, context: never) => unknown;
 export type Awaitable<T> = T | Promise<T>;

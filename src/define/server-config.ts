@@ -1,8 +1,7 @@
-import { isHttpUrl, SECRET } from "./hub-config.js";
 import * as is from "./options.js";
 import type { Duration } from "./runnable.js";
 
-/** How `convoke serve` behaves. The server checks it when it starts. */
+/** How `convoke serve` behaves. */
 export interface ServerConfig {
   /** By tenant, with "*" for the rest. 6,000 by default. Each server process counts for itself. */
   readonly requestsPerMinute?: Readonly<Record<string, number>>;
@@ -41,21 +40,17 @@ export interface WebhookConfig {
   readonly events?: readonly ("ask.opened" | "run.ended")[];
 }
 
-function urlOf(value: unknown): URL | undefined {
-  const url = typeof value === "string" && URL.canParse(value) ? new URL(value) : undefined;
-  return url?.username || url?.password ? undefined : url;
-}
-
 /** Whoever could change an issuer's keys on the way could sign in as anyone. */
-export const trustedUrl: is.Rule = {
-  ...is.text,
-  expects: "an https URL, or an http one on loopback",
-  test(value) {
-    const url = urlOf(value);
-    const isLoopback = ["localhost", "127.0.0.1", "[::1]"].includes(url?.hostname ?? "");
-    return url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback);
-  },
-};
+export const trustedUrl: is.Rule = is.matching(
+  { test: isTrusted },
+  "an https URL, or an http one on loopback",
+);
+
+function isTrusted(text: string): boolean {
+  if (!is.httpUrl.test(text)) return false;
+  const { protocol, hostname } = new URL(text);
+  return protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+}
 
 const claim = is.label;
 
@@ -63,11 +58,12 @@ export const SERVER_RULES: is.Rules = {
   requestsPerMinute: { ...is.mapOf(is.whole(1)), expects: 'numbers by tenant, such as { "*": 6000 }' },
   maxStreams: is.whole(1),
   heartbeat: is.duration,
-  mcpOrigins: is.listOf({
-    ...is.text,
-    expects: 'a host in lower case, with no scheme or port, such as "chat.example.com"',
-    test: (value) => typeof value === "string" && /^([a-z\d.-]+|\[[\da-f:]+\])$/.test(value),
-  }),
+  mcpOrigins: is.listOf(
+    is.matching(
+      /^([a-z\d.-]+|\[[\da-f:]+\])$/,
+      'a host in lower case, with no scheme or port, such as "chat.example.com"',
+    ),
+  ),
   oidc: is.record({
     issuer: is.required(trustedUrl),
     audience: is.required(is.label),
@@ -77,8 +73,8 @@ export const SERVER_RULES: is.Rules = {
   }),
   webhooks: is.listOf(
     is.record({
-      url: is.required(is.text),
-      secret: is.required(is.text),
+      url: is.required(is.httpUrl),
+      secret: is.required(is.signingSecret),
       tenant: is.label,
       events: is.listOf(is.oneOf("ask.opened", "run.ended")),
     }),
@@ -86,23 +82,3 @@ export const SERVER_RULES: is.Rules = {
   webhookRetries: is.listOf(is.duration),
   log: is.oneOf("debug", "info", "warn", "error", "silent"),
 };
-
-/** Throws for the first setting that is wrong. No message repeats a webhook's secret or address. */
-export function checkServerConfig(config: ServerConfig): void {
-  const where = 'The config\'s "server"';
-  is.checkOptions(where, config, SERVER_RULES);
-  if (config.oidc?.tenant !== undefined && config.oidc.claims?.tenant !== undefined) {
-    const problem = 'has "oidc.claims.tenant", which would be ignored beside "oidc.tenant". Remove one.';
-    throw is.badOption(where, ["oidc", "claims", "tenant"], problem);
-  }
-  for (const [index, { url, secret }] of (config.webhooks ?? []).entries()) {
-    const fault = (field: string, fix: string): Error =>
-      is.badOption(where, ["webhooks", index, field], `has a bad "webhooks.${index}.${field}". ${fix}`);
-    if (!isHttpUrl(url)) {
-      throw fault("url", "Give an http or https URL, with no user or password in it.");
-    }
-    if (!SECRET.test(secret)) {
-      throw fault("secret", 'Make one with: echo "whsec_$(openssl rand -base64 32)"');
-    }
-  }
-}

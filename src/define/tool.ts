@@ -1,18 +1,17 @@
-import { messageOf, suggest } from "../core/errors.js";
+import { suggest } from "../core/errors.js";
 import { isList, isObject, type Json, type JsonSchema } from "../core/json.js";
 import type { Effect, ToolSpec } from "../core/spec.js";
-import { compilePattern } from "../routing/rules.js";
-import { assemble, assertShown, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
+import { assemble, assertShown, checked, checkPattern, contractOf, type OwnSpec, reachOf } from "./common.js";
 import * as is from "./options.js";
 import type {
   AskOptions,
   Awaitable,
   CommonOptions,
   Duration,
+  Functions,
   RunContext,
   Runnable,
   SchemaOf,
-  UserFunction,
 } from "./runnable.js";
 
 export interface ToolContext extends RunContext {
@@ -92,11 +91,7 @@ export const TOOL_RULES: is.Rules = {
   view: is.func,
   identifiers: is.mapOf(is.label),
   fallbacks: is.listOf(is.runnable),
-  bind: {
-    expects: 'an object whose values are "tenant" or "requester"',
-    test: (value) => isObject(value) && Object.values(value).every(is.oneOf("tenant", "requester").test),
-    schema: { type: "object", additionalProperties: { enum: ["tenant", "requester"] } },
-  },
+  bind: is.mapOf(is.oneOf("tenant", "requester")),
   account: is.name,
   timeout: is.duration,
   retries: is.whole(0),
@@ -122,7 +117,7 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
   where: string,
   options: Omit<ToolOptions<Given, Input, Result, Output, Bound>, "run">,
   own: Pick<ToolSpec, "remote" | "declines">,
-  functions: Readonly<Record<string, UserFunction>>,
+  functions: Functions,
 ): Runnable<Unbound<Given, Bound>, Output> {
   const {
     effect,
@@ -185,11 +180,7 @@ function checkIdentifier(where: string, input: JsonSchema | undefined, field: st
       at,
       `has the identifier "${field}", which is not in its input.${suggest(field, fields)}`,
     );
-  try {
-    compilePattern(pattern);
-  } catch (error) {
-    throw is.badOption(where, at, `has a pattern that RE2 does not take: ${messageOf(error)}.`);
-  }
+  checkPattern(where, at, pattern);
 }
 
 function without(where: string, schema: JsonSchema, fields: readonly string[]): JsonSchema {

@@ -24,7 +24,7 @@ export const WAIT_RULES: is.Rules = {
   signal: is.name,
   from: is.oneOf("requester"),
   within: is.duration,
-  output: is.anything,
+  output: is.schema,
   for: is.duration,
 };
 

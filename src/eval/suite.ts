@@ -6,11 +6,9 @@ import type { Recording, Rehearsal } from "../core/recording.js";
 import type { Limits } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import * as is from "../define/options.js";
-import type { Runnable } from "../define/runnable.js";
+import type { Awaitable, Runnable } from "../define/runnable.js";
 import { START_RULES } from "../runtime/app/start.js";
 import type { Outcome, Trace } from "../views/types.js";
-
-type Awaitable<Value> = Value | Promise<Value>;
 
 /** A tool's name, or that and some of its arguments. */
 export type ExpectedCall = string | { readonly tool: string; readonly input?: Json };
@@ -102,7 +100,6 @@ export interface Selection {
   readonly limit?: number;
 }
 
-const mapping: is.Rule = { expects: "a mapping", test: isObject };
 const call = is.record({ tool: is.required(is.name), input: is.anything });
 const calls = is.listOf({
   ...call,
@@ -116,9 +113,9 @@ const edge: is.Rule = {
 
 const SETTINGS: is.Rules = {
   run: is.either(is.name, is.runnable),
-  requester: START_RULES.requester ?? mapping,
+  requester: START_RULES.requester ?? is.object,
   limits: is.limits,
-  stubs: mapping,
+  stubs: is.object,
   expect: is.record({
     status: is.oneOf("done", "waiting", "failed", "blocked", "cancelled"),
     output: is.anything,
@@ -138,10 +135,7 @@ const CASE: is.Rules = {
   ...SETTINGS,
   input: is.anything,
   plan: is.anything,
-  recording: {
-    expects: "what run.recording() gave",
-    test: (value) => isObject(value) && Object.values(value).every(isObject),
-  },
+  recording: { ...is.mapOf(is.object), expects: "what run.recording() gave" },
   data: is.anything,
 };
 

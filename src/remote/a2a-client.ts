@@ -9,7 +9,7 @@ import {
 } from "@a2a-js/sdk/client";
 import { messageOf } from "../core/errors.js";
 import { exactResponse } from "../core/exact-response.js";
-import type { A2aEndpoint } from "../define/remote.js";
+import type { A2aEndpoint } from "../define/endpoint.js";
 import { type Fetch, outboundFetch } from "../http/outbound.js";
 import { networkError, statusError } from "./http.js";
 import { Undelivered, waitAskedBy } from "./transport.js";

@@ -6,7 +6,7 @@ import { A2A_ERROR_CODE, A2AError, TaskNotFoundError, toJsonRpcError } from "@a2
 import { ConvokeError, messageOf } from "../core/errors.js";
 import { type Json, type JsonObject, preview, textOf, toJson } from "../core/json.js";
 import { type ToolSpec, writtenOutput } from "../core/spec.js";
-import type { A2aEndpoint } from "../define/remote.js";
+import type { A2aEndpoint } from "../define/endpoint.js";
 import { fromText } from "../schemas/from-text.js";
 import { Bell, type Clock } from "../time/clock.js";
 import { connect } from "./a2a-client.js";

@@ -4,7 +4,6 @@ import { digest } from "../core/digest.js";
 import { ConvokeError } from "../core/errors.js";
 import { canonical, isObject, type JsonSchema } from "../core/json.js";
 import { BUILTIN_TOOLS, type ToolSpec } from "../core/spec.js";
-import { SECRET } from "../define/hub-config.js";
 import * as is from "../define/options.js";
 import { DEFAULT_DEADLINE_MS } from "../define/remote.js";
 import { followRef, mapSchema, without } from "../schemas/keywords.js";
@@ -64,7 +63,7 @@ const Contract = z.strictObject({
 export const Registration = z.strictObject({
   replica: ReplicaId.describe("New each time the worker's process starts."),
   url: z.string().max(2000).describe("Where the hub sends messages."),
-  secret: z.string().regex(SECRET, "expected whsec_ and 24 to 64 bytes in base64").describe("Signs them."),
+  secret: z.string().regex(is.SECRET, "expected whsec_ and 24 to 64 bytes in base64").describe("Signs them."),
   heartbeat_ms: z.int().min(100).max(300_000).default(10_000).describe("After three are missed, it is dead."),
   contract: Contract,
 });

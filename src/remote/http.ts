@@ -1,6 +1,6 @@
 import { MAX_JSON_BYTES, toJson } from "../core/json.js";
 import { parseJson } from "../core/outside-json.js";
-import type { Endpoint } from "../define/remote.js";
+import type { Endpoint } from "../define/endpoint.js";
 import { codeOf, NotSent, outboundFetch } from "../http/outbound.js";
 import { retryAfterOf } from "../http/retry-after.js";
 import { isRejection } from "../http/status.js";

@@ -8,7 +8,6 @@ import { placeOf } from "../core/kinds/graph/inputs.js";
 import { constraintsOf, goalOf } from "../core/kinds/team/planned.js";
 import { writtenOutput } from "../core/spec.js";
 import { lineage, type ToolTask } from "../core/state.js";
-import { endpointOf } from "../define/remote.js";
 import { iso } from "../views/asks.js";
 import { chainOf, spanIdOf } from "./chain.js";
 import type { Result, TaskMessage } from "./protocol.js";
@@ -54,7 +53,7 @@ export function taskMessage(
     chain_id: chain.id,
     depth: chain.depth,
     stale_ok: !task.redo && lineage(task).some((above) => above.spec.cache?.staleMs),
-    format_style: endpointOf(catalog.find(spec.name))?.formatStyle ?? style,
+    format_style: catalog.find(spec.name)?.code.functions.endpoint?.()?.formatStyle ?? style,
   };
 }
 

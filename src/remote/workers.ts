@@ -1,7 +1,6 @@
 /** Finds the workers that may be sent an agent's work. A new transport is chosen here. */
 import type { ToolSpec } from "../core/spec.js";
 import { allowsWorker } from "../define/hub-config.js";
-import { endpointOf } from "../define/remote.js";
 import type { ReplicaRow } from "../store/remote/agents.js";
 import { failWith } from "../tools/failures.js";
 import { shapeOf, termsOf } from "./contract.js";
@@ -22,7 +21,7 @@ export interface Worker {
 export async function workersOf(services: RemoteServices, tenant: string, spec: ToolSpec): Promise<Worker[]> {
   const { store, config, catalog, clock } = services;
   if (!spec.remote?.registered) {
-    const endpoint = endpointOf(catalog.find(spec.name));
+    const endpoint = catalog.find(spec.name)?.code.functions.endpoint?.();
     if (endpoint && "a2a" in endpoint)
       return [{ at: "fixed", send: (await import("./a2a.js")).a2aTransport(endpoint, spec, services) }];
     if (endpoint && "queue" in endpoint)

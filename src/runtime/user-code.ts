@@ -1,5 +1,6 @@
 import { ConvokeError, type Failure } from "../core/errors.js";
 import { copy, type Json, toJson } from "../core/json.js";
+import type { FunctionName } from "../core/spec.js";
 import type { Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { validate } from "../schemas/schema.js";
@@ -21,7 +22,7 @@ export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext
 /** Calls one of a runnable's functions, if it has it. Its types were checked where it was defined. */
 export async function invoke(
   { code }: Runnable,
-  name: string,
+  name: FunctionName,
   value: unknown,
   context: RunContext,
 ): Promise<unknown> {

@@ -13,6 +13,12 @@ export interface Rule {
   readonly onlyWith?: string;
   /** The option beside it that would have it ignored. */
   readonly notWith?: string;
+  /**
+   * What text stands for under this option in YAML. `mapper` is a function or a template of references, `result` is
+   * a mapper or a step's name, `check` is a runnable or a function, and `model` is a model object if the module
+   * exports one, or else itself.
+   */
+  readonly names?: "runnable" | "function" | "schema" | "mapper" | "result" | "check" | "model";
   readonly fields?: Rules;
   readonly items?: Rule;
   /** For an object whose keys the user chooses. */
@@ -23,52 +29,53 @@ export interface Rule {
 }
 
 export type Rules = Readonly<Record<string, Rule>>;
-type Trail = readonly (string | number)[];
+export type Trail = readonly (string | number)[];
 
-export function checkOptions(where: string, options: unknown, rules: Rules): void {
-  checkValue(where, [], options, record(rules));
+/** `base` is the way to the options within a larger whole. It goes into an error's `at`, and not its message. */
+export function checkOptions(where: string, options: unknown, rules: Rules, base: Trail = []): void {
+  checkValue((at, problem) => badOption(where, [...base, ...at], problem), [], options, record(rules));
 }
 
 export function badOption(where: string, at: Trail, problem: string): ConvokeError {
   return new ConvokeError("bad-config", `${where} ${problem}`, { at });
 }
 
-function checkValue(where: string, at: Trail, value: unknown, rule: Rule): void {
+function checkValue(
+  fault: (at: Trail, problem: string) => Error,
+  at: Trail,
+  value: unknown,
+  rule: Rule,
+): void {
   const option = at.length > 0 ? `"${at.join(".")}"` : "its options";
   if (value === undefined && at.length > 0) {
-    if (rule.required) throw badOption(where, at, `needs ${option}: ${rule.expects}.`);
+    if (rule.required) throw fault(at, `needs ${option}: ${rule.expects}.`);
     return;
   }
   if (!rule.test(value)) {
-    if (rule.secret) throw badOption(where, at, `needs ${option} to be ${rule.expects}.`);
-    throw badOption(where, at, `has ${shown(value)} for ${option}, which takes ${rule.expects}.`);
+    if (rule.secret) throw fault(at, `needs ${option} to be ${rule.expects}.`);
+    throw fault(at, `has ${shown(value)} for ${option}, which takes ${rule.expects}.`);
   }
   if (rule.items && Array.isArray(value)) {
     for (const [index, item] of value.entries())
-      checkValue(where, [...at, index], item, { secret: rule.secret, ...required(rule.items) });
+      checkValue(fault, [...at, index], item, { secret: rule.secret, ...required(rule.items) });
   }
   if (rule.values && isObject(value)) {
     for (const [key, item] of Object.entries(value))
-      checkValue(where, [...at, key], item, required(rule.values));
+      checkValue(fault, [...at, key], item, required(rule.values));
   }
   if (!rule.fields || !isObject(value)) return;
   const known = Object.keys(rule.fields);
   const unknown = Object.keys(value).find((key) => !known.includes(key));
   if (unknown !== undefined) {
     const meant = known.find((key) => key.toLowerCase() === unknown.toLowerCase().replace(/[_-]/g, ""));
-    throw badOption(
-      where,
-      [...at, unknown],
-      `has the unknown option "${unknown}".${suggest(meant ?? unknown, known)}`,
-    );
+    throw fault([...at, unknown], `has the unknown option "${unknown}".${suggest(meant ?? unknown, known)}`);
   }
   for (const [key, field] of Object.entries(rule.fields))
     if (value[key] !== undefined || field.required)
-      checkValue(where, [...at, key], value[key], { secret: rule.secret, ...field });
+      checkValue(fault, [...at, key], value[key], { secret: rule.secret, ...field });
   for (const [key, { onlyWith, notWith }] of Object.entries(rule.fields)) {
     if (value[key] === undefined) continue;
-    const refuse = (problem: string): Error =>
-      badOption(where, [...at, key], `has "${key}", which ${problem}`);
+    const refuse = (problem: string): Error => fault([...at, key], `has "${key}", which ${problem}`);
     if (onlyWith && value[onlyWith] === undefined)
       throw refuse(`does nothing without "${onlyWith}". Add that, or remove "${key}".`);
     if (notWith && value[notWith] !== undefined && value[notWith] !== false)
@@ -112,6 +119,7 @@ export function either(...rules: readonly Rule[]): Rule {
     expects: rules.map(({ expects }) => expects).join(", or "),
     test: (value) => rules.some(({ test }) => test(value)),
     fields: rules.find(({ fields }) => fields)?.fields,
+    names: rules.find(({ names }) => names)?.names,
     choices: rules,
   };
 }
@@ -140,6 +148,15 @@ export function between(least: number, most: number): Rule {
   };
 }
 
+/** Text that passes a test, which is usually a regular expression. */
+export function matching(pattern: Pick<RegExp, "test">, expects: string): Rule {
+  return {
+    expects,
+    test: (value) => typeof value === "string" && pattern.test(value),
+    schema: { type: "string" },
+  };
+}
+
 export const money: Rule = {
   expects: "a number of US dollars, above 0",
   test: (value) => typeof value === "number" && value > 0 && Number.isFinite(value),
@@ -157,7 +174,16 @@ export const flag: Rule = {
   test: (value) => typeof value === "boolean",
   schema: { type: "boolean" },
 };
-export const func: Rule = { expects: "a function", test: (value) => typeof value === "function" };
+export const func: Rule = {
+  expects: "a function",
+  test: (value) => typeof value === "function",
+  names: "function",
+};
+export const object: Rule = {
+  expects: "an object, keyed by name",
+  test: isObject,
+  schema: { type: "object" },
+};
 
 export const name: Rule = {
   expects: "a name of up to 64 letters, digits, _ and -, which begins with a letter or _",

@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { getPathNoStrict } from "hono/utils/url";
 import { type Logger, pino } from "pino";
 import { ConvokeError } from "../core/errors.js";
-import { checkServerConfig, type ServerConfig } from "../define/server-config.js";
+import type { ServerConfig } from "../define/server-config.js";
 import { type App, servicesOf } from "../runtime/app/app.js";
 import { logEvents } from "./background/run-log.js";
 import { sweepReplicas } from "./background/sweep.js";
@@ -47,7 +47,6 @@ const HEADERS = {
 /** The API and the console of an open app, as a `fetch` handler. Its settings are the config's `server`. */
 export function createServer(app: App, options: ServerOptions = {}): Server {
   const config: ServerConfig = servicesOf(app).config.server ?? {};
-  checkServerConfig(config);
   const basePath = checkedBase(options.basePath ?? "");
   const log = options.logger ?? pino({ level: config.log ?? "info" }, process.stderr);
   const hub = createHub(app, config, log, basePath);

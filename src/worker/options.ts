@@ -1,8 +1,6 @@
 import type { Json } from "../core/json.js";
 import type { Config } from "../define/config.js";
-import { isHttpUrl } from "../define/hub-config.js";
 import * as is from "../define/options.js";
-import { checkSecret } from "../define/remote.js";
 import type { Awaitable, Duration } from "../define/runnable.js";
 import type { Bid } from "../remote/types.js";
 
@@ -34,14 +32,12 @@ export interface WorkerOptions {
   readonly onError?: (error: Error) => void;
 }
 
-const address: is.Rule = { expects: "an http or https URL", test: isHttpUrl };
-
 export function checkWorkerOptions(where: string, options: WorkerOptions): void {
   is.checkOptions(where, options, {
-    hub: address,
+    hub: is.httpUrl,
     key: is.text,
-    secret: is.text,
-    url: address,
+    secret: is.signingSecret,
+    url: is.httpUrl,
     port: is.whole(0),
     host: is.text,
     config: is.anything,
@@ -57,5 +53,4 @@ export function checkWorkerOptions(where: string, options: WorkerOptions): void 
     throw is.badOption(where, ["key"], 'needs "key". Make one with: convoke key create --role agent');
   if (!hub && !secret)
     throw is.badOption(where, [], 'needs "hub" to register with, or the "secret" of its remote().');
-  if (secret !== undefined) checkSecret(where, secret);
 }

@@ -137,10 +137,10 @@ it("leaves no write waiting at a Convoke that asks for approval, and names a wro
 });
 
 it.each([
-  [{ a2a: "ftp://127.0.0.1" }, 'bad "a2a"'],
-  [{ a2a: "http://127.0.0.1", secret: "s" }, '"secret", which does not go with "a2a"'],
-  [{ a2a: "http://127.0.0.1", token: "Bearer t" }, 'bad "token"'],
-  [{ token: "t" }, 'only goes with "a2a"'],
+  [{ a2a: "ftp://127.0.0.1" }, 'needs "a2a" to be an http'],
+  [{ a2a: "http://127.0.0.1", queue: "q" }, '"queue", which would be ignored beside "a2a"'],
+  [{ a2a: "http://127.0.0.1", token: "Bearer t" }, 'needs "token" to be the token alone'],
+  [{ token: "t" }, 'does nothing without "a2a"'],
 ])("refuses the options %j", (options, message) => {
   expect(() => remote({ name: "far", ...options })).toThrow(message);
 });

@@ -197,9 +197,9 @@ describe("a worker that accepts", () => {
 it("says what is wrong with a remote's options, without repeating its secret", () => {
   const options = { name: "quote", url: "http://127.0.0.1:9", secret: SECRET };
   expect(() => remote({ ...options, secret: "hunter2" })).toThrow(
-    /^remote "quote" has a bad "secret"(?!.*hunter2)/,
+    /^remote "quote" needs "secret" to be(?!.*hunter2)/,
   );
-  expect(() => remote({ ...options, url: "127.0.0.1:9" })).toThrow('has a bad "url"');
+  expect(() => remote({ ...options, url: "127.0.0.1:9" })).toThrow('needs "url" to be');
   expect(() => remote({ ...options, deadlin: "1h" })).toThrow('Did you mean "deadline"?');
 });
 

@@ -8,21 +8,28 @@ import { isRunnable, type Runnable } from "../../define/runnable.js";
 import { importCode, type ReadConfig } from "../code.js";
 import { isConfigFault, placed } from "../thrown.js";
 import { Definitions, type Module } from "./definitions.js";
-import { readYaml, type Trail, type YamlFile } from "./document.js";
-import { CONFIG_SLOTS, call, KINDS } from "./kinds.js";
+import { readYaml, type YamlFile } from "./document.js";
+import { call, KINDS } from "./kinds.js";
 import { withVariables } from "./variables.js";
 
-const SECTION: is.Rule = { expects: "a mapping from each one's name to its options", test: isObject };
+const SECTION: is.Rule = { ...is.object, expects: "a mapping from each one's name to its options" };
 
-/** What the file may hold before names are resolved. */
+/** What the file may hold before names and variables are resolved. */
 export const FILE_RULES: is.Rules = {
   ...CONFIG_RULES,
   runs: is.listOf(is.text),
   onError: { ...is.text, expects: "the name of a function in the module" },
+  accounts: SECTION,
+  server: is.object,
+  hub: is.object,
   mcpServers: SECTION,
   module: { ...is.text, expects: "the path of a JavaScript or TypeScript file" },
   ...Object.fromEntries(Object.keys(KINDS).map((section) => [section, SECTION])),
 };
+
+/** A model object can be named in place of a model's settings, or within them. */
+const MODEL: is.Rule = { ...is.anything, names: "model" };
+const NAMING_RULES: is.Rules = { ...CONFIG_RULES, models: is.mapOf({ ...MODEL, fields: { model: MODEL } }) };
 
 export async function readYamlConfig(file: string): Promise<ReadConfig> {
   const written = await readYaml(file);
@@ -36,15 +43,11 @@ export async function readYamlConfig(file: string): Promise<ReadConfig> {
   const options = Object.fromEntries(Object.entries(top).filter(([key]) => !Object.hasOwn(KINDS, key)));
   const resolved = {
     runs: definitions.all(),
-    ...definitions.resolve({ where: "The config", at: [], options, slots: CONFIG_SLOTS }),
+    ...definitions.resolve({ where: "The config", at: [], options, rules: NAMING_RULES }),
   };
   const locate = (error: unknown): unknown =>
     isConfigFault(error) ? placed(yaml.place(trailOf(error.message, yaml, definitions)), error) : error;
-  try {
-    return { config: defineConfig(resolved), locate };
-  } catch (error) {
-    throw locate(error);
-  }
+  return { config: yaml.check([], () => defineConfig(resolved)), locate };
 }
 
 export async function readYamlStore(file: string): Promise<string | undefined> {
@@ -89,12 +92,12 @@ async function connected(config: string, yaml: YamlFile, servers: Json | undefin
 }
 
 /** The checks that span definitions know no keys, but their messages name what they are about. */
-function trailOf(message: string, { data }: YamlFile, definitions: Definitions): Trail {
+function trailOf(message: string, { data }: YamlFile, definitions: Definitions): is.Trail {
   const [, kind, name = ""] = /^(\w+) "([^"]+)"/.exec(message) ?? [];
   const model = /\bModel "([^"]+)"/.exec(message)?.[1];
   const section = ["models", "embeddings"].find((key) => model !== undefined && model in Object(data[key]));
   if (section && model !== undefined) return [section, model];
-  if (kind === "account" || kind === "tenant" || kind === "schedule") return [`${kind}s`, name];
+  if (kind === "schedule") return ["schedules", name];
   const at = definitions.trailOf(name) ?? [];
   if (message.includes("config's embeddings")) return [...at, "embeddings"];
   if (model !== undefined) return kind === "team" ? [...at, "lead", "model"] : [...at, "model"];

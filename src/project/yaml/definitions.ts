@@ -1,17 +1,18 @@
 import { suggest } from "../../core/errors.js";
 import { isList, isObject, type Json, type JsonObject } from "../../core/json.js";
 import { isRunnable, type Runnable } from "../../define/runnable.js";
+import type { Rule, Rules, Trail } from "../../schemas/options.js";
 import { jsonSchemaOf } from "../../schemas/schema.js";
 import type { Exports } from "../code.js";
-import type { Trail, YamlFile } from "./document.js";
-import { call, KINDS, type Kind, type Slot, type Slots } from "./kinds.js";
+import type { YamlFile } from "./document.js";
+import { call, KINDS, type Kind } from "./kinds.js";
 
 /** A part of the file: the words that its messages begin with, where it stands, and what it says. */
 export interface Subject {
   readonly where: string;
   readonly at: Trail;
   readonly options: JsonObject;
-  readonly slots: Slots;
+  readonly rules: Rules;
 }
 
 export interface Module {
@@ -54,25 +55,27 @@ export class Definitions {
     return this.#subjects.get(name)?.at;
   }
 
-  /** Its options, with what each slot names in place of the name. */
+  /** Its options, with each name replaced by what the option's rule says that it names. */
   resolve(subject: Subject): Record<string, unknown> {
-    const patterns = Object.entries(subject.slots).map(([keys, slot]) => ({ keys: keys.split("."), slot }));
-    const walk = (value: Json, at: Trail): unknown => {
-      const near = patterns.filter(({ keys }) => at.every((key, i) => keys[i] === "*" || keys[i] === key));
-      const slot = near.find(({ keys }) => keys.length === at.length)?.slot;
-      if (slot && typeof value === "string") return this.#named(subject, at, slot, value);
-      if (slot === "schema" && isObject(value)) {
+    const walk = (value: Json, at: Trail, rule?: Rule): unknown => {
+      if (!rule) return value;
+      if (rule.names && typeof value === "string") return this.#named(subject, at, rule.names, value);
+      if (rule.names === "schema" && isObject(value)) {
         this.yaml.check([...subject.at, ...at], () =>
           jsonSchemaOf(value, "input", `${subject.where}: "${at.at(-1)}"`),
         );
       }
-      if (!near.some(({ keys }) => keys.length > at.length)) return value;
-      if (isList(value)) return value.map((item, index) => walk(item, [...at, index]));
-      return isObject(value) ? fields(value, at) : value;
+      if (isList(value)) return value.map((item, index) => walk(item, [...at, index], rule.items));
+      return isObject(value) ? fields(value, at, rule) : value;
     };
-    const fields = (value: JsonObject, at: Trail): Record<string, unknown> =>
-      Object.fromEntries(Object.entries(value).map(([key, item]) => [key, walk(item, [...at, key])]));
-    return fields(subject.options, []);
+    const fields = (value: JsonObject, at: Trail, rule: Pick<Rule, "fields" | "values">) =>
+      Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [
+          key,
+          walk(item, [...at, key], rule.values ?? rule.fields?.[key]),
+        ]),
+      );
+    return fields(subject.options, [], { fields: subject.rules });
   }
 
   #declare(kind: Kind, at: readonly [string, string], options: Json): void {
@@ -92,7 +95,7 @@ export class Definitions {
     if (options.name !== undefined && options.name !== name) {
       throw this.yaml.fault([...at, "name"], `${where} takes its name from its key. Remove "name".`);
     }
-    this.#subjects.set(name, { kind, where, at, options: { ...options, name }, slots: kind.slots });
+    this.#subjects.set(name, { kind, where, at, options: { ...options, name }, rules: kind.rules });
   }
 
   #build(name: string): Runnable | undefined {
@@ -106,7 +109,7 @@ export class Definitions {
     return this.#built.get(name);
   }
 
-  #named(subject: Subject, at: Trail, slot: Slot, name: string): unknown {
+  #named(subject: Subject, at: Trail, slot: NonNullable<Rule["names"]>, name: string): unknown {
     const exports = this.module?.exports ?? {};
     const exported = Object.hasOwn(exports, name) ? exports[name] : undefined;
     switch (slot) {

@@ -2,11 +2,10 @@ import type { ErrorCode as YamlCode } from "yaml";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type JsonObject, toJson } from "../../core/json.js";
+import type { Trail } from "../../schemas/options.js";
 import { flawOfNumber, slipAt } from "../slips.js";
 import { placeIn, readFileText, shortPath } from "../text.js";
 import { placed } from "../thrown.js";
-
-export type Trail = readonly (string | number)[];
 
 /** A YAML file's data, and the way back from a part of it to where that was written. */
 export interface YamlFile {

@@ -3,6 +3,7 @@ import { isObject } from "../../core/json.js";
 import { AGENT_RULES, agent } from "../../define/agent.js";
 import { COMMON_RULES } from "../../define/common.js";
 import { FLOW_RULES, flow } from "../../define/flow.js";
+import { EACH_RULES } from "../../define/flow-spec.js";
 import * as is from "../../define/options.js";
 import { PANEL_RULES, panel } from "../../define/panel.js";
 import { REMOTE_RULES, remote } from "../../define/remote.js";
@@ -11,101 +12,35 @@ import { TEAM_RULES, team } from "../../define/team.js";
 import { TOOL_RULES, tool } from "../../define/tool.js";
 import { WAIT_RULES, wait } from "../../define/wait.js";
 
-/**
- * What text stands for under a key. `mapper` is a function or a template of references, `result` is a
- * mapper or a step's name, `check` is a runnable or a function, and `model` is a model object if the
- * module exports one, or else itself.
- */
-export type Slot = "runnable" | "function" | "schema" | "mapper" | "result" | "check" | "model";
-
-/** By the keys that lead to them, where `*` is any item or key. Every other key passes through as it is. */
-export type Slots = Readonly<Record<string, Slot>>;
-
 export interface Kind {
   readonly name: string;
   /** The library's constructor. It checks the options itself, as it does for JavaScript. */
   readonly make: (options: never) => unknown;
-  /** What `make` checks, for the JSON Schema. */
+  /** What `make` checks. They say which options name something, and they give the JSON Schema. */
   readonly rules: is.Rules;
-  readonly slots: Slots;
 }
 
-const COMMON: Slots = {
-  input: "schema",
-  output: "schema",
-  "guards.*": "function",
-  "checks.*": "check",
-  bid: "function",
+/** What the library's builder takes as calls. */
+const BUILT: is.Rules = {
+  steps: is.listOf(is.record({ run: is.runnable, ...EACH_RULES })),
+  returns: { ...is.anything, names: "result" },
 };
 
-const TOOL: Slots = {
-  ...COMMON,
-  dedupe: "function",
-  resource: "function",
-  approval: "function",
-  summary: "function",
-  view: "function",
-  "fallbacks.*": "runnable",
-};
-
-/** By the top-level key that holds them. */
+/** By the top-level key that holds them. A new kind of runnable needs only its line here. */
 export const KINDS: Readonly<Record<string, Kind>> = {
-  tools: {
-    name: "tool",
-    make: (options: object) => call("url" in options ? httpTool : tool, [options]),
-    rules: { ...COMMON_RULES, ...TOOL_RULES },
-    slots: { ...TOOL, run: "function" },
-  },
-  remotes: { name: "remote", make: remote, rules: { ...COMMON_RULES, ...REMOTE_RULES }, slots: TOOL },
-  agents: {
-    name: "agent",
-    make: agent,
-    rules: { ...COMMON_RULES, ...AGENT_RULES },
-    slots: { ...COMMON, "tools.*": "runnable", "given.*": "runnable" },
-  },
-  flows: {
-    name: "flow",
-    make: flowOf,
-    rules: { ...COMMON_RULES, ...FLOW_RULES },
-    slots: {
-      ...COMMON,
-      "steps.*.run": "runnable",
-      "steps.*.input": "mapper",
-      "steps.*.when": "mapper",
-      "steps.*.where": "mapper",
-      "steps.*.items": "mapper",
-      returns: "result",
-    },
-  },
-  teams: {
-    name: "team",
-    make: team,
-    rules: { ...COMMON_RULES, ...TEAM_RULES },
-    slots: { ...COMMON, "members.*": "runnable", "given.*": "runnable" },
-  },
-  panels: {
-    name: "panel",
-    make: panel,
-    rules: { ...COMMON_RULES, ...PANEL_RULES },
-    slots: { ...COMMON, "members.*": "runnable", arbiter: "runnable" },
-  },
-  routers: {
-    name: "router",
-    make: router,
-    rules: { ...COMMON_RULES, ...ROUTER_RULES },
-    slots: { ...COMMON, "members.*": "runnable" },
-  },
-  waits: { name: "wait", make: wait, rules: WAIT_RULES, slots: { output: "schema" } },
+  tools: { name: "tool", make: toolOrHttpTool, rules: { ...COMMON_RULES, ...TOOL_RULES } },
+  remotes: { name: "remote", make: remote, rules: { ...COMMON_RULES, ...REMOTE_RULES } },
+  agents: { name: "agent", make: agent, rules: { ...COMMON_RULES, ...AGENT_RULES } },
+  flows: { name: "flow", make: flowOf, rules: { ...COMMON_RULES, ...FLOW_RULES, ...BUILT } },
+  teams: { name: "team", make: team, rules: { ...COMMON_RULES, ...TEAM_RULES } },
+  panels: { name: "panel", make: panel, rules: { ...COMMON_RULES, ...PANEL_RULES } },
+  routers: { name: "router", make: router, rules: { ...COMMON_RULES, ...ROUTER_RULES } },
+  waits: { name: "wait", make: wait, rules: WAIT_RULES },
 };
 
-export const CONFIG_SLOTS: Slots = {
-  onError: "function",
-  "runs.*": "runnable",
-  "schedules.*.run": "runnable",
-  "accounts.*.*": "function",
-  "models.*": "model",
-  "models.*.model": "model",
-};
+function toolOrHttpTool(options: object): unknown {
+  return call("url" in options ? httpTool : tool, [options]);
+}
 
 /** Calls a function that checks its own arguments. */
 export function call(fn: unknown, args: readonly unknown[], on?: unknown): unknown {

@@ -1,5 +1,6 @@
 import { isList, isObject, type Json, type JsonObject } from "../../core/json.js";
-import type { Trail, YamlFile } from "./document.js";
+import type { Trail } from "../../schemas/options.js";
+import type { YamlFile } from "./document.js";
 
 /** Nothing at or beneath these keys is stored with a run or shown to a model. `*` is any name. */
 const PLACES = [

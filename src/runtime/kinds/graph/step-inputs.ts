@@ -10,6 +10,7 @@ import {
 } from "../../../core/kinds/graph/inputs.js";
 import { sourceIn, stepTask } from "../../../core/kinds/team/planned.js";
 import { parseReference } from "../../../core/references.js";
+import type { StepFunction } from "../../../core/spec.js";
 import { MAX_ITEMS } from "../../../core/spec.js";
 import { childOf, type FlowTask, type Task, unboundOf } from "../../../core/state.js";
 import type { FlowContext } from "../../../define/flow.js";
@@ -44,7 +45,7 @@ function within(graph: Task, context: RunContext): FlowContext {
   return { ...context, inputOf };
 }
 
-function callAt({ catalog }: Services, place: Place, option: string, context: RunContext): unknown {
+function callAt({ catalog }: Services, place: Place, option: StepFunction, context: RunContext): unknown {
   const seen = seenBy(["input", "item", ...place.step.needs], (name) => sourceAt(place, name));
   return invoke(
     catalog.get(place.graph.spec.name),

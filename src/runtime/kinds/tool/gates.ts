@@ -3,7 +3,7 @@ import { canonical, copy, isObject, type Json } from "../../../core/json.js";
 import { approverOf } from "../../../core/kinds/tool/decide.js";
 import { lackingScopes } from "../../../core/policy/permissions.js";
 import { matterOf, type Rejection } from "../../../core/policy/rejections.js";
-import type { Audience } from "../../../core/spec.js";
+import type { Audience, FunctionName } from "../../../core/spec.js";
 import type { Task, ToolTask } from "../../../core/state.js";
 import { audienceOf, checkOptions, required } from "../../../define/options.js";
 import type { RunContext, Runnable } from "../../../define/runnable.js";
@@ -58,7 +58,7 @@ export async function prepareTool(
   const { path } = task;
   const context = contextOf(task);
   const { dedupe, resource } = tool.code.functions;
-  const keyFrom = async (name: string): Promise<string> => {
+  const keyFrom = async (name: FunctionName): Promise<string> => {
     const key = await invoke(tool, name, copy(value), context);
     if ((typeof key === "string" && key !== "") || Number.isFinite(key)) return String(key);
     failWith(
