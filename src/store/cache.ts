@@ -1,16 +1,12 @@
 import type { Report } from "../core/events.js";
 import type { CacheRow } from "../views/index-rows.js";
 import type { Db } from "./sql/prepared.js";
+import { rowsOf, upsert } from "./sql/rows.js";
 
-export interface Cache {
-  get(tenant: string, key: string): Promise<{ readonly report: Report; readonly at: number } | undefined>;
-}
-
-export function cache(db: Db): Cache {
+export function cache(db: Db) {
   return {
-    async get(tenant, key) {
-      const query = db.selectFrom("cache").select(["body", "at"]);
-      const row = await query.where((eb) => eb.and({ tenant, key })).executeTakeFirst();
+    async get(tenant: string, key: string): Promise<{ report: Report; at: number } | undefined> {
+      const row = await rowsOf(db, "cache", { tenant, key }).select(["body", "at"]).executeTakeFirst();
       return row && { report: JSON.parse(row.body), at: row.at };
     },
   };
@@ -24,9 +20,5 @@ export async function putCached(
 ): Promise<void> {
   const row = { body: JSON.stringify(report), at, expires_at: expiresAt };
   await tx.deleteFrom("cache").where("tenant", "=", tenant).where("expires_at", "<", at).execute();
-  await tx
-    .insertInto("cache")
-    .values({ tenant, key, ...row })
-    .onConflict((conflict) => conflict.columns(["tenant", "key"]).doUpdateSet(row))
-    .execute();
+  await upsert(tx, "cache", ["tenant", "key"], { tenant, key, ...row }, row);
 }

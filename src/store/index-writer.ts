@@ -3,11 +3,10 @@ import type { IndexRows, RunEnd } from "../views/index-rows.js";
 import { putCached } from "./cache.js";
 import type { Tables } from "./formats/schema.js";
 import { learn } from "./learning.js";
-import { liftHold, recordCall } from "./ledger.js";
+import { recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
-import { putRejection } from "./rejections.js";
-import { putRelay } from "./relays.js";
 import { type Db, prepared } from "./sql/prepared.js";
+import { insert, remove, update } from "./sql/rows.js";
 import { writeUnchecked } from "./unchecked.js";
 import { settleWrite } from "./write-keys.js";
 
@@ -36,29 +35,32 @@ export function indexWriter(db: Db): IndexWriter {
       await deleteAsk(tx, { run, path });
       if (!ask) continue;
       const row = { tenant, run, path, id: ask.id, addressee: ask.to ?? null, body: JSON.stringify(ask) };
-      await tx.insertInto("asks").values(row).execute();
+      await insert(tx, "asks", row);
     }
     for (const change of rows.writes) await settleWrite(tx, change, at);
-    for (const row of rows.rejections) await putRejection(tx, tenant, run, row);
+    for (const { rejection, ...about } of rows.rejections)
+      await insert(tx, "rejections", {
+        tenant,
+        run,
+        ...about,
+        at: rejection.at,
+        body: JSON.stringify(rejection),
+      });
     for (const call of rows.calls) await recordCall(tx, tenant, run, call);
-    for (const path of rows.lifted) await liftHold(tx, run, path);
+    for (const path of rows.lifted) await remove(tx, "holds", { run, path });
     if (rows.unchecked || rows.checked.length > 0) await writeUnchecked(tx, tenant, run, rows);
-    for (const { id, body } of rows.relays) await putRelay(tx, tenant, run, id, body);
+    for (const { id, body } of rows.relays)
+      await insert(tx, "relays", { tenant, run, id, body: JSON.stringify(body) });
     for (const lesson of rows.lessons) await learn(tx, tenant, lesson, at);
     for (const row of rows.cached) await putCached(tx, tenant, row);
     for (const { id, body } of rows.notices) {
       const notice = { tenant, id, body: JSON.stringify(body), due_at: at, tries: 0, done: "[]" };
-      await tx.insertInto("notices").values(notice).execute();
+      await insert(tx, "notices", notice);
     }
     if (!rows.end) return;
     await countEnd(tx, tallyOf(tenant, rows.status, rows.end));
     const { exchange } = rows.end;
-    if (exchange)
-      await tx
-        .updateTable("runs")
-        .set({ exchange: JSON.stringify(exchange) })
-        .where("key", "=", run)
-        .execute();
+    if (exchange) await update(tx, "runs", { key: run }, { exchange: JSON.stringify(exchange) });
   };
 }
 

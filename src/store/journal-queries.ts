@@ -1,4 +1,4 @@
-import type { RunRow } from "./formats/schema.js";
+import type { RunRow, Tables } from "./formats/schema.js";
 import { forUpdate } from "./sql/lock.js";
 import { type Db, prepared } from "./sql/prepared.js";
 
@@ -24,7 +24,7 @@ export function journalQueries(db: Db) {
     hasSpec: prepared(({ tenant, hash }: { tenant: string; hash: string }) =>
       db.selectFrom("specs").select("hash").where("tenant", "=", tenant).where("hash", "=", hash),
     ),
-    insertSpec: prepared((row: { tenant: string; hash: string; body: string }) =>
+    insertSpec: prepared((row: Tables["specs"]) =>
       db
         .insertInto("specs")
         .values(row)
@@ -42,10 +42,7 @@ export function journalQueries(db: Db) {
     setStatus: prepared(({ key, status }: Pick<RunRow, "key" | "status">) =>
       db.updateTable("runs").set({ status }).where("key", "=", key),
     ),
-    insertCommit: prepared(
-      (row: { tenant: string; run: string; seq: number; epoch: number; at: number; events: string }) =>
-        db.insertInto("journal").values(row),
-    ),
+    insertCommit: prepared((row: Tables["journal"]) => db.insertInto("journal").values(row)),
 
     commits: prepared(({ run, after }: From) =>
       db

@@ -8,6 +8,7 @@ import { journalQueries } from "./journal-queries.js";
 import type { Batch, Database } from "./sql/database.js";
 import { GroupCommit } from "./sql/group-commit.js";
 import type { Db } from "./sql/prepared.js";
+import { insert, rowsOf, update } from "./sql/rows.js";
 
 export const HEADER = [
   "key",
@@ -46,25 +47,13 @@ export interface NewRun
 
 export type AppendResult = "ok" | "behind" | "fenced";
 
-/** Runs' journals. Every write is durable when its promise resolves. */
-export interface JournalStore {
-  /** False if the tenant already has a run of that id. */
-  create(run: NewRun, first: OwnerAppend): Promise<boolean>;
-  /** Safe to send again after an error: a commit that did land is recognised. */
-  append(append: OwnerAppend): Promise<AppendResult>;
-  /**
-   * Appends for someone who does not own the run. `next` gets the commits since `after` and answers
-   * while the run is locked, so that it cannot be starved by a busy owner.
-   */
-  amend(key: string, after: number, next: (tail: StoredCommit[]) => Append | undefined): Promise<void>;
-  read(key: string, after: number): Promise<StoredCommit[]>;
-  find(where: { key: string } | { tenant: string; id: string }): Promise<RunHeader | undefined>;
-  spec(run: RunHeader): Promise<Spec>;
-}
+/** Its methods alone, so that it can be wrapped. */
+export type JournalStore = Pick<SqlJournal, keyof SqlJournal>;
 
 const SPECS_CACHED = 64;
 
-export class SqlJournal implements JournalStore {
+/** Runs' journals. Every write is durable when its promise resolves. */
+export class SqlJournal {
   readonly #queries: ReturnType<typeof journalQueries>;
   readonly #index: IndexWriter;
   readonly #pinned = new WeakMap<Spec, { hash: string; body: string }>();
@@ -80,34 +69,30 @@ export class SqlJournal implements JournalStore {
     this.#index = indexWriter(db);
   }
 
+  /** False if the tenant already has a run of that id. */
   create(run: NewRun, first: OwnerAppend): Promise<boolean> {
-    const { hash, body } = this.#pin(run.spec);
+    const { spec, owner, leaseUntil, ...columns } = run;
+    const { hash, body } = this.#pin(spec);
     const { key, tenant, commit, index, release, epoch } = first;
-    const { id, given, request, requester, delegated, thread } = run;
     const row: RunRow = {
+      ...columns,
       key,
       tenant,
-      id,
-      name: run.spec.root,
+      name: spec.root,
       spec: hash,
-      given,
-      request,
-      requester,
-      delegated,
       epoch,
       strikes: 0,
       status: index.status,
       usage: JSON.stringify(index.usage),
       seq: commit.seq,
-      owner: release ? null : run.owner,
-      due_at: release ? release.dueAt : run.leaseUntil,
-      thread,
+      owner: release ? null : owner,
+      due_at: release ? release.dueAt : leaseUntil,
       exchange: null,
       started_at: commit.at,
       updated_at: commit.at,
     };
     // New runs rank before all others, since inserting one may wait for whoever has locked its id.
-    return this.#group.add(`new ${JSON.stringify([tenant, id])}`, true, async (batch) => {
+    return this.#group.add(`new ${JSON.stringify([tenant, run.id])}`, true, async (batch) => {
       const [inserted, pinned] = await Promise.all([
         this.#queries.insertRun(batch.tx, row),
         this.#queries.hasSpec(batch.tx, { tenant, hash }),
@@ -120,6 +105,7 @@ export class SqlJournal implements JournalStore {
     });
   }
 
+  /** Safe to send again after an error: a commit that did land is recognised. */
   append(append: OwnerAppend): Promise<AppendResult> {
     const { key, after, epoch, commit, index, release } = append;
     return this.#group.add(`run ${key}`, true, async (batch) => {
@@ -143,6 +129,10 @@ export class SqlJournal implements JournalStore {
     });
   }
 
+  /**
+   * Appends for someone who does not own the run. `next` gets the commits since `after` and answers
+   * while the run is locked, so that it cannot be starved by a busy owner.
+   */
   async amend(key: string, after: number, next: (tail: StoredCommit[]) => Append | undefined): Promise<void> {
     const thrown = await this.#group.add(`run ${key}`, false, async (batch) => {
       // Two statements, because one that waited for a lock still reads other tables as they were before.
@@ -168,18 +158,15 @@ export class SqlJournal implements JournalStore {
   }
 
   find(where: { key: string } | { tenant: string; id: string }): Promise<RunHeader | undefined> {
-    return this.#db
-      .selectFrom("runs")
-      .select(HEADER)
-      .where((eb) => eb.and(where))
-      .executeTakeFirst();
+    return rowsOf(this.#db, "runs", where).select(HEADER).executeTakeFirst();
   }
 
   async spec({ tenant, spec: hash }: RunHeader): Promise<Spec> {
     const cached = this.#specs.get(hash);
     if (cached) return cached;
-    const query = this.#db.selectFrom("specs").select("body");
-    const { body } = await query.where((eb) => eb.and({ tenant, hash })).executeTakeFirstOrThrow();
+    const { body } = await rowsOf(this.#db, "specs", { tenant, hash })
+      .select("body")
+      .executeTakeFirstOrThrow();
     if (this.#specs.size >= SPECS_CACHED) this.#specs.clear();
     const spec: Spec = JSON.parse(body);
     this.#specs.set(hash, spec);
@@ -196,8 +183,7 @@ export class SqlJournal implements JournalStore {
   }
 
   async #refusal(tx: Db, { key, epoch, commit, after }: OwnerAppend): Promise<AppendResult> {
-    const mine = tx.selectFrom("journal").select("seq");
-    const landed = mine.where((eb) => eb.and({ run: key, seq: commit.seq, epoch }));
+    const landed = rowsOf(tx, "journal", { run: key, seq: commit.seq, epoch }).select("seq");
     if (commit.seq > after && (await landed.executeTakeFirst())) return "ok";
     const run = await tx.selectFrom("runs").select("epoch").where("key", "=", key).executeTakeFirst();
     return run?.epoch === epoch ? "behind" : "fenced";
@@ -206,11 +192,11 @@ export class SqlJournal implements JournalStore {
   async #amend(batch: Batch, append: Append): Promise<void> {
     const { key, commit, index } = append;
     const { status, usage } = index;
-    const run = batch.own.updateTable("runs").where("key", "=", key);
-    await run.set({ seq: commit.seq, updated_at: commit.at, status, usage: JSON.stringify(usage) }).execute();
+    const moved = { seq: commit.seq, updated_at: commit.at, status, usage: JSON.stringify(usage) };
+    await update(batch.own, "runs", { key }, moved);
     // An owner will notice by itself. Without one, the run is due now, unless it has just ended.
     const dueAt = status === "running" || status === "blocked" ? commit.at : null;
-    await run.where("owner", "is", null).set({ due_at: dueAt }).execute();
+    await update(batch.own, "runs", { key, owner: null }, { due_at: dueAt });
     await this.#insert(batch, append, 0);
   }
 
@@ -221,8 +207,7 @@ export class SqlJournal implements JournalStore {
   ): Promise<void> {
     const { seq, at, events, blobs } = commit;
     if (seq > after) await this.#queries.insertCommit(batch.own, { tenant, run, seq, epoch, at, events });
-    for (const [seq, body] of blobs)
-      await batch.own.insertInto("blobs").values({ tenant, run, seq, body }).execute();
+    for (const [seq, body] of blobs) await insert(batch.own, "blobs", { tenant, run, seq, body });
     await this.#index(batch.shared(tenant), tenant, run, at, index);
   }
 

@@ -5,8 +5,9 @@ import type { Lesson } from "../learning/lessons.js";
 import type { ExampleLesson } from "../learning/plan-lessons.js";
 import type { Tables } from "./formats/schema.js";
 import { learnResult } from "./records.js";
-import { underTenantLock } from "./sql/lock.js";
+import { tenantLock, underLock } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { rowsOf, upsert } from "./sql/rows.js";
 import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 
 /** A team keeps this many of its lead's latest lessons for each tenant. */
@@ -14,17 +15,6 @@ export const MOST_LEAD_LESSONS = 500;
 
 /** Of one person, a team or router keeps only the latest lessons: so many from their runs, and from their say-so. */
 export const MOST_OF_A_PERSON = { runs: 100, opinions: 20 };
-
-/** What people have taught each router, and what each team's lead has taught its team. */
-export interface Examples {
-  list(tenant: string, router: string): Promise<{ text: string; label: string; corrected: boolean }[]>;
-  /** Nothing before the first lesson. */
-  standing(tenant: string, router: string): Promise<Taught | undefined>;
-  /** The label that was given to these very words. */
-  labelOf(tenant: string, router: string, text: string): Promise<string | undefined>;
-  /** For what is learned outside a run, such as feedback. */
-  add(tenant: string, lesson: ExampleLesson, at: number): Promise<void>;
-}
 
 export interface Taught {
   /** It changes with every lesson. */
@@ -37,12 +27,14 @@ export interface Taught {
 
 const keyOf = (text: string): string => digest(JSON.stringify(text));
 
-export function taughtExamples(db: Db): Examples {
-  const taught = (tenant: string, router: string) =>
-    db.selectFrom("examples").where((eb) => eb.and({ tenant, router }));
+/** What people have taught each router, and what each team's lead has taught its team. */
+export function taughtExamples(db: Db) {
   return {
-    async list(tenant, router) {
-      const rows = await taught(tenant, router)
+    async list(
+      tenant: string,
+      router: string,
+    ): Promise<{ text: string; label: string; corrected: boolean }[]> {
+      const rows = await rowsOf(db, "examples", { tenant, router })
         .select(["body", "label", "corrected"])
         .orderBy("tick")
         .execute();
@@ -52,23 +44,27 @@ export function taughtExamples(db: Db): Examples {
         corrected: corrected === 1,
       }));
     },
-    async standing(tenant, router) {
-      const end = (order: "asc" | "desc") =>
-        taught(tenant, router).select(["tick", "at"]).orderBy("tick", order).limit(1).executeTakeFirst();
+
+    /** Nothing before the first lesson. */
+    async standing(tenant: string, router: string): Promise<Taught | undefined> {
+      const taught = rowsOf(db, "examples", { tenant, router }).select(["tick", "at"]);
+      const end = (order: "asc" | "desc") => taught.orderBy("tick", order).limit(1).executeTakeFirst();
       const last = await end("desc");
       const first = last && (await end("asc"));
       return (
-        first && {
-          version: `${last.tick} ${last.at}`,
-          count: Number(last.tick),
-          firstAt: Number(first.at),
-          lastAt: Number(last.at),
-        }
+        first && { version: `${last.tick} ${last.at}`, count: last.tick, firstAt: first.at, lastAt: last.at }
       );
     },
-    labelOf: async (tenant, router, text) =>
-      (await taught(tenant, router).select("label").where("key", "=", keyOf(text)).executeTakeFirst())?.label,
-    add: (tenant, lesson, at) => underTenantLock(db, tenant, (tx) => learnExample(tx, tenant, lesson, at)),
+
+    /** The label that was given to these very words. */
+    async labelOf(tenant: string, router: string, text: string): Promise<string | undefined> {
+      const example = rowsOf(db, "examples", { tenant, router, key: keyOf(text) });
+      return (await example.select("label").executeTakeFirst())?.label;
+    },
+
+    /** For what is learned outside a run, such as feedback. */
+    add: (tenant: string, lesson: ExampleLesson, at: number) =>
+      underLock(db, tenantLock(tenant), (tx) => learnExample(tx, tenant, lesson, at)),
   };
 }
 
@@ -87,25 +83,16 @@ async function learnExample(tx: Db, tenant: string, lesson: ExampleLesson, at: n
   const from = { person: source?.person ?? "", opinion: Number(source?.isOpinion ?? false) };
   const tick = sql<number>`(select coalesce(max(tick), 0) + 1 from examples where tenant = ${tenant} and router = ${router})`;
   const latest = { label, corrected: Number(lesson.corrected), at, tick, ...from };
-  await tx
-    .insertInto("examples")
-    .values({ tenant, router, key: keyOf(text), body: JSON.stringify(text), ...latest })
-    .onConflict((conflict) => conflict.columns(["tenant", "router", "key"]).doUpdateSet(latest))
-    .execute();
-  if (source)
-    await keepLatest(
-      tx,
-      { tenant, router, ...from },
-      MOST_OF_A_PERSON[source.isOpinion ? "opinions" : "runs"],
-    );
+  const row = { tenant, router, key: keyOf(text), body: JSON.stringify(text), ...latest };
+  await upsert(tx, "examples", ["tenant", "router", "key"], row, latest);
+  const most = MOST_OF_A_PERSON[source?.isOpinion ? "opinions" : "runs"];
+  if (source) await keepLatest(tx, { tenant, router, ...from }, most);
   if (router.endsWith(OF_LEAD)) await keepLatest(tx, { tenant, router }, MOST_LEAD_LESSONS);
 }
 
 async function keepLatest(tx: Db, among: Partial<Tables["examples"]>, most: number): Promise<void> {
-  const newestTooOld = tx
-    .selectFrom("examples")
+  const newestTooOld = rowsOf(tx, "examples", among)
     .select("tick")
-    .where((eb) => eb.and(among))
     .orderBy("tick", "desc")
     .limit(1)
     .offset(most);
@@ -121,7 +108,7 @@ export async function forget(
   tenant: string,
   kinds: readonly ("templates" | "records" | "corrections")[],
 ): Promise<void> {
-  await underTenantLock(db, tenant, async (tx) => {
+  await underLock(db, tenantLock(tenant), async (tx) => {
     const from = (table: "templates" | "wordings" | "records") =>
       tx.deleteFrom(table).where("tenant", "=", tenant);
     const examples = tx.deleteFrom("examples").where("tenant", "=", tenant);

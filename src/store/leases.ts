@@ -2,43 +2,26 @@ import { sql } from "kysely";
 import type { RunRow } from "./formats/schema.js";
 import { forUpdate } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { countOf, rowsOf, update } from "./sql/rows.js";
 
 export type DueRun = Pick<RunRow, "key" | "tenant" | "spec" | "status" | "strikes" | "owner" | "due_at">;
 export type Held = Pick<RunRow, "key" | "seq" | "epoch" | "strikes" | "due_at">;
 export type Claim = Pick<RunRow, "epoch" | "strikes">;
 
+export type Leases = ReturnType<typeof leases>;
+
+const KEYS_AT_ONCE = 100;
+
 /**
  * Who drives which run. A lease only says when to try a takeover; the epoch is what makes it safe.
  * In a cluster a lease has no end, which is written as null, until its owner is known to be gone.
  */
-export interface Leases {
-  /** Takes a run that is due: it has no owner and can move, or its owner's lease has run out. */
-  claim(key: string, owner: string, now: number, until: number | null): Promise<Claim | undefined>;
-  /** `driven` gives the runs that the owner has drivers for. */
-  renew(owner: string, driven: () => readonly string[], until: number | null): Promise<void>;
-  /** Those who hold a lease with no end. */
-  owners(): Promise<string[]>;
-  /** Makes an owner's runs due. It passes over any that are being written, so call it while there are some. */
-  expire(owner: string, now: number): Promise<void>;
-  holds(key: string, epoch: number): Promise<boolean>;
-  /** Where each of an owner's runs stands, to notice what others have appended or taken. */
-  held(owner: string): Promise<Held[]>;
-  /** For each tenant, up to `limit` due runs of these names, but for blocked ones of those specs. */
-  due(now: number, names: readonly string[], unfit: readonly string[], limit: number): Promise<DueRun[]>;
-  /** How many runs are due and have no owner. */
-  queued(now: number, tenant?: string): Promise<number>;
-  /** The tenants that may have runs in the queue. */
-  dueTenants(now: number): Promise<string[]>;
-  standing(keys: readonly string[]): Promise<Pick<RunRow, "key" | "seq" | "due_at">[]>;
-}
-
-const KEYS_AT_ONCE = 100;
-
-export function leases(db: Db): Leases {
+export function leases(db: Db) {
   const ownedBy = (owner: string) =>
     db.selectFrom("runs").select("key").where("owner", "=", owner).modifyEnd(forUpdate(db, "skip"));
   return {
-    claim: (key, owner, now, until) =>
+    /** Takes a run that is due: it has no owner and can move, or its owner's lease has run out. */
+    claim: (key: string, owner: string, now: number, until: number | null): Promise<Claim | undefined> =>
       db
         .updateTable("runs")
         .set((eb) => ({
@@ -51,36 +34,43 @@ export function leases(db: Db): Leases {
         .where("due_at", "<=", now)
         .returning(["epoch", "strikes"])
         .executeTakeFirst(),
-    async holds(key, epoch) {
+
+    async holds(key: string, epoch: number): Promise<boolean> {
       const run = await db.selectFrom("runs").select("epoch").where("key", "=", key).executeTakeFirst();
       return run?.epoch === epoch;
     },
-    async renew(owner, keys, until) {
+
+    /** `keys` gives the runs that the owner has drivers for. */
+    async renew(owner: string, keys: () => readonly string[], until: number | null): Promise<void> {
       await db.transaction().execute(async (tx) => {
-        const update = tx.updateTable("runs").set({ due_at: until }).where("key", "in", ownedBy(owner));
-        const owned = await update.returning("key").execute();
+        const renewal = tx.updateTable("runs").set({ due_at: until }).where("key", "in", ownedBy(owner));
+        const owned = await renewal.returning("key").execute();
         const driven = new Set(keys());
         // A claim whose reply was lost has no driver. Its lease must lapse, or nobody would take it.
         for (const { key } of owned.filter((run) => !driven.has(run.key))) {
-          await tx.updateTable("runs").set({ due_at: 0 }).where("key", "=", key).execute();
+          await update(tx, "runs", { key }, { due_at: 0 });
         }
       });
     },
-    async owners() {
+
+    /** Those who hold a lease with no end. */
+    async owners(): Promise<string[]> {
       const owned = db.selectFrom("runs").where("owner", "is not", null).where("due_at", "is", null);
       return (await owned.select("owner").distinct().execute()).flatMap(({ owner }) => owner ?? []);
     },
-    async expire(owner, now) {
+
+    /** Makes an owner's runs due. It passes over any that are being written, so call it while there are some. */
+    async expire(owner: string, now: number): Promise<void> {
       const endless = ownedBy(owner).where("due_at", "is", null);
       await db.updateTable("runs").set({ due_at: now }).where("key", "in", endless).execute();
     },
-    held: (owner) =>
-      db
-        .selectFrom("runs")
-        .select(["key", "seq", "epoch", "strikes", "due_at"])
-        .where("owner", "=", owner)
-        .execute(),
-    due(now, names, unfit, limit) {
+
+    /** Where each of an owner's runs stands, to notice what others have appended or taken. */
+    held: (owner: string): Promise<Held[]> =>
+      rowsOf(db, "runs", { owner }).select(["key", "seq", "epoch", "strikes", "due_at"]).execute(),
+
+    /** For each tenant, up to `limit` due runs of these names, but for blocked ones of those specs. */
+    due(now: number, names: readonly string[], unfit: readonly string[], limit: number): Promise<DueRun[]> {
       const due = db
         .selectFrom("runs")
         .select(["key", "tenant", "spec", "status", "strikes", "owner", "due_at"])
@@ -92,36 +82,31 @@ export function leases(db: Db): Leases {
         );
       return db.selectFrom(due.as("due")).selectAll().where("place", "<=", limit).orderBy("place").execute();
     },
-    async queued(now, tenant) {
-      const { count } = await db
-        .selectFrom("runs")
-        .select((eb) => eb.fn.countAll().as("count"))
+
+    /** How many runs are due and have no owner. */
+    queued(now: number, tenant?: string): Promise<number> {
+      const queued = rowsOf(db, "runs", { owner: null })
         .where("due_at", "<=", now)
-        .where("owner", "is", null)
-        .where("status", "!=", "blocked")
-        // As an expression, so that the index of due runs is used and not that of all the tenant's.
-        .$if(tenant !== undefined, (query) => query.where(sql`tenant || ''`, "=", tenant))
-        .executeTakeFirstOrThrow();
-      return Number(count);
+        .where("status", "!=", "blocked");
+      // As an expression, so that the index of due runs is used and not that of all the tenant's.
+      return countOf(tenant === undefined ? queued : queued.where(sql`tenant || ''`, "=", tenant));
     },
-    async dueTenants(now) {
+
+    /** The tenants that may have runs in the queue. */
+    async dueTenants(now: number): Promise<string[]> {
       // As an expression, for the same reason.
       const tenant = sql<string>`tenant || ''`.as("name");
       const rows = await db.selectFrom("runs").select(tenant).distinct().where("due_at", "<=", now).execute();
       return rows.map(({ name }) => name);
     },
-    async standing(keys) {
+
+    async standing(keys: readonly string[]): Promise<Pick<RunRow, "key" | "seq" | "due_at">[]> {
       const found = [];
       for (let at = 0; at < keys.length; at += KEYS_AT_ONCE) {
         // Padded to one length, so that there is one statement to prepare.
         const some = Array.from({ length: KEYS_AT_ONCE }, (_, offset) => keys[at + offset] ?? "");
-        found.push(
-          ...(await db
-            .selectFrom("runs")
-            .select(["key", "seq", "due_at"])
-            .where("key", "in", some)
-            .execute()),
-        );
+        const runs = db.selectFrom("runs").select(["key", "seq", "due_at"]).where("key", "in", some);
+        found.push(...(await runs.execute()));
       }
       return found;
     },

@@ -1,11 +1,12 @@
-import { type ExpressionBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import type { CallUsage } from "../core/model.js";
 import type { Amount } from "../core/policy/reservations.js";
 import type { CallRow } from "../views/index-rows.js";
 import type { Cost } from "../views/types.js";
 import type { Tables } from "./formats/schema.js";
-import { lock, tenantLock, underTenantLock } from "./sql/lock.js";
+import { lock, tenantLock, underLock } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { insert, remove, rowsOf, upsert } from "./sql/rows.js";
 
 export interface Spending {
   readonly spent: Amount;
@@ -29,29 +30,13 @@ export interface CostFilter {
   readonly limit: number;
 }
 
-/** A row for every model call, and their totals by day. Both outlive their runs. */
-export interface Ledger {
-  /** Days newest first, and anything else costliest first. */
-  cost(filter: CostFilter): Promise<Cost[]>;
-  spending(tenant: string, day: string): Promise<Spending>;
-  /** Holds the amount that `decide` gives, if it gives one, with nobody else able to hold meanwhile. */
-  hold(hold: Hold, decide: (spending: Spending) => Amount | undefined): Promise<boolean>;
-  /** The same for a call that no journal has: enters the row that `decide` gives, under a key of the caller's. */
-  prepay(
-    tenant: string,
-    key: string,
-    day: string,
-    decide: (spending: Spending) => CallRow | undefined,
-  ): Promise<CallRow | undefined>;
-  /** Gives a prepaid row its real usage, or without any removes it. */
-  correct(tenant: string, key: string, row: CallRow, usage?: CallUsage): Promise<void>;
-}
-
 const TOTALS = ["calls", "input", "output", "cached", "reasoning", "usd", "unpriced"] as const;
 
-export function ledger(db: Db): Ledger {
+/** A row for every model call, and their totals by day. Both outlive their runs. */
+export function ledger(db: Db) {
   return {
-    async cost({ tenant, by, since, limit }) {
+    /** Days newest first, and anything else costliest first. */
+    async cost({ tenant, by, since, limit }: CostFilter): Promise<Cost[]> {
       const key =
         by === "prompt" ? sql<string>`agent || '@' || prompt` : sql.ref<string>(by === "run" ? "run_id" : by);
       const rows = await db
@@ -73,49 +58,50 @@ export function ledger(db: Db): Ledger {
         usd: Number(row.unpriced) > 0 ? null : Number(row.usd),
       }));
     },
-    spending: (tenant, day) => spendingOf(db, tenant, day),
-    hold: (hold, decide) =>
-      db.transaction().execute(async (tx) => {
-        await lock(tx, `budget ${hold.tenant}`);
-        await liftHold(tx, hold.run, hold.path);
+
+    spending: (tenant: string, day: string) => spendingOf(db, tenant, day),
+
+    /** Holds the amount that `decide` gives, if it gives one, with nobody else able to hold meanwhile. */
+    hold: (hold: Hold, decide: (spending: Spending) => Amount | undefined): Promise<boolean> =>
+      underLock(db, `budget ${hold.tenant}`, async (tx) => {
+        await remove(tx, "holds", { run: hold.run, path: hold.path });
         const amount = decide(await spendingOf(tx, hold.tenant, hold.day));
-        if (amount)
-          await tx
-            .insertInto("holds")
-            .values({ ...hold, ...amount })
-            .execute();
+        if (amount) await insert(tx, "holds", { ...hold, ...amount });
         return amount !== undefined;
       }),
-    prepay: (tenant, key, day, decide) =>
-      db.transaction().execute(async (tx) => {
-        await lock(tx, `budget ${tenant}`);
+
+    /** The same for a call that no journal has: enters the row that `decide` gives, under a key of the caller's. */
+    prepay: (tenant: string, key: string, day: string, decide: (spending: Spending) => CallRow | undefined) =>
+      underLock(db, `budget ${tenant}`, async (tx) => {
         await lock(tx, tenantLock(tenant));
         const row = decide(await spendingOf(tx, tenant, day));
         if (row) await recordCall(tx, tenant, key, row);
         return row;
       }),
-    correct: (tenant, key, row, usage) =>
-      underTenantLock(db, tenant, async (tx) => {
-        await tx.deleteFrom("calls").where("run", "=", key).execute();
+
+    /** Gives a prepaid row its real usage, or without any removes it. */
+    correct: (tenant: string, key: string, row: CallRow, usage?: CallUsage): Promise<void> =>
+      underLock(db, tenantLock(tenant), async (tx) => {
+        await remove(tx, "calls", { run: key });
         await addToDay(tx, totalsOf(tenant, row), -1);
-        const day = tx.deleteFrom("call_days").where("tenant", "=", tenant).where("day", "=", row.day);
-        await day.where("calls", "=", 0).execute();
+        await remove(tx, "call_days", { tenant, day: row.day, calls: 0 });
         if (usage) await recordCall(tx, tenant, key, { ...row, usage });
       }),
   };
 }
 
-export async function liftHold(tx: Db, run: string, path: string): Promise<void> {
-  await tx.deleteFrom("holds").where("run", "=", run).where("path", "=", path).execute();
-}
-
 export async function recordCall(tx: Db, tenant: string, run: string, call: CallRow): Promise<void> {
   const { usage, runId, seq, path, at } = call;
   const totals = totalsOf(tenant, call);
-  await tx
-    .insertInto("calls")
-    .values({ ...totals, run, seq, run_id: runId, path, at, estimated: usage.estimated ? 1 : 0 })
-    .execute();
+  await insert(tx, "calls", {
+    ...totals,
+    run,
+    seq,
+    run_id: runId,
+    path,
+    at,
+    estimated: usage.estimated ? 1 : 0,
+  });
   await addToDay(tx, totals, 1);
 }
 
@@ -138,26 +124,23 @@ function totalsOf(tenant: string, { day, agent, prompt, usage }: CallRow): Table
 }
 
 async function addToDay(tx: Db, totals: Tables["call_days"], sign: 1 | -1): Promise<void> {
-  const added = (eb: ExpressionBuilder<Tables, "call_days">) =>
-    Object.fromEntries(
-      TOTALS.map((column) => [column, eb(`call_days.${column}`, "+", sign * totals[column])]),
-    );
-  await tx
-    .insertInto("call_days")
-    .values(totals)
-    .onConflict((conflict) =>
-      conflict.columns(["tenant", "day", "agent", "model", "prompt"]).doUpdateSet(added),
-    )
-    .execute();
+  const added = TOTALS.map((column) => [
+    column,
+    sql`${sql.ref(`call_days.${column}`)} + ${sign * totals[column]}`,
+  ]);
+  await upsert(
+    tx,
+    "call_days",
+    ["tenant", "day", "agent", "model", "prompt"],
+    totals,
+    Object.fromEntries(added),
+  );
 }
 
 async function spendingOf(db: Db, tenant: string, day: string): Promise<Spending> {
   const total = async (table: "call_days" | "holds", tokens: string): Promise<Amount> => {
-    const row = await db
-      .selectFrom(table)
+    const row = await rowsOf(db, table, { tenant, day })
       .select([sql<number>`sum(${sql.raw(tokens)})`.as("tokens"), sql<number>`sum(usd)`.as("usd")])
-      .where("tenant", "=", tenant)
-      .where("day", "=", day)
       .executeTakeFirst();
     return { tokens: Number(row?.tokens ?? 0), usd: Number(row?.usd ?? 0) };
   };

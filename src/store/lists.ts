@@ -5,6 +5,7 @@ import type { Exchange } from "../views/index-rows.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import { HEADER, type RunHeader } from "./journal.js";
 import type { Db } from "./sql/prepared.js";
+import { rowsOf } from "./sql/rows.js";
 
 export interface RunFilter {
   readonly tenant: string;
@@ -36,29 +37,16 @@ export interface AskFilter {
   readonly limit: number;
 }
 
-/** Reads that never load a journal. */
-export interface Lists {
-  /** Newest first. */
-  runs(filter: RunFilter): Promise<RunSummary[]>;
-  /** Those of the oldest runs first. */
-  asks(filter: AskFilter): Promise<Ask[]>;
-  /** Runs that have not ended, of every tenant. */
-  unfinished(): Promise<RunHeader[]>;
-  /** The keys of runs that may yet go on. One that has ended can, if it or the task that asked for it is retried. */
-  resumable(): Promise<string[]>;
-  /** A thread's latest requests and answers, oldest first. */
-  exchanges(tenant: string, thread: string): Promise<(Exchange & { readonly name: string })[]>;
-}
-
 const EXCHANGES_SEEN = 20;
 
-export function lists(db: Db): Lists {
-  const keyOf = (tenant: string, id: string) =>
-    db.selectFrom("runs").select("key").where("tenant", "=", tenant).where("id", "=", id);
+/** Reads that never load a journal. */
+export function lists(db: Db) {
+  const keyOf = (tenant: string, id: string) => rowsOf(db, "runs", { tenant, id }).select("key");
   return {
-    async runs({ tenant, status, name, id, requester, delegated, thread, search, after, limit }) {
-      let query = db.selectFrom("runs").selectAll().where("tenant", "=", tenant);
-      query = query.where((eb) => eb.and({ status, name, id, requester, delegated, thread }));
+    /** Newest first. */
+    async runs(filter: RunFilter): Promise<RunSummary[]> {
+      const { tenant, status, name, id, requester, delegated, thread, search, after, limit } = filter;
+      let query = rowsOf(db, "runs", { tenant, status, name, id, requester, delegated, thread }).selectAll();
       if (search) {
         const like = `%${JSON.stringify(search).slice(1, -1).toLowerCase().replace(/[!%_]/g, "!$&")}%`;
         query = query.where(sql<boolean>`lower(id || ' ' || request) like ${like} escape '!'`);
@@ -76,7 +64,9 @@ export function lists(db: Db): Lists {
         usage: JSON.parse(row.usage),
       }));
     },
-    async asks({ tenant, run, to, orRequester, language, after, limit }) {
+
+    /** Those of the oldest runs first. */
+    async asks({ tenant, run, to, orRequester, language, after, limit }: AskFilter): Promise<Ask[]> {
       let query = db.selectFrom("asks").select("body").where("tenant", "=", tenant);
       if (run) query = query.where("run", "=", keyOf(tenant, run));
       if (to !== undefined)
@@ -89,23 +79,26 @@ export function lists(db: Db): Lists {
       const rows = await query.orderBy("id").limit(limit).execute();
       return rows.map(({ body }) => inLanguage<Ask>(JSON.parse(body), language));
     },
-    async exchanges(tenant, thread) {
-      const query = db
-        .selectFrom("runs")
+
+    /** A thread's latest requests and answers, oldest first. */
+    async exchanges(tenant: string, thread: string): Promise<(Exchange & { readonly name: string })[]> {
+      const rows = await rowsOf(db, "runs", { tenant, thread })
         .select(["name", "exchange"])
-        .where((eb) => eb.and({ tenant, thread }));
-      const rows = await query
         .where("exchange", "is not", null)
         .orderBy("key", "desc")
         .limit(EXCHANGES_SEEN)
         .execute();
       return rows.reverse().map(({ name, exchange }) => ({ name, ...JSON.parse(exchange ?? "") }));
     },
-    async resumable() {
+
+    /** The keys of runs that may yet go on. One that has ended can, if it or the task that asked for it is retried. */
+    async resumable(): Promise<string[]> {
       const query = db.selectFrom("runs").select("key").where("status", "!=", "done");
       return (await query.orderBy("key").execute()).map(({ key }) => key);
     },
-    unfinished: () =>
+
+    /** Runs that have not ended, of every tenant. */
+    unfinished: (): Promise<RunHeader[]> =>
       db
         .selectFrom("runs")
         .select(HEADER)

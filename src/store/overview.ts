@@ -1,6 +1,7 @@
 import type { Overview, Tally } from "../views/types.js";
 import type { Tables } from "./formats/schema.js";
 import type { Db } from "./sql/prepared.js";
+import { rowsOf } from "./sql/rows.js";
 
 /** Durations are counted in buckets, this many to a doubling, so a percentile is within 5%. */
 const BUCKETS_PER_DOUBLING = 8;
@@ -11,10 +12,8 @@ export function bucketOf(ms: number): number {
 
 /** How runs have ended, from totals that are kept as they end. A retried run counts for each ending. */
 export async function overview(db: Db, tenant: string, since: string): Promise<Overview> {
-  const rows = await db
-    .selectFrom("run_days")
+  const rows = await rowsOf(db, "run_days", { tenant })
     .selectAll()
-    .where("tenant", "=", tenant)
     .where("day", ">=", since)
     .orderBy("day")
     .execute();

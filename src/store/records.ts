@@ -2,11 +2,13 @@
  * Members' records. Good results, and those of runs with no requester, share a row. Each person's bad results, and
  * their latest rating, have rows of their own, so that no one person can decide a record for everybody.
  */
+
 import { sql } from "kysely";
 import { type MemberRecord, recordFor, type Share } from "../core/policy/records.js";
 import type { ResultLesson } from "../learning/lessons.js";
-import { underTenantLock } from "./sql/lock.js";
+import { tenantLock, underLock } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { rowsOf, upsert } from "./sql/rows.js";
 
 /** Each result for a kind of request fades all the earlier ones by this much: to half after 23. */
 const FADE = 0.97;
@@ -24,26 +26,20 @@ export const RECORDS_BY_PERSON: readonly string[] = [
   "create index records_by_age on records (tenant, kind, tick)",
 ];
 
-/** By the router or team that the members worked for. */
-export interface Records {
-  /** Each member's record, as it counts in this requester's runs. */
-  of(tenant: string, kind: string, requester?: string): Promise<ReadonlyMap<string, MemberRecord>>;
-  all(tenant: string): Promise<{ kind: string; member: string; shares: Share[] }[]>;
-  /** For what is learned outside a run, such as feedback. */
-  add(tenant: string, lesson: ResultLesson): Promise<void>;
+interface Shares {
+  readonly kind: string;
+  readonly member: string;
+  readonly shares: Share[];
 }
 
-export function memberRecords(db: Db): Records {
+/** By the router or team that the members worked for. */
+export function memberRecords(db: Db) {
   // A kind's clock is the number of its results. A row keeps its counts as of its own last one.
-  const faded = async (tenant: string, kind?: string): ReturnType<Records["all"]> => {
-    const rows = await db
-      .selectFrom("records")
-      .selectAll()
-      .where((eb) => eb.and({ tenant, kind }))
-      .execute();
+  const faded = async (tenant: string, kind?: string): Promise<Shares[]> => {
+    const rows = await rowsOf(db, "records", { tenant, kind }).selectAll().execute();
     const clocks = new Map<string, number>();
     for (const row of rows) clocks.set(row.kind, Math.max(clocks.get(row.kind) ?? 0, row.tick));
-    const records = new Map<string, { kind: string; member: string; shares: Share[] }>();
+    const records = new Map<string, Shares>();
     for (const { kind, member, person, good, bad, tick } of rows) {
       const left = FADE ** ((clocks.get(kind) ?? tick) - tick);
       const key = JSON.stringify([kind, member]);
@@ -54,12 +50,17 @@ export function memberRecords(db: Db): Records {
     return [...records.values()];
   };
   return {
-    of: async (tenant, kind, requester) =>
-      new Map(
-        (await faded(tenant, kind)).map(({ member, shares }) => [member, recordFor(shares, requester)]),
-      ),
-    all: (tenant) => faded(tenant),
-    add: (tenant, lesson) => underTenantLock(db, tenant, (tx) => learnResult(tx, tenant, lesson)),
+    /** Each member's record, as it counts in this requester's runs. */
+    async of(tenant: string, kind: string, requester?: string): Promise<ReadonlyMap<string, MemberRecord>> {
+      const all = await faded(tenant, kind);
+      return new Map(all.map(({ member, shares }) => [member, recordFor(shares, requester)]));
+    },
+
+    all: (tenant: string) => faded(tenant),
+
+    /** For what is learned outside a run, such as feedback. */
+    add: (tenant: string, lesson: ResultLesson) =>
+      underLock(db, tenantLock(tenant), (tx) => learnResult(tx, tenant, lesson)),
   };
 }
 
@@ -78,15 +79,9 @@ export async function learnResult(tx: Db, tenant: string, lesson: ResultLesson):
     return isOpinion ? added : sql<number>`${faded} + ${added}`;
   };
   const counts = { good: Number(result === "good"), bad: Number(result === "bad") };
-  await tx
-    .insertInto("records")
-    .values({ tenant, kind, member, person, opinion: Number(isOpinion), tick, ...counts })
-    .onConflict((conflict) =>
-      conflict
-        .columns(["tenant", "kind", "member", "person", "opinion"])
-        .doUpdateSet({ tick: sql`excluded.tick`, good: carried("good"), bad: carried("bad") }),
-    )
-    .execute();
+  const row = { tenant, kind, member, person, opinion: Number(isOpinion), tick, ...counts };
+  const change = { tick: sql<number>`excluded.tick`, good: carried("good"), bad: carried("bad") };
+  await upsert(tx, "records", ["tenant", "kind", "member", "person", "opinion"], row, change);
   if (!person) return;
   await tx
     .deleteFrom("records")

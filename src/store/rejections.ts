@@ -1,7 +1,8 @@
 /** Rejected tool calls, so that a new run which asks for the same is not taken for a fresh request. */
+
 import { MOST_REJECTIONS, type Rejection } from "../core/policy/rejections.js";
-import type { RejectionRow } from "../views/index-rows.js";
 import type { Db } from "./sql/prepared.js";
+import { rowsOf } from "./sql/rows.js";
 
 export const REJECTIONS_TABLE: readonly string[] = [
   `create table rejections (
@@ -10,14 +11,6 @@ export const REJECTIONS_TABLE: readonly string[] = [
   "create index rejections_by_matter on rejections (tenant, matter, at)",
 ];
 
-export async function putRejection(tx: Db, tenant: string, run: string, row: RejectionRow): Promise<void> {
-  const { ask, matter, rejection } = row;
-  await tx
-    .insertInto("rejections")
-    .values({ tenant, run, ask, matter, at: rejection.at, body: JSON.stringify(rejection) })
-    .execute();
-}
-
 /** The latest in runs other than the one with this key. */
 export async function rejectionsOf(
   db: Db,
@@ -25,10 +18,8 @@ export async function rejectionsOf(
   matter: string,
   run: string,
 ): Promise<Rejection[]> {
-  const rows = await db
-    .selectFrom("rejections")
+  const rows = await rowsOf(db, "rejections", { tenant, matter })
     .select("body")
-    .where((eb) => eb.and({ tenant, matter }))
     .where("run", "!=", run)
     .orderBy("at", "desc")
     .limit(MOST_REJECTIONS)

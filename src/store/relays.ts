@@ -1,22 +1,17 @@
 import type { Relay } from "../views/relays.js";
 import type { Db } from "./sql/prepared.js";
+import { remove, rowsOf } from "./sql/rows.js";
 
 const AT_ONCE = 1000;
 
-export async function putRelay(tx: Db, tenant: string, run: string, id: string, relay: Relay): Promise<void> {
-  await tx
-    .insertInto("relays")
-    .values({ tenant, run, id, body: JSON.stringify(relay) })
-    .execute();
-}
+export function relays(db: Db) {
+  return {
+    /** Those that the run with this key has left, or else any run. */
+    async pending(run?: string): Promise<{ tenant: string; id: string; relay: Relay }[]> {
+      const rows = await rowsOf(db, "relays", { run }).selectAll().limit(AT_ONCE).execute();
+      return rows.map(({ tenant, id, body }) => ({ tenant, id, relay: JSON.parse(body) }));
+    },
 
-/** Those that the run with this key has left, or else any run. */
-export async function pending(db: Db, run?: string): Promise<{ tenant: string; id: string; relay: Relay }[]> {
-  const all = db.selectFrom("relays").selectAll().limit(AT_ONCE);
-  const rows = await (run === undefined ? all : all.where("run", "=", run)).execute();
-  return rows.map(({ tenant, id, body }) => ({ tenant, id, relay: JSON.parse(body) }));
-}
-
-export async function remove(db: Db, id: string): Promise<void> {
-  await db.deleteFrom("relays").where("id", "=", id).execute();
+    remove: (id: string) => remove(db, "relays", { id }),
+  };
 }

@@ -1,5 +1,4 @@
-import type { Expression } from "kysely";
-import { sql } from "kysely";
+import { type Expression, sql } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
@@ -7,8 +6,9 @@ import type { PlanLesson } from "../learning/plan-lessons.js";
 import { holdsValueOf, LONGEST_REQUEST, wordingOf } from "../learning/template.js";
 import type { Template } from "../views/types.js";
 import type { Tables } from "./formats/schema.js";
-import { underTenantLock } from "./sql/lock.js";
+import { tenantLock, underLock } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { update, upsert } from "./sql/rows.js";
 
 /** Beyond this many for a tenant, the wordings longest unseen make way. */
 const MOST_WORDINGS = 5000;
@@ -51,7 +51,7 @@ export function templates(db: Db, tenant: string) {
 
     /** Covers the wordings named, or else all that it has now. One that comes later is proposed afresh. */
     async accept(id: string, by: string, only?: readonly string[]): Promise<boolean> {
-      const { numUpdatedRows } = await underTenantLock(db, tenant, (tx) => {
+      const { numUpdatedRows } = await underLock(db, tenantLock(tenant), (tx) => {
         const query = tx
           .updateTable("wordings")
           .set({ accepted_by: by })
@@ -64,7 +64,7 @@ export function templates(db: Db, tenant: string) {
 
     /** Stops proposing the team's plans for this wording. What a person has accepted stays. */
     async withdraw(team: string, request: string): Promise<void> {
-      await underTenantLock(db, tenant, (tx) =>
+      await underLock(db, tenantLock(tenant), (tx) =>
         tx
           .deleteFrom("wordings")
           .where((eb) => eb.and({ tenant, key: wordingKey(request) }))
@@ -74,7 +74,8 @@ export function templates(db: Db, tenant: string) {
       );
     },
 
-    drop: (id: string): Promise<boolean> => underTenantLock(db, tenant, (tx) => dropTemplate(tx, tenant, id)),
+    drop: (id: string): Promise<boolean> =>
+      underLock(db, tenantLock(tenant), (tx) => dropTemplate(tx, tenant, id)),
   };
 }
 
@@ -132,12 +133,8 @@ async function dropAll(tx: Db, tenant: string, ids: Expression<{ id: string }>):
   return (await dropped.executeTakeFirst()).numDeletedRows;
 }
 
-export async function countReuse(tx: Db, tenant: string, id: string): Promise<void> {
-  await tx
-    .updateTable("templates")
-    .set((eb) => ({ reused: eb("reused", "+", 1) }))
-    .where((eb) => eb.and({ tenant, id }))
-    .execute();
+export function countReuse(tx: Db, tenant: string, id: string): Promise<void> {
+  return update(tx, "templates", { tenant, id }, { reused: sql`reused + 1` });
 }
 
 export async function learnPlan(tx: Db, tenant: string, lesson: PlanLesson, at: number): Promise<void> {
@@ -145,38 +142,15 @@ export async function learnPlan(tx: Db, tenant: string, lesson: PlanLesson, at: 
   // A goal paraphrases the request, values and all. Without one, members get the request itself.
   const { goal: _, ...plan } = lesson.plan;
   if (request.length > LONGEST_REQUEST || holdsValueOf(plan, request)) return;
-  await dropAll(
-    tx,
-    tenant,
-    idsOf(tx, tenant).where("team", "=", team).where("version", "not in", [version, RETIRED]),
-  );
+  const outdated = idsOf(tx, tenant).where("team", "=", team).where("version", "not in", [version, RETIRED]);
+  await dropAll(tx, tenant, outdated);
   const id = templateId(contracts, plan);
-  const body = JSON.stringify(plan);
-  await tx
-    .insertInto("templates")
-    .values({ tenant, id, team, version, body, input: null, writes: Number(writes), reused: 0, tokens })
-    .onConflict((conflict) => conflict.columns(["tenant", "id"]).doUpdateSet({ tokens, version }))
-    .execute();
+  const template = { tenant, id, team, version, body: JSON.stringify(plan), writes: Number(writes), tokens };
+  await upsert(tx, "templates", ["tenant", "id"], { ...template, reused: 0 }, { tokens, version });
   const key = wordingKey(request);
-  const text = JSON.stringify(request);
-  await tx
-    .insertInto("wordings")
-    .values({
-      tenant,
-      id: wordingId(id, key),
-      template: id,
-      key,
-      body: text,
-      planned: 1,
-      accepted_by: null,
-      at,
-    })
-    .onConflict((conflict) =>
-      conflict
-        .columns(["tenant", "id"])
-        .doUpdateSet((eb) => ({ at, planned: eb("wordings.planned", "+", 1) })),
-    )
-    .execute();
+  const wording = { tenant, id: wordingId(id, key), template: id, key, body: JSON.stringify(request), at };
+  const again = { at, planned: sql<number>`wordings.planned + 1` };
+  await upsert(tx, "wordings", ["tenant", "id"], { ...wording, planned: 1 }, again);
   // Counting them is linear, so it is done for one new wording in 256.
   if (key.startsWith("00")) await dropOldest(tx, tenant);
 }

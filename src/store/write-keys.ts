@@ -3,7 +3,7 @@ import { digest } from "../core/digest.js";
 import { canonical, type Json } from "../core/json.js";
 import type { KeyedWrite, WriteChange } from "../views/index-rows.js";
 import type { Tables } from "./formats/schema.js";
-import { lock } from "./sql/lock.js";
+import { underLock } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
 
 export type KeyState =
@@ -22,25 +22,20 @@ export interface Despite {
 }
 
 /** Business keys: one write for each, across all of a tenant's runs. */
-export interface WriteKeys {
-  look(write: KeyedWrite): Promise<KeyState>;
-  /** Takes the key if it is free. The journal's later commits say what became of the write. */
-  claim(write: KeyedWrite, despite: Despite, now: number): Promise<KeyState>;
-  /** For a claim that was never acted on. It leaves alone that of a later attempt at the same task. */
-  release(write: KeyedWrite): Promise<void>;
-}
-
-export function writeKeys(db: Db): WriteKeys {
+export function writeKeys(db: Db) {
   return {
-    look: (write) => stateOf(db, write, { unknown: 0, other: 0 }),
-    claim: (write, despite, now) =>
-      db.transaction().execute(async (tx) => {
-        await lock(tx, `write ${identityOf(write).key}`);
+    look: (write: KeyedWrite) => stateOf(db, write, { unknown: 0, other: 0 }),
+
+    /** Takes the key if it is free. The journal's later commits say what became of the write. */
+    claim: (write: KeyedWrite, despite: Despite, now: number): Promise<KeyState> =>
+      underLock(db, `write ${identityOf(write).key}`, async (tx) => {
         const found = await stateOf(tx, write, despite);
         if (found.state === "free") await put(tx, write, "pending", null, now);
         return found;
       }),
-    release: (write) => settleWrite(db, { write, status: "free" }, 0),
+
+    /** For a claim that was never acted on. It leaves alone that of a later attempt at the same task. */
+    release: (write: KeyedWrite) => settleWrite(db, { write, status: "free" }, 0),
   };
 }
 
@@ -60,17 +55,8 @@ async function stateOf(db: Db, write: KeyedWrite, despite: Despite): Promise<Key
   const rows = await db
     .selectFrom("writes")
     .leftJoin("runs", "runs.key", "writes.run")
-    .select([
-      "args",
-      "run",
-      "path",
-      "attempt",
-      "origin",
-      "result",
-      "claimed_at",
-      "writes.status",
-      "runs.status as holder",
-    ])
+    .selectAll("writes")
+    .select("runs.status as holder")
     .where("writes.tenant", "=", tenant)
     .where("tool", "=", tool)
     .where("writes.key", "=", key)

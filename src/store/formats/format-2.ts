@@ -2,37 +2,29 @@
  * In format 1 a template had slots for its request's values: ⟨1⟩ inside text, and ⟨#1⟩ for a number. In a
  * wording, ⟨…⟩ stood for a value that the plan did not use. This takes such templates out of use, and keeps them.
  */
+
 import { sql } from "kysely";
 import { isList, isObject, type Json, type JsonSchema } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
 import { parseReference } from "../../core/references.js";
 import { holdsValueOf } from "../../learning/template.js";
 import type { Db } from "../sql/prepared.js";
+import { update, upsert } from "../sql/rows.js";
 import { RETIRED, wordingId, wordingKey } from "../templates.js";
 
 type Range = { readonly slot: number; readonly low: number; readonly high: number };
-type OldWording = { id: string; body: string; planned: number; accepted_by: string | null; at: number };
 
 export async function retireSlots(tx: Db): Promise<void> {
-  for (const { tenant, id, body } of await tx
-    .selectFrom("templates")
-    .select(["tenant", "id", "body"])
-    .execute()) {
+  const templates = await tx.selectFrom("templates").select(["tenant", "id", "body"]).execute();
+  for (const { tenant, id, body } of templates) {
     const plan: Plan = JSON.parse(body);
     const hasSlots = body.includes("⟨");
-    const isUsable = await rekeyWordings(
-      tx,
-      tenant,
-      id,
-      (text) => !hasSlots && !text.includes("⟨") && !holdsValueOf(plan, text),
-    );
-    if (isUsable) continue;
+    const qualifies = (text: string): boolean =>
+      !hasSlots && !text.includes("⟨") && !holdsValueOf(plan, text);
+    if (await rekeyWordings(tx, tenant, id, qualifies)) continue;
     const ranges = sql<Range>`select slot, low, high from slot_ranges where tenant = ${tenant} and template = ${id}`;
-    await tx
-      .updateTable("templates")
-      .set({ version: RETIRED, ...(hasSlots && withReferences(plan, (await ranges.execute(tx)).rows)) })
-      .where((eb) => eb.and({ tenant, id }))
-      .execute();
+    const rewritten = hasSlots && withReferences(plan, (await ranges.execute(tx)).rows);
+    await update(tx, "templates", { tenant, id }, { version: RETIRED, ...rewritten });
   }
 }
 
@@ -44,23 +36,18 @@ async function rekeyWordings(
   qualifies: (text: string) => boolean,
 ): Promise<boolean> {
   const removed = tx.deleteFrom("wordings").where((eb) => eb.and({ tenant, template }));
-  const old: OldWording[] = await removed.returning(["id", "body", "planned", "accepted_by", "at"]).execute();
+  const old = await removed.returning(["id", "body", "planned", "accepted_by", "at"]).execute();
   let isUsable = false;
   for (const row of old) {
     const { text }: { text: string } = JSON.parse(row.body);
     const key = qualifies(text) ? wordingKey(text) : RETIRED;
     isUsable ||= key !== RETIRED;
     const id = key === RETIRED ? row.id : wordingId(template, key);
-    await tx
-      .insertInto("wordings")
-      .values({ ...row, tenant, template, id, key, body: JSON.stringify(text) })
-      .onConflict((conflict) =>
-        conflict.columns(["tenant", "id"]).doUpdateSet({
-          planned: sql`wordings.planned + excluded.planned`,
-          accepted_by: sql`coalesce(wordings.accepted_by, excluded.accepted_by)`,
-        }),
-      )
-      .execute();
+    const wording = { ...row, tenant, template, id, key, body: JSON.stringify(text) };
+    await upsert(tx, "wordings", ["tenant", "id"], wording, {
+      planned: sql`wordings.planned + excluded.planned`,
+      accepted_by: sql`coalesce(wordings.accepted_by, excluded.accepted_by)`,
+    });
   }
   return isUsable;
 }

@@ -1,5 +1,7 @@
-import { lock } from "../sql/lock.js";
+import { sql } from "kysely";
+import { underLock } from "../sql/lock.js";
 import type { Db } from "../sql/prepared.js";
+import { countOf, remove, rowsOf, update, upsert } from "../sql/rows.js";
 import type { RemoteTables } from "./tables.js";
 
 export type AgentRow = RemoteTables["remote_agents"];
@@ -13,117 +15,77 @@ export interface Replicas {
   readonly id?: string;
 }
 
+export type Registry = ReturnType<typeof registry>;
+
 /** Changes one tenant's registry, with nobody else changing it, and lets every process know. */
-export function revising<Result>(
+export function reviseRegistry<Result>(
   db: Db,
   tenant: string,
-  change: (tx: Db) => Promise<Result>,
+  change: (tx: Registry) => Promise<Result>,
 ): Promise<Result> {
-  return db.transaction().execute(async (tx) => {
-    await lock(tx, `registry ${tenant}`);
-    await tx
-      .insertInto("remote_tenants")
-      .values({ tenant, revision: 1 })
-      .onConflict((on) =>
-        on.column("tenant").doUpdateSet((eb) => ({ revision: eb("remote_tenants.revision", "+", 1) })),
-      )
-      .execute();
-    return change(tx);
+  return underLock(db, `registry ${tenant}`, async (tx) => {
+    const revision = sql<number>`remote_tenants.revision + 1`;
+    await upsert(tx, "remote_tenants", ["tenant"], { tenant, revision: 1 }, { revision });
+    return change(registry(tx));
   });
 }
 
-export async function revisionOf(db: Db, tenant: string): Promise<number> {
-  const query = db.selectFrom("remote_tenants").select("revision").where("tenant", "=", tenant);
-  return (await query.executeTakeFirst())?.revision ?? 0;
-}
+export function registry(db: Db) {
+  const agents = (tenant: string) => rowsOf(db, "remote_agents", { tenant });
+  return {
+    async revisionOf(tenant: string): Promise<number> {
+      const row = await rowsOf(db, "remote_tenants", { tenant }).select("revision").executeTakeFirst();
+      return row?.revision ?? 0;
+    },
 
-function agents(db: Db, tenant: string) {
-  return db.selectFrom("remote_agents").where("tenant", "=", tenant);
-}
+    agentHeads: (tenant: string): Promise<Omit<AgentRow, "tenant" | "body">[]> =>
+      agents(tenant).select(["name", "owner", "digest"]).orderBy("name").execute(),
 
-export function agentHeads(db: Db, tenant: string): Promise<Omit<AgentRow, "tenant" | "body">[]> {
-  return agents(db, tenant).select(["name", "owner", "digest"]).orderBy("name").execute();
-}
+    /** Without `names`, all of them. */
+    async agentRows(tenant: string, names?: readonly string[]): Promise<AgentRow[]> {
+      if (names?.length === 0) return [];
+      const all = agents(tenant).selectAll().orderBy("name");
+      return (names ? all.where("name", "in", names) : all).execute();
+    },
 
-/** Without `names`, all of them. */
-export async function agentRows(db: Db, tenant: string, names?: readonly string[]): Promise<AgentRow[]> {
-  if (names?.length === 0) return [];
-  const all = agents(db, tenant).selectAll().orderBy("name");
-  return (names ? all.where("name", "in", names) : all).execute();
-}
+    ownerOf: async (tenant: string, name: string): Promise<string | undefined> =>
+      (await agents(tenant).select("owner").where("name", "=", name).executeTakeFirst())?.owner,
 
-export async function ownerOf(db: Db, tenant: string, name: string): Promise<string | undefined> {
-  return (await agents(db, tenant).select("owner").where("name", "=", name).executeTakeFirst())?.owner;
-}
+    countAgents: (tenant: string) => countOf(agents(tenant)),
 
-export async function countAgents(db: Db, tenant: string): Promise<number> {
-  const query = agents(db, tenant).select((eb) => eb.fn.countAll().as("count"));
-  return Number((await query.executeTakeFirstOrThrow()).count);
-}
+    putAgent: (row: AgentRow) =>
+      upsert(db, "remote_agents", ["tenant", "name"], row, { body: row.body, digest: row.digest }),
 
-export async function putAgent(db: Db, row: AgentRow): Promise<void> {
-  const { body, digest } = row;
-  await db
-    .insertInto("remote_agents")
-    .values(row)
-    .onConflict((on) => on.columns(["tenant", "name"]).doUpdateSet({ body, digest }))
-    .execute();
-}
+    deleteAgent: (tenant: string, name: string) => remove(db, "remote_agents", { tenant, name }),
 
-export async function deleteAgent(db: Db, tenant: string, name: string): Promise<void> {
-  await db.deleteFrom("remote_agents").where("tenant", "=", tenant).where("name", "=", name).execute();
-}
+    replicaRows: (which: Replicas): Promise<ReplicaRow[]> =>
+      rowsOf(db, "remote_replicas", which).selectAll().orderBy("id").execute(),
 
-export function replicaRows(db: Db, which: Replicas): Promise<ReplicaRow[]> {
-  return db
-    .selectFrom("remote_replicas")
-    .selectAll()
-    .where((eb) => eb.and(which))
-    .orderBy("id")
-    .execute();
-}
+    replicaStates: (tenant: string): Promise<ReplicaState[]> =>
+      rowsOf(db, "remote_replicas", { tenant })
+        .select(["agent", "id", "expires_at", "draining", "rests_until"])
+        .orderBy("id")
+        .execute(),
 
-export function replicaStates(db: Db, tenant: string): Promise<ReplicaState[]> {
-  return db
-    .selectFrom("remote_replicas")
-    .select(["agent", "id", "expires_at", "draining", "rests_until"])
-    .where("tenant", "=", tenant)
-    .orderBy("id")
-    .execute();
-}
+    /** A replica that registers again is still draining if it was. */
+    putReplica: (row: Omit<ReplicaRow, "draining">) =>
+      upsert(db, "remote_replicas", ["tenant", "agent", "id"], { ...row, draining: 0 }, row),
 
-/** A replica that registers again is still draining if it was. */
-export async function putReplica(db: Db, row: Omit<ReplicaRow, "draining">): Promise<void> {
-  await db
-    .insertInto("remote_replicas")
-    .values({ ...row, draining: 0 })
-    .onConflict((on) => on.columns(["tenant", "agent", "id"]).doUpdateSet(row))
-    .execute();
-}
+    changeReplicas: (which: Replicas, change: Partial<ReplicaRow>) =>
+      update(db, "remote_replicas", which, change),
 
-export async function changeReplicas(db: Db, which: Replicas, change: Partial<ReplicaRow>): Promise<void> {
-  await db
-    .updateTable("remote_replicas")
-    .set(change)
-    .where((eb) => eb.and(which))
-    .execute();
-}
+    deleteReplicas: (which: Replicas) => remove(db, "remote_replicas", which),
 
-export async function deleteReplicas(db: Db, which: Replicas): Promise<void> {
-  await db
-    .deleteFrom("remote_replicas")
-    .where((eb) => eb.and(which))
-    .execute();
-}
-
-/** Deletes the replicas whose leases have run out, though someone has been `listeningMs` for a heartbeat. */
-export async function deleteSilent(db: Db, now: number, listeningMs: number): Promise<void> {
-  const silent = await db
-    .selectFrom("remote_replicas")
-    .select(["tenant", "agent", "id", "expires_at", "lease_ms"])
-    .where("expires_at", "<=", now)
-    .execute();
-  for (const { lease_ms, ...unchanged } of silent) {
-    if (lease_ms <= listeningMs) await deleteReplicas(db, unchanged);
-  }
+    /** Deletes the replicas whose leases have run out, though someone has been `listeningMs` for a heartbeat. */
+    async deleteSilent(now: number, listeningMs: number): Promise<void> {
+      const silent = await db
+        .selectFrom("remote_replicas")
+        .select(["tenant", "agent", "id", "expires_at", "lease_ms"])
+        .where("expires_at", "<=", now)
+        .execute();
+      for (const { lease_ms, ...unchanged } of silent) {
+        if (lease_ms <= listeningMs) await remove(db, "remote_replicas", unchanged);
+      }
+    },
+  };
 }

@@ -1,68 +1,56 @@
 import type { Db } from "../sql/prepared.js";
+import { remove, rowsOf, update, upsert } from "../sql/rows.js";
 import type { RemoteTables } from "./tables.js";
 
 export type AttemptRow = RemoteTables["remote_attempts"];
 
-/** An attempt that one replica could not be handed moves on to the next, under a new token. */
-export async function put(db: Db, row: AttemptRow): Promise<void> {
-  await db
-    .insertInto("remote_attempts")
-    .values(row)
-    .onConflict((on) => on.column("id").doUpdateSet(row))
-    .execute();
-}
-
-export async function markAccepted(db: Db, id: string, expires_at: number): Promise<void> {
-  await db.updateTable("remote_attempts").set({ accepted: 1, expires_at }).where("id", "=", id).execute();
-}
-
 const LATE_WORD_MS = 24 * 60 * 60 * 1000;
 
-/** It is no replica's load any more, but for a day its token can still report a write that did happen. */
-export async function abandon(db: Db, id: string, now: number): Promise<void> {
-  await db
-    .updateTable("remote_attempts")
-    .set({ replica: null, expires_at: now + LATE_WORD_MS })
-    .where("id", "=", id)
-    .execute();
-}
+export function attempts(db: Db) {
+  return {
+    /** An attempt that one replica could not be handed moves on to the next, under a new token. */
+    put: (row: AttemptRow) => upsert(db, "remote_attempts", ["id"], row, row),
 
-export function find(db: Db, id: string): Promise<AttemptRow | undefined> {
-  return db.selectFrom("remote_attempts").selectAll().where("id", "=", id).executeTakeFirst();
-}
+    markAccepted: (id: string, expires_at: number) =>
+      update(db, "remote_attempts", { id }, { accepted: 1, expires_at }),
 
-export async function remove(db: Db, id: string): Promise<void> {
-  await db.deleteFrom("remote_attempts").where("id", "=", id).execute();
-}
+    /** It is no replica's load any more, but for a day its token can still report a write that did happen. */
+    abandon: (id: string, now: number) =>
+      update(db, "remote_attempts", { id }, { replica: null, expires_at: now + LATE_WORD_MS }),
 
-export async function removeExpired(db: Db, now: number): Promise<void> {
-  await db.deleteFrom("remote_attempts").where("expires_at", "<", now).execute();
-}
+    find: (id: string): Promise<AttemptRow | undefined> =>
+      rowsOf(db, "remote_attempts", { id }).selectAll().executeTakeFirst(),
 
-/** How many attempts each of an agent's replicas holds, from every process. */
-export async function loads(db: Db, tenant: string, agent: string): Promise<Map<string | null, number>> {
-  const rows = await db
-    .selectFrom("remote_attempts")
-    .select((eb) => ["replica", eb.fn.countAll().as("count")])
-    .where((eb) => eb.and({ tenant, agent }))
-    .groupBy("replica")
-    .execute();
-  return new Map(rows.map(({ replica, count }) => [replica, Number(count)]));
-}
+    remove: (id: string) => remove(db, "remote_attempts", { id }),
 
-/** Attempts that were accepted by a replica that has since gone. */
-export function orphaned(db: Db): Promise<AttemptRow[]> {
-  return db
-    .selectFrom("remote_attempts as held")
-    .leftJoin("remote_replicas as holder", (join) =>
-      join
-        .onRef("holder.tenant", "=", "held.tenant")
-        .onRef("holder.agent", "=", "held.agent")
-        .onRef("holder.id", "=", "held.replica"),
-    )
-    .selectAll("held")
-    .where("held.accepted", "=", 1)
-    .where("held.replica", "is not", null)
-    .where("holder.id", "is", null)
-    .execute();
+    async removeExpired(now: number): Promise<void> {
+      await db.deleteFrom("remote_attempts").where("expires_at", "<", now).execute();
+    },
+
+    /** How many attempts each of an agent's replicas holds, from every process. */
+    async loads(tenant: string, agent: string): Promise<Map<string | null, number>> {
+      const rows = await rowsOf(db, "remote_attempts", { tenant, agent })
+        .select((eb) => ["replica", eb.fn.countAll().as("count")])
+        .groupBy("replica")
+        .execute();
+      return new Map(rows.map(({ replica, count }) => [replica, Number(count)]));
+    },
+
+    /** Attempts that were accepted by a replica that has since gone. */
+    orphaned(): Promise<AttemptRow[]> {
+      return db
+        .selectFrom("remote_attempts as held")
+        .leftJoin("remote_replicas as holder", (join) =>
+          join
+            .onRef("holder.tenant", "=", "held.tenant")
+            .onRef("holder.agent", "=", "held.agent")
+            .onRef("holder.id", "=", "held.replica"),
+        )
+        .selectAll("held")
+        .where("held.accepted", "=", 1)
+        .where("held.replica", "is not", null)
+        .where("holder.id", "is", null)
+        .execute();
+    },
+  };
 }

@@ -1,4 +1,5 @@
 import type { Db } from "../sql/prepared.js";
+import { rowsOf, upsert } from "../sql/rows.js";
 import type { ServerTables } from "./tables.js";
 
 type FeedbackRow = ServerTables["feedback"];
@@ -9,23 +10,19 @@ export interface FeedbackFilter extends Partial<Pick<FeedbackRow, "run" | "autho
   readonly limit: number;
 }
 
-/** Replaces what the same person said before about the same task. */
-export async function save(db: Db, row: FeedbackRow): Promise<void> {
-  const { id, rating, body } = row;
-  await db
-    .insertInto("feedback")
-    .values(row)
-    .onConflict((conflict) => conflict.columns(["run", "path", "author"]).doUpdateSet({ id, rating, body }))
-    .execute();
-}
+export function feedback(db: Db) {
+  return {
+    /** Replaces what the same person said before about the same task. */
+    save(row: FeedbackRow): Promise<void> {
+      const { id, rating, body } = row;
+      return upsert(db, "feedback", ["run", "path", "author"], row, { id, rating, body });
+    },
 
-/** Newest first. */
-export function list(db: Db, filter: FeedbackFilter): Promise<FeedbackRow[]> {
-  let query = db.selectFrom("feedback").selectAll();
-  for (const column of ["tenant", "run", "author", "agent", "rating"] as const) {
-    const value = filter[column];
-    if (value !== undefined) query = query.where(column, "=", value);
-  }
-  if (filter.after !== undefined) query = query.where("id", "<", filter.after);
-  return query.orderBy("id", "desc").limit(filter.limit).execute();
+    /** Newest first. */
+    list({ tenant, run, author, agent, rating, after, limit }: FeedbackFilter): Promise<FeedbackRow[]> {
+      let query = rowsOf(db, "feedback", { tenant, run, author, agent, rating }).selectAll();
+      if (after !== undefined) query = query.where("id", "<", after);
+      return query.orderBy("id", "desc").limit(limit).execute();
+    },
+  };
 }

@@ -1,6 +1,7 @@
 import type { RunStatus } from "../../core/state.js";
 import type { RunRow } from "../formats/schema.js";
 import type { Db } from "../sql/prepared.js";
+import { countOf, rowsOf } from "../sql/rows.js";
 
 export interface ChangedFilter {
   readonly tenant: string;
@@ -17,7 +18,7 @@ export type Changed = Pick<RunRow, "id" | "status" | "updated_at">;
 export type Place = Pick<Changed, "id" | "updated_at">;
 
 function matching(db: Db, { tenant, name, requester, context, statuses, since }: ChangedFilter) {
-  let query = db.selectFrom("runs").where((eb) => eb.and({ tenant, name }));
+  let query = rowsOf(db, "runs", { tenant, name });
   if (requester !== undefined) query = query.where((eb) => eb.and({ requester, delegated: 0 }));
   if (context !== undefined) {
     query = query.where((eb) =>
@@ -28,21 +29,20 @@ function matching(db: Db, { tenant, name, requester, context, statuses, since }:
   return since === undefined ? query : query.where("updated_at", ">=", since);
 }
 
-/** The most recently changed first. */
-export function list(db: Db, filter: ChangedFilter, after?: Place, limit?: number): Promise<Changed[]> {
-  let query = matching(db, filter).select(["id", "status", "updated_at"]);
-  if (after) {
-    query = query.where((eb) =>
-      eb("updated_at", "<", after.updated_at).or(
-        eb("updated_at", "=", after.updated_at).and("id", "<", after.id),
-      ),
-    );
-  }
-  query = query.orderBy("updated_at", "desc").orderBy("id", "desc");
-  return (limit === undefined ? query : query.limit(limit)).execute();
-}
+export function changedRuns(db: Db) {
+  return {
+    /** The most recently changed first. */
+    list(filter: ChangedFilter, after?: Place, limit?: number): Promise<Changed[]> {
+      let query = matching(db, filter).select(["id", "status", "updated_at"]);
+      if (after) {
+        query = query.where((eb) =>
+          eb(eb.refTuple("updated_at", "id"), "<", eb.tuple(after.updated_at, after.id)),
+        );
+      }
+      query = query.orderBy("updated_at", "desc").orderBy("id", "desc");
+      return (limit === undefined ? query : query.limit(limit)).execute();
+    },
 
-export async function count(db: Db, filter: ChangedFilter): Promise<number> {
-  const counted = matching(db, filter).select(({ fn }) => fn.countAll().as("count"));
-  return Number((await counted.executeTakeFirstOrThrow()).count);
+    count: (filter: ChangedFilter) => countOf(matching(db, filter)),
+  };
 }

@@ -13,21 +13,19 @@ export async function lock(tx: Db, name: string): Promise<void> {
   if (!isSqlite(tx)) await tx.executeQuery(lockQuery(tx, name));
 }
 
-/** The lock that commits take before they change rows which a tenant's runs share. */
-export function tenantLock(tenant: string): string {
-  return `tenant ${tenant}`;
-}
-
-/** For changing several such rows outside a commit, which could otherwise deadlock with one. */
-export function underTenantLock<Result>(
-  db: Db,
-  tenant: string,
-  work: (tx: Db) => Promise<Result>,
-): Promise<Result> {
+export function underLock<Result>(db: Db, name: string, work: (tx: Db) => Promise<Result>): Promise<Result> {
   return db.transaction().execute(async (tx) => {
-    await lock(tx, tenantLock(tenant));
+    await lock(tx, name);
     return work(tx);
   });
+}
+
+/**
+ * The lock that commits take before they change rows which a tenant's runs share. Whoever changes several
+ * such rows outside a commit takes it too, or could deadlock with one.
+ */
+export function tenantLock(tenant: string): string {
+  return `tenant ${tenant}`;
 }
 
 /** These locks belong to the whole database, which may hold several stores. */
