@@ -1,8 +1,9 @@
 import { engineCode, type Failure, isBreakdown } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Json } from "./json.js";
-import { failureOf, type Task } from "./state.js";
-import { type Words, worded } from "./words/say.js";
+import { placeOf } from "./kinds/graph/place.js";
+import { failureOf, isAttempted, type Task } from "./state.js";
+import { type Words, worded, wordsOf } from "./words/say.js";
 
 /** Whether a failure says that the plan is wrong, which the lead hears of even where the task is optional. */
 function isForTheLead(failure: Failure): boolean {
@@ -12,13 +13,12 @@ function isForTheLead(failure: Failure): boolean {
 /** The event that ends a task which cannot succeed. An optional one is skipped. */
 export function fail(task: Task, cause: Failure): Event {
   const standsBy =
-    task.kind === "tool" || task.standby?.cached
+    isAttempted(task) || task.standby?.cached
       ? isBreakdown(cause) && cause.code !== "check-failed"
       : !isForTheLead(cause);
   if (task.standby && standsBy) return { ...task.standby, type: "task.done", path: task.path };
   const failure = { ...cause, origin: cause.origin ?? "engine", path: cause.path ?? task.path };
-  const graph = task.parent?.kind === "each" ? task.parent.parent : task.parent;
-  const skipped = task.step?.optional && !(graph?.kind === "plan" && isForTheLead(failure));
+  const skipped = task.step?.optional && !(placeOf(task)?.plan && isForTheLead(failure));
   return { type: skipped ? "task.skipped" : "task.failed", path: task.path, failure };
 }
 
@@ -36,4 +36,19 @@ export function conclude(task: Task, value: Json | undefined, report: { summary?
     return { type: "task.concluded", path: task.path, value, ...report };
   }
   return { type: "task.done", path: task.path, value, ...report };
+}
+
+/** Work that was asked for and left undone. */
+export type Lack = Readonly<Record<"path" | "task" | "member" | "code", string>> & {
+  readonly message: Words;
+};
+
+export function lackOf(task: Task): Lack[] {
+  const failure = failureOf(task);
+  // A file that could not be read is listed once, as a file.
+  return failure && engineCode(failure) !== "unread" ? [lack(task, failure.code, wordsOf(failure))] : [];
+}
+
+export function lack({ path, step, id, spec }: Task, code: string, message: Words): Lack {
+  return { path, task: step?.id ?? id, member: spec.name, code, message };
 }

@@ -2,10 +2,11 @@
  * The words around a task's input: earlier turns, and the goal, constraints and description that a plan gives it.
  * They were written for all, so a member's guard records its own wording of them when the member is prepared.
  */
+
 import { digest } from "./digest.js";
-import { placeOf } from "./kinds/graph/inputs.js";
+import { placeOf, plansAbove } from "./kinds/graph/place.js";
 import { constraintsOf, goalOf } from "./kinds/team/planned.js";
-import { lineage, type RunState, type Task } from "./state.js";
+import { delegatorOf, lineage, type RunState, type Task } from "./state.js";
 
 /** What a guard made of each text that it changed, by `keyOfText`. One that it refused is empty. */
 export type Rewritten = Readonly<Record<string, string>>;
@@ -23,18 +24,15 @@ export function asGuarded(task: Task, text: string): string {
 
 /** Only those who hear the request first hand hear what came before it. */
 export function historyHeardBy(task: Task): NonNullable<RunState["start"]["history"]> {
-  const isDelegated = lineage(task).some(
-    (above) => above !== task && (above.kind === "agent" || above.kind === "team"),
-  );
-  return isDelegated ? [] : (task.run.start.history ?? []);
+  return delegatorOf(task) ? [] : (task.run.start.history ?? []);
 }
 
 /** What the plans above a task tell it in words. A flow's descriptions are the program's own. */
 export function wordsOfPlans(task: Task): string[] {
-  const plans = lineage(task).filter((above) => above.kind === "plan");
+  const plans = plansAbove(task);
   const [nearest] = plans;
   if (!nearest) return [];
   const place = placeOf(task);
-  const description = place?.graph.kind === "plan" ? place.step.description : undefined;
+  const description = place?.plan ? place.step.description : undefined;
   return [goalOf(nearest), ...constraintsOf(plans), description ?? ""].filter(Boolean);
 }

@@ -3,7 +3,7 @@ import type { Attachment } from "./attachments.js";
 import type { Failure } from "./errors.js";
 import type { Report, RunStarted } from "./events.js";
 import type { Rewritten } from "./framing.js";
-import { isObject, type Json } from "./json.js";
+import type { Json } from "./json.js";
 import type { Attempted, ModelTask, Task, ToolTask } from "./kinds/index.js";
 import type { Kind, NodeRules } from "./kinds/kind.js";
 import type { Decision, OpenAsk } from "./policy/asks.js";
@@ -176,20 +176,18 @@ export function lineage(task: Task): Task[] {
   return line;
 }
 
+/** The nearest agent or team above a task. */
+export function delegatorOf({ parent }: Task): Task | undefined {
+  return parent?.rules.delegates ? parent : parent && delegatorOf(parent);
+}
+
+/** Whether it runs a runnable, and is not a part of one such as a model call. */
+export function runsNode({ kind, spec }: Task): boolean {
+  return kind === spec.kind || kind === "review";
+}
+
 export function isAttempted(task: Task): task is Attempted {
   return task.rules.start !== undefined;
-}
-
-/** The arguments that come from the requester or tenant, which no model sees and no edit changes. */
-export function boundOf({ spec }: Task): string[] {
-  return Object.keys((spec.kind === "tool" && spec.bind) || {});
-}
-
-/** A task's input, or another for it, less those arguments. */
-export function unboundOf(task: Task, input: Json = task.input ?? null): Json {
-  const bound = boundOf(task);
-  if (bound.length === 0 || !isObject(input)) return input;
-  return Object.fromEntries(Object.entries(input).filter(([key]) => !bound.includes(key)));
 }
 
 export function outputOf(task: Task | undefined): Json | undefined {
@@ -201,8 +199,8 @@ export function failureOf(task: Task): Failure | undefined {
 }
 
 /** A runnable that has checks keeps to its limits over all its tries. */
-export function limitsSetBy({ kind, spec, role }: Task): Limits | undefined {
-  return kind === "review" || (kind === spec.kind && role !== "try") ? spec.limits : undefined;
+export function limitsSetBy(task: Task): Limits | undefined {
+  return runsNode(task) && task.role !== "try" ? task.spec.limits : undefined;
 }
 
 /** The limit that this task itself sets. The root has every limit. */

@@ -1,7 +1,10 @@
 /** What a lead's plans teach: whose job a request is, and templates. */
+
 import { LONGEST_TEXT, NEEDS_LEAD, OF_LEAD } from "../core/classified.js";
 import { digest } from "../core/digest.js";
 import { textOf } from "../core/json.js";
+import { isPlanned } from "../core/kinds/graph/place.js";
+import { callsOf } from "../core/kinds/model/decide.js";
 import { plannedAs, plansOf } from "../core/kinds/team/planned.js";
 import type { Plan } from "../core/plan.js";
 import { lackingScopes } from "../core/policy/permissions.js";
@@ -96,7 +99,7 @@ function soleMemberOf({ plan, parent, run }: PlanTask): string | undefined {
 }
 
 function templateOf({ parent: team, plan, index, run }: PlanTask, scope: CacheScope): PlanLesson {
-  const planning = team.children.slice(0, index).filter(({ kind }) => kind === "model");
+  const planning = callsOf(team).filter((call) => call.index < index);
   return {
     type: "plan",
     team: team.spec.name,
@@ -110,20 +113,17 @@ function templateOf({ parent: team, plan, index, run }: PlanTask, scope: CacheSc
 
 /** No person changed or refused any of it, and no task failed or left a part of the request to others. */
 function wentThrough(task: Task): boolean {
-  const { end, decisions, children, parent, kind } = task;
+  const { end, decisions, children } = task;
   const overruled = decisions.some(({ verdict, value }) => verdict !== "approved" || value !== undefined);
   const wasNotDue = end?.status === "skipped" && !end.failure && plannedAs(task)?.when !== undefined;
   const isComplete = end?.status === "done" ? !restOf(task) && end.undone !== "not-possible" : wasNotDue;
-  return (
-    !overruled && (parent?.kind !== "plan" || kind === "model" || isComplete) && children.every(wentThrough)
-  );
+  return !overruled && (!isPlanned(task) || isComplete) && children.every(wentThrough);
 }
 
 /** Where a plan has several tasks, the rest of the request is the others' work. */
-function restOf({ end, parent }: Task): string | undefined {
-  return end?.status === "done" && parent?.kind === "plan" && parent.plan.tasks.length === 1
-    ? end.rest
-    : undefined;
+function restOf(task: Task): string | undefined {
+  const isAlone = isPlanned(task) && task.parent.plan.tasks.length === 1;
+  return isAlone && task.end?.status === "done" ? task.end.rest : undefined;
 }
 
 const versions = new WeakMap<TeamSpec, string>();

@@ -1,6 +1,6 @@
 import type { Json } from "../core/json.js";
+import { lookUpId } from "../core/kinds/look-ups.js";
 import { finishedTasks, plannedAs } from "../core/kinds/team/planned.js";
-import { lookUpId } from "../core/look-ups.js";
 import { lackingScopes } from "../core/policy/permissions.js";
 import { type Spec, type TeamSpec, writtenOutput } from "../core/spec.js";
 import { childOf, limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";

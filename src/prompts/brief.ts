@@ -2,9 +2,11 @@ import { attachmentsIn, handleOf } from "../core/attachments.js";
 import { asGuarded, historyHeardBy } from "../core/framing.js";
 import { type Json, textOf } from "../core/json.js";
 import { isLeftOut } from "../core/kinds/each/chains.js";
-import { needsOf, type Place, placeOf } from "../core/kinds/graph/inputs.js";
+import { needsOf } from "../core/kinds/graph/inputs.js";
+import type { Place } from "../core/kinds/graph/place.js";
+import { placeOf, plansAbove } from "../core/kinds/graph/place.js";
 import { readBy } from "../core/kinds/graph/steps.js";
-import { isArbiter, listed, proposalsOf, roundsOf } from "../core/kinds/panel/votes.js";
+import { isArbiter, isOnPanel, listed, proposalsBefore } from "../core/kinds/panel/votes.js";
 import { isReviewer, isTry } from "../core/kinds/review/tries.js";
 import { constraintsOf, goalOf, plansOf } from "../core/kinds/team/planned.js";
 import { answersRequest, earlierReplies, plannedTaskOf, returnedIds } from "../core/kinds/team/replies.js";
@@ -99,7 +101,7 @@ function historyFor(task: Task): Part[] {
 
 /** A plan with no goal has the request for one. A member that is handed the request's own words needs no other. */
 function goalFor(task: Task, handed: Json): Part[] {
-  const plans = lineage(task).filter((above) => above.kind === "plan");
+  const plans = plansAbove(task);
   const [nearest] = plans;
   if (!nearest) return [];
   const goal = asGuarded(task, goalOf(nearest));
@@ -147,10 +149,9 @@ function inputFor(task: Task, place: Place | undefined, input: Json, standsAlone
   return [{ ...whole, text: standsAlone && typeof input === "string" ? input : `Request: ${textOf(input)}` }];
 }
 
-/** A router chooses by the request's words, and needs no file's contents for that. */
 function filesFor(task: Task, input: Json): Part[] {
   const from = [task.run.spec.root];
-  return (task.kind === "router" ? [] : attachmentsIn(task.run, input)).map((file, index): Part => {
+  return attachmentsIn(task.run, input).map((file, index): Part => {
     const handle = handleOf(file.name);
     if (file.text === undefined)
       return { kind: "file", from, words: `${handle} could not be read. ${file.unread}` };
@@ -162,10 +163,10 @@ function filesFor(task: Task, input: Json): Part[] {
 function sourcesOfInput(task: Task, place: Place | undefined): Task[] {
   const { parent } = task;
   const own = parent && isReviewer(task) ? parent.children.slice(0, task.index).filter(isTry).slice(-1) : [];
-  const proposals = parent?.kind === "panel" && isArbiter(task) ? proposalsOf(parent) : [];
+  const proposals = isArbiter(task) ? proposalsBefore(task) : [];
   if (!place) return [parent ?? task, ...own, ...proposals];
   const named = namedBy(place);
-  const needs = needsOf(place).filter((need) => place.graph.kind === "flow" || named.has(nameOf(need)));
+  const needs = needsOf(place).filter((need) => !place.plan || named.has(nameOf(need)));
   return [place.graph, ...needs, ...own, ...proposals];
 }
 
@@ -200,7 +201,7 @@ function resultsFor(place: Place): Part[] {
       ];
     if (isLeftOut(need))
       return [{ kind: "result", from: [need.path], words: `${it} was skipped, and has no result.` }];
-    if (need.end?.status !== "done" || place.graph.kind === "flow" || named.has(nameOf(need))) return [];
+    if (need.end?.status !== "done" || !place.plan || named.has(nameOf(need))) return [];
     return [
       material(
         "result",
@@ -214,13 +215,9 @@ function resultsFor(place: Place): Part[] {
 }
 
 function proposalsFor(task: Task): Part[] {
-  const seat = lineage(task).find(({ parent }) => parent?.kind === "panel");
-  const panel = seat?.parent;
-  if (!seat || panel?.kind !== "panel" || isArbiter(seat) || task.parent?.kind === "agent") return [];
-  const proposals = proposalsOf(
-    panel,
-    roundsOf(panel).findIndex((round) => round.includes(seat)),
-  );
+  const seat = lineage(task).find(isOnPanel);
+  if (!seat || isArbiter(seat) || task.parent?.kind === "agent") return [];
+  const proposals = proposalsBefore(seat);
   const heading = `You are "${seat.spec.name}". The panel does not agree yet. Weigh these proposals, then keep or revise yours. Decline to refuse further rounds.`;
   return proposals.length > 0
     ? [material("proposals", "proposals", proposals, listed(proposals), heading)]

@@ -1,7 +1,7 @@
 import { preview } from "../core/json.js";
-import type { Place } from "../core/kinds/graph/inputs.js";
-import { checksOf, isTry, reasonsAgainst, triesOf } from "../core/kinds/review/tries.js";
-import { lineage, outputOf, type Task } from "../core/state.js";
+import type { Place } from "../core/kinds/graph/place.js";
+import { checksOf, isTry, reasonsAgainst } from "../core/kinds/review/tries.js";
+import { delegatorOf, lineage, outputOf, type Task } from "../core/state.js";
 import { say } from "../core/words/say.js";
 import { material, type Part } from "./parts.js";
 import { writesBy } from "./results.js";
@@ -13,17 +13,9 @@ const SUMMARY_LENGTH = 300;
 export function feedbackFor(task: Task, place: Place | undefined): Part[] {
   const parts: Part[] = [];
   const attempt = lineage(task).find(isTry);
-  const review = attempt?.parent;
-  const previous =
-    review?.kind === "review" && attempt
-      ? triesOf(review).findLast(({ index }) => index < attempt.index)
-      : undefined;
-  if (
-    previous &&
-    !lineage(task)
-      .slice(1, lineage(task).findIndex(isTry) + 1)
-      .some(({ kind }) => kind === "agent" || kind === "team")
-  ) {
+  const previous = attempt?.parent?.children.slice(0, attempt.index).findLast(isTry);
+  // Where the try is an agent or a team, only that hears of the checks, and not those to whom it hands work.
+  if (previous && delegatorOf(task) === delegatorOf(previous)) {
     const value = { result: outputOf(previous) ?? null, reasons: reasonsAgainst(previous) };
     parts.push(
       material(
@@ -51,7 +43,7 @@ export function feedbackFor(task: Task, place: Place | undefined): Part[] {
     );
     parts.push(...writesBy(task.children.slice(0, redo.from)));
   }
-  const doubted = place?.graph.kind === "plan" ? place.graph.redoes : undefined;
+  const doubted = place?.plan?.redoes;
   if (place && doubted?.task === place.step.id) {
     parts.push(
       material(

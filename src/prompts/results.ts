@@ -1,13 +1,15 @@
 /** Tasks' results as a model is shown them. Code and references get the whole; a model gets a tool's `view`. */
 
 import { canonical, type Json, preview, textOf } from "../core/json.js";
-import { isLeftOut } from "../core/kinds/each/chains.js";
-import { originAt, placeOf, readAt, resolveAt, templateOf } from "../core/kinds/graph/inputs.js";
+import { keptItems } from "../core/kinds/each/chains.js";
+import { originAt, readAt, resolveAt, templateOf } from "../core/kinds/graph/inputs.js";
+import { placeOf } from "../core/kinds/graph/place.js";
+import { lookUpsFor } from "../core/kinds/look-ups.js";
 import { editedUnder } from "../core/kinds/tool/edits.js";
+import { unboundOf } from "../core/kinds/tool/spec.js";
 import { distinctWrites } from "../core/kinds/tool/writes.js";
-import { lookUpsFor } from "../core/look-ups.js";
 import { referencesIn, resolve } from "../core/references.js";
-import { failureOf, isBeneathGuard, outputOf, type Task, unboundOf } from "../core/state.js";
+import { failureOf, isBeneathGuard, outputOf, runsNode, type Task } from "../core/state.js";
 import { say } from "../core/words/say.js";
 import { material, type Part } from "./parts.js";
 
@@ -16,28 +18,24 @@ const ITEM_LENGTH = 200;
 const ARGUMENTS_LENGTH = 500;
 
 export function viewOf(task: Task): Json {
-  if (task.kind === "each") return task.children.filter((item) => !isLeftOut(item)).map(viewOf);
-  return task.view === undefined ? (outputOf(task) ?? null) : task.view;
+  return keptItems(task)?.map(viewOf) ?? (task.view === undefined ? (outputOf(task) ?? null) : task.view);
 }
 
 /** The same, except that each result of an `each` stands beside its item. */
 export function withItems(task: Task): Json {
-  if (task.kind !== "each") return viewOf(task);
-  return task.children
-    .filter((one) => !isLeftOut(one))
-    .map((one): Json => {
-      const item = brief(placeOf(one)?.item ?? null, ITEM_LENGTH);
-      const failure = failureOf(one);
-      return failure ? { item, failed: failure.message } : { item, result: viewOf(one) };
-    });
+  const results = keptItems(task)?.map((one): Json => {
+    const item = brief(placeOf(one)?.item ?? null, ITEM_LENGTH);
+    const failure = failureOf(one);
+    return failure ? { item, failed: failure.message } : { item, result: viewOf(one) };
+  });
+  return results ?? viewOf(task);
 }
 
 /** The results at or directly beneath a task whose tools' views have yet to be taken. */
 export function unviewed(task: Task): Task[] {
   if (!task.spec.functions.includes("view")) return [];
-  if (task.kind === "each") return task.children.flatMap(unviewed);
   const lacks = task.end?.status === "done" && task.view === undefined;
-  return lacks && task.kind !== "builtin" ? [task] : [];
+  return keptItems(task)?.flatMap(unviewed) ?? (lacks && runsNode(task) ? [task] : []);
 }
 
 /** The results that a task's input holds whole. */

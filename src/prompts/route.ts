@@ -46,6 +46,8 @@ export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet)
     bullets(byCategory ? "Categories:" : "Candidates:", lines),
   );
   const room = roomAfter(sheet, sheet.note("instructions", [], system));
+  // A router chooses by the request's words, and needs no file's contents for that.
+  const parts = partsOfBrief(router).filter(({ kind }) => kind !== "file");
   const names = [...options.keys()];
   const schema = {
     type: "object",
@@ -61,10 +63,7 @@ export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet)
       : { ok: false, faults: [`"choices" must be a list of names from: ${names.join(", ")}.`] };
   return {
     system,
-    messages: [
-      { role: "user", text: writeBrief(sheet, partsOfBrief(router), room) },
-      ...correctionsBefore(call, sheet),
-    ],
+    messages: [{ role: "user", text: writeBrief(sheet, parts, room) }, ...correctionsBefore(call, sheet)],
     tools: [],
     schema,
     streams: false,

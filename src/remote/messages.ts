@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { digest } from "../core/digest.js";
 import type { Setback } from "../core/events.js";
 import { isProse, type Json, preview } from "../core/json.js";
-import { placeOf } from "../core/kinds/graph/inputs.js";
+import { placeOf } from "../core/kinds/graph/place.js";
 import { constraintsOf, goalOf } from "../core/kinds/team/planned.js";
 import { writtenOutput } from "../core/spec.js";
 import { lineage, type ToolTask } from "../core/state.js";

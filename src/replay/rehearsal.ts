@@ -13,7 +13,7 @@ import {
   stopAt,
   wasAsked,
 } from "../core/recording.js";
-import { lineage, type ModelTask, type RunState, type Task } from "../core/state.js";
+import { isAttempted, lineage, type ModelTask, type RunState, runsNode, type Task } from "../core/state.js";
 import { withReasoningApart } from "../models/providers/think-filter.js";
 
 export interface ForkOptions {
@@ -40,7 +40,7 @@ export function editOf({ run, path, decisions }: Task): Json | undefined {
 export function standIn(task: Task, input: Json): Event[] | undefined {
   const { path, run, spec } = task;
   const { rehearsal } = run.start;
-  if (!rehearsal || !["tool", "question", "wait"].includes(task.kind)) return undefined;
+  if (!rehearsal || !task.rules.isReplayed) return undefined;
   const { recording = {}, offline, stubs = {}, written = [], writes = "stub" } = rehearsal;
   const isSame = (one: Recorded): boolean => wasAsked(one, spec.name, input);
   const prepared: Event = { type: "task.prepared", path, value: input };
@@ -53,7 +53,7 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
     const { output, failure, summary, confidence, doubt, replayOf } = recorded;
     return failure ? [prepared, fail(task, failure)] : done(output, { summary, confidence, doubt, replayOf });
   }
-  if (task.kind === "tool" && Object.hasOwn(stubs, spec.name)) return done(stubs[spec.name]);
+  if (isAttempted(task) && Object.hasOwn(stubs, spec.name)) return done(stubs[spec.name]);
   const now = `${spec.name}(${preview(input)})`;
   if (offline)
     return [
@@ -86,11 +86,11 @@ function timesAsked(task: Task, input: Json, kept: readonly string[]): number {
   const asked = canonical(input);
   const above = new Set(lineage(task));
   const isAnotherStep = (other: Task): boolean =>
-    ["flow", "plan", "each"].includes(lineage(other).find((one) => above.has(one))?.kind ?? "");
+    lineage(other).find((one) => above.has(one))?.rules.children?.stepOf !== undefined;
   const answeredFor = (other: Task): string | undefined =>
     other.end?.status === "done" ? canonical(other.input ?? null) : served.get(other);
   const answered = [...tasks.values()].filter(
-    (other) => other.kind === "tool" && other.spec.name === task.spec.name && answeredFor(other) === asked,
+    (other) => other.kind === task.kind && other.spec.name === task.spec.name && answeredFor(other) === asked,
   );
   // A kept write stays its own step's, also where that step has yet to ask for it.
   const nearest = (path: string): Task | undefined =>
@@ -137,7 +137,7 @@ export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
       `The run "${run.start.id}" has ${problem} "${options.from}".${suggest(options.from, paths)}`,
     );
   }
-  if (options.input !== undefined && from.kind !== from.spec.kind && from.kind !== "review") {
+  if (options.input !== undefined && !runsNode(from)) {
     throw new ConvokeError(
       "bad-usage",
       `${from.path} takes no input of its own. Fork from a tool, an agent, a flow or a team.`,
@@ -146,7 +146,7 @@ export function forkOf(run: RunState, options: ForkOptions): Rehearsal {
   const kept = keptBeside(from);
   const isKept = (task: Task): boolean => lineage(task).some((branch) => kept.has(branch));
   const stands = (task?: Task): boolean => !!task && (isKept(task) || lineage(from).includes(task));
-  const writes = [...run.tasks.values()].filter((task) => task.kind === "tool" && task.wrote);
+  const writes = [...run.tasks.values()].filter((task) => isAttempted(task) && task.wrote);
   return {
     forkOf: run.start.id,
     recording: recordingOf(run, isKept, from),

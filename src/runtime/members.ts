@@ -1,4 +1,5 @@
 import type { Event } from "../core/events.js";
+import { isRegistered } from "../core/kinds/tool/spec.js";
 import { lackingScopes } from "../core/policy/permissions.js";
 import type { NodeSpec } from "../core/spec.js";
 import { nodeOf, type RouterTask, type RunState, type TeamTask } from "../core/state.js";
@@ -24,7 +25,7 @@ const rosters = new WeakMap<NodeSpec, WeakMap<readonly Registered[], Roster>>();
 
 /** A node's code. An agent that joined through the API has none, and its schemas are in its spec. */
 export function codeFor({ catalog }: Pick<Services, "catalog">, spec: NodeSpec): Runnable {
-  if (spec.kind !== "tool" || !spec.remote?.registered) return catalog.get(spec.name);
+  if (!isRegistered(spec)) return catalog.get(spec.name);
   return {
     name: spec.name,
     spec,

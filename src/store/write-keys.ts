@@ -1,7 +1,7 @@
 import type { ExpressionBuilder } from "kysely";
 import { digest } from "../core/digest.js";
 import { canonical, type Json } from "../core/json.js";
-import type { KeyedWrite, WriteChange } from "../views/index-rows.js";
+import type { KeyedWrite, WriteChange } from "../core/kinds/tool/keys.js";
 import type { Tables } from "./formats/schema.js";
 import { underLock } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";

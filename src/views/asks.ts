@@ -1,4 +1,5 @@
 import { preview } from "../core/json.js";
+import { plansAbove } from "../core/kinds/graph/place.js";
 import type { OpenAsk } from "../core/policy/asks.js";
 import { type Instant, lineage, type RunState, type Task } from "../core/state.js";
 import { type Language, say } from "../core/words/say.js";
@@ -23,7 +24,7 @@ export function askOf(task: Task, ask: OpenAsk, language?: Language): Ask {
     input,
     context: compact({
       request: preview(task.run.root?.input ?? null, 2000),
-      goal: line.find((one) => one.kind === "plan")?.plan.goal,
+      goal: plansAbove(task)[0]?.plan.goal,
       task: line.find(({ step }) => step?.description)?.step?.description,
     }),
     schema,

@@ -2,13 +2,17 @@ import type { Failure } from "../core/errors.js";
 import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { preview } from "../core/json.js";
+import { readingOf } from "../core/kinds/model/decide.js";
 import { isTry } from "../core/kinds/review/tries.js";
 import { isReplan } from "../core/kinds/team/rounds.js";
+import type { WriteChange } from "../core/kinds/tool/keys.js";
+import { changeOf } from "../core/kinds/tool/keys.js";
 import type { CallUsage } from "../core/model.js";
 import { isRejection, matterOf, type Rejection, rejectionOf } from "../core/policy/rejections.js";
 import { isDoubtful } from "../core/policy/trust.js";
 import {
   failureOf,
+  isAttempted,
   NO_USAGE,
   outputOf,
   type RunState,
@@ -99,22 +103,6 @@ export interface RunEnd {
   readonly exchange?: Exchange;
 }
 
-export interface KeyedWrite {
-  readonly tenant: string;
-  readonly tool: string;
-  readonly key: string;
-  readonly input: Json;
-  readonly run: string;
-  readonly path: string;
-  readonly attempt: number;
-  readonly origin: string;
-}
-
-export type WriteChange = { readonly write: KeyedWrite } & (
-  | { readonly status: "done"; readonly result: Json }
-  | { readonly status: "unknown" | "free" }
-);
-
 /** `run` is the state after `events`, and `before` its status before them. */
 export function indexRows(run: RunState, events: readonly Event[], before: RunStatus): IndexRows {
   const { key, id: runId, metered, notifies } = run.start;
@@ -158,7 +146,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     if (metered && "settles" in event && event.settles !== undefined) lifted.push(event.settles);
     relays.push(...relaysOf(run, event).map((body, place) => ({ id: `${key}_${seq}_${place}`, body })));
     const usage = "usage" in event && !("rehearsed" in event && event.rehearsed) ? event.usage : undefined;
-    const prompt = (task.kind === "model" && task.call?.promptVersion) || "";
+    const prompt = (usage && task.rules.shows(task).promptVersion) || "";
     if (usage) calls.push({ runId, seq, path, at, day: dayOf(at), agent: task.spec.name, prompt, usage });
   }
   const status = statusOf(run);
@@ -228,9 +216,8 @@ export function endOf(run: RunState, root: Task): RunEnd {
     replanned ||= isReplan(task);
     intervened ||= task.asked;
     repeated ||= Boolean(task.redo) || task.openedAt !== task.createdAt || (isTry(task) && task.index > 0);
-    repeated ||=
-      ("failures" in task && task.failures > 0 && task.attempts > 1) ||
-      (task.kind === "model" && task.reply?.reading.kind === "faults");
+    repeated ||= isAttempted(task) && task.failures > 0 && task.attempts > 1;
+    repeated ||= readingOf(task)?.kind === "faults";
   }
   const output = outputOf(root);
   const exchange =
@@ -252,30 +239,4 @@ export function endOf(run: RunState, root: Task): RunEnd {
     intervened,
     exchange,
   };
-}
-
-export function keyedWrite({ run, spec, path, attempts }: ToolTask, key: string, input: Json): KeyedWrite {
-  const { tenant, id, requester } = run.start;
-  // One requester's result is never handed to another.
-  return {
-    tenant,
-    tool: spec.name,
-    key,
-    input: [input, requester?.id ?? null],
-    run: run.start.key,
-    path,
-    attempt: attempts,
-    origin: `${id}:${path}`,
-  };
-}
-
-function changeOf(task: ToolTask): WriteChange[] {
-  const write = keyedWrite(task, task.businessKey ?? "", task.input ?? null);
-  const result = task.end?.status === "done" ? task.end.output : task.landed;
-  if (result !== undefined) return [{ write, status: "done", result }];
-  if (task.run.inFlight.has(task) || task.phase === "finishing") return [];
-  const last = task.decisions.at(-1);
-  const ruledOut = last?.ask.kind === "outcome-unknown" && last.verdict === "rejected";
-  const fellBack = task.openChildren > 0 || task.children.some((one) => one.kind === "tool" && one.uncertain);
-  return [{ write, status: (task.uncertain && !ruledOut) || fellBack || task.accepted ? "unknown" : "free" }];
 }

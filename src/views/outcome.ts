@@ -1,7 +1,6 @@
 import {
   failureOf,
   isBeneathGuard,
-  isTopmost,
   NO_USAGE,
   outputOf,
   type RunState,
@@ -49,7 +48,7 @@ function standing(run: RunState, language?: Language): Omit<Outcome, "id" | "sta
   const { root } = run;
   const tasks = [...run.tasks.values()];
   const grounds = new Set(groundsOf(root));
-  const links = tasks.filter(isLink);
+  const links = tasks.filter((task) => task.parent?.rules.children?.isLink?.(task.parent, task));
   const failure = root?.end ? failureOf(root) : run.blocked;
   return compact({
     output: outputOf(root),
@@ -79,11 +78,6 @@ function waitingOf(task: Task): Waiting[] {
         }),
       ]
     : [];
-}
-
-function isLink({ parent, role }: Task): boolean {
-  if (role === "work") return true;
-  return parent?.kind === "plan" || (parent?.kind === "flow" && isTopmost(parent));
 }
 
 function linkOf(task: Task, language?: Language): Link {

@@ -8,9 +8,8 @@
 
 import { engineCode, type Failure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
-import { returnedIds } from "../core/kinds/team/replies.js";
 import { refusalOf } from "../core/policy/asks.js";
-import { failureOf, type GraphTask, isBeneathGuard, type RunState, type Task } from "../core/state.js";
+import { failureOf, isBeneathGuard, type RunState, type Task } from "../core/state.js";
 import { type Language, type Phrase, say, wordsOf } from "../core/words/say.js";
 import { compact } from "./asks.js";
 import type { Notice } from "./index-rows.js";
@@ -219,35 +218,9 @@ function shownPlan({ path, source, plan, estimate }: PlanView): PlanView {
 }
 
 /** Whether a model call's text goes on to be the run's answer, with no check or person to pass on the way. */
-function writesAnswer(call: Task | undefined): boolean {
-  return call?.kind === "model" && (call.role === "turn" || call.role === "answer") && isAnswer(call.owner);
-}
-
-/** A step that depends on this one may be what approves it. */
-function isLast({ progress }: GraphTask, id: string): boolean {
-  return !progress.layout.dependants.get(id)?.length;
-}
-
-function isAnswer(task: Task): boolean {
-  const { parent, id } = task;
+function writesAnswer(task: Task | undefined): boolean {
   // A transform may take out what the model wrote.
-  if (task.spec.written) return false;
-  if (task.kind === "team" && task.spec.onDoubt !== "degrade") return false;
-  switch (parent?.kind) {
-    case undefined:
-      return true;
-    case "router":
-      return isAnswer(parent);
-    case "flow":
-      return parent.spec.returns === id && isLast(parent, id) && isAnswer(parent);
-    case "plan":
-      return (
-        returnedIds(parent.plan).includes(id) &&
-        !parent.plan.more &&
-        isLast(parent, id) &&
-        isAnswer(parent.parent)
-      );
-    default:
-      return false;
-  }
+  if (!task || task.spec.written) return false;
+  const { parent } = task;
+  return !parent || (Boolean(parent.rules.children?.givesAnswer?.(parent, task)) && writesAnswer(parent));
 }

@@ -58,7 +58,7 @@ export function taskView(task: Task, language?: Language): TaskView {
     confidence: confidenceOf(task),
     error: failure && inLanguage(failure, language),
     replayed: done && end.replayOf !== undefined ? true : undefined,
-    needs: task.parent?.kind === "each" ? [] : (task.step?.needs ?? []),
+    needs: task.step === task.parent?.step ? [] : (task.step?.needs ?? []),
     restsOn: restsOn(task).map(({ path }) => path),
     doubt: done ? end.doubt && say(end.doubt, language) : undefined,
     doubtful: (done && isDoubtful(task, task.confidence)) || undefined,

@@ -1,4 +1,3 @@
-import { dissentersOf } from "../core/kinds/panel/votes.js";
 import { givenTo, isDoubtful, madeFrom } from "../core/policy/trust.js";
 import { outputOf, type Task } from "../core/state.js";
 import { type Language, say } from "../core/words/say.js";
@@ -31,8 +30,7 @@ export function doubtOf(task: Task, language?: Language): Doubt[] {
 }
 
 export function dissentOf(task: Task): Dissent[] {
-  if (task.kind !== "panel") return [];
-  return dissentersOf(task).map((one) => ({
+  return (task.rules.dissenters?.(task) ?? []).map((one) => ({
     path: one.path,
     panel: task.spec.name,
     member: one.spec.name,

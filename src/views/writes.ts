@@ -1,7 +1,8 @@
 import { preview } from "../core/json.js";
 import { editOf } from "../core/kinds/tool/edits.js";
+import { unboundOf } from "../core/kinds/tool/spec.js";
 import { distinctWrites } from "../core/kinds/tool/writes.js";
-import { isBeneathGuard, type RunState, unboundOf } from "../core/state.js";
+import { isBeneathGuard, type RunState } from "../core/state.js";
 import { type Language, say } from "../core/words/say.js";
 import { compact } from "./asks.js";
 import { summaryOf } from "./tasks.js";

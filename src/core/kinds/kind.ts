@@ -1,3 +1,4 @@
+import type { Lack } from "../endings.js";
 import type { Failure } from "../errors.js";
 import type { Event, TaskCreated, TaskEvent } from "../events.js";
 import type { Json } from "../json.js";
@@ -5,7 +6,7 @@ import type { Shown } from "../model.js";
 import type { Recorded } from "../recording.js";
 import type { ModelSettings, NodeSpec, Step } from "../spec.js";
 import type { Instant, Role, RouterTask, Task, TaskBase } from "../state.js";
-import type { Place } from "./graph/inputs.js";
+import type { Place } from "./graph/place.js";
 import type { Routing } from "./router/picks.js";
 
 /** All that is particular to one kind of task. The rest of the core is written once, over these. */
@@ -33,8 +34,16 @@ export interface Kind<Own extends TaskBase> {
   readonly delegates?: true;
   /** Whether a model chose the calls beneath it. Those that are `once` then need approval by default. */
   isModelsChoice?(task: Own): boolean;
-  /** Whether a later child gives up the work of an earlier one. Present in kinds that may do their work again. */
-  supersedes?(task: Own, earlier: Task, later: Task): boolean;
+  /** Its later children may do the work of its earlier ones again. */
+  readonly repeats?: true;
+  /** It is a leaf whose recorded result a replay uses. */
+  readonly isReplayed?: true;
+  /** The runnables that it may still need, where those are not all that its spec names. */
+  ahead?(task: Own): readonly string[];
+  /** For a task that is done: the work that it left undone. */
+  missing?(task: Own): Lack[];
+  /** For a task that is done: the children whose results it decided against. */
+  dissenters?(task: Own): Task[];
   readonly children?: ChildRules<Own>;
 }
 
@@ -48,12 +57,16 @@ export interface ChildRules<Own> {
   givenTo?(task: Own, child: Task): Task[];
   /** Whether the child is a member whose results go into its record. */
   isMember?(task: Own, child: Task): boolean;
+  /** Whether the outcome's chain lists the child. */
+  isLink?(task: Own, child: Task): boolean;
+  /** Whether the child's output becomes this task's own, with no check or person on the way. */
+  givesAnswer?(task: Own, child: Task): boolean;
   /** The children that a fork from this one keeps. By default, those before it. */
   keptBeside?(task: Own, child: Task): Task[];
   /** The earlier tasks whose work this child does again. */
   redoneBy?(task: Own, child: Task): Task[];
   /** Whether the child's work has since been done again, so that what it said no longer stands. */
-  isWithdrawn?(task: Own, child: Task): boolean;
+  isReplaced?(task: Own, child: Task): boolean;
   /** The siblings whose writes come before the child's, nearest first. A planned one may not exist yet. */
   writersBefore?(task: Own, child: Task): Iterable<{ path: string; other?: Task }>;
   onCreated?(task: Own, child: Task): void;

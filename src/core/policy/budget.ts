@@ -1,6 +1,7 @@
 import { fail } from "../endings.js";
 import type { Event } from "../events.js";
 import { isList, isObject } from "../json.js";
+import { isPlanned } from "../kinds/graph/place.js";
 import type { Quote } from "../model.js";
 import { type Instant, lineage, type ModelTask, ownLimit, type Task } from "../state.js";
 import { type Words, worded, wordsOf } from "../words/say.js";
@@ -74,7 +75,7 @@ export function tokensLeft(task: Task): number {
 }
 
 function memberAbove(task: Task): Task | undefined {
-  return lineage(task).find(({ parent }) => parent?.kind === "plan");
+  return lineage(task).find(isPlanned);
 }
 
 /** What a member has spent, as a multiple of what it may spend without an alert. */

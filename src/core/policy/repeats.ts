@@ -1,8 +1,9 @@
+import { isPlanned } from "../kinds/graph/place.js";
 import { lineage, type Task } from "../state.js";
 
 /** Whether its later children may do the work of its earlier ones over again. */
 export function isRepeater({ rules }: Task): boolean {
-  return rules.supersedes !== undefined;
+  return rules.repeats === true;
 }
 
 export function mayRepeat({ parent, index }: Task): boolean {
@@ -17,11 +18,19 @@ export function branchOf(task: Task, other: Task): Task | undefined {
 
 /** Whether `earlier` was part of work that has been given up, and `task` is part of what came in its place. */
 export function supersedes(task: Task, earlier: Task): boolean {
-  const fork = branchOf(earlier, task)?.parent;
-  return fork?.rules.supersedes?.(fork, earlier, task) ?? false;
+  const branch = branchOf(earlier, task);
+  if (!branch?.parent || !isRepeater(branch.parent)) return false;
+  // A new plan keeps the finished tasks of the old one, so each of those counts by itself.
+  const work = lineage(earlier).find((one) => isPlanned(one) && one.parent === branch) ?? branch;
+  return work.end?.status !== "done" || isReplaced(work);
 }
 
 /** Whether a task belongs to a try that has since been done again. What it said then no longer stands. */
 export function isWithdrawn(said: Task): boolean {
-  return lineage(said).some((task) => task.parent?.rules.children?.isWithdrawn?.(task.parent, task));
+  return lineage(said).some(isReplaced);
+}
+
+/** The one rule for finished work that no longer stands: its parent has had it done again. */
+export function isReplaced(task: Task): boolean {
+  return task.parent?.rules.children?.isReplaced?.(task.parent, task) ?? false;
 }

@@ -1,6 +1,7 @@
 import { around, isList, isObject, type Json } from "../../core/json.js";
 import { itemsOf } from "../../core/kinds/agent/batches.js";
-import { needsOf, placeOf } from "../../core/kinds/graph/inputs.js";
+import { needsOf } from "../../core/kinds/graph/inputs.js";
+import { placeOf } from "../../core/kinds/graph/place.js";
 import { textOfParts } from "../../core/model.js";
 import { writtenOutput } from "../../core/spec.js";
 import type { AgentTask, ModelTask } from "../../core/state.js";

@@ -1,8 +1,9 @@
 import { type Json, textOf } from "../../core/json.js";
 import { callIdOf } from "../../core/kinds/agent/decide.js";
+import { unboundOf } from "../../core/kinds/tool/spec.js";
 import { type Message, textOfParts } from "../../core/model.js";
 import { isDoubtful } from "../../core/policy/trust.js";
-import { childOf, failureOf, type ModelTask, type Task, unboundOf } from "../../core/state.js";
+import { childOf, failureOf, type ModelTask, type Task } from "../../core/state.js";
 import { say } from "../../core/words/say.js";
 import { correction } from "../conversation.js";
 import { EDITED, editsIn, viewOf } from "../results.js";

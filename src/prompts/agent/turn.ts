@@ -1,12 +1,10 @@
-import { canonical, isObject, isProse, type JsonSchema } from "../../core/json.js";
+import { canonical, isObject, isProse } from "../../core/json.js";
 import { callIdOf, outcomeOf, turnsOf } from "../../core/kinds/agent/decide.js";
-import { placeOf } from "../../core/kinds/graph/inputs.js";
-import { isArbiter } from "../../core/kinds/panel/votes.js";
-import { isReviewer, isTry, VERDICT } from "../../core/kinds/review/tries.js";
+import { expectedOutput, reports, unmetRequirement } from "../../core/kinds/agent/duties.js";
+import { placeOf } from "../../core/kinds/graph/place.js";
 import { answersRequest } from "../../core/kinds/team/replies.js";
 import { isWriteCall } from "../../core/kinds/tool/write-order.js";
 import { writesUnder } from "../../core/kinds/tool/writes.js";
-import { writtenOutput } from "../../core/spec.js";
 import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "../conversation.js";
@@ -111,7 +109,7 @@ export function dutyOf(agent: AgentTask, distrusted = false): Duty {
     writes: spec.writes,
     mustReport: spec.writes || answersRequest(agent),
     handsBack: answersRequest(agent),
-    mayDoubt: isMember && place?.graph.kind === "plan" && place.step.needs.length > 0,
+    mayDoubt: isMember && place?.plan !== undefined && place.step.needs.length > 0,
     receipts: mayReplyEarly ? [...new Set(fields)] : undefined,
   };
 }
@@ -141,36 +139,4 @@ function objectionTo(
   const fault = `You have changed nothing. If a change was asked for and is allowed, call its tool now. Otherwise call ${tool} with the status nothing-asked, not-allowed or not-possible.`;
   const isAgain = said === undefined && wasCorrected;
   return { reading: { kind: "faults", faults: [fault], ...(isAgain && { uncalled: true }) } };
-}
-
-/** A try under `checks` takes its role from the checked task. */
-function seatOf(task: Task): Task {
-  return task.parent && isTry(task) ? task.parent : task;
-}
-
-/** Its own output schema, or else the one that its seat calls for. */
-export function expectedOutput(task: Task): JsonSchema | undefined {
-  const seat = seatOf(task);
-  if (task.spec.output || task.kind !== "agent") return writtenOutput(task.spec);
-  return isReviewer(seat)
-    ? VERDICT
-    : seat.parent?.kind === "panel"
-      ? writtenOutput(seat.parent.spec)
-      : undefined;
-}
-
-/** Members of teams and panels, and a router's that may decline, report a status and a confidence with their data. */
-function reports(agent: AgentTask): boolean {
-  const seat = seatOf(agent);
-  if (isReviewer(seat) || isArbiter(seat)) return false;
-  if (seat.parent?.kind === "router") return agent.spec.declines !== undefined;
-  return seat.parent?.kind === "panel" || placeOf(agent)?.graph.kind === "plan";
-}
-
-export function unmetRequirement({ spec, children }: AgentTask): string | undefined {
-  const succeeded = children.filter(({ kind, end }) => kind !== "model" && end?.status === "done");
-  const unmet = spec.requires.filter((name) => !succeeded.some((call) => call.spec.name === name));
-  return unmet.length > 0
-    ? `It does not count until you have called ${unmet.join(" and ")}, with success.`
-    : undefined;
 }

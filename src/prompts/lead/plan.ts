@@ -1,10 +1,10 @@
 import { isObject, isProse, type Json, leavesOf } from "../../core/json.js";
-import { placeOf } from "../../core/kinds/graph/inputs.js";
+import { placeOf, plansAbove } from "../../core/kinds/graph/place.js";
 import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../../core/kinds/team/planned.js";
 import { needsReplan, plansLeft } from "../../core/kinds/team/rounds.js";
 import { type Checked, textOfParts } from "../../core/model.js";
 import { DEFAULT_LIMITS, readsDescription, writtenOutput } from "../../core/spec.js";
-import { lineage, type ModelTask, type TeamTask } from "../../core/state.js";
+import type { ModelTask, TeamTask } from "../../core/state.js";
 import { readJson } from "../../models/read-json.js";
 import type { PlanContext } from "../../planning/check.js";
 import { sameWork } from "../../planning/compare.js";
@@ -137,7 +137,7 @@ function speaksForItself(team: TeamTask): boolean {
 
 /** All that a constraint may be quoted from. To a team inside a plan, that plan's words are the requester's. */
 function wordsOfPeople(team: TeamTask, call: ModelTask): string[] {
-  const above = lineage(team).filter((task) => task.kind === "plan");
+  const above = plansAbove(team);
   return leavesOf([
     team.input ?? null,
     (team.run.start.history ?? []).map(({ request }) => request),

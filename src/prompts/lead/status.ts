@@ -1,5 +1,7 @@
 import { isObject, type Json, preview, textOf } from "../../core/json.js";
+import { readingOf } from "../../core/kinds/model/decide.js";
 import { plansOf } from "../../core/kinds/team/planned.js";
+import { unboundOf } from "../../core/kinds/tool/spec.js";
 import { isDoubtful } from "../../core/policy/trust.js";
 import {
   childOf,
@@ -8,7 +10,6 @@ import {
   type PlanTask,
   type Task,
   type TeamTask,
-  unboundOf,
 } from "../../core/state.js";
 import { NO_WRITES } from "../brief.js";
 import { bullets, paragraphs } from "../conversation.js";
@@ -38,8 +39,7 @@ export function statusTable(team: TeamTask, call: ModelTask): Part[] {
     last && failure ? [material("result", "plan", [last], failure.message, "The plan failed:")] : [];
   const writes = writesBy(plans);
   const none = last && team.spec.writes && writes.length === 0 && NO_WRITES;
-  const said = team.children[call.index - 1];
-  const reading = said?.kind === "model" ? said.reply?.reading : undefined;
+  const reading = readingOf(team.children[call.index - 1]);
   const left =
     reading?.kind === "result" &&
     reading.status === "unfinished" &&

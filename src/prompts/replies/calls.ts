@@ -1,6 +1,7 @@
 import { messageOf, suggest } from "../../core/errors.js";
 import type { CallReading } from "../../core/events.js";
 import { around, isObject, type Json, type JsonSchema, toJson } from "../../core/json.js";
+import { KINDS } from "../../core/kinds/index.js";
 import type { ReplyPart, ToolOffer } from "../../core/model.js";
 import { parseJson } from "../../core/outside-json.js";
 import { BUILTIN_TOOLS, type BuiltinTool, type Contract, type ToolSpec } from "../../core/spec.js";
@@ -25,7 +26,7 @@ export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offe
     if (node.input?.type === "object")
       return { name, description: node.description, input: node.input, identifiers };
     if (node.input) return inField(node, "input", node.input);
-    if (node.kind === "agent" || node.kind === "team") return inField(node, "request", TEXT);
+    if (KINDS[node.kind].delegates) return inField(node, "request", TEXT);
     return { name, description: node.description, input: { type: "object", additionalProperties: true } };
   });
   const offered: Record<BuiltinTool, unknown> = {

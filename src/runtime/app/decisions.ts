@@ -1,7 +1,8 @@
 import { ConvokeError } from "../../core/errors.js";
 import { isObject, type Json, textOf } from "../../core/json.js";
+import { boundOf, unboundOf } from "../../core/kinds/tool/spec.js";
 import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../../core/policy/asks.js";
-import { boundOf, type RunState, type Task, unboundOf } from "../../core/state.js";
+import type { RunState, Task } from "../../core/state.js";
 import { checkPlan } from "../../planning/check.js";
 import { nextPlanContext } from "../../planning/context.js";
 import { type Schema, validate } from "../../schemas/schema.js";

@@ -18,9 +18,9 @@ import { type Clock, systemClock } from "../../time/clock.js";
 import { Accounts } from "../../tools/accounts.js";
 import { ClusterScheduler } from "../dispatch/clustered.js";
 import { Feed } from "../feed.js";
+import { verifyGrants } from "../kinds/tool/grants.js";
 import type { Payer, Services } from "../services.js";
 import { App, type Drive, type Extras } from "./app.js";
-import { verifyGrants } from "./grants.js";
 
 export const DEFAULT_STORE = ".convoke/runs.db";
 

@@ -3,8 +3,8 @@ import { type Config, checkRunnable } from "../../define/config.js";
 import * as is from "../../define/options.js";
 import type { Runnable } from "../../define/runnable.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
+import { verifyGrants } from "../kinds/tool/grants.js";
 import type { Services } from "../services.js";
-import { verifyGrants } from "./grants.js";
 import type { StartOptions } from "./start.js";
 
 /** Gives what a start names, and throws unless it can run. */

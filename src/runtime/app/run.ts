@@ -1,10 +1,9 @@
-import { ConvokeError, suggest } from "../../core/errors.js";
+import { ConvokeError } from "../../core/errors.js";
 import type { Event } from "../../core/events.js";
 import { type Json, toJson } from "../../core/json.js";
 import { hasStandingRejection } from "../../core/policy/rejections.js";
 import { reopenFailed } from "../../core/policy/retry.js";
 import { type Recording, recordingOf } from "../../core/recording.js";
-import type { WaitSpec } from "../../core/spec.js";
 import { type RunState, statusOf } from "../../core/state.js";
 import * as is from "../../define/options.js";
 import { Bell } from "../../time/clock.js";
@@ -15,6 +14,8 @@ import type { Moment, Outcome, PromptView, RunSummary, Trace, Update } from "../
 import { amend, findRun, loadRun } from "../amend.js";
 import type { Driven } from "../dispatch/worker.js";
 import { guardWordsTo } from "../guarded-text.js";
+import { correction } from "../kinds/router/correction.js";
+import { waitFor } from "../kinds/wait/signal.js";
 import type { Host } from "../services.js";
 import { fitting } from "./decisions.js";
 import { sentPromptOf } from "./sent-prompt.js";
@@ -141,23 +142,8 @@ export class Run<Output = Json> {
       { member, ...options },
       { member: is.required(is.name), by: is.required(is.label), path: is.text },
     );
-    const { remotes } = this.#host.services;
-    const registered = (await remotes.list(this.tenant)).map(({ spec }) => spec);
-    await this.#amend((run) => {
-      const task = [...run.tasks.values()].find(
-        ({ kind, path }) => kind === "router" && path === (options.path ?? path),
-      );
-      if (task?.kind !== "router")
-        throw new ConvokeError("not-found", `The run "${this.id}" has no routing decision there.`);
-      const admitted = registered.filter(({ tags }) => tags?.some((tag) => task.spec.admits?.includes(tag)));
-      const members = [...task.spec.members, ...admitted.map(({ name }) => name)];
-      if (members.includes(member))
-        return [{ type: "route.corrected", path: task.path, member, by: options.by }];
-      throw new ConvokeError(
-        "bad-input",
-        `"${task.spec.name}" has no member "${member}".${suggest(member, members)}`,
-      );
-    });
+    const registered = await this.#host.services.remotes.list(this.tenant);
+    await this.#amend((run) => [correction(run, registered, member, options)]);
   }
 
   /** Delivers a signal. One that comes before the run waits for it is kept. `from` says that the requester sent it. */
@@ -174,29 +160,7 @@ export class Run<Output = Json> {
     );
     const { store, catalog } = this.#host.services;
     const spec = await store.journal.spec(await findRun(this.#host.services, { key: this.#key }));
-    const waits = Object.values(spec.nodes).filter((node) => node.kind === "wait");
-    const wait = waits.find(({ signal }) => signal === name.split(":")[0]);
-    if (!wait) {
-      const hint = suggest(
-        name,
-        waits.flatMap(({ signal }) => signal ?? []),
-      );
-      throw new ConvokeError(
-        "bad-input",
-        `Nothing in the run "${this.id}" waits for a signal "${name}".${hint}`,
-      );
-    }
-    // Today's code says who may send it, so that a run which was already waiting follows a change.
-    const isOpen = (pinned: WaitSpec): boolean => {
-      const today = catalog.find(pinned.name)?.spec ?? pinned;
-      return today.kind === "wait" && today.from === "requester";
-    };
-    if (options.from && !waits.filter(({ signal }) => signal === wait.signal).every(isOpen)) {
-      throw new ConvokeError(
-        "forbidden",
-        `The signal "${name}" is not the requester's to send. It takes an admin.`,
-      );
-    }
+    const wait = waitFor(catalog, spec, name, options.from !== undefined);
     const sent = toJson(given, "The signal's value");
     const root = options.from && (await this.#state()).root;
     const said = root ? await guardWordsTo(this.#host.services, root, sent, wait.output) : sent;

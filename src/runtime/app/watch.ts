@@ -1,9 +1,9 @@
 import type { Event } from "../../core/events.js";
 import { isProse } from "../../core/json.js";
+import { expectedOutput } from "../../core/kinds/agent/duties.js";
 import { outputOf, type RunState, type Task } from "../../core/state.js";
 import { LANGUAGES, type Language } from "../../core/words/say.js";
 import * as is from "../../define/options.js";
-import { expectedOutput } from "../../prompts/agent/turn.js";
 import { Bell } from "../../time/clock.js";
 import { askOf } from "../../views/asks.js";
 import { outcomeOf } from "../../views/outcome.js";

@@ -27,7 +27,7 @@ export interface Attempt {
   /** Throws if the attempt has been aborted. */
   assertWanted(): void;
   /** Starts a tool's timeout, which time spent waiting for a turn does not count against. */
-  begin(): void;
+  begin(timeoutMs: number, mayWrite: boolean): void;
   /** Aborts the attempt if this process has lost the run, which it may have done since that instant. */
   confirm(since: number): Promise<void>;
 }
@@ -48,7 +48,6 @@ export function perform(
   stillOurs: (since: number) => Promise<boolean>,
 ): Performance {
   const { path, attempts: attempt } = task;
-  const { timeoutMs } = task.kind === "tool" ? task.spec : task.settings;
   const controller = new AbortController();
   let cancelTimeout = (): void => {};
   let givenUp = false;
@@ -57,14 +56,16 @@ export function perform(
     cancelTimeout();
     controller.abort(reason);
   };
-  const timeOut = (): void => {
-    const failure = { code: "timeout", message: `No result came within ${timeoutMs} ms.`, retryable: true };
-    const uncertain = (task.kind === "tool" && task.spec.effect !== "read") || undefined;
-    report({ path, attempt, event: { type: "attempt.failed", path, failure, uncertain } });
-    abort(new DOMException(failure.message, "TimeoutError"));
-  };
-  const begin = (): void => {
-    cancelTimeout = services.clock.after(timeoutMs, timeOut);
+  const begin = (timeoutMs: number, mayWrite: boolean): void => {
+    cancelTimeout = services.clock.after(timeoutMs, () => {
+      const failure = { code: "timeout", message: `No result came within ${timeoutMs} ms.`, retryable: true };
+      report({
+        path,
+        attempt,
+        event: { type: "attempt.failed", path, failure, uncertain: mayWrite || undefined },
+      });
+      abort(new DOMException(failure.message, "TimeoutError"));
+    });
   };
   const confirm = async (since: number): Promise<void> => {
     if (!(await stillOurs(since))) abort();

@@ -1,6 +1,7 @@
 import { partsOf } from "../../core/kinds/index.js";
+import { isRegistered } from "../../core/kinds/tool/spec.js";
 import type { NodeSpec } from "../../core/spec.js";
-import { childOf, nodeOf, type RunState, type Task } from "../../core/state.js";
+import { nodeOf, type RunState } from "../../core/state.js";
 import type { Catalog } from "../../define/catalog.js";
 import { misfit } from "../../planning/fit.js";
 import { typeOfSchema } from "../../planning/types.js";
@@ -14,19 +15,14 @@ export function bindingFaults(run: RunState, catalog: Catalog): string[] {
   for (const task of run.tasks.values()) {
     if (task.end) continue;
     needed.add(task.spec.name);
-    for (const name of partsAhead(task)) reachable.add(name);
+    for (const name of task.rules.ahead?.(task) ?? partsOf(task.spec)) reachable.add(name);
   }
   for (const name of reachable) for (const part of partsOf(nodeOf(run.spec, name))) reachable.add(part);
   return [...new Set([...needed, ...reachable])].flatMap((name) => faultsOf(nodeOf(run.spec, name), catalog));
 }
 
-function partsAhead(task: Task): readonly string[] {
-  if (task.kind !== "flow") return task.kind === "review" ? [task.spec.name] : partsOf(task.spec);
-  return task.spec.steps.filter(({ id }) => !childOf(task, id)).map(({ node }) => node);
-}
-
 function faultsOf(pinned: NodeSpec, catalog: Catalog): string[] {
-  if (pinned.kind === "tool" && pinned.remote?.registered) return [];
+  if (isRegistered(pinned)) return [];
   const today = catalog.find(pinned.name)?.spec;
   const it = `${pinned.kind} "${pinned.name}"`;
   if (!today) return [`${it} is not defined`];

@@ -1,6 +1,7 @@
 import { digest } from "../../core/digest.js";
 import type { Event } from "../../core/events.js";
 import { canonical, type Json } from "../../core/json.js";
+import { plansAbove } from "../../core/kinds/graph/place.js";
 import { isTry } from "../../core/kinds/review/tries.js";
 import { CAPS } from "../../core/policy/trust.js";
 import type { RunState } from "../../core/state.js";
@@ -59,12 +60,11 @@ function filesOf(run: RunState): string {
 
 /** A tool may see more under one agent's account than under another's. */
 function accountAbove(task: Task): string | null {
-  return lineage(task).find(({ kind }) => kind === "agent" || kind === "team")?.spec.account ?? null;
+  return lineage(task).find(({ rules }) => rules.delegates)?.spec.account ?? null;
 }
 
 /** The cache would only give back the result that is in doubt. */
 function isBeingRedone(task: Task): boolean {
-  return lineage(task).some(
-    (above) => above.redo || (above.kind === "plan" && above.redoes) || (isTry(above) && above.index > 0),
-  );
+  const isAgain = (above: Task): boolean => Boolean(above.redo) || (isTry(above) && above.index > 0);
+  return lineage(task).some(isAgain) || plansAbove(task).some(({ redoes }) => redoes);
 }

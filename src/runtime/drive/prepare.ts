@@ -3,7 +3,7 @@
 import { handleOf } from "../../core/attachments.js";
 import type { Event } from "../../core/events.js";
 import type { Json } from "../../core/json.js";
-import { placeOf } from "../../core/kinds/graph/inputs.js";
+import { placeOf } from "../../core/kinds/graph/place.js";
 import { isTry } from "../../core/kinds/review/tries.js";
 import { employerOf, isWeak, NO_RECORD } from "../../core/policy/records.js";
 import type { Task } from "../../core/state.js";

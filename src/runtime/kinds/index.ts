@@ -1,7 +1,7 @@
 /** Where a kind needs more of the runtime than `prepareTask` and `finishTask` do. A kind that needs nothing has no entry. */
 
 import type { Event } from "../../core/events.js";
-import { placeOf } from "../../core/kinds/graph/inputs.js";
+import { placeOf } from "../../core/kinds/graph/place.js";
 import { callModel } from "../../core/kinds/model/decide.js";
 import { approverOf } from "../../core/kinds/tool/decide.js";
 import type { Task } from "../../core/state.js";

@@ -1,7 +1,9 @@
 /** A task in the words of OpenTelemetry's GenAI conventions. Their names are all here, since they still change. */
+
 import type { Attributes } from "@opentelemetry/api";
 import { ConvokeError } from "../../core/errors.js";
 import { textOf } from "../../core/json.js";
+import { readingOf } from "../../core/kinds/model/decide.js";
 import type { Message, ModelReply, ReplyPart } from "../../core/model.js";
 import { tryJson } from "../../core/outside-json.js";
 import { childOf, type ModelTask, outputOf, type Task, type ToolTask } from "../../core/state.js";
@@ -161,6 +163,6 @@ function partOf(part: ReplyPart): object {
 function modelsIdOf(task: ToolTask): string | undefined {
   const [turnId = "", index] = task.id.split(".call-");
   const turn = task.parent && index !== undefined ? childOf(task.parent, turnId) : undefined;
-  const reading = turn?.kind === "model" ? turn.reply?.reading : undefined;
+  const reading = readingOf(turn);
   return reading?.kind === "calls" ? reading.calls[Number(index)]?.id : undefined;
 }

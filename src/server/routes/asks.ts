@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { ConvokeError } from "../../core/errors.js";
+import { boundOf } from "../../core/kinds/tool/spec.js";
 import { runKeyOfAsk } from "../../core/policy/asks.js";
-import { boundOf } from "../../core/state.js";
 import { findAsk } from "../../runtime/app/decisions.js";
 import type { Decider } from "../../runtime/app/options.js";
 import type { Run as RunHandle } from "../../runtime/app/run.js";

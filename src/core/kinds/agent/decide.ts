@@ -1,7 +1,6 @@
 import { fail, failLike } from "../../endings.js";
 import type { CallReading, Claim, Event } from "../../events.js";
 import { canonical, type Json, preview } from "../../json.js";
-import { beforeModel } from "../../look-ups.js";
 import { CAPS, isDoubtful, leastOf } from "../../policy/trust.js";
 import {
   type AgentTask,
@@ -14,7 +13,9 @@ import {
   type Task,
 } from "../../state.js";
 import { say, type Words, worded } from "../../words/say.js";
-import { needsOf, placeOf } from "../graph/inputs.js";
+import { needsOf } from "../graph/inputs.js";
+import { placeOf } from "../graph/place.js";
+import { beforeModel } from "../look-ups.js";
 import { callModel, callsOf, hasTriesLeft } from "../model/decide.js";
 import { plansOf } from "../team/planned.js";
 import { answersRequest, returnedIds } from "../team/replies.js";
@@ -122,7 +123,7 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
 /** A plan that has a write wait for this task assumes that it is done. Where it is not, the lead must look again. */
 function isWaitedForByWrite(task: AgentTask): boolean {
   const place = placeOf(task);
-  if (place?.graph.kind !== "plan" || lineage(task).some(({ kind }) => kind === "panel")) return false;
+  if (!place?.plan || lineage(task).some(({ kind }) => kind === "panel")) return false;
   const after = new Set([place.step]);
   for (const { id } of after)
     for (const step of place.graph.progress.layout.dependants.get(id) ?? []) after.add(step);
@@ -131,7 +132,7 @@ function isWaitedForByWrite(task: AgentTask): boolean {
 
 function doubtedSource(task: AgentTask, id: string | undefined): Task | undefined {
   const place = placeOf(task);
-  if (place?.graph.kind !== "plan" || lineage(task).some(({ kind }) => kind === "panel")) return undefined;
+  if (!place?.plan || lineage(task).some(({ kind }) => kind === "panel")) return undefined;
   return needsOf(place).find((need) => need.id === id && need.end?.status === "done");
 }
 

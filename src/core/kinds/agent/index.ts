@@ -1,12 +1,12 @@
 import { notify } from "../../agenda.js";
-import { brokenLookUps } from "../../look-ups.js";
 import { sum, TOKENS_PER_CALL } from "../../policy/estimate.js";
-import { branchOf } from "../../policy/repeats.js";
 import type { Audience, Common, ModelSettings } from "../../spec.js";
 import type { ModelTask, TaskBase } from "../../state.js";
 import type { RunnableKind } from "../kind.js";
+import { brokenLookUps } from "../look-ups.js";
 import { writersAmong } from "../tool/write-order.js";
 import { decideAgent } from "./decide.js";
+import { leftByAgent } from "./missing.js";
 import { callsOfTry, turnOf } from "./trust.js";
 
 export interface AgentSpec extends Common, ModelSettings {
@@ -45,15 +45,14 @@ export const agent: RunnableKind<AgentTask> = {
   madeFrom: callsOfTry,
   records: () => [],
   shows: () => ({}),
-  supersedes(task, earlier, later) {
-    const branch = branchOf(earlier, later);
-    return branch?.end?.status !== "done" || branch.index < (task.redo?.from ?? 0);
-  },
+  missing: leftByAgent,
+  repeats: true,
   children: {
     givenTo: (task, child) =>
       child.kind === "model" ? [] : callsOfTry(task).filter(({ index }) => index < turnOf(child)),
+    givesAnswer: (_, { role }) => role === "turn",
     redoneBy: ({ children, redo }) => children.slice(0, redo?.from ?? 0),
-    isWithdrawn: ({ redo }, { index }) => index < (redo?.from ?? 0),
+    isReplaced: ({ redo }, { index }) => index < (redo?.from ?? 0),
     writersBefore: ({ children }, { index }) => writersAmong(children, index),
     // Once an agent's write names its resource, other agents' writes may pass it.
     onBegun: ({ run, path }) => notify(run.agenda, path),

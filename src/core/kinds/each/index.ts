@@ -2,7 +2,8 @@ import { isList } from "../../json.js";
 import { basisOf } from "../../policy/trust.js";
 import type { NodeSpec } from "../../spec.js";
 import type { Task, TaskBase } from "../../state.js";
-import { followedAt, placeOf } from "../graph/inputs.js";
+import { followedAt } from "../graph/inputs.js";
+import { placeOf } from "../graph/place.js";
 import type { Kind } from "../kind.js";
 import { writersAmong } from "../tool/write-order.js";
 import { decideEach } from "./decide.js";
@@ -31,12 +32,7 @@ export const each: Kind<EachTask> = {
     placeOf(task, { index }) {
       const place = placeOf(task);
       if (!place || !isList(task.input)) return place;
-      return {
-        graph: place.graph,
-        step: place.step,
-        item: task.input[index],
-        position: { index, total: task.input.length },
-      };
+      return { ...place, item: task.input[index], position: { index, total: task.input.length } };
     },
     givenTo(_, item) {
       const place = placeOf(item);

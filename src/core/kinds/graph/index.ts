@@ -8,6 +8,7 @@ import {
   childOf,
   failureOf,
   type GraphTask,
+  isTopmost,
   misplaced,
   type PlanSource,
   type Task,
@@ -16,7 +17,7 @@ import {
 } from "../../state.js";
 import type { ChildRules, Kind, RunnableKind } from "../kind.js";
 import { plansOf, stepTask } from "../team/planned.js";
-import { repliesIn } from "../team/replies.js";
+import { repliesIn, returnedIds } from "../team/replies.js";
 import { decideGraph } from "./decide.js";
 import { needsOf } from "./inputs.js";
 import { beginStep, type Layout, newProgress, type Progress, passStep, stepsOfPlan } from "./steps.js";
@@ -64,7 +65,6 @@ const graph = {
 
 const steps: ChildRules<GraphTask> = {
   stepOf: ({ progress }, id) => progress.layout.byId.get(id),
-  placeOf: (graph, { step }) => step && { graph, step },
   // An `each` rests on what all its items need. An item of a chain rests on its own earlier steps.
   givenTo(graph, { step }) {
     const chained = (step && graph.progress.layout.chained.get(step)) ?? [];
@@ -96,7 +96,13 @@ export const flow: RunnableKind<FlowTask> = {
   ...graph,
   create: (base, spec) =>
     Object.assign(base, { kind: "flow", spec, progress: newProgress(spec.steps) } as const),
-  children: steps,
+  ahead: (task) => task.spec.steps.filter(({ id }) => !childOf(task, id)).map(({ node }) => node),
+  children: {
+    ...steps,
+    placeOf: (graph, { step }) => step && { graph, step },
+    isLink: isTopmost,
+    givesAnswer: (task, { id }) => task.spec.returns === id && isLast(task, id),
+  },
   parts: (spec) => spec.steps.map(({ node }) => node),
   model: () => undefined,
   estimate: (spec, part) =>
@@ -128,6 +134,9 @@ export const plan: Kind<PlanTask> = {
   isModelsChoice: ({ source }) => source === "lead" || source === "cache",
   children: {
     ...steps,
+    placeOf: (plan, { step }) => step && { graph: plan, plan, step },
+    isLink: () => true,
+    givesAnswer: (task, { id }) => returnedIds(task.plan).includes(id) && !task.plan.more && isLast(task, id),
     isMember: (_, { spec }) => spec.kind !== "tool" || spec.remote !== undefined,
     // A member that failed half way and is planned again starts from its top.
     redoneBy: ({ parent, index, redoes }, { id, spec }) =>
@@ -135,7 +144,7 @@ export const plan: Kind<PlanTask> = {
         .slice(0, index)
         .flatMap(({ children }) => children)
         .filter((one) => (redoes ? one.id === id : one.spec === spec && one.end?.status !== "done")),
-    isWithdrawn: ({ parent, index }, child) =>
+    isReplaced: ({ parent, index }, child) =>
       !failureOf(child) &&
       plansOf(parent).some((later) => later.index > index && later.planned.has(child.id)),
     *writersBefore(task, { id }) {
@@ -149,6 +158,11 @@ export const plan: Kind<PlanTask> = {
     },
   },
 };
+
+/** A step that depends on this one may be what approves it. */
+function isLast({ progress }: GraphTask, id: string): boolean {
+  return !progress.layout.dependants.get(id)?.length;
+}
 
 function returnedTasks(graph: GraphTask): Task[] {
   const returns = graph.kind === "plan" ? graph.plan.returns : graph.spec.returns;

@@ -1,30 +1,17 @@
 import type { Json } from "../../json.js";
 import {
   follow,
-  type Position,
   parseReference,
   type Reference,
   type Resolved,
   resolve,
   withoutNot,
 } from "../../references.js";
-import { readsDescription, type Step } from "../../spec.js";
-import { type EachTask, type GraphTask, outputOf, type Task } from "../../state.js";
+import { readsDescription } from "../../spec.js";
+import { type EachTask, outputOf, type Task } from "../../state.js";
 import { sourceIn, sourceTask, stepTask } from "../team/planned.js";
+import type { Place } from "./place.js";
 import { isOfCurrentItem } from "./steps.js";
-
-/** Where a task stands in a flow or a plan. */
-export interface Place {
-  readonly graph: GraphTask;
-  readonly step: Step;
-  /** Present for an item of an `each`. */
-  readonly item?: Json;
-  readonly position?: Position;
-}
-
-export function placeOf(task: Task): Place | undefined {
-  return task.parent?.rules.children?.placeOf?.(task.parent, task);
-}
 
 /** The `each` steps whose items this step's items follow. */
 export function followedAt({ graph, step }: Place): EachTask[] {

@@ -1,9 +1,10 @@
 import { watch } from "../../agenda.js";
 import { fail, failLike } from "../../endings.js";
-import type { Event } from "../../events.js";
+import type { Event, Reading } from "../../events.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
 import type { Caller, Instant, ModelRole, ModelTask } from "../../state.js";
+import type { Task } from "../index.js";
 
 /** A model whose reply cannot be used is told why, and asked this many more times. */
 const MORE_TRIES = 2;
@@ -32,7 +33,7 @@ export function callModel(task: Caller, role: ModelRole): Event {
 
 export function hasTriesLeft(task: Caller): boolean {
   const latest = task.children.slice(task.since).slice(-1 - MORE_TRIES);
-  const faulty = latest.filter((child) => child.kind === "model" && child.reply?.reading.kind === "faults");
+  const faulty = latest.filter((child) => readingOf(child)?.kind === "faults");
   return faulty.length <= MORE_TRIES;
 }
 
@@ -44,4 +45,9 @@ export function sharedSummary(task: ModelTask): Event[] | undefined {
   if (first.end) return [failLike(task, first)];
   watch(task, first.path);
   return [];
+}
+
+/** What was made of a task's reply, if it is a model call that has one. */
+export function readingOf(task: Task | undefined): Reading | undefined {
+  return task?.kind === "model" ? task.reply?.reading : undefined;
 }

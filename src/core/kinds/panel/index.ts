@@ -1,11 +1,14 @@
+import { lackOf } from "../../endings.js";
+import { isBreakdown } from "../../errors.js";
 import { canonical } from "../../json.js";
 import { sum } from "../../policy/estimate.js";
 import type { Audience, Common } from "../../spec.js";
 import type { TaskBase } from "../../state.js";
-import { placeOf } from "../graph/inputs.js";
+import { failureOf } from "../../state.js";
+import { placeOf } from "../graph/place.js";
 import type { RunnableKind } from "../kind.js";
 import { decidePanel } from "./decide.js";
-import { roundsOf, supportersOf } from "./votes.js";
+import { dissentersOf, roundsOf, supportersOf } from "./votes.js";
 
 export interface PanelSpec extends Common {
   readonly kind: "panel";
@@ -30,6 +33,8 @@ export const panel: RunnableKind<PanelTask> = {
   // What a member would have said in an earlier round can no longer change anything.
   retries: (task) => task.children.slice(roundsOf(task).slice(0, -1).flat().length),
   madeFrom: supportersOf,
+  missing: ({ children }) => children.filter((member) => isBreakdown(failureOf(member))).flatMap(lackOf),
+  dissenters: dissentersOf,
   records: () => [],
   shows: () => ({}),
   children: {

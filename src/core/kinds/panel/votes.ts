@@ -69,3 +69,14 @@ export function dissentersOf(task: PanelTask): Task[] {
 function decided(task: PanelTask): Json | undefined {
   return task.conclusion?.output ?? outputOf(task);
 }
+
+export function isOnPanel(task: Task): task is Task & { readonly parent: PanelTask } {
+  return task.parent?.kind === "panel";
+}
+
+/** The proposals that a member is shown: those from before its round. An arbiter is shown the last. */
+export function proposalsBefore(member: Task): Task[] {
+  if (!isOnPanel(member)) return [];
+  const round = roundsOf(member.parent).findIndex((one) => one.includes(member));
+  return proposalsOf(member.parent, round < 0 ? undefined : round);
+}

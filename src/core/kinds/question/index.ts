@@ -26,6 +26,7 @@ export const question: Kind<QuestionTask> = {
   decide: decideQuestion,
   retries: () => [],
   madeFrom: () => [],
+  isReplayed: true,
   records: (task, kept) => recordLeaf(task, kept),
   shows: () => ({}),
 };

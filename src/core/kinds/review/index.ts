@@ -1,6 +1,6 @@
 import type { Checks, NodeSpec } from "../../spec.js";
 import { misplaced, type TaskBase } from "../../state.js";
-import { placeOf } from "../graph/inputs.js";
+import { placeOf } from "../graph/place.js";
 import type { Kind } from "../kind.js";
 import { decideReview } from "./decide.js";
 import { isTry, triesOf } from "./tries.js";
@@ -22,12 +22,13 @@ export const review: Kind<ReviewTask> = {
   madeFrom: (task) => triesOf(task).slice(-1),
   records: () => [],
   shows: () => ({}),
-  supersedes: () => true,
+  ahead: ({ spec }) => [spec.name],
+  repeats: true,
   children: {
     roleOf: ({ spec }, created) =>
       created.kind ? undefined : created.node === spec.name ? "try" : "reviewer",
     placeOf,
     redoneBy: ({ children }, { index }) => children.slice(0, index),
-    isWithdrawn: ({ children }, { index }) => children.slice(index + 1).some(isTry),
+    isReplaced: ({ children }, { index }) => children.slice(index + 1).some(isTry),
   },
 };

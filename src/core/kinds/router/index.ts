@@ -2,7 +2,7 @@ import { TOKENS_PER_CALL } from "../../policy/estimate.js";
 import { choiceKeyOf, type Recorded } from "../../recording.js";
 import type { Audience, Common, ModelSettings } from "../../spec.js";
 import { lineage, outputOf, type TaskBase } from "../../state.js";
-import { placeOf } from "../graph/inputs.js";
+import { placeOf } from "../graph/place.js";
 import type { RunnableKind } from "../kind.js";
 import { decideRouter } from "./decide.js";
 import { isWork, outputIn, picksOf, type Routing } from "./picks.js";
@@ -69,11 +69,13 @@ export const router: RunnableKind<RouterTask> = {
       routing: stage && scores && { stage, choice, scores, reason, choices, corrected: task.correction },
     };
   },
-  supersedes: () => true,
+  repeats: true,
   children: {
     roleOf: (_, created) => (created.kind ? undefined : "work"),
     placeOf,
     isMember: (_, child) => isWork(child),
+    isLink: (_, child) => isWork(child),
+    givesAnswer: (_, child) => isWork(child),
     redoneBy: ({ children }, { index }) => children.slice(0, index),
   },
   parts: (spec) => spec.members,

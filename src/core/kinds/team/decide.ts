@@ -2,7 +2,6 @@ import { conclude, fail, failLike } from "../../endings.js";
 import { engineCode, type Failure } from "../../errors.js";
 import type { Event } from "../../events.js";
 import { around, isObject, isProse, type Json, type JsonSchema } from "../../json.js";
-import { beforeModel } from "../../look-ups.js";
 import { isPlan, type Plan } from "../../plan.js";
 import { type Decision, openAsk, refusalOf } from "../../policy/asks.js";
 import { tokensLeft } from "../../policy/budget.js";
@@ -22,6 +21,7 @@ import {
   type TeamTask,
 } from "../../state.js";
 import { type Words, worded, wordsOf } from "../../words/say.js";
+import { beforeModel } from "../look-ups.js";
 import { callModel, hasTriesLeft } from "../model/decide.js";
 import { editedUnder, neededBy } from "../tool/edits.js";
 import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "./planned.js";

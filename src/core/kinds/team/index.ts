@@ -1,11 +1,11 @@
-import { brokenLookUps, lookUpsOf } from "../../look-ups.js";
 import type { Plan } from "../../plan.js";
 import { sum, TOKENS_PER_CALL } from "../../policy/estimate.js";
-import { branchOf } from "../../policy/repeats.js";
 import type { Audience, Common, ModelSettings } from "../../spec.js";
 import { lineage, type TaskBase } from "../../state.js";
 import type { RunnableKind } from "../kind.js";
+import { brokenLookUps, lookUpsOf } from "../look-ups.js";
 import { decideTeam } from "./decide.js";
+import { leftByTeam } from "./missing.js";
 import { finishedTasks, standingTasks } from "./planned.js";
 import { earlierReplies, hasAnswer } from "./replies.js";
 
@@ -62,14 +62,11 @@ export const team: RunnableKind<TeamTask> = {
     return [[path, { name: spec.name, input, output: recalled?.plan, ...direct, advice }]];
   },
   shows: () => ({}),
-  // A new plan keeps the finished tasks of the old, unless it is there to redo one.
-  supersedes(task, earlier, later) {
-    const planned = lineage(earlier).find(({ parent }) => parent?.parent === task);
-    const plan = branchOf(later, earlier);
-    const isRedone = plan?.kind === "plan" && plan.redoes && planned && plan.planned.has(planned.id);
-    return Boolean(isRedone) || planned?.end?.status !== "done";
-  },
+  missing: leftByTeam,
+  repeats: true,
   children: {
+    givesAnswer: ({ spec }, { kind, role }) =>
+      spec.onDoubt === "degrade" && (kind === "plan" || role === "answer"),
     // A lead that replans has seen the results so far, and may have copied from them.
     givenTo(task, child) {
       if (child.kind !== "plan") return [];

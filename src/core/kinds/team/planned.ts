@@ -1,8 +1,8 @@
 import type { Json } from "../../json.js";
 import { preview } from "../../json.js";
-import { lookUpId } from "../../look-ups.js";
 import type { Plan } from "../../plan.js";
 import { childOf, type GraphTask, outputOf, type PlanTask, type Task, type TeamTask } from "../../state.js";
+import { lookUpId } from "../look-ups.js";
 
 export function plansOf(task: TeamTask): PlanTask[] {
   return task.children.filter((child) => child.kind === "plan");

@@ -4,6 +4,7 @@ import { isList } from "../../json.js";
 import type { Plan } from "../../plan.js";
 import { childOf, outputOf, type PlanTask, type Task } from "../../state.js";
 import { isLeftOut } from "../each/chains.js";
+import { isPlanned } from "../graph/place.js";
 import { isTry } from "../review/tries.js";
 import { finishedTasks, plansOf, stepTask } from "./planned.js";
 
@@ -17,10 +18,6 @@ export function returnedIds({ returns }: Plan): readonly string[] {
 export function plannedTaskOf(task: Task): (Task & { readonly parent: PlanTask }) | undefined {
   const planned = task.parent && isTry(task) ? task.parent : task;
   return isPlanned(planned) ? planned : undefined;
-}
-
-function isPlanned(task: Task): task is Task & { readonly parent: PlanTask } {
-  return task.parent?.kind === "plan";
 }
 
 /** Whether it reads the whole request and writes the answer. Nobody comes after it to notice a part left out. */

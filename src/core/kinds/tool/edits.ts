@@ -5,9 +5,11 @@ import type { Event } from "../../events.js";
 import { canonical, isObject, leavesOf, textOf } from "../../json.js";
 import { type Decision, openAsk } from "../../policy/asks.js";
 import { parseReference } from "../../references.js";
-import { type Instant, type Task, type ToolTask, unboundOf } from "../../state.js";
+import type { Instant, Task, ToolTask } from "../../state.js";
 import { type Words, wordsOf } from "../../words/say.js";
-import { needsOf, placeOf } from "../graph/inputs.js";
+import { needsOf } from "../graph/inputs.js";
+import { placeOf } from "../graph/place.js";
+import { unboundOf } from "./spec.js";
 
 /** The decision that gave a call its present arguments, if those differ from what was first asked for. */
 export function editOf(task: Task): Decision | undefined {
@@ -62,7 +64,7 @@ export function editBefore(task: Task): Task | undefined {
     return editedUnder(parent.children.slice(turn + 1, task.index))[0];
   }
   const place = placeOf(task);
-  if (place?.graph.kind !== "plan" || place.graph.source !== "lead") return undefined;
+  if (place?.plan?.source !== "lead") return undefined;
   const isWritten = leavesOf(place.step.input ?? []).some((leaf) => !parseReference(textOf(leaf)));
   return isWritten ? editedUnder(neededBy(task))[0] : undefined;
 }

@@ -65,6 +65,7 @@ export const tool: RunnableKind<ToolTask> = {
   start: ({ path }) => ({ type: "attempt.started", path }),
   retries: () => [],
   madeFrom: ({ children }) => children,
+  isReplayed: true,
   records: (task, kept) =>
     recordLeaf(
       task,

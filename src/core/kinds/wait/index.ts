@@ -31,6 +31,7 @@ export const wait: RunnableKind<WaitTask> = {
   },
   retries: () => [],
   madeFrom: () => [],
+  isReplayed: true,
   records: (task, kept) => recordLeaf(task, kept),
   shows: (task) => ({ status: "waiting", waits: task.end ? undefined : awaited(task) }),
   parts: () => [],

@@ -1,6 +1,8 @@
 import type { Event } from "../../../core/events.js";
 import { isObject } from "../../../core/json.js";
 import { callIdOf, isReply, turnsOf } from "../../../core/kinds/agent/decide.js";
+import { unmetRequirement } from "../../../core/kinds/agent/duties.js";
+import { unboundOf } from "../../../core/kinds/tool/spec.js";
 import { isDoubtful } from "../../../core/policy/trust.js";
 import {
   type AgentTask,
@@ -9,11 +11,10 @@ import {
   nodeOf,
   outputOf,
   type Task,
-  unboundOf,
 } from "../../../core/state.js";
 import { say } from "../../../core/words/say.js";
 import { fillIn, type Receipt } from "../../../prompts/agent/receipts.js";
-import { dutyOf, unmetRequirement } from "../../../prompts/agent/turn.js";
+import { dutyOf } from "../../../prompts/agent/turn.js";
 import { checkReport } from "../../../prompts/replies/report.js";
 import { holdsCall } from "../../../prompts/replies/text-calls.js";
 import { validate } from "../../../schemas/schema.js";

@@ -1,18 +1,13 @@
 import { copy, isList, type Json, preview, toJson } from "../../../core/json.js";
 import { isLeftOut } from "../../../core/kinds/each/chains.js";
-import {
-  followedAt,
-  holdsAt,
-  type Place,
-  resolveAt,
-  sourceAt,
-  templateOf,
-} from "../../../core/kinds/graph/inputs.js";
+import { followedAt, holdsAt, resolveAt, sourceAt, templateOf } from "../../../core/kinds/graph/inputs.js";
+import type { Place } from "../../../core/kinds/graph/place.js";
 import { sourceIn, stepTask } from "../../../core/kinds/team/planned.js";
+import { unboundOf } from "../../../core/kinds/tool/spec.js";
 import { parseReference } from "../../../core/references.js";
 import type { StepFunction } from "../../../core/spec.js";
 import { MAX_ITEMS } from "../../../core/spec.js";
-import { childOf, type FlowTask, type Task, unboundOf } from "../../../core/state.js";
+import { childOf, type FlowTask, type Task } from "../../../core/state.js";
 import type { FlowContext } from "../../../define/flow.js";
 import type { RunContext, Runnable } from "../../../define/runnable.js";
 import { validate } from "../../../schemas/schema.js";

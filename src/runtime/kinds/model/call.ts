@@ -1,5 +1,6 @@
 import type { Failure } from "../../../core/errors.js";
 import type { Event, Reading } from "../../../core/events.js";
+import { expectedOutput } from "../../../core/kinds/agent/duties.js";
 import type { CallUsage, ModelReply } from "../../../core/model.js";
 import { quoteOf } from "../../../core/policy/budget.js";
 import { lineage, type ModelTask } from "../../../core/state.js";
@@ -7,7 +8,6 @@ import { untilAborted } from "../../../core/until-aborted.js";
 import { worded } from "../../../core/words/say.js";
 import type { Conduct } from "../../../models/calling.js";
 import { checkPlan } from "../../../planning/check.js";
-import { expectedOutput } from "../../../prompts/agent/turn.js";
 import { type Conversation, faulty, type Read } from "../../../prompts/conversation.js";
 import { promptOf } from "../../../prompts/prompt.js";
 import { untilCall } from "../../../prompts/replies/text-calls.js";

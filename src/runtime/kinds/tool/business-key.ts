@@ -1,10 +1,10 @@
 import type { Setback } from "../../../core/events.js";
+import { keyedWrite } from "../../../core/kinds/tool/keys.js";
 import type { AskKind } from "../../../core/policy/asks.js";
 import type { ToolTask } from "../../../core/state.js";
 import { worded } from "../../../core/words/say.js";
 import type { KeyState } from "../../../store/write-keys.js";
 import { sleep } from "../../../time/clock.js";
-import { keyedWrite } from "../../../views/index-rows.js";
 import type { Attempt, Result } from "../../drive/attempt.js";
 import type { Services } from "../../services.js";
 

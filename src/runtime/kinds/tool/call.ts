@@ -4,7 +4,7 @@ import type { Failure } from "../../../core/errors.js";
 import type { Setback } from "../../../core/events.js";
 import { canonical, copy } from "../../../core/json.js";
 import { originalOf } from "../../../core/kinds/tool/writes.js";
-import { lineage, type ToolTask } from "../../../core/state.js";
+import { delegatorOf, type ToolTask } from "../../../core/state.js";
 import * as is from "../../../define/options.js";
 import type { ToolContext } from "../../../define/tool.js";
 import type { RemoteReply } from "../../../remote/types.js";
@@ -31,7 +31,7 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
     assertPermitted(services, task, tool);
     const instead = task.businessKey === undefined ? undefined : await claimKey(services, task, attempt);
     if (instead) return instead;
-    attempt.begin();
+    attempt.begin(spec.timeoutMs, writes);
     const reply = await (spec.remote ? send : run)(services, task, attempt, enter);
     if ("accepted" in reply) {
       const until = services.clock.now() + (spec.remote?.deadlineMs ?? 0);
@@ -105,7 +105,7 @@ function keyOf(task: ToolTask): string {
 
 /** The tool's own account, or else that of the agent that it works for. No agent lends its own to another. */
 function accountOf({ catalog }: Services, task: ToolTask): string | undefined {
-  const holder = lineage(task).find((above) => above.kind === "agent" || above.kind === "team");
+  const holder = delegatorOf(task);
   return (
     codeFor({ catalog }, task.spec).spec.account ?? (holder && catalog.get(holder.spec.name).spec.account)
   );

@@ -1,6 +1,7 @@
 import type { Event } from "../../../core/events.js";
 import { canonical, copy, isObject, type Json } from "../../../core/json.js";
 import { approverOf } from "../../../core/kinds/tool/decide.js";
+import { keyedWrite } from "../../../core/kinds/tool/keys.js";
 import { lackingScopes } from "../../../core/policy/permissions.js";
 import { matterOf, type Rejection } from "../../../core/policy/rejections.js";
 import type { Audience, FunctionName } from "../../../core/spec.js";
@@ -11,7 +12,6 @@ import { APPROVAL } from "../../../define/tool.js";
 import { validate } from "../../../schemas/schema.js";
 import { isStandard } from "../../../schemas/standard.js";
 import { failWith } from "../../../tools/failures.js";
-import { keyedWrite } from "../../../views/index-rows.js";
 import type { Services } from "../../services.js";
 import { admitted, contextOf, invoke } from "../../user-code.js";
 

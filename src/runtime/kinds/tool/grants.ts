@@ -1,5 +1,5 @@
-import type { Runnable } from "../../define/runnable.js";
-import type { Accounts } from "../../tools/accounts.js";
+import type { Runnable } from "../../../define/runnable.js";
+import type { Accounts } from "../../../tools/accounts.js";
 
 /**
  * Throws unless each account grants exactly what its holder's tools need. An agent holds its account

@@ -1,11 +1,11 @@
 /** `given`: what code looks up for an agent or a team, before its first model call. */
 
-import { failLike } from "./endings.js";
-import { engineCode, isBreakdown } from "./errors.js";
-import type { Event } from "./events.js";
-import { isObject, type Json } from "./json.js";
-import type { NodeSpec } from "./spec.js";
-import { type AgentTask, failureOf, lineage, nodeOf, type Task, type TeamTask } from "./state.js";
+import { failLike } from "../endings.js";
+import { engineCode, isBreakdown } from "../errors.js";
+import type { Event } from "../events.js";
+import { isObject, type Json } from "../json.js";
+import type { NodeSpec } from "../spec.js";
+import { type AgentTask, delegatorOf, failureOf, nodeOf, type Task, type TeamTask } from "../state.js";
 
 export function lookUpId(name: string): string {
   return `given-${name}`;
@@ -20,7 +20,7 @@ export function lookUpsOf({ spec, children }: Task): Task[] {
 
 /** The look-ups whose results a model is shown: its own, and its team's that have other names. */
 export function lookUpsFor(task: Task): Task[] {
-  const above = lineage(task).find((one) => one !== task && one.rules.delegates);
+  const above = delegatorOf(task);
   const own = lookUpsOf(task);
   const shared = above?.kind === "team" && task.lookUp === undefined ? lookUpsOf(above) : [];
   return [...new Map([...shared, ...own].map((one) => [one.lookUp, one])).values()];

@@ -1,0 +1,20 @@
+import type { Json } from "../../json.js";
+import { isObject } from "../../json.js";
+import type { NodeSpec, Task } from "../index.js";
+
+/** The arguments that come from the requester or tenant, which no model sees and no edit changes. */
+export function boundOf({ spec }: Task): string[] {
+  return Object.keys((spec.kind === "tool" && spec.bind) || {});
+}
+
+/** A task's input, or another for it, less those arguments. */
+export function unboundOf(task: Task, input: Json = task.input ?? null): Json {
+  const bound = boundOf(task);
+  if (bound.length === 0 || !isObject(input)) return input;
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !bound.includes(key)));
+}
+
+/** An agent that joined through the API has no code in any process. */
+export function isRegistered(spec: NodeSpec): boolean {
+  return spec.kind === "tool" && spec.remote?.registered === true;
+}
