@@ -58,14 +58,8 @@ export function reportOutcome(
 }
 
 /** What a reader should know before relying on the answer. */
-export function caveatsOf({
-  confidence = 1,
-  writes,
-  missing,
-  doubts,
-  dissent,
-  alerts,
-}: Omit<Outcome, "status">): Fields {
+export function caveatsOf(outcome: Omit<Outcome, "status">): Fields {
+  const { confidence = 1, writes, missing, doubts, dissent, alerts } = outcome;
   return {
     Confidence: confidence < 1 && String(confidence),
     Writes: listed(

@@ -4,7 +4,9 @@ import { ConvokeError } from "../core/errors.js";
 import { findConfig, noProject } from "../project/find.js";
 import { isFileStore, loadProject, type Project, storeOf } from "../project/load.js";
 import type { App, Drive } from "../runtime/app/app.js";
-import { DEFAULT_STORE, open } from "../runtime/app/open.js";
+import { DEFAULT_STORE, type OpenOptions, open } from "../runtime/app/open.js";
+import type { Run } from "../runtime/app/run.js";
+import { compact } from "../views/asks.js";
 import { Stop } from "./exit.js";
 import type { DeciderFlags, Flags } from "./flags.js";
 import { commandLine } from "./hints.js";
@@ -22,34 +24,48 @@ export interface Session {
   following?: string;
 }
 
-type Work = (session: Session) => Promise<number>;
+type Work<Result> = (session: Session) => Promise<Result>;
 
 /** npm and npx pass on the signal that the terminal has also sent us, so one Ctrl-C can arrive twice. */
 const ECHO_MS = 300;
 
 /** For a command that needs none of the project's code. It never creates a store. */
-export async function reading(flags: Flags, work: Work): Promise<number> {
+export async function reading<Result>(flags: Flags, work: Work<Result>): Promise<Result> {
   const store = existing(flags.store ?? (await defaultStore(flags)), flags);
   return using(await open({ store, drive: "none" }), flags, false, work);
 }
 
+/** For a command that acts on one stored run, and needs none of the project's code. */
+export function readingRun<Result>(
+  flags: Flags,
+  id: string,
+  work: (run: Run) => Promise<Result>,
+): Promise<Result> {
+  return reading(flags, async ({ app }) => work(await app.run(id, { tenant: flags.tenant })));
+}
+
 /** For a command that continues stored runs. With a store and no project, it only records. */
-export async function continuing(flags: Flags, drive: Drive, work: Work): Promise<number> {
+export async function continuing<Result>(flags: Flags, drive: Drive, work: Work<Result>): Promise<Result> {
   const file = findConfig(flags.config);
   if (!file) return reading(flags, work);
   const project = await loadProject(file);
   return driving(project, existing(flags.store ?? project.config.store, flags), flags, drive, work);
 }
 
-export async function driving(
+export async function driving<Result>(
   project: Project,
   store: string,
   flags: Flags,
   drive: Drive,
-  work: Work,
-): Promise<number> {
-  const app = await located(project, open({ ...project.config, store, drive }));
+  work: Work<Result>,
+): Promise<Result> {
+  const app = await openProject(project, { store, drive });
   return using(app, flags, drive !== "none", work);
+}
+
+/** The project's app. An option that was given takes the place of the config's. */
+export function openProject(project: Project, given: OpenOptions): Promise<App> {
+  return located(project, open({ ...project.config, ...compact(given) }));
 }
 
 /** The result of a library call, whose faults in the config are given their place. */
@@ -80,7 +96,7 @@ export async function defaultStore(flags: Flags): Promise<string> {
   throw noProject();
 }
 
-async function using(app: App, flags: Flags, drives: boolean, work: Work): Promise<number> {
+async function using<Result>(app: App, flags: Flags, drives: boolean, work: Work<Result>): Promise<Result> {
   const stop = new AbortController();
   const session: Session = { app, flags, drives, stopping: stop.signal };
   const interrupted = new Promise<never>((_, reject) => {

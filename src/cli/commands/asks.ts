@@ -1,7 +1,6 @@
 import { ConvokeError } from "../../core/errors.js";
 import type { App } from "../../runtime/app/app.js";
 import type { Run } from "../../runtime/app/run.js";
-import { EXIT } from "../exit.js";
 import { type DeciderFlags, languageOf, type PageFlags } from "../flags.js";
 import { follow } from "../follow.js";
 import { printPage } from "../output.js";
@@ -9,15 +8,13 @@ import { askText } from "../report.js";
 import { continuing, deciderOf, reading } from "../session.js";
 import { valueFrom } from "../values.js";
 
-export function inbox(flags: PageFlags & { run?: string; to?: string }): Promise<number> {
+export async function inbox(flags: PageFlags & { run?: string; to?: string }): Promise<void> {
   const { tenant, limit, after, run, to } = flags;
-  return reading(flags, async ({ app }) => {
-    const page = await app.asks({ tenant, limit, after, run, to, language: languageOf(flags) });
-    printPage(page, flags, "Nothing waits for a person.", () =>
-      page.map((ask) => askText(ask, flags)).join("\n\n"),
-    );
-    return EXIT.done;
-  });
+  const language = languageOf(flags);
+  const page = await reading(flags, ({ app }) => app.asks({ tenant, limit, after, run, to, language }));
+  printPage(page, flags, "Nothing waits for a person.", () =>
+    page.map((ask) => askText(ask, flags)).join("\n\n"),
+  );
 }
 
 export async function approve(flags: DeciderFlags, ask: string): Promise<number> {

@@ -1,3 +1,5 @@
+import { plus } from "../../core/policy/reservations.js";
+import { NO_USAGE } from "../../core/state.js";
 import { loadProject } from "../../project/load.js";
 import { shortPath } from "../../project/text.js";
 import type { Stranded } from "../../runtime/app/app.js";
@@ -18,24 +20,22 @@ export async function check(flags: Flags & { readonly live?: boolean }): Promise
     description,
   }));
   const live = flags.live ? await checkLive(project.config) : undefined;
-  const report = (stranded?: readonly Stranded[]): number => {
-    const ok = !stranded?.length && live?.ok !== false;
-    const lines = [
-      `${shortPath(project.file)} is valid. It has ${runs.length === 0 ? "nothing to run." : "these to run:"}`,
-      table(runs.map(({ name, kind, description }) => [`  ${name}`, kind, excerpt(description, 160)])),
-      ...notes.map((note) => `Note: ${note}`),
-      live && liveText(live),
-      stranded && strandedText(stranded),
-    ];
-    printEither(flags, { ok, config: project.file, runs, notes, live: live?.calls, stranded }, () =>
-      lines.filter(Boolean).join("\n"),
-    );
-    return ok ? EXIT.done : EXIT.failed;
-  };
-  if (flags.store === undefined) return report();
-  return driving(project, existing(flags.store, flags), flags, "none", async ({ app }) =>
-    report(await app.stranded()),
+  const stranded =
+    flags.store === undefined
+      ? undefined
+      : await driving(project, existing(flags.store, flags), flags, "none", ({ app }) => app.stranded());
+  const ok = !stranded?.length && live?.ok !== false;
+  const lines = [
+    `${shortPath(project.file)} is valid. It has ${runs.length === 0 ? "nothing to run." : "these to run:"}`,
+    table(runs.map(({ name, kind, description }) => [`  ${name}`, kind, excerpt(description, 160)])),
+    ...notes.map((note) => `Note: ${note}`),
+    live && liveText(live),
+    stranded && strandedText(stranded),
+  ];
+  printEither(flags, { ok, config: project.file, runs, notes, live: live?.calls, stranded }, () =>
+    lines.filter(Boolean).join("\n"),
   );
+  return ok ? EXIT.done : EXIT.failed;
 }
 
 function liveText({ calls }: LiveReport): string {
@@ -43,11 +43,8 @@ function liveText({ calls }: LiveReport): string {
   // A table cuts its last column to the terminal, and a remedy must be read whole.
   const rows = table(calls.map(({ model, shape, status }) => [`  ${model}`, shape, status])).split("\n");
   const lines = calls.map(({ message }, at) => `${rows[at]}${message ? `: ${oneLine(message)}` : ""}`);
-  const usage = calls.flatMap((call) => call.usage);
-  const tokens = usage.reduce((total, one) => total + one.inputTokens + one.outputTokens, 0);
-  const usd = usage.some((one) => one.usd === null)
-    ? null
-    : usage.reduce((total, one) => total + (one.usd ?? 0), 0);
+  const { inputTokens, outputTokens, usd } = calls.flatMap((call) => call.usage).reduce(plus, NO_USAGE);
+  const tokens = inputTokens + outputTokens;
   return [`Live calls (${counted(tokens, "token")}, cost ${dollars(usd)}):`, ...lines].join("\n");
 }
 

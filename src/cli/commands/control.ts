@@ -7,7 +7,7 @@ import { follow, settle } from "../follow.js";
 import { counted } from "../format.js";
 import { printEither, printJson, say } from "../output.js";
 import { reportOutcome } from "../report.js";
-import { continuing, deciderOf, reading, type Session } from "../session.js";
+import { continuing, deciderOf, reading, readingRun, type Session } from "../session.js";
 import { valueFrom } from "../values.js";
 
 export function resume(flags: Flags, id?: string): Promise<number> {
@@ -35,40 +35,28 @@ export async function signal(flags: DeciderFlags, id: string, name: string, text
 }
 
 /** It needs none of the project's code, so a run can be stopped while its config or its issuer is broken. */
-export function cancel(flags: DeciderFlags, id: string): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    const run = await app.run(id, scopeOf(flags));
+export async function cancel(flags: DeciderFlags, id: string): Promise<void> {
+  const outcome = await readingRun(flags, id, async (run) => {
     await run.cancel({ by: deciderOf(flags).by });
-    const outcome = await run.outcome({ language: languageOf(flags) });
-    printEither(flags, outcome, () => `Run ${id} is ${outcome.status}.`);
-    return EXIT.done;
+    return run.outcome({ language: languageOf(flags) });
   });
+  printEither(flags, outcome, () => `Run ${id} is ${outcome.status}.`);
 }
 
-export function correct(
+export async function correct(
   flags: DeciderFlags & { path?: string },
   id: string,
   member: string,
-): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    const run = await app.run(id, scopeOf(flags));
-    await run.correct(member, { by: deciderOf(flags).by, path: flags.path });
-    printEither(flags, { id, member }, () => `Recorded that "${member}" should have had it. The run stands.`);
-    return EXIT.done;
-  });
+): Promise<void> {
+  await readingRun(flags, id, (run) => run.correct(member, { by: deciderOf(flags).by, path: flags.path }));
+  printEither(flags, { id, member }, () => `Recorded that "${member}" should have had it. The run stands.`);
 }
 
-export function prune(flags: Flags & { olderThan: string }): Promise<number> {
+export async function prune(flags: Flags & { olderThan: string }): Promise<void> {
   const { olderThan } = flags;
-  return reading(flags, async ({ app }) => {
-    const pruned = await app.prune({ olderThan });
-    printEither(
-      flags,
-      { pruned },
-      () => `Deleted ${counted(pruned, "run")} that ended at least ${olderThan} ago.`,
-    );
-    return EXIT.done;
-  });
+  const pruned = await reading(flags, ({ app }) => app.prune({ olderThan }));
+  const text = `Deleted ${counted(pruned, "run")} that ended at least ${olderThan} ago.`;
+  printEither(flags, { pruned }, () => text);
 }
 
 /** The runs are driven together, and shown in turn. The exit code is that of the worst outcome. */

@@ -1,6 +1,5 @@
 import type { CostOptions } from "../../runtime/app/reports.js";
 import type { Cost } from "../../views/types.js";
-import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { dollars, oneLine, table } from "../format.js";
 import { printEither, say } from "../output.js";
@@ -8,17 +7,14 @@ import { reading } from "../session.js";
 
 const COUNTS = ["modelCalls", "inputTokens", "cachedTokens", "outputTokens", "reasoningTokens"] as const;
 
-export function cost(flags: Flags & Required<Omit<CostOptions, "tenant">>): Promise<number> {
+export async function cost(flags: Flags & Required<Omit<CostOptions, "tenant">>): Promise<void> {
   const { tenant, by, days, limit } = flags;
-  return reading(flags, async ({ app }) => {
-    const costs = await app.cost({ tenant, by, days, limit });
-    const head = [by.toUpperCase(), "CALLS", "INPUT", "CACHED", "OUTPUT", "REASONING", "USD"];
-    const isWhole = costs.length < limit;
-    const rows = costs.map((one) => rowOf(oneLine(one.key), [one]));
-    printEither(flags, costs, () => table([head, ...rows, ...(isWhole ? [rowOf("Total", costs)] : [])]));
-    if (!isWhole) say("There may be more: raise --limit.");
-    return EXIT.done;
-  });
+  const costs = await reading(flags, ({ app }) => app.cost({ tenant, by, days, limit }));
+  const head = [by.toUpperCase(), "CALLS", "INPUT", "CACHED", "OUTPUT", "REASONING", "USD"];
+  const isWhole = costs.length < limit;
+  const rows = costs.map((one) => rowOf(oneLine(one.key), [one]));
+  printEither(flags, costs, () => table([head, ...rows, ...(isWhole ? [rowOf("Total", costs)] : [])]));
+  if (!isWhole) say("There may be more: raise --limit.");
 }
 
 /** One unknown price makes the sum unknown. */

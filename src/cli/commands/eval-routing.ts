@@ -9,7 +9,7 @@ import type { Reserve } from "../../models/embeddings.js";
 import { shortPath } from "../../project/text.js";
 import type { Embed, Example } from "../../routing/classifier/classifier.js";
 import { evaluateRouting, type RoutingScores } from "../../routing/evaluate.js";
-import { EXIT, Stop } from "../exit.js";
+import { Stop } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { counted, fields, spending } from "../format.js";
 import { readJsonLines } from "../json-text.js";
@@ -29,7 +29,7 @@ type Spellings = Map<string, { readonly label: string; readonly place: string }>
 
 const SHAPE = 'Each line is one object, such as {"text": "Where is my parcel?", "label": "logistics"}.';
 
-export async function evalRouting(flags: RoutingFlags): Promise<number> {
+export async function evalRouting(flags: RoutingFlags): Promise<void> {
   const spellings: Spellings = new Map();
   const train = await examplesIn(flags.train, flags.nobody, spellings);
   const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody, spellings));
@@ -52,7 +52,6 @@ export async function evalRouting(flags: RoutingFlags): Promise<number> {
   // This command opens no store, so there is no ledger to put it in.
   if (usage.modelCalls > 0) say(`Embedding took ${spending(usage)}.`);
   if (scores.threshold === null) say("It settles nothing: too few held-out examples were surely right.");
-  return EXIT.done;
 }
 
 function report(scores: RoutingScores): string {

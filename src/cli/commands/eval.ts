@@ -30,29 +30,17 @@ interface EvalFlags extends Flags, Omit<EvaluateOptions, "baseline" | "onTrial">
 
 /** Its runs are kept in memory, so they never reach the project's inbox, figures or business keys. */
 export async function evalSuite(flags: EvalFlags, file: string): Promise<number> {
-  const { only, half, limit, concurrency, repeats, model, replay, tolerance, save, junit } = flags;
+  const { only, half, limit, concurrency, repeats, model, replay, tolerance, judge, save, junit } = flags;
+  const options = { only, half, limit, concurrency, repeats, model, replay, tolerance };
   const project = await loadProject(flags.config);
   const suite = await loadSuite(file);
   const baseline = flags.baseline === undefined ? undefined : await readBaseline(flags.baseline);
-  const app = await located(
-    project,
-    open({ ...project.config, store: ":memory:", drive: "own", redis: undefined }),
-  );
+  const inMemory = { ...project.config, store: ":memory:", drive: "own", redis: undefined } as const;
+  const app = await located(project, open(inMemory));
   const report = await evaluate(
     app,
-    { ...suite, judge: flags.judge ?? suite.judge },
-    {
-      only,
-      half,
-      limit,
-      concurrency,
-      repeats,
-      model,
-      replay,
-      tolerance,
-      baseline,
-      onTrial: (ended) => say(trialLine(ended)),
-    },
+    { ...suite, judge: judge ?? suite.judge },
+    { ...options, baseline, onTrial: (ended) => say(trialLine(ended)) },
   ).finally(() => app.close());
   printEither(flags, report, () => reportText(report));
   // The next run would pass against it, and the regression would be forgotten.
@@ -66,11 +54,8 @@ export async function evalSuite(flags: EvalFlags, file: string): Promise<number>
 }
 
 /** One line, to be appended to a suite in JSON Lines. */
-export function makeCase(flags: Flags, id: string): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    print(jsonText(await caseFromRun(app, id, { tenant: flags.tenant })));
-    return EXIT.done;
-  });
+export async function makeCase(flags: Flags, id: string): Promise<void> {
+  print(jsonText(await reading(flags, ({ app }) => caseFromRun(app, id, { tenant: flags.tenant }))));
 }
 
 export async function fork(

@@ -4,7 +4,6 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { configIn } from "../../project/find.js";
 import { shortPath } from "../../project/text.js";
-import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { commandLine } from "../hints.js";
 import { printEither } from "../output.js";
@@ -14,7 +13,7 @@ const SCHEMA = "node_modules/convoke/convoke.schema.json";
 /** Not among the templates, since npm leaves this file out of a package. */
 const IGNORED = "node_modules/\n.convoke/\n.env\n";
 
-export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promise<number> {
+export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promise<void> {
   const folder = resolve(dir);
   const template = join(TEMPLATES, flags.yaml ? "yaml" : "typescript");
   const names = readdirSync(template);
@@ -42,7 +41,6 @@ export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promis
   const next = commandLine({ config: folder === process.cwd() ? undefined : dir }, "run");
   const advice = ignores.length > 0 ? "" : "\nAdd .convoke/ and .env to your .gitignore.";
   printEither(flags, { files, next }, () => `Wrote ${files.join(", ")}.${advice}\nNext: ${next}`);
-  return EXIT.done;
 }
 
 /** The package may be installed above the new project. If it is not, it has yet to be installed in it. */

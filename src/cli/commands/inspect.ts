@@ -1,40 +1,34 @@
 import { ConvokeError, suggest } from "../../core/errors.js";
 import type { RunStatus } from "../../core/state.js";
 import type { RunSummary, TaskView, Trace } from "../../views/types.js";
-import { EXIT } from "../exit.js";
 import { type Flags, languageOf, type PageFlags } from "../flags.js";
 import { excerpt, moment, table, tokenCount } from "../format.js";
 import { printEither, printPage } from "../output.js";
-import { reading } from "../session.js";
+import { reading, readingRun } from "../session.js";
 import { promptText, taskText } from "../task.js";
 import { traceText } from "../trace.js";
 
-export function runs(
+export async function runs(
   flags: PageFlags & { status?: RunStatus; name?: string; thread?: string },
-): Promise<number> {
+): Promise<void> {
   const { tenant, limit, after, status, name, thread } = flags;
-  return reading(flags, async ({ app }) => {
-    const page = await app.runs({ tenant, limit, after, status, name, thread });
-    const head = ["ID", "NAME", "STATUS", "STARTED", "TOKENS", "REQUEST"];
-    printPage(page, flags, "No runs.", () => table([head, ...page.map(rowOf)]));
-    return EXIT.done;
-  });
+  const page = await reading(flags, ({ app }) => app.runs({ tenant, limit, after, status, name, thread }));
+  const head = ["ID", "NAME", "STATUS", "STARTED", "TOKENS", "REQUEST"];
+  printPage(page, flags, "No runs.", () => table([head, ...page.map(rowOf)]));
 }
 
-export function show(flags: Flags & { prompt?: boolean }, id: string, path?: string): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    const run = await app.run(id, { tenant: flags.tenant });
+export function show(flags: Flags & { prompt?: boolean }, id: string, path?: string): Promise<void> {
+  return readingRun(flags, id, async (run) => {
     const trace = await run.trace({ language: languageOf(flags) });
     const task = path === undefined ? undefined : taskAt(trace, path);
-    if (!flags.prompt) {
-      printEither(flags, task ?? trace, () => (task ? taskText(task, trace) : traceText(trace, flags)));
-    } else if (task) {
-      const prompt = await run.prompt(task.path);
-      printEither(flags, prompt, () => promptText(prompt));
-    } else {
+    if (!flags.prompt)
+      return printEither(flags, task ?? trace, () =>
+        task ? taskText(task, trace) : traceText(trace, flags),
+      );
+    if (!task)
       throw new ConvokeError("bad-usage", "--prompt needs the path of a model call after the run's id.");
-    }
-    return EXIT.done;
+    const prompt = await run.prompt(task.path);
+    printEither(flags, prompt, () => promptText(prompt));
   });
 }
 

@@ -4,10 +4,9 @@ import { storeOf } from "../../project/load.js";
 import { open } from "../../runtime/app/open.js";
 import type { KeyInfo, Role } from "../../server/api.js";
 import { createKey, listKeys, revokeKey } from "../../server/auth/keys.js";
-import { EXIT } from "../exit.js";
 import type { Flags, PageFlags } from "../flags.js";
 import { moment, table } from "../format.js";
-import { print, printJson, printPage, say } from "../output.js";
+import { printEither, printPage, say } from "../output.js";
 import { reading } from "../session.js";
 
 interface KeyFlags extends Flags {
@@ -18,39 +17,26 @@ interface KeyFlags extends Flags {
 }
 
 /** It makes the store if need be, since keys are often made before the first start. */
-export async function create(flags: KeyFlags): Promise<number> {
+export async function create(flags: KeyFlags): Promise<void> {
   const { tenant, user, role: roles, scopes, groups } = flags;
   const app = await open({ store: flags.store ?? (await projectStore(flags)), drive: "none" });
-  try {
-    const created = await createKey(app, { tenant, user, roles, scopes, groups });
-    if (flags.json) printJson(created);
-    else print(created.key);
-    say(`That is the key ${created.id}. Keep it now: only its hash is stored.`);
-    return EXIT.done;
-  } finally {
-    await app.close();
-  }
+  const created = await createKey(app, { tenant, user, roles, scopes, groups }).finally(() => app.close());
+  printEither(flags, created, () => created.key);
+  say(`That is the key ${created.id}. Keep it now: only its hash is stored.`);
 }
 
-export function list(flags: PageFlags): Promise<number> {
+export async function list(flags: PageFlags): Promise<void> {
   const { tenant, after, limit } = flags;
-  return reading(flags, async ({ app }) => {
-    const page = await listKeys(app, { tenant, after, limit });
-    const head = ["ID", "TENANT", "USER", "ROLES", "CREATED", "REVOKED", "GROUPS", "SCOPES"];
-    printPage(page, flags, "No keys.", () => table([head, ...page.map(rowOf)]));
-    return EXIT.done;
-  });
+  const page = await reading(flags, ({ app }) => listKeys(app, { tenant, after, limit }));
+  const head = ["ID", "TENANT", "USER", "ROLES", "CREATED", "REVOKED", "GROUPS", "SCOPES"];
+  printPage(page, flags, "No keys.", () => table([head, ...page.map(rowOf)]));
 }
 
-export function revoke(flags: Flags, id: string): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    const revoked = await revokeKey(app, id);
-    // What was given is not repeated, since it may be the key itself.
-    if (!revoked) throw new ConvokeError("not-found", 'No key has that id. "key list" shows the ids.');
-    if (flags.json) printJson(revoked);
-    else print(`The key ${id} of ${revoked.user} is revoked.`);
-    return EXIT.done;
-  });
+export async function revoke(flags: Flags, id: string): Promise<void> {
+  const revoked = await reading(flags, ({ app }) => revokeKey(app, id));
+  // What was given is not repeated, since it may be the key itself.
+  if (!revoked) throw new ConvokeError("not-found", 'No key has that id. "key list" shows the ids.');
+  printEither(flags, revoked, () => `The key ${id} of ${revoked.user} is revoked.`);
 }
 
 function projectStore(flags: Flags): Promise<string> {

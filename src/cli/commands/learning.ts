@@ -1,85 +1,54 @@
 import { stringify } from "yaml";
 import type { LEARNED } from "../../learning/runtime/learning.js";
 import type { RecordView, Template } from "../../views/types.js";
-import { EXIT } from "../exit.js";
 import type { DeciderFlags, Flags } from "../flags.js";
 import { counted, fields, oneLine, table } from "../format.js";
 import { jsonText, printEither } from "../output.js";
 import { continuing, deciderOf, reading } from "../session.js";
 
-export function templates(flags: Flags & { limit: number }): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    const all = await app.learning(flags).templates();
-    const shown = all.slice(0, flags.limit);
-    const more = all.length > shown.length ? [`And ${all.length - shown.length} more: raise --limit.`] : [];
-    printEither(
-      flags,
-      shown,
-      () => [...shown.map(templateText), ...more].join("\n\n") || "No plan has become a template yet.",
-    );
-    return EXIT.done;
-  });
+export async function templates(flags: Flags & { limit: number }): Promise<void> {
+  const all = await reading(flags, ({ app }) => app.learning(flags).templates());
+  const shown = all.slice(0, flags.limit);
+  const more = all.length > shown.length ? [`And ${all.length - shown.length} more: raise --limit.`] : [];
+  const text = [...shown.map(templateText), ...more].join("\n\n");
+  printEither(flags, shown, () => text || "No plan has become a template yet.");
 }
 
-export function accept(flags: DeciderFlags & { wordings?: string[] }, id: string): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    await app.learning(flags).accept(id, { by: deciderOf(flags).by, wordings: flags.wordings });
-    printEither(flags, { id }, () => `Accepted ${id}. A wording that comes later is proposed afresh.`);
-    return EXIT.done;
-  });
+export async function accept(flags: DeciderFlags & { wordings?: string[] }, id: string): Promise<void> {
+  await reading(flags, ({ app }) =>
+    app.learning(flags).accept(id, { by: deciderOf(flags).by, wordings: flags.wordings }),
+  );
+  printEither(flags, { id }, () => `Accepted ${id}. A wording that comes later is proposed afresh.`);
 }
 
-export function drop(flags: Flags, id: string): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    await app.learning(flags).drop(id);
-    printEither(flags, { id }, () => `Dropped ${id}. The lead plans those requests again.`);
-    return EXIT.done;
-  });
+export async function drop(flags: Flags, id: string): Promise<void> {
+  await reading(flags, ({ app }) => app.learning(flags).drop(id));
+  printEither(flags, { id }, () => `Dropped ${id}. The lead plans those requests again.`);
 }
 
 /** The project's code, where there is one, says which steps write and so must keep their order. */
-export function exportFlow(flags: Flags & { name?: string }, id: string): Promise<number> {
-  return continuing(flags, "none", async ({ app }) => {
-    const flows = { [flags.name ?? `template_${id}`]: await app.learning(flags).export(id) };
-    printEither(flags, { flows }, () => stringify({ flows }, { aliasDuplicateObjects: false }).trimEnd());
-    return EXIT.done;
-  });
+export async function exportFlow(flags: Flags & { name?: string }, id: string): Promise<void> {
+  const flow = await continuing(flags, "none", ({ app }) => app.learning(flags).export(id));
+  const flows = { [flags.name ?? `template_${id}`]: flow };
+  printEither(flags, { flows }, () => stringify({ flows }, { aliasDuplicateObjects: false }).trimEnd());
 }
 
-export function records(flags: Flags): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    const all = await app.learning(flags).records();
-    const head = ["FOR", "MEMBER", "GOOD", "BAD", "CHANCE", ""];
-    printEither(flags, all, () =>
-      all.length > 0 ? table([head, ...all.map(recordRow)]) : "No member has a record yet.",
-    );
-    return EXIT.done;
-  });
+export async function records(flags: Flags): Promise<void> {
+  const all = await reading(flags, ({ app }) => app.learning(flags).records());
+  const head = ["FOR", "MEMBER", "GOOD", "BAD", "CHANCE", ""];
+  printEither(flags, all, () =>
+    all.length > 0 ? table([head, ...all.map(recordRow)]) : "No member has a record yet.",
+  );
 }
 
-export function forget(flags: Flags, what: (typeof LEARNED)[number] | "all"): Promise<number> {
-  return reading(flags, async ({ app }) => {
-    await app.learning(flags).reset(what === "all" ? undefined : what);
-    printEither(
-      flags,
-      { forgot: what },
-      () => `Forgot ${what === "all" ? "all that was learned" : `the ${what}`}.`,
-    );
-    return EXIT.done;
-  });
+export async function forget(flags: Flags, what: (typeof LEARNED)[number] | "all"): Promise<void> {
+  await reading(flags, ({ app }) => app.learning(flags).reset(what === "all" ? undefined : what));
+  const forgot = what === "all" ? "all that was learned" : `the ${what}`;
+  printEither(flags, { forgot: what }, () => `Forgot ${forgot}.`);
 }
 
-function templateText({
-  id,
-  team,
-  status,
-  plan,
-  writes,
-  wordings,
-  reused,
-  saved,
-  wouldSave,
-}: Template): string {
+function templateText(template: Template): string {
+  const { id, team, status, plan, writes, wordings, reused, saved, wouldSave } = template;
   const said = wordings.map(({ id, text, planned, acceptedBy }) => {
     const standing = acceptedBy === undefined ? "" : `, accepted by ${acceptedBy}`;
     return oneLine(`${id}  ${text}  (planned ${counted(planned, "time")}${standing})`);

@@ -1,10 +1,9 @@
 import { restore as restoreStore } from "../../runtime/app/restore.js";
-import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { jsonText, print, say } from "../output.js";
 import { defaultStore } from "../session.js";
 
-export async function restore(flags: Flags & { from?: string }): Promise<number> {
+export async function restore(flags: Flags & { from?: string }): Promise<void> {
   const { held } = await restoreStore({
     store: flags.store ?? (await defaultStore(flags)),
     from: flags.from,
@@ -14,5 +13,4 @@ export async function restore(flags: Flags & { from?: string }): Promise<number>
   );
   if (held.length > 0)
     say("Start your workers. Before each write, the inbox asks whether it has been made already.");
-  return EXIT.done;
 }

@@ -1,20 +1,15 @@
 import { loadProject } from "../../project/load.js";
 import type { App } from "../../runtime/app/app.js";
-import { open } from "../../runtime/app/open.js";
 import { createKey, createServer, listen, listKeys } from "../../server/index.js";
-import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { commandLine } from "../hints.js";
 import { jsonText, print, say } from "../output.js";
-import { located } from "../session.js";
+import { located, openProject } from "../session.js";
 import { untilStopped } from "../stop-signal.js";
 
-export async function serve(
-  flags: Flags & { port?: number; host?: string; redis?: string },
-): Promise<number> {
+export async function serve(flags: Flags & { port?: number; host?: string; redis?: string }): Promise<void> {
   const project = await loadProject(flags.config);
-  const { store = project.config.store, redis = project.config.redis } = flags;
-  const app = await located(project, open({ ...project.config, store, redis }));
+  const app = await openProject(project, { store: flags.store, redis: flags.redis });
   const stopped = untilStopped();
   try {
     const { url, close } = await located(project, (async () => listen(createServer(app), flags))());
@@ -28,7 +23,6 @@ export async function serve(
     await stopped;
     say("Stopping once the calls in flight have landed. Unfinished runs go on at the next start.");
     await close();
-    return EXIT.done;
   } finally {
     await app.close();
   }

@@ -8,15 +8,14 @@ import { MAX_ATTACHED_BYTES, tooLargeTogether } from "../../files/limits.js";
 import type { FileInput } from "../../files/read.js";
 import { loadProject, type Project } from "../../project/load.js";
 import { readAttachedBytes, shortPath } from "../../project/text.js";
-import { open } from "../../runtime/app/open.js";
 import type { StartOptions } from "../../runtime/app/start.js";
 import { compact } from "../../views/asks.js";
-import { EXIT, Stop } from "../exit.js";
+import { Stop } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { follow } from "../follow.js";
 import { spending } from "../format.js";
 import { printJson, say } from "../output.js";
-import { driving, located } from "../session.js";
+import { driving, located, openProject } from "../session.js";
 import { inputFor, planFrom } from "../values.js";
 
 interface StartFlags extends Flags {
@@ -49,9 +48,9 @@ export async function run(flags: StartFlags, ...args: (string | undefined)[]): P
 }
 
 /** The plan is JSON with or without --json, as `run --plan` takes it. */
-export async function plan(flags: StartFlags, ...args: (string | undefined)[]): Promise<number> {
+export async function plan(flags: StartFlags, ...args: (string | undefined)[]): Promise<void> {
   const { project, name, input, options } = await requestOf(flags, args);
-  const app = await located(project, open({ ...project.config, store: ":memory:", drive: "own" }));
+  const app = await openProject(project, { store: ":memory:", drive: "own" });
   const { output, error, asks, usage } = await located(project, app.plan(name, input, options));
   await app.close();
   if (error) throw new Stop(error.code, `"${name}" made no plan: ${error.message}`);
@@ -61,7 +60,6 @@ export async function plan(flags: StartFlags, ...args: (string | undefined)[]): 
   }
   say(`Planned with ${spending(usage)}.`);
   printJson(output);
-  return EXIT.done;
 }
 
 async function requestOf(flags: StartFlags, [first, second]: (string | undefined)[]): Promise<Request> {

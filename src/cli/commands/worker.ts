@@ -1,12 +1,10 @@
 import * as is from "../../define/options.js";
 import type { Duration } from "../../define/runnable.js";
 import { loadProject } from "../../project/load.js";
-import { open } from "../../runtime/app/open.js";
 import { withoutPassword } from "../../store/sql/postgres-address.js";
-import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { jsonText, print, say } from "../output.js";
-import { located } from "../session.js";
+import { openProject } from "../session.js";
 import { untilStopped } from "../stop-signal.js";
 
 interface WorkerFlags extends Flags {
@@ -15,13 +13,12 @@ interface WorkerFlags extends Flags {
   readonly grace: Duration;
 }
 
-export async function worker(flags: WorkerFlags): Promise<number> {
+export async function worker(flags: WorkerFlags): Promise<void> {
   is.checkOptions("worker", { grace: flags.grace }, { grace: is.duration });
   const project = await loadProject(flags.config);
-  const { config } = project;
-  const { store = config.store, redis = config.redis, maxRuns = config.maxRuns, grace } = flags;
+  const { store = project.config.store, redis, maxRuns, grace } = flags;
   const stopped = untilStopped();
-  const app = await located(project, open({ ...config, store, redis, maxRuns }));
+  const app = await openProject(project, { store, redis, maxRuns });
   const shown = withoutPassword(store);
   print(flags.json ? jsonText({ store: shown }) : `Driving the runs in ${shown}`);
   // An idle app on SQLite has nothing that keeps a process alive.
@@ -29,5 +26,4 @@ export async function worker(flags: WorkerFlags): Promise<number> {
   await stopped;
   say("Stopping once the calls in flight have landed. Unfinished runs go to other workers.");
   await app.close({ grace }).finally(() => clearInterval(alive));
-  return EXIT.done;
 }

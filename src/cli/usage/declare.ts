@@ -1,7 +1,8 @@
 import type { Command, Option } from "commander";
+import { EXIT } from "../exit.js";
 
-/** Takes a command's options and then its arguments, and gives the exit code. */
-type Handler = (flags: never, ...args: never[]) => Promise<number>;
+/** Takes a command's options and then its arguments, and gives the exit code, or nothing for success. */
+type Handler = (flags: never, ...args: never[]) => Promise<number> | Promise<void>;
 
 /** Adds a command. Its code is loaded only when it is called, which keeps `--help` fast. */
 export type Declare = (
@@ -20,7 +21,7 @@ export function declarer(onExit: (code: number) => void): CommandsOf {
       for (const option of options) declared.addOption(option);
       declared.action(async () => {
         const args = [declared.optsWithGlobals(), ...declared.processedArgs];
-        onExit(await Reflect.apply(await load(), undefined, args));
+        onExit((await Reflect.apply(await load(), undefined, args)) ?? EXIT.done);
       });
       return declared;
     };
