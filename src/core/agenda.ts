@@ -7,7 +7,7 @@ import type { Attempted, Instant, Task } from "./state.js";
 export interface Agenda {
   readonly dirty: Set<Task>;
   /** Tasks that need user code to run before they can go on. */
-  readonly chores: Set<Task>;
+  readonly hooks: Set<Task>;
   /** Leaves that may be attempted, in order, by lane. One lane's head never holds up another lane. */
   readonly lanes: Map<string, Set<Attempted>>;
   /** Tasks to look at again when the task at a path changes, or a signal of a name arrives. */
@@ -21,7 +21,7 @@ export interface Agenda {
 export function newAgenda(): Agenda {
   return {
     dirty: new Set(),
-    chores: new Set(),
+    hooks: new Set(),
     lanes: new Map(),
     watchers: new Map(),
     timers: new Map(),

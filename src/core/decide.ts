@@ -24,7 +24,7 @@ export function* decide(run: RunState, now: Instant): Generator<readonly Event[]
 
 /** Whether the run will move without a person, a signal or a long wait. */
 export function isBusy({ inFlight, agenda }: RunState): boolean {
-  if (inFlight.size > 0 || agenda.chores.size > 0) return true;
+  if (inFlight.size > 0 || agenda.hooks.size > 0) return true;
   for (const { holds } of agenda.timers.values()) if (holds) return true;
   return false;
 }
@@ -48,7 +48,7 @@ function beforeUserCode(task: Task): readonly Event[] {
     const why = worded({ code: "too-deep", depth: limitOf(task, "depth") });
     return [fail(task, { code: "too-deep", ...why })];
   }
-  task.run.agenda.chores.add(task);
+  task.run.agenda.hooks.add(task);
   return [];
 }
 

@@ -50,7 +50,7 @@ export function evolve(run: RunState, event: Event, at: Instant): void {
       const task = run.tasks.get(event.path);
       if (!task) throw new Error(`The journal has ${event.type} for ${event.path}, which was never created.`);
       // Whatever was planned for the task rested on its old state.
-      run.agenda.chores.delete(task);
+      run.agenda.hooks.delete(task);
       run.agenda.timers.delete(task);
       run.agenda.dirty.add(task);
       if ("settles" in event && event.settles !== undefined) release(run, event.settles);

@@ -31,7 +31,7 @@ function begin(runnable) {
     for (let seq = -1; seq !== run.seq; ) {
       seq = run.seq;
       for (const next of decide(run, now)) record(next);
-      for (const { path, input = null, phase, conclusion } of [...run.agenda.chores]) {
+      for (const { path, input = null, phase, conclusion } of [...run.agenda.hooks]) {
         const type = phase === "finishing" ? "task.done" : "task.prepared";
         record([{ type, path, value: conclusion?.output ?? input }]);
       }

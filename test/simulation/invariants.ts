@@ -221,7 +221,7 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
     for (const [id, { journal, inbox, listed }] of runs) {
       const { state } = journal;
       journal.settle(now);
-      if (journal.hasUnsaved || state.agenda.chores.size > 0 || state.inFlight.size > 0 || due(state, now))
+      if (journal.hasUnsaved || state.agenda.hooks.size > 0 || state.inFlight.size > 0 || due(state, now))
         yield `${id} is ${listed.status}, and has work that nobody is doing`;
       if (!state.root?.end && !(neglected.has(id) && inbox.length > 0))
         yield `${id} is ${listed.status} for no reason`;

@@ -35,7 +35,7 @@ export interface Classified extends Verdict {
   readonly trouble?: Words;
 }
 
-/** How long a request waits for a first training or an embedding, and how long in all. A chore has 60 s. */
+/** How long a request waits for a first training or an embedding, and how long in all. A hook has 60 s. */
 const PATIENCE_MS = { first: 45_000, inAll: 55_000 };
 /** After one request has waited in vain for an embedding model, others go without it for this long. */
 const PAUSE_MS = 30_000;

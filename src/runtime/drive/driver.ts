@@ -12,7 +12,7 @@ import type { Journal } from "../journal.js";
 import type { Services } from "../services.js";
 import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
 import { Books } from "./books.js";
-import { doChore, inTime } from "./chores.js";
+import { inTime, runHook } from "./hooks.js";
 import { MISSING_CODE } from "./takeover.js";
 
 /** What a driver needs of whoever gave it the run. */
@@ -41,8 +41,8 @@ export class Driver {
   /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
   #facts: Fact[] = [];
   #recorded = 0;
-  #chores = new Map<Task, readonly Event[]>();
-  #finishedChores: Task[] = [];
+  #hooks = new Map<Task, readonly Event[]>();
+  #finishedHooks: Task[] = [];
   #opened = false;
   #stale = false;
   #mode: "driving" | "draining" | "leaving" | "gone" = "driving";
@@ -129,39 +129,39 @@ export class Driver {
       for (const fact of this.#facts.slice(this.#recorded)) journal.record(eventsOf(state, fact), now);
       this.#recorded = this.#facts.length;
       this.#books.recordIn(journal, now);
-      for (const task of this.#finishedChores.splice(0)) {
-        const events = task.end ? undefined : this.#chores.get(task);
+      for (const task of this.#finishedHooks.splice(0)) {
+        const events = task.end ? undefined : this.#hooks.get(task);
         if (events?.length === 0) state.agenda.dirty.add(task);
         else if (events) journal.record(events, now);
-        this.#chores.delete(task);
+        this.#hooks.delete(task);
       }
       journal.settle(now);
-      if (state.blocked || state.agenda.chores.size === 0) return;
-      const tasks = [...state.agenda.chores].filter((task) => !this.#chores.has(task));
-      state.agenda.chores.clear();
-      await this.#doChores(tasks);
+      if (state.blocked || state.agenda.hooks.size === 0) return;
+      const tasks = [...state.agenda.hooks].filter((task) => !this.#hooks.has(task));
+      state.agenda.hooks.clear();
+      await this.#runHooks(tasks);
     }
   }
 
   /** Most return within the turn. Only the others are worth a timer, and waking up for. */
-  async #doChores(tasks: readonly Task[]): Promise<void> {
+  async #runHooks(tasks: readonly Task[]): Promise<void> {
     const { services } = this;
-    const chores = this.#chores;
+    const hooks = this.#hooks;
     const pending = new Map<Task, Promise<readonly Event[]>>();
     const finish = (task: Task, events: readonly Event[]): void => {
-      if (chores !== this.#chores) return;
-      chores.set(task, events);
-      this.#finishedChores.push(task);
+      if (hooks !== this.#hooks) return;
+      hooks.set(task, events);
+      this.#finishedHooks.push(task);
     };
     for (const task of tasks) {
-      const chore = doChore(services, this.#books, task);
-      chores.set(task, []);
-      pending.set(task, chore);
-      void chore.then((events) => pending.delete(task) && finish(task, events));
+      const hook = runHook(services, this.#books, task);
+      hooks.set(task, []);
+      pending.set(task, hook);
+      void hook.then((events) => pending.delete(task) && finish(task, events));
     }
     await services.clock.tick();
-    for (const [task, chore] of pending) {
-      void inTime(services, task, chore).then((events) => {
+    for (const [task, hook] of pending) {
+      void inTime(services, task, hook).then((events) => {
         finish(task, events);
         this.#bell.ring();
       });
@@ -190,7 +190,7 @@ export class Driver {
       undecided = true;
       this.#bell.ring();
     }
-    if (undecided || owes || isBusy(state) || this.#chores.size > 0) return undefined;
+    if (undecided || owes || isBusy(state) || this.#hooks.size > 0) return undefined;
     if (statusOf(state) === "running") journal.record([{ type: "run.parked" }], now);
     return { dueAt: nextTimer(state.agenda) ?? null };
   }
@@ -258,8 +258,8 @@ export class Driver {
     this.journal = await loadRun(this.services, this.journal.state.start.key);
     this.#recorded = 0;
     this.#books.reloaded();
-    this.#chores = new Map();
-    this.#finishedChores = [];
+    this.#hooks = new Map();
+    this.#finishedHooks = [];
     this.#abandonEnded();
   }
 

@@ -9,7 +9,7 @@ import { failureFrom } from "../user-code.js";
 import type { Books } from "./books.js";
 import { finishTask, prepareTask } from "./prepare.js";
 
-const CHORE_TIMEOUT_MS = 60_000;
+const HOOK_TIMEOUT_MS = 60_000;
 const STORE_RETRY_MS = 500;
 
 /**
@@ -17,13 +17,13 @@ const STORE_RETRY_MS = 500;
  * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
  * Where the store has failed it, it gives no events, and is to be run again.
  */
-export function doChore(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
+export function runHook(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
   const own = effectsOf(task);
-  const chore =
+  const hook =
     task.phase === "finishing"
       ? (own.finish ?? finishTask)(services, task).then((event) => [event])
       : (own.prepare?.(services, task, books) ?? prepareTask(services, task));
-  return chore.catch(async (error) => {
+  return hook.catch(async (error) => {
     const failure = failureFrom(error, "code-error");
     if (failure.origin === "store") return sleep(services.clock, STORE_RETRY_MS).then(() => []);
     const clean = { ...failure, message: services.accounts.redact(failure.message) };
@@ -32,13 +32,13 @@ export function doChore(services: Services, books: Books, task: Task): Promise<r
   });
 }
 
-/** For a chore that did not return at once. */
+/** For a hook that did not return at once. */
 export function inTime(
   { clock }: Services,
   task: Task,
-  chore: Promise<readonly Event[]>,
+  hook: Promise<readonly Event[]>,
 ): Promise<readonly Event[]> {
-  return within(clock, CHORE_TIMEOUT_MS, chore, () => [
+  return within(clock, HOOK_TIMEOUT_MS, hook, () => [
     fail(task, { code: "timeout", message: "A mapper, schema or guard did not return within 60 s." }),
   ]);
 }
