@@ -7,16 +7,16 @@ import { postgresAddress } from "../store/sql/postgres-address.js";
 import { postgresError } from "../store/sql/postgres-pool.js";
 import type { Store } from "../store/store.js";
 import { type Broker, briefly, postgresBroker, redisBroker } from "./broker.js";
-import { Seats } from "./seats.js";
+import { Presence } from "./presence.js";
 import { type Keyed, type Sleeper, Wakeups } from "./wakeups.js";
 
 /** One process's membership of a cluster. */
 export interface Cluster {
   readonly owner: string;
   readonly limits: SharedLimits;
-  /** Keeps this process seated, and frees the runs and model slots of any that is not. */
+  /** Keeps this process present, and frees the runs and model slots of any that is not. */
   reap(leases: Leases, now: () => number): Promise<void>;
-  /** Keeps this process seated, and says which of some owners are not. */
+  /** Keeps this process present, and says which of some owners are not. */
   absent(owners: () => Promise<string[]>): Promise<string[]>;
   /** A queue that is shared by all who give the same topic. */
   wakeups<Subject extends Keyed>(topic: string, sleeper: Sleeper<Subject>): Wakeups<Subject>;
@@ -24,7 +24,7 @@ export interface Cluster {
 }
 
 /**
- * Seats are always in PostgreSQL, where every process looks. So Redis may be lost, or be given to only
+ * Presence is always in PostgreSQL, where every process looks. So Redis may be lost, or be given to only
  * some processes, without anyone being taken for dead.
  */
 export async function joinCluster(
@@ -42,16 +42,16 @@ export async function joinCluster(
     closed ? undefined : report("The cluster's queue failed")(error);
   const limits = store.clusterLimits(owner, report("The shared model limits could not be updated"));
   const home = await postgresBroker(address, id, failed);
-  const seats = new Seats(home, owner);
+  const presence = new Presence(home, owner);
   let broker: Broker = home;
   const close = async (): Promise<void> => {
     closed = true;
-    await Promise.all([briefly(limits.close()), seats.close()]);
+    await Promise.all([briefly(limits.close()), presence.close()]);
     await Promise.all(Array.from(new Set([home, broker]), (one) => one.close()));
   };
   try {
     if (redis !== undefined) broker = await redisBroker(redis, id, failed);
-    await seats.take().catch((error) => Promise.reject(postgresError(address, error)));
+    await presence.take().catch((error) => Promise.reject(postgresError(address, error)));
   } catch (error) {
     await close();
     throw error;
@@ -62,10 +62,10 @@ export async function joinCluster(
     async reap(leases, now) {
       const owners = async (): Promise<string[]> =>
         (await Promise.all([leases.owners(), limits.owners()])).flat();
-      for (const gone of await seats.absent(owners))
+      for (const gone of await presence.absent(owners))
         await Promise.all([leases.expire(gone, now()), limits.expire(gone)]);
     },
-    absent: (owners) => seats.absent(owners),
+    absent: (owners) => presence.absent(owners),
     wakeups: (topic, sleeper) => new Wakeups(broker, digest(topic).slice(0, 12), sleeper, failed),
     close,
   };

@@ -26,7 +26,7 @@ interface Call {
   readonly tokens: number;
 }
 
-/** Models' limits, counted in PostgreSQL. A slot is held for as long as its owner has a seat. */
+/** Models' limits, counted in PostgreSQL. A slot is held for as long as its owner has a heartbeat. */
 export class ClusterLimits implements SharedLimits {
   readonly #tables: Kysely<ClusterTables>;
   readonly #settling = new Set<Promise<void>>();

@@ -95,7 +95,7 @@ describe("limits counted in PostgreSQL", () => {
     expect((await bo.take("other", {}, 1)).granted).toBe(true);
   });
 
-  test("free the slot of a process that has no seat", async () => {
+  test("free the slot of a process that has no heartbeat", async () => {
     const [gone, bo] = await pair("all");
     await gone.take("m", { concurrency: 1 }, 1);
     expect((await bo.take("m", { concurrency: 1 }, 1)).granted).toBe(false);

@@ -1,20 +1,20 @@
 import { type Broker, briefly, type Consumer, LOCK_MS, type Producer } from "./broker.js";
 
-/** After an outage every process has lost its seat. This is how long they have to take another. */
+/** After an outage every process has lost its heartbeat. This is how long they have to take another. */
 const SETTLING_MS = 3000;
 
 /**
- * Who is alive. Each process holds one BullMQ job, its seat, for as long as it lives. BullMQ renews the
+ * Who is alive. Each process holds one BullMQ job, its heartbeat, for as long as it lives. BullMQ renews the
  * job's lock and takes it from a process that has gone silent, so the active jobs name the living.
  * One job for each process, not each run, lets a run begin where it was started, with no trip through a queue.
  */
-export class Seats {
+export class Presence {
   readonly #queue: Producer<null>;
   readonly #worker: Consumer<null>;
-  /** Set while this process believes that it has a seat. */
+  /** Set while this process believes that it has a heartbeat. */
   #leave?: () => void;
-  #onSeated = (): void => {};
-  /** Since when this process has had a seat and an unbroken view of the others. */
+  #onPresent = (): void => {};
+  /** Since when this process has had a heartbeat and an unbroken view of the others. */
   #steadySince = Infinity;
   #lookedAt = 0;
 
@@ -22,35 +22,35 @@ export class Seats {
     broker: Broker,
     private readonly owner: string,
   ) {
-    const sit = (): Promise<void> =>
+    const hold = (): Promise<void> =>
       new Promise((resolve) => {
         this.#leave = resolve;
-        this.#onSeated();
+        this.#onPresent();
       });
     this.#queue = broker.queue("seats");
-    this.#worker = broker.worker("seats", sit, { name: owner });
+    this.#worker = broker.worker("seats", hold, { name: owner });
   }
 
-  /** Resolves once this process is seated. Any other that is waiting may take the seat that it adds. */
+  /** Resolves once this process is present. Any other that is waiting may take the heartbeat that it adds. */
   async take(): Promise<void> {
     while (!this.#leave) {
-      const seated = new Promise<void>((resolve) => {
-        this.#onSeated = resolve;
+      const present = new Promise<void>((resolve) => {
+        this.#onPresent = resolve;
         setTimeout(resolve, 100);
       });
       await this.#offer();
-      await seated;
+      await present;
     }
   }
 
-  /** Which of some owners have no seat. None, while this process is in no position to judge. */
+  /** Which of some owners have no heartbeat. None, while this process is in no position to judge. */
   async absent(owners: () => Promise<string[]>): Promise<string[]> {
     const leave = this.#leave;
     const steadySince = this.#steadySince;
     this.#steadySince = Infinity;
-    // Owners first: each was seated before it claimed anything, so one that is missing later is gone.
+    // Owners first: each was present before it claimed anything, so one that is missing later is gone.
     const asked = new Set(await owners());
-    const living = new Set((await this.#queue.getActive()).map((seat) => seat?.processedBy));
+    const living = new Set((await this.#queue.getActive()).map((heartbeat) => heartbeat?.processedBy));
     if (!leave || !living.has(this.owner)) {
       if (leave) this.#leave = undefined;
       leave?.();
@@ -63,7 +63,7 @@ export class Seats {
     return now - this.#steadySince >= SETTLING_MS ? [...asked].filter((one) => !living.has(one)) : [];
   }
 
-  /** A seat that is left behind only waits for the next process. */
+  /** A heartbeat that is left behind only waits for the next process. */
   async close(): Promise<void> {
     const paused = this.#worker.pause(true);
     const left = new Promise((resolve) => this.#worker.once("completed", resolve));
