@@ -38,7 +38,7 @@ export function underHub(runnable: Runnable): Runnable {
   };
 }
 
-export interface Bench {
+export interface Executor {
   readonly app: App;
   readonly runnable: Runnable;
   /** Whether people can reach its store, to answer what its runs ask. */
@@ -47,13 +47,17 @@ export interface Bench {
 }
 
 /** Never throws. */
-export async function perform(bench: Bench, message: TaskMessage, signal: AbortSignal): Promise<Result> {
+export async function perform(
+  executor: Executor,
+  message: TaskMessage,
+  signal: AbortSignal,
+): Promise<Result> {
   const { task_id, tenant, requester } = message;
   let run: Run | undefined;
   try {
-    const input = inputOf(bench.runnable, message);
-    run = await bench.app.start(bench.runnable.name, input, { id: task_id, tenant, requester });
-    return await resultOf(bench, run, task_id, await ending(bench, run, signal));
+    const input = inputOf(executor.runnable, message);
+    run = await executor.app.start(executor.runnable.name, input, { id: task_id, tenant, requester });
+    return await resultOf(executor, run, task_id, await ending(executor, run, signal));
   } catch (error) {
     const message = describeError(error);
     if (run) return { task_id, status: "failed", message };
@@ -66,7 +70,7 @@ export async function perform(bench: Bench, message: TaskMessage, signal: AbortS
     // A run that has ended refuses, and one that has not must not go on with nobody to report to.
     await run?.cancel().catch((error) => {
       if (!(error instanceof ConvokeError && ["conflict", "closed"].includes(error.code)))
-        bench.report(error);
+        executor.report(error);
     });
   }
 }
@@ -79,7 +83,7 @@ function inputOf({ spec }: Runnable, { input, goal, constraints, description }: 
 }
 
 /** Waits through timers, and through asks that someone here can answer. The hub asks about unknown outcomes. */
-async function ending({ hasInbox }: Bench, run: Run, signal: AbortSignal): Promise<Outcome> {
+async function ending({ hasInbox }: Executor, run: Run, signal: AbortSignal): Promise<Outcome> {
   const first = await run.outcome({ signal });
   const isOver = ({ status, asks }: Outcome): boolean =>
     status !== "waiting" || asks.some(({ kind }) => !hasInbox || kind === "outcome-unknown");
@@ -91,7 +95,7 @@ async function ending({ hasInbox }: Bench, run: Run, signal: AbortSignal): Promi
 }
 
 async function resultOf(
-  { app, runnable }: Bench,
+  { app, runnable }: Executor,
   run: Run,
   task_id: string,
   outcome: Outcome,

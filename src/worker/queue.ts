@@ -4,9 +4,9 @@ import type { Duration, Runnable } from "../define/runnable.js";
 import { servicesOf } from "../runtime/app/app.js";
 import { open } from "../runtime/app/open.js";
 import { isPostgres } from "../store/sql/postgres-address.js";
-import { openBench } from "./bench.js";
+import { openExecutor } from "./executor.js";
 import type { WorkerOptions } from "./options.js";
-import { QueueDesk } from "./queue-desk.js";
+import { QueueConsumer } from "./queue-consumer.js";
 
 export interface QueueOptions extends Pick<WorkerOptions, "config" | "onError"> {
   /** The name that `remote({ queue })` gives. */
@@ -47,18 +47,18 @@ export async function serveQueue(runnable: Runnable, options: QueueOptions): Pro
     for (const part of opened.toReversed()) await part.close();
   };
   try {
-    const bench = await openBench(runnable, options);
-    opened.push(bench);
+    const executor = await openExecutor(runnable, options);
+    opened.push(executor);
     const hub = await open({ store, drive: "none", onError: options.onError ?? options.config?.onError });
     opened.push(hub);
     const services = servicesOf(hub);
     const cluster = await joinCluster(services.store, store, services.faults.report, redis);
     opened.push(cluster);
-    const desk = new QueueDesk(bench, services, cluster, { queue, capacity });
+    const handler = new QueueConsumer(executor, services, cluster, { queue, capacity });
     let closing: Promise<void> | undefined;
     return {
       close({ grace = "30s" } = {}) {
-        closing ??= desk.drain(is.millisecondsOf(grace)).then(closeAll);
+        closing ??= handler.drain(is.millisecondsOf(grace)).then(closeAll);
         return closing;
       },
     };

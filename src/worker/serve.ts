@@ -8,8 +8,8 @@ import { faultsIn, Message } from "../remote/protocol.js";
 import { isSigned, newSecret } from "../remote/signature.js";
 import { Refusal, refusalFor } from "../server/http/errors.js";
 import { listen } from "../server/http/listen.js";
-import { openBench } from "./bench.js";
-import { Desk } from "./desk.js";
+import { openExecutor } from "./executor.js";
+import { MessageHandler } from "./handler.js";
 import { join, type Membership } from "./membership.js";
 import { checkWorkerOptions, type WorkerOptions } from "./options.js";
 
@@ -44,20 +44,20 @@ export async function createWorker(given: Runnable, options: WorkerOptions): Pro
   const where = `worker "${given.name}"`;
   checkWorkerOptions(where, options);
   const { hub, key = "", secret = newSecret() } = options;
-  const bench = await openBench(given, options);
-  const { report } = bench;
-  const desk = new Desk(bench, options, report);
+  const executor = await openExecutor(given, options);
+  const { report } = executor;
+  const handler = new MessageHandler(executor, options, report);
   let membership: Membership | undefined;
   let closing: Promise<void> | undefined;
   const close = async (grace: Duration): Promise<void> => {
-    await Promise.all([membership?.drain(), desk.drain(is.millisecondsOf(grace))]);
+    await Promise.all([membership?.drain(), handler.drain(is.millisecondsOf(grace))]);
     await membership?.leave();
-    await bench.close();
+    await executor.close();
   };
   return {
     async fetch(request) {
       try {
-        return Response.json(await desk.answer(await messageIn(request, secret)));
+        return Response.json(await handler.answer(await messageIn(request, secret)));
       } catch (error) {
         if (!(error instanceof Refusal || error instanceof ConvokeError)) report(error);
         return refusalFor(error).toResponse();

@@ -3,19 +3,19 @@ import type { Runnable } from "../define/runnable.js";
 import { servicesOf } from "../runtime/app/app.js";
 import { open } from "../runtime/app/open.js";
 import type { WorkerOptions } from "./options.js";
-import { type Bench, underHub } from "./perform.js";
+import { type Executor, underHub } from "./perform.js";
 
 const PRUNE_MS = 60_000;
 
-export interface OpenBench extends Bench {
+export interface OpenExecutor extends Executor {
   close(): Promise<void>;
 }
 
 /** The app in which a worker does its tasks, however they reach it. */
-export async function openBench(
+export async function openExecutor(
   given: Runnable,
   { config = {}, onError = config.onError }: Pick<WorkerOptions, "config" | "onError">,
-): Promise<OpenBench> {
+): Promise<OpenExecutor> {
   const { store = ":memory:" } = config;
   const runnable = underHub(given);
   // The hub retries what a dead worker held, so runs that were cut off are not taken up here.

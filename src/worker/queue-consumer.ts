@@ -8,8 +8,8 @@ import { type AttemptRef, attemptOf, settleAttempt } from "../runtime/kinds/tool
 import type { Services } from "../runtime/services.js";
 import type { QueueTaskRow, QueueTasks } from "../store/remote/queue-tasks.js";
 import { Bell, sleep, within } from "../time/clock.js";
-import type { OpenBench } from "./bench.js";
-import { sendable, unknownType } from "./desk.js";
+import type { OpenExecutor } from "./executor.js";
+import { sendable, unknownType } from "./handler.js";
 import { perform } from "./perform.js";
 import { whileServing } from "./task.js";
 
@@ -28,7 +28,7 @@ type Sent = Pick<QueueTaskRow, "id" | "run" | "path" | "attempt">;
  * Takes tasks from a named queue, and writes each result to its run's journal. As with runs, a BullMQ job
  * holds only an id and is made by a sweep of the store, and a task is claimed on its row.
  */
-export class QueueDesk {
+export class QueueConsumer {
   readonly #tasks: QueueTasks;
   readonly #wakeups: Wakeups<{ key: string }>;
   readonly #jobs = new Map<string, Job>();
@@ -37,7 +37,7 @@ export class QueueDesk {
   #state: "open" | "draining" | "stopping" | "closed" = "open";
 
   constructor(
-    private readonly bench: OpenBench,
+    private readonly executor: OpenExecutor,
     private readonly hub: Services,
     private readonly cluster: Cluster,
     private readonly options: { readonly queue: string; readonly capacity: number },
@@ -73,7 +73,7 @@ export class QueueDesk {
       if (row) await this.#serve(row, stop.signal);
     };
     const done = work()
-      .catch(this.bench.report)
+      .catch(this.executor.report)
       .finally(() => {
         this.#jobs.delete(id);
         this.#wakeups.hasRoomAgain();
@@ -87,10 +87,10 @@ export class QueueDesk {
     // The run may have given the attempt up, and even made another, while this one was waiting.
     const task = await attemptOf(this.hub, refOf(row)).catch(unlessPruned);
     if (!task || message.kind !== "task") return this.#forget(row);
-    const { bench } = this;
+    const { executor } = this;
     const result =
-      unknownType(bench.runnable, message) ??
-      sendable(await whileServing(message, signal, () => perform(bench, message, signal)));
+      unknownType(executor.runnable, message) ??
+      sendable(await whileServing(message, signal, () => perform(executor, message, signal)));
     // From here on the task has been done, so it must never go back into the queue.
     const settlement = settlementOf(result, task.spec.writes, message.callback?.token);
     for (;;) {
@@ -98,7 +98,7 @@ export class QueueDesk {
         return await this.#settle(row, settlement);
       } catch (error) {
         if (this.#state === "stopping") throw error;
-        this.bench.report(error);
+        this.executor.report(error);
         await sleep(this.hub.clock, RETRY_MS);
       }
     }

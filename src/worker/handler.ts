@@ -5,7 +5,7 @@ import type { Message, Reply, Result, TaskMessage } from "../remote/protocol.js"
 import { systemClock, within } from "../time/clock.js";
 import { askHub, insist } from "./hub-client.js";
 import type { WorkerOptions } from "./options.js";
-import { type Bench, perform } from "./perform.js";
+import { type Executor, perform } from "./perform.js";
 import { whileServing } from "./task.js";
 
 /** Longer than a signature is good for, so that a replayed request finds its first answer. */
@@ -19,14 +19,14 @@ interface Job {
 }
 
 /** Answers the hub's messages, whatever carried them. */
-export class Desk {
+export class MessageHandler {
   readonly #jobs = new Map<string, Job>();
   /** The jobs whose results have not been handed over yet. */
   readonly #open = new Map<AbortController, Promise<void>>();
   #draining = false;
 
   constructor(
-    private readonly bench: Bench,
+    private readonly executor: Executor,
     private readonly options: WorkerOptions,
     private readonly report: (error: unknown) => void,
   ) {}
@@ -34,7 +34,7 @@ export class Desk {
   async answer(message: Message): Promise<Reply> {
     const { task_id } = message;
     const { capacity = 64, bid } = this.options;
-    const refusal = unknownType(this.bench.runnable, message);
+    const refusal = unknownType(this.executor.runnable, message);
     if (refusal) return refusal;
     if (message.kind === "bid") {
       const offer = this.#draining ? undefined : await bid?.(message.input);
@@ -74,9 +74,9 @@ export class Desk {
   #begin(message: TaskMessage): Promise<Reply> {
     const { task_id, callback } = message;
     const stop = new AbortController();
-    const result = whileServing(message, stop.signal, () => perform(this.bench, message, stop.signal)).then(
-      sendable,
-    );
+    const result = whileServing(message, stop.signal, () =>
+      perform(this.executor, message, stop.signal),
+    ).then(sendable);
     const patience = millisecondsOf(this.options.answerWithin ?? "2s");
     const ms = Math.min(patience, (Date.parse(message.deadline) - Date.now()) / 2);
     const answer = callback
@@ -106,7 +106,7 @@ export class Desk {
   }
 }
 
-export function unknownType({ name }: Bench["runnable"], { task_id, type }: Message): Result | undefined {
+export function unknownType({ name }: Executor["runnable"], { task_id, type }: Message): Result | undefined {
   const message = `This worker serves "${name}", not "${type}".`;
   return type === name ? undefined : { task_id, status: "refused", code: "unknown-type", message };
 }
