@@ -5,7 +5,7 @@ import { type Baseline, baselineOf, compare } from "./baseline.js";
 import { type Judge, openJudge } from "./judge.js";
 import { type CaseResult, metricsOf, passRateOf, type Report, type Trial, wilson } from "./report.js";
 import { assertSuite, type Case, casesOf, type Selection, type Suite } from "./suite.js";
-import { type Bench, runnableOf, runTrial } from "./trial.js";
+import { type Harness, runnableOf, runTrial } from "./trial.js";
 
 export interface TrialEnded {
   readonly id: string;
@@ -95,8 +95,12 @@ async function judgeFor(app: App, { judge }: Suite, cases: readonly Case[]): Pro
   );
 }
 
-async function runAll(bench: Bench, cases: readonly Case[], options: EvaluateOptions): Promise<CaseResult[]> {
-  const { concurrency = 4, repeats = bench.suite.repeats ?? 1, onTrial } = options;
+async function runAll(
+  harness: Harness,
+  cases: readonly Case[],
+  options: EvaluateOptions,
+): Promise<CaseResult[]> {
+  const { concurrency = 4, repeats = harness.suite.repeats ?? 1, onTrial } = options;
   const results = cases.map((one): { one: Case; trials: Trial[] } => ({ one, trials: [] }));
   const total = cases.length * repeats;
   function* rounds() {
@@ -107,7 +111,7 @@ async function runAll(bench: Bench, cases: readonly Case[], options: EvaluateOpt
   let done = 0;
   const work = async (): Promise<void> => {
     for (const { one, trials } of queue) {
-      const trial = await runTrial(bench, one);
+      const trial = await runTrial(harness, one);
       trials.push(trial);
       done += 1;
       onTrial?.({ id: one.id, trial, done, total });

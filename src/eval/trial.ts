@@ -15,7 +15,7 @@ import type { Trial } from "./report.js";
 import type { Case, Fixture, Observed, Suite } from "./suite.js";
 
 /** What all of an evaluation's trials share. */
-export interface Bench {
+export interface Harness {
   readonly app: App;
   readonly suite: Suite;
   readonly judge?: Judge;
@@ -27,16 +27,16 @@ export interface Bench {
 const FATAL = new Set(["bad-config", "bad-usage", "not-found", "closed", "store"]);
 
 /** Runs a case once. Whatever else goes wrong, as in its set-up or its input, fails only this trial. */
-export async function runTrial(bench: Bench, one: Case): Promise<Trial> {
+export async function runTrial(harness: Harness, one: Case): Promise<Trial> {
   let fixture: Fixture = {};
   let own: App | undefined;
   try {
     try {
-      fixture = (await bench.suite.setup?.(one)) ?? {};
-      const runnable = runnableOf(bench.app, { ...one, run: fixture.run ?? one.run });
-      own = fixture.run && (await openOwnApp(bench.app, fixture.run));
-      const state = await play({ ...bench, app: own ?? bench.app }, runnable, one);
-      return await assess(bench, one, fixture, state);
+      fixture = (await harness.suite.setup?.(one)) ?? {};
+      const runnable = runnableOf(harness.app, { ...one, run: fixture.run ?? one.run });
+      own = fixture.run && (await openOwnApp(harness.app, fixture.run));
+      const state = await play({ ...harness, app: own ?? harness.app }, runnable, one);
+      return await assess(harness, one, fixture, state);
     } finally {
       await own?.close();
       await fixture.close?.();
@@ -44,7 +44,7 @@ export async function runTrial(bench: Bench, one: Case): Promise<Trial> {
   } catch (error) {
     if (error instanceof ConvokeError && FATAL.has(error.code)) throw error;
     // Left out of the means, such trials would raise them.
-    const scores = { ...(bench.suite.planOnly && NO_PLAN), ...planScores(one.expect?.plan) };
+    const scores = { ...(harness.suite.planOnly && NO_PLAN), ...planScores(one.expect?.plan) };
     return { ...UNTRIED, scores, faults: [`error: ${messageOf(error)}`] };
   }
 }
@@ -89,7 +89,7 @@ export function runnableOf(app: App, { id, run, expect = {}, stubs = {} }: Case)
 /** A case's input is data, so only the runnable's schema can check it. */
 type Untyped = Omit<Runnable, "types">;
 
-async function play({ app, suite, replay, model }: Bench, runnable: Untyped, one: Case): Promise<RunState> {
+async function play({ app, suite, replay, model }: Harness, runnable: Untyped, one: Case): Promise<RunState> {
   const { input, requester, limits, plan, stubs, recording } = one;
   const rehearsal = replay ? { recording, offline: true } : { stubs, model, writes: suite.writes };
   const options = { requester, limits, plan, rehearsal };
@@ -117,8 +117,8 @@ export async function stateOf(app: App, { tenant, id }: { tenant: string; id: st
   return (await loadRun(services, (await findRun(services, { tenant, id })).key)).state;
 }
 
-async function assess(bench: Bench, one: Case, fixture: Fixture, state: RunState): Promise<Trial> {
-  const { suite, judge, replay } = bench;
+async function assess(harness: Harness, one: Case, fixture: Fixture, state: RunState): Promise<Trial> {
+  const { suite, judge, replay } = harness;
   const trace = traceOf(state);
   const { output, usage } = trace;
   const plan = suite.planOnly && isPlan(output) ? output : trace.plans[0]?.plan;
