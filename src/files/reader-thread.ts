@@ -12,9 +12,9 @@ const READERS: PackedReaders = {
   ".pdf": async ({ data }) => ({ text: await (await import("./pdf.js")).readPdf(data) }),
 };
 
-parentPort?.on("message", async (file: FileInput) => parentPort?.postMessage(await resultOf(file)));
+parentPort?.on("message", async (file: FileInput) => parentPort?.postMessage(await tryRead(file)));
 
-async function resultOf(file: FileInput): Promise<Result> {
+async function tryRead(file: FileInput): Promise<Result> {
   try {
     return { content: await contentOf(file, READERS) };
   } catch (error) {

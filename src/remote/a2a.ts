@@ -81,7 +81,7 @@ async function perform(
   let task = sent;
   try {
     task = await follow(client, task, attempt);
-    return await resultOf(spec, task);
+    return await outputOfTask(spec, task);
   } finally {
     // Nobody here will come back to it, and left open it might still write.
     if (!is(task, ENDED)) {
@@ -147,7 +147,7 @@ async function follow(client: Client, first: Task, { signal, clock }: Attempt): 
   return task;
 }
 
-async function resultOf(spec: ToolSpec, task: Task): Promise<JsonObject> {
+async function outputOfTask(spec: ToolSpec, task: Task): Promise<JsonObject> {
   const said = valueOfParts(task.status?.message?.parts ?? [], "\n\n");
   const reason = textOf(said) || "It gave no reason.";
   if (is(task, [TaskState.TASK_STATE_COMPLETED])) return done(spec, outputOf(task) ?? said);

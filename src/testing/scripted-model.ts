@@ -84,7 +84,7 @@ export function scriptedModel(
     const reply = await replyTo(call, number);
     if (reply.delayMs) await sleep(reply.delayMs, undefined, { signal: call.signal });
     if (reply.error) throw httpError(reply.error);
-    return resultOf(reply, number);
+    return generated(reply, number);
   }
 
   return {
@@ -146,7 +146,7 @@ function httpError({ status, message, retryAfter }: NonNullable<ScriptedReply["e
   });
 }
 
-function resultOf(reply: ScriptedReply, number: number): LanguageModelV3GenerateResult {
+function generated(reply: ScriptedReply, number: number): LanguageModelV3GenerateResult {
   const { reasoning, calls = [], finish = "stop", usage } = reply;
   const text = reply.json === undefined ? reply.text : JSON.stringify(reply.json);
   const content: LanguageModelV3GenerateResult["content"] = [];

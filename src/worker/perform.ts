@@ -57,7 +57,7 @@ export async function perform(
   try {
     const input = inputOf(executor.runnable, message);
     run = await executor.app.start(executor.runnable.name, input, { id: task_id, tenant, requester });
-    return await resultOf(executor, run, task_id, await ending(executor, run, signal));
+    return await resultForHub(executor, run, task_id, await ending(executor, run, signal));
   } catch (error) {
     const message = describeError(error);
     if (run) return { task_id, status: "failed", message };
@@ -94,7 +94,7 @@ async function ending({ hasInbox }: Executor, run: Run, signal: AbortSignal): Pr
   throw new Error("The task was cancelled.");
 }
 
-async function resultOf(
+async function resultForHub(
   { app, runnable }: Executor,
   run: Run,
   task_id: string,

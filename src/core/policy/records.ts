@@ -43,7 +43,7 @@ export function employerOf(task: Task): string | undefined {
 }
 
 /** A refusal, a rejection or a cancel says nothing of a member. */
-export function resultOf(task: Task): "good" | "bad" | undefined {
+export function gradeOf(task: Task): "good" | "bad" | undefined {
   if (task.end?.status !== "done") return isBreakdown(failureOf(task)) ? "bad" : undefined;
   if (task.end.cached || task.end.replayOf) return undefined;
   const reworked = task.children.filter(isTry).length > 1;

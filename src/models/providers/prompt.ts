@@ -129,8 +129,8 @@ function promptOf(
     } else {
       // Gemini wants the results of one turn's calls in one message.
       const last = prompt.at(-1);
-      if (last?.role === "tool") last.content.push(resultOf(message, maker));
-      else prompt.push({ role: "tool", content: [resultOf(message, maker)] });
+      if (last?.role === "tool") last.content.push(toolResultPart(message, maker));
+      else prompt.push({ role: "tool", content: [toolResultPart(message, maker)] });
     }
   }
   return prompt;
@@ -192,7 +192,7 @@ function assistantPartOf(part: ReplyPart, maker: Maker | undefined): AssistantPa
   };
 }
 
-function resultOf(
+function toolResultPart(
   message: Extract<Message, { role: "tool" }>,
   maker: Maker | undefined,
 ): LanguageModelV3ToolResultPart {

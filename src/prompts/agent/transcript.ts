@@ -102,7 +102,7 @@ function turnOf(task: ModelTask, room: number): Turn {
     const id = callIdOf(task, index);
     const made = childOf(task.owner, id);
     const value =
-      call.fault === undefined ? resultOf(made) : { error: { code: "bad-call", message: call.fault } };
+      call.fault === undefined ? shownResult(made) : { error: { code: "bad-call", message: call.fault } };
     const from = made
       ? [made.path, ...(made.kind === "builtin" ? made.drawsOn.map(({ path }) => path) : [])]
       : [task.path];
@@ -144,7 +144,7 @@ function messagesOf(sheet: Sheet, { task, results, fitted }: Turn): Message[] {
   ];
 }
 
-function resultOf(task: Task | undefined): Json {
+function shownResult(task: Task | undefined): Json {
   if (task?.end?.status !== "done") {
     const { code, message } = (task && failureOf(task)) ?? { code: "cancelled", message: "It was not made." };
     return { error: { code, message } };

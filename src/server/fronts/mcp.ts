@@ -71,7 +71,7 @@ async function use(
   context: ServerContext,
 ): Promise<CallToolResult> {
   try {
-    return resultOf(call, await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)));
+    return toolResultOf(call, await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)));
   } catch (error) {
     const { status, body } = refusalFor(error, call.http);
     if (status >= 500) call.hub.log.error({ err: error, run: call.http.get("run") }, "MCP tool failed");
@@ -91,7 +91,7 @@ function reporter({ mcpReq }: ServerContext): (update: Update) => Promise<void> 
 }
 
 /** Some clients show a model only the text, and some only the data, so each says all that matters. */
-function resultOf(call: Call, view: RunView): CallToolResult {
+function toolResultOf(call: Call, view: RunView): CallToolResult {
   const { id, status, output, error, writes, missing, doubts } = view;
   const asks = view.asks.map(({ id, kind, message, to }) => ({ id, kind, message, to }));
   const next = hasEnded(view) ? undefined : nextStep(call, view);
