@@ -37,7 +37,7 @@ export type TaskEvent = { path: string } & (
   | TaskPrepared
   /** With `reserves`, it also reserves the model call's first request, under this event's number. */
   | { type: "attempt.started"; maxOutputTokens?: number; reserves?: true }
-  | ({ type: "attempt.failed" } & Settlement & Setback)
+  | ({ type: "attempt.failed" } & Settlement & FailedAttempt)
   /** Any other request to a provider: an embedding, one that is sent again, or one of a run `below` this task. */
   | { type: "call.reserved"; id: string; quote: Quote; below?: true }
   /** A request that had to wait is leaving, and from now on may be billed. */
@@ -229,7 +229,7 @@ export interface AskOpened {
   refusedEdit?: true;
 }
 
-export interface Setback {
+export interface FailedAttempt {
   failure: Failure;
   /** A write that may have taken effect. */
   uncertain?: true;

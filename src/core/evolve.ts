@@ -159,7 +159,7 @@ function evolveAsk(task: Task, event: Extract<TaskEvent, { type: `ask.${string}`
     task.verdict = undefined;
     if (event.refusedEdit) {
       task.ask = { ...task.ask, refusedEdit: true };
-      Object.assign(task, { phase: "active", setback: undefined });
+      Object.assign(task, { phase: "active", failedAttempt: undefined });
     }
   } else if (ask && event.type === "ask.escalated") {
     task.ask = { ...ask, to: event.to, escalateTo: undefined, expiresAt: event.expiresAt };

@@ -2,7 +2,7 @@
 
 import { hash } from "node:crypto";
 import { digest } from "../core/digest.js";
-import type { Setback } from "../core/events.js";
+import type { FailedAttempt } from "../core/events.js";
 import { isProse, type Json, preview } from "../core/json.js";
 import { placeOf } from "../core/kinds/graph/place.js";
 import { constraintsOf, goalOf } from "../core/kinds/team/planned.js";
@@ -78,7 +78,7 @@ export interface Output {
 export const HANDS_BACK: readonly string[] = ["declined", "false-premise"];
 
 /** A worker's words go in the journal, so they are cut short, and cleared of its token. */
-export function settlementOf(given: Result, writes: boolean, token?: string): Output | Setback {
+export function settlementOf(given: Result, writes: boolean, token?: string): Output | FailedAttempt {
   const result: Result = token ? JSON.parse(JSON.stringify(given).replaceAll(token, "[redacted]")) : given;
   if (result.status === "done") {
     const { output, summary, confidence } = result;

@@ -1,16 +1,16 @@
 import { messageOf, type Origin } from "../core/errors.js";
-import type { Setback } from "../core/events.js";
+import type { FailedAttempt } from "../core/events.js";
 import { isObject } from "../core/json.js";
 
 // A registered symbol, since a project and the CLI may each have loaded their own copy of the package.
-const SETBACK = Symbol.for("convoke.setback");
+const FAILED_ATTEMPT = Symbol.for("convoke.setback");
 
 class Declared extends Error {
-  readonly [SETBACK]: Setback;
+  readonly [FAILED_ATTEMPT]: FailedAttempt;
 
-  constructor(setback: Setback) {
-    super(setback.failure.message);
-    this[SETBACK] = setback;
+  constructor(failedAttempt: FailedAttempt) {
+    super(failedAttempt.failure.message);
+    this[FAILED_ATTEMPT] = failedAttempt;
   }
 }
 
@@ -38,16 +38,16 @@ export function unavailable(message: string, options: { retryAfterMs?: number } 
 }
 
 /** Ends an attempt as another process said that it ended. */
-export function failAs(setback: Setback): never {
-  throw new Declared(setback);
+export function failAs(failedAttempt: FailedAttempt): never {
+  throw new Declared(failedAttempt);
 }
 
-export function declaredBy(error: unknown): Setback | undefined {
-  return isDeclared(error) ? error[SETBACK] : undefined;
+export function declaredBy(error: unknown): FailedAttempt | undefined {
+  return isDeclared(error) ? error[FAILED_ATTEMPT] : undefined;
 }
 
 function isDeclared(error: unknown): error is Declared {
-  return isObject(error) && SETBACK in error;
+  return isObject(error) && FAILED_ATTEMPT in error;
 }
 
 /** With the cause, since `fetch failed` alone says nothing. */

@@ -1,5 +1,5 @@
 import type { Failure } from "../errors.js";
-import type { Setback, TaskEvent } from "../events.js";
+import type { FailedAttempt, TaskEvent } from "../events.js";
 import { dequeue } from "../policy/lanes.js";
 import { charge } from "../policy/reservations.js";
 import type { Attempted, Instant, Task } from "../state.js";
@@ -12,7 +12,7 @@ export interface AttemptState {
   /** Failed attempts, which count against its retries. Lost ones do not. */
   failures: number;
   /** The latest failed attempt, until it has been acted on. */
-  setback?: Setback;
+  failedAttempt?: FailedAttempt;
   lastFailure?: Failure;
   retryAt?: Instant;
 }
@@ -22,7 +22,7 @@ export function evolveAttempts(task: Attempted, event: TaskEvent): void {
   switch (event.type) {
     case "attempt.started":
       task.attempts += 1;
-      task.setback = task.verdict = task.retryAt = undefined;
+      task.failedAttempt = task.verdict = task.retryAt = undefined;
       setInFlight(task, true);
       return;
     case "attempt.failed": {
@@ -30,14 +30,14 @@ export function evolveAttempts(task: Attempted, event: TaskEvent): void {
       if (usage) charge(task, usage);
       if (failure.origin !== "store") task.failures += 1;
       task.lastFailure = failure;
-      task.setback = { failure, uncertain, conflict, retryAfterMs };
+      task.failedAttempt = { failure, uncertain, conflict, retryAfterMs };
       break;
     }
     case "attempt.lost":
       task.lastFailure = { code: "interrupted", ...worded({ code: "process-ended" }) };
       break;
     case "retry.scheduled":
-      task.setback = undefined;
+      task.failedAttempt = undefined;
       task.retryAt = event.until;
       return;
     case "task.reopened":

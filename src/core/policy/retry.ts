@@ -1,5 +1,5 @@
 import { SHORT_PAUSE_MS, setTimer } from "../agenda.js";
-import type { Event, Setback } from "../events.js";
+import type { Event, FailedAttempt } from "../events.js";
 import type { Attempted, Instant, Task } from "../state.js";
 
 const FIRST_DELAY_MS = 200;
@@ -10,15 +10,18 @@ const LONGEST_ASKED_MS = 86_400_000;
 /** A retry after backing off, if the failure allows one and the task has one left. */
 export function scheduleRetry(
   task: Attempted,
-  setback: Setback,
+  failedAttempt: FailedAttempt,
   allowed: number,
   now: Instant,
 ): Event | undefined {
   // An outage of our own store is no fault of the task, and is waited out.
-  if (setback.failure.origin !== "store" && (!setback.failure.retryable || task.failures > allowed))
+  if (
+    failedAttempt.failure.origin !== "store" &&
+    (!failedAttempt.failure.retryable || task.failures > allowed)
+  )
     return undefined;
   const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (task.failures - 1), LONGEST_DELAY_MS);
-  const asked = Math.min(Number(setback.retryAfterMs) || 0, LONGEST_ASKED_MS);
+  const asked = Math.min(Number(failedAttempt.retryAfterMs) || 0, LONGEST_ASKED_MS);
   const delay = Math.max(ceiling * (0.5 + jitter(task) / 2), asked);
   return { type: "retry.scheduled", path: task.path, until: now + Math.ceil(delay) };
 }

@@ -11,11 +11,11 @@ const MORE_TRIES = 2;
 
 export function decideModel(task: ModelTask, now: Instant): Event[] {
   if (task.running > 0) return [];
-  const { setback } = task;
-  if (setback)
+  const { failedAttempt } = task;
+  if (failedAttempt)
     return [
-      scheduleRetry(task, setback, task.settings.retries, now) ??
-        fail(task, { origin: "model", ...setback.failure }),
+      scheduleRetry(task, failedAttempt, task.settings.retries, now) ??
+        fail(task, { origin: "model", ...failedAttempt.failure }),
     ];
   if (!isBackingOff(task, now)) enqueue(task);
   return [];

@@ -117,7 +117,7 @@ function evolve(task: ModelTask, event: TaskEvent): void {
       if (!event.rehearsed) charge(task, event.usage);
       return;
     case "task.reopened":
-      task.setback = undefined;
+      task.failedAttempt = undefined;
       // A call that is made again belongs to its owner's new try, so that its reply is used.
       if (task.parent) task.parent.since = Math.min(task.parent.since, task.index);
   }

@@ -1,7 +1,7 @@
 import { setTimer, watch } from "../../agenda.js";
 import { fail, failLike } from "../../endings.js";
 import { engineCode } from "../../errors.js";
-import type { Event, Setback } from "../../events.js";
+import type { Event, FailedAttempt } from "../../events.js";
 import { openAsk, refusalOf } from "../../policy/asks.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
@@ -18,7 +18,7 @@ import { isOverwritten, originalOf, revises } from "./writes.js";
 const RATE_LIMIT_RETRIES = 10;
 
 export function decideTool(task: ToolTask, now: Instant): Event[] {
-  const { path, verdict, setback } = task;
+  const { path, verdict, failedAttempt } = task;
   if (task.running > 0 || task.openChildren > 0) return [];
   if (task.landed !== undefined) return [{ type: "task.done", path, value: task.landed, ...task.landedWith }];
   if (task.accepted !== undefined) return untilDeadline(task, task.accepted, now);
@@ -26,7 +26,7 @@ export function decideTool(task: ToolTask, now: Instant): Event[] {
   if (verdict?.verdict === "answered")
     return [{ type: "task.concluded", path, value: verdict.value ?? null }];
   if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
-  if (setback && !verdict) return [afterSetback(task, setback, now)];
+  if (failedAttempt && !verdict) return [afterFailure(task, failedAttempt, now)];
   if (isBackingOff(task, now)) return [];
   return beforeAttempt(task, now);
 }
@@ -119,19 +119,24 @@ function cautionOf(task: ToolTask): Words | undefined {
   return revises(task) ? { code: "revised-write" } : undefined;
 }
 
-function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
+function afterFailure(task: ToolTask, failedAttempt: FailedAttempt, now: Instant): Event {
   const { spec, input: value, path } = task;
-  const { failure } = setback;
+  const { failure } = failedAttempt;
   const retries = spec.retries + (engineCode(failure) === "rate-limited" ? RATE_LIMIT_RETRIES : 0);
-  if (setback.conflict) {
+  if (failedAttempt.conflict) {
     const message: Words = [wordsOf(failure), { code: "settle-conflict" }];
     return openAsk(task, { kind: "write-conflict", message, value }, whoSettles(task), now);
   }
   // The effect may have happened. Only a person can find out whether repeating it is safe.
-  if (setback.uncertain && spec.effect === "once") return askOutcome(task, wordsOf(failure), now);
+  if (failedAttempt.uncertain && spec.effect === "once") return askOutcome(task, wordsOf(failure), now);
   // A service may refuse a repeat only because the first call is still running there.
-  if (!setback.uncertain && spec.effect === "idempotent" && followsCutOff(task)) {
-    const again = scheduleRetry(task, { ...setback, failure: { ...failure, retryable: true } }, retries, now);
+  if (!failedAttempt.uncertain && spec.effect === "idempotent" && followsCutOff(task)) {
+    const again = scheduleRetry(
+      task,
+      { ...failedAttempt, failure: { ...failure, retryable: true } },
+      retries,
+      now,
+    );
     return again ?? askOutcome(task, { code: "refused-after-cut-off", cause: wordsOf(failure) }, now);
   }
   const tried = task.children.slice(task.since);
@@ -141,7 +146,7 @@ function afterSetback(task: ToolTask, setback: Setback, now: Instant): Event {
     return { type, path, value: end.output, summary: end.summary };
   }
   const returned = failure.retryable ? undefined : askEditorAgain(task, failure, now);
-  return returned ?? scheduleRetry(task, setback, retries, now) ?? fallBack(task, setback, tried);
+  return returned ?? scheduleRetry(task, failedAttempt, retries, now) ?? fallBack(task, failedAttempt, tried);
 }
 
 /** Whether an attempt at this write, by this task or by the one that it repeats, may have landed unseen. */
@@ -166,7 +171,7 @@ function whoSettles({ approval }: ToolTask): Audience {
 }
 
 /** A refusal is an answer, and a write that may have happened must not be made another way. */
-function fallBack(task: ToolTask, { failure }: Setback, tried: readonly Task[]): Event {
+function fallBack(task: ToolTask, { failure }: FailedAttempt, tried: readonly Task[]): Event {
   const last = tried.at(-1);
   const cause = (last && failureOf(last)) ?? failure;
   const node = task.spec.fallbacks[tried.length];

@@ -104,7 +104,7 @@ function evolve(task: ToolTask, event: TaskEvent): void {
       if (effect !== "read") putInDoubt(task);
       // Anything else is simply attempted again, and uses up no retry.
       if (effect === "once" && task.lastFailure)
-        task.setback = { failure: task.lastFailure, uncertain: true };
+        task.failedAttempt = { failure: task.lastFailure, uncertain: true };
       return;
     case "attempt.accepted":
       task.accepted = event.until;
@@ -136,10 +136,10 @@ function evolve(task: ToolTask, event: TaskEvent): void {
     case "task.reopened":
       if (effect === "once" && task.uncertain && task.end?.status === "cancelled") {
         const failure = { code: "interrupted", ...worded({ code: "cancelled-in-flight" }) };
-        task.setback ??= { failure, uncertain: true };
+        task.failedAttempt ??= { failure, uncertain: true };
       }
       // Trying again does not settle whether a `once` write happened.
-      if (!(effect === "once" && task.setback?.uncertain)) task.setback = undefined;
+      if (!(effect === "once" && task.failedAttempt?.uncertain)) task.failedAttempt = undefined;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Setback } from "../../../core/events.js";
+import type { FailedAttempt } from "../../../core/events.js";
 import { keyedWrite } from "../../../core/kinds/tool/keys.js";
 import type { AskKind } from "../../../core/policy/asks.js";
 import type { ToolTask } from "../../../core/state.js";
@@ -43,7 +43,7 @@ export async function claimKey(
   if (found.state === "unknown" && spec.effect === "idempotent" && !uncertain)
     return { event: { type: "attempt.lost", path } };
   const earlier = { name: spec.name, key: businessKey, at: found.origin };
-  const setback: Setback =
+  const failedAttempt: FailedAttempt =
     found.state === "other"
       ? {
           conflict: true,
@@ -53,5 +53,5 @@ export async function claimKey(
           },
         }
       : { failure: { code: "interrupted", ...worded({ code: "key-cut-off", ...earlier }) }, uncertain: true };
-  return { event: { type: "attempt.failed", path, ...setback } };
+  return { event: { type: "attempt.failed", path, ...failedAttempt } };
 }

@@ -1,7 +1,7 @@
 import { attachmentsIn } from "../../../core/attachments.js";
 import { digest } from "../../../core/digest.js";
 import type { Failure } from "../../../core/errors.js";
-import type { Setback } from "../../../core/events.js";
+import type { FailedAttempt } from "../../../core/events.js";
 import { canonical, copy } from "../../../core/json.js";
 import { originalOf } from "../../../core/kinds/tool/writes.js";
 import { delegatorOf, type ToolTask } from "../../../core/state.js";
@@ -39,7 +39,7 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
     }
     return recordOf(task, await checkResult(services, task, reply));
   } catch (error) {
-    const { failure, ...rest } = setbackOf(error, writes && entered);
+    const { failure, ...rest } = failedAttemptOf(error, writes && entered);
     const message = services.accounts.redact(failure.message);
     return { event: { type: "attempt.failed", path, failure: { ...failure, message }, ...rest } };
   }
@@ -90,7 +90,7 @@ async function run(services: Services, task: ToolTask, attempt: Attempt, enter: 
 }
 
 /** Only a tool's own word, or never having entered it, shows that a write did not happen. */
-function setbackOf(error: unknown, mayHaveWritten: boolean): Setback {
+function failedAttemptOf(error: unknown, mayHaveWritten: boolean): FailedAttempt {
   const failure: Failure = { ...failureFrom(error, "tool-error"), retryable: true };
   return declaredBy(error) ?? { failure, uncertain: mayHaveWritten || undefined };
 }

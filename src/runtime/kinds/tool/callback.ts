@@ -1,5 +1,5 @@
 import { ConvokeError, engineCode } from "../../../core/errors.js";
-import type { Event, Report, Setback } from "../../../core/events.js";
+import type { Event, FailedAttempt, Report } from "../../../core/events.js";
 import type { Json } from "../../../core/json.js";
 import type { RunState, ToolTask } from "../../../core/state.js";
 import { validate } from "../../../schemas/schema.js";
@@ -35,13 +35,14 @@ export async function attemptOf(services: Services, ref: AttemptRef): Promise<To
 export async function settleAttempt(
   services: Services,
   ref: AttemptRef,
-  result: RemoteResult | Setback,
+  result: RemoteResult | FailedAttempt,
 ): Promise<"settled" | "late"> {
   const journal = await loadRun(services, ref.key);
   const task = latest(journal.state, ref);
   if (!task) return "late";
   if ("output" in result && !hasCodeFor(services, task)) return handOver(services, journal, ref, result);
-  const checked: Report | Setback = "output" in result ? await checkResult(services, task, result) : result;
+  const checked: Report | FailedAttempt =
+    "output" in result ? await checkResult(services, task, result) : result;
   const verdict = await record(services, journal, ref, (now) => recordOf(now, checked));
   const isFaulty = "output" in result && "failure" in checked && engineCode(checked.failure) === "bad-output";
   if (verdict === "settled" && isFaulty) throw new ConvokeError("bad-input", checked.failure.message);

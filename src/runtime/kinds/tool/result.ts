@@ -1,6 +1,6 @@
 /** The one path for a tool's result, whether it was returned, called back, taken from a queue or given by a person. */
 
-import type { Event, Report, Setback } from "../../../core/events.js";
+import type { Event, FailedAttempt, Report } from "../../../core/events.js";
 import { copy, type Json, preview, toJson } from "../../../core/json.js";
 import { isDoubtful } from "../../../core/policy/trust.js";
 import type { ToolTask } from "../../../core/state.js";
@@ -24,7 +24,7 @@ export async function checkResult(
   services: Services,
   task: ToolTask,
   raw: RawResult,
-): Promise<Report | Setback> {
+): Promise<Report | FailedAttempt> {
   const { accounts } = services;
   try {
     const tool = codeFor(services, task.spec);
@@ -46,7 +46,10 @@ export async function checkResult(
 }
 
 /** What the journal records of a checked result. A doubtful read is made once more. */
-export function recordOf(task: ToolTask, checked: Report | Setback): Result & { readonly event: Event } {
+export function recordOf(
+  task: ToolTask,
+  checked: Report | FailedAttempt,
+): Result & { readonly event: Event } {
   const { path } = task;
   if ("failure" in checked) return { event: { type: "attempt.failed", path, ...checked } };
   if (task.spec.effect !== "read")
