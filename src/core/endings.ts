@@ -12,11 +12,12 @@ function isForTheLead(failure: Failure): boolean {
 
 /** The event that ends a task which cannot succeed. An optional one is skipped. */
 export function fail(task: Task, cause: Failure): Event {
-  const standsBy =
-    isAttempted(task) || task.standby?.cached
+  const mayFallBack =
+    isAttempted(task) || task.fallbackResult?.cached
       ? isBreakdown(cause) && cause.code !== "check-failed"
       : !isForTheLead(cause);
-  if (task.standby && standsBy) return { ...task.standby, type: "task.done", path: task.path };
+  if (task.fallbackResult && mayFallBack)
+    return { ...task.fallbackResult, type: "task.done", path: task.path };
   const failure = { ...cause, origin: cause.origin ?? "engine", path: cause.path ?? task.path };
   const skipped = task.step?.optional && !(placeOf(task)?.plan && isForTheLead(failure));
   return { type: skipped ? "task.skipped" : "task.failed", path: task.path, failure };

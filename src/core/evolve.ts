@@ -86,12 +86,12 @@ function evolveTask(task: Task, event: TaskEvent, at: Instant): void {
       return;
     case "task.redone":
       task.phase = "active";
-      task.standby = event;
+      task.fallbackResult = event;
       task.redo = { from: task.children.length, first: event };
       task.since = task.children.length;
       return;
     case "task.covered":
-      task.standby = event;
+      task.fallbackResult = event;
       return;
     case "call.reserved":
       reserve({ id: event.id, task, quote: event.quote, unsent: true, below: event.below === true });

@@ -118,7 +118,7 @@ export interface TaskBase {
   /** Once done: the least of its basis, its own confidence and that of all it was made from. */
   confidence: number;
   /** What it ends with if it breaks down. */
-  standby?: Report;
+  fallbackResult?: Report;
   /** Present once it has been redone. Its children before `from` belong to the first try. */
   redo?: { readonly from: number; readonly first: Report };
   /** What a model is shown of its result, where its tool has a `view` and a prompt has needed it. */
