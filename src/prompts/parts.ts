@@ -1,8 +1,8 @@
 import type { Json } from "../core/json.js";
 import type { Shown } from "../core/model.js";
 import type { Task } from "../core/state.js";
+import { dataBlock, type Material, type PromptBuilder, tokensIn } from "./builder.js";
 import { paragraphs } from "./conversation.js";
-import { dataBlock, type Material, type Sheet, tokensIn } from "./sheet.js";
 
 /** Words that are always shown whole, or material that may go by reference. */
 export type Part = Words | Material;
@@ -12,12 +12,12 @@ type Words = {
   readonly words: string | false;
 };
 
-export function writeBrief(sheet: Sheet, parts: readonly Part[], room: number): string {
+export function writeBrief(builder: PromptBuilder, parts: readonly Part[], room: number): string {
   const words = parts
     .filter((part) => "words" in part)
-    .map(({ kind, from, words }) => sheet.note(kind, from, words));
+    .map(({ kind, from, words }) => builder.note(kind, from, words));
   const materials = parts.filter((part) => "value" in part);
-  const shown = sheet.showAll(materials, room - tokensIn(paragraphs(...words)));
+  const shown = builder.showAll(materials, room - tokensIn(paragraphs(...words)));
   // Materials that were referred to together have left gaps, so only then is their order given up.
   if (shown.length !== materials.length) return paragraphs(...words, ...shown);
   return paragraphs(...parts.map((part) => ("words" in part ? part.words : shown[materials.indexOf(part)])));

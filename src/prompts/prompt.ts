@@ -3,16 +3,16 @@ import type { Economy } from "../core/policy/budget.js";
 import type { ModelTask } from "../core/state.js";
 import { batchOf } from "./agent/batch.js";
 import { agentTurn } from "./agent/turn.js";
+import { PromptBuilder } from "./builder.js";
 import type { Conversation } from "./conversation.js";
 import { leadAnswers } from "./lead/answer.js";
 import { leadPlans } from "./lead/plan.js";
 import { routerChooses } from "./route.js";
-import { Sheet } from "./sheet.js";
 import { summaryOf } from "./summary.js";
 
 export interface Prompt extends Conversation {
   readonly model: string;
-  readonly sheet: Sheet;
+  readonly builder: PromptBuilder;
 }
 
 /** A model call in full. It depends only on the journal, so it can be rebuilt and is never stored. */
@@ -23,16 +23,20 @@ export function promptOf(
 ): Prompt {
   const { owner, role, settings, run } = task;
   const cheap = settings.cheapModel ?? run.start.cheapModel;
-  const sheet = new Sheet(run, settings.contextTokens, economy === 2 ? 0.5 : 1, {
+  const builder = new PromptBuilder(run, settings.contextTokens, economy === 2 ? 0.5 : 1, {
     summarise: cheap !== undefined,
     readMore: role === "turn",
   });
   const model = modelOf(task, economy);
-  if (role === "summary") return { ...summaryOf(task, sheet), model, sheet };
-  if (owner.kind === "router") return { ...routerChooses(owner, task, sheet), model, sheet };
+  if (role === "summary") return { ...summaryOf(task, builder), model, builder };
+  if (owner.kind === "router") return { ...routerChooses(owner, task, builder), model, builder };
   if (owner.kind === "agent")
-    return { ...(role === "batch" ? batchOf : agentTurn)(owner, task, sheet, constrained), model, sheet };
-  return { ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, sheet, constrained), model, sheet };
+    return { ...(role === "batch" ? batchOf : agentTurn)(owner, task, builder, constrained), model, builder };
+  return {
+    ...(role === "plan" ? leadPlans : leadAnswers)(owner, task, builder, constrained),
+    model,
+    builder,
+  };
 }
 
 /** All that a call is sent, as one text. */

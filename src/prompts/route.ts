@@ -5,6 +5,7 @@ import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import { repaired } from "../planning/repair.js";
 import { partsOfBrief } from "./brief.js";
+import type { PromptBuilder } from "./builder.js";
 import {
   bullets,
   type Conversation,
@@ -15,7 +16,6 @@ import {
   roomAfter,
 } from "./conversation.js";
 import { writeBrief } from "./parts.js";
-import type { Sheet } from "./sheet.js";
 
 /** From a longer list than this, a small model first chooses a category. */
 export const SHORT_LIST = 8;
@@ -23,7 +23,7 @@ export const SHORT_LIST = 8;
 const CHOOSE =
   'Choose who should take the request. Reply with JSON only: {"reason": a few words, "choices": [names]}. Give one name if it is clear, several if they fit equally, and none if nobody fits.';
 
-export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet): Conversation {
+export function routerChooses(router: RouterTask, call: ModelTask, builder: PromptBuilder): Conversation {
   const { shortlist = [], narrowed } = picksOf(router, call.index).at(-1) ?? {};
   const members = shortlist.map((name) => nodeOf(router.run.spec, name));
   const categories = new Map<string, string[]>();
@@ -45,7 +45,7 @@ export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet)
     DATA_RULE,
     bullets(byCategory ? "Categories:" : "Candidates:", lines),
   );
-  const room = roomAfter(sheet, sheet.note("instructions", [], system));
+  const room = roomAfter(builder, builder.note("instructions", [], system));
   // A router chooses by the request's words, and needs no file's contents for that.
   const parts = partsOfBrief(router).filter(({ kind }) => kind !== "file");
   const names = [...options.keys()];
@@ -63,7 +63,7 @@ export function routerChooses(router: RouterTask, call: ModelTask, sheet: Sheet)
       : { ok: false, faults: [`"choices" must be a list of names from: ${names.join(", ")}.`] };
   return {
     system,
-    messages: [{ role: "user", text: writeBrief(sheet, parts, room) }, ...correctionsBefore(call, sheet)],
+    messages: [{ role: "user", text: writeBrief(builder, parts, room) }, ...correctionsBefore(call, builder)],
     tools: [],
     schema,
     streams: false,

@@ -1,20 +1,20 @@
 import { textOf } from "../core/json.js";
 import { textOfParts } from "../core/model.js";
 import type { ModelTask } from "../core/state.js";
+import { dataBlock, headOf, type PromptBuilder } from "./builder.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs } from "./conversation.js";
-import { dataBlock, headOf, type Sheet } from "./sheet.js";
 
 const SUMMARISE =
   "Summarise the data in at most 150 words, in its own language. Keep ids, numbers, names and conclusions exact. Say what else it holds, so that a reader knows what to look up.";
 
 /** The call that stands a summary in for something too long. It is shown nothing else. */
-export function summaryOf(task: ModelTask, sheet: Sheet): Conversation {
+export function summaryOf(task: ModelTask, builder: PromptBuilder): Conversation {
   const whole = textOf(task.input ?? null);
-  const head = headOf(whole, sheet.budget * sheet.share * 0.8);
+  const head = headOf(whole, builder.budget * builder.share * 0.8);
   const partial = head.length < whole.length ? `(Of its first ${head.length} characters.) ` : "";
   return {
-    system: sheet.note("instructions", [], paragraphs(SUMMARISE, DATA_RULE)),
-    messages: [{ role: "user", text: sheet.note("input", [task.owner.path], dataBlock("source", head)) }],
+    system: builder.note("instructions", [], paragraphs(SUMMARISE, DATA_RULE)),
+    messages: [{ role: "user", text: builder.note("input", [task.owner.path], dataBlock("source", head)) }],
     tools: [],
     streams: false,
     async read(reply) {

@@ -9,21 +9,21 @@ import { readJson } from "../../models/read-json.js";
 import { repaired } from "../../planning/repair.js";
 import { describeSchema } from "../../schemas/describe.js";
 import { partsOfBrief } from "../brief.js";
+import type { PromptBuilder } from "../builder.js";
 import { type Conversation, faulty, paragraphs, roomAfter } from "../conversation.js";
 import { material, writeBrief } from "../parts.js";
 import { viewOfInput } from "../results.js";
-import type { Sheet } from "../sheet.js";
 import { instructionsOf } from "./turn.js";
 
 /** One call for several items of an `each`. An item that gets no valid answer here is then asked on its own. */
-export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conversation {
+export function batchOf(agent: AgentTask, call: ModelTask, builder: PromptBuilder): Conversation {
   const output = writtenOutput(agent.spec) ?? { type: "string" };
   const items = itemsOf(call);
   const system = paragraphs(
     instructionsOf(agent),
     `Each numbered <data> block is a separate item: do your task for it alone. Reply with JSON only: {"answers":[{"item":its number,"data":${describeSchema(output)}}]}. Leave out an item that you are unsure of, or cannot do.`,
   );
-  const room = roomAfter(sheet, sheet.note("instructions", [], system));
+  const room = roomAfter(builder, builder.note("instructions", [], system));
   const inputs = items.map((item) => {
     const place = placeOf(item);
     return material(
@@ -33,7 +33,7 @@ export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conver
       viewOfInput(item, item.input ?? null),
     );
   });
-  const text = writeBrief(sheet, [...partsOfBrief(agent, null), ...inputs], room);
+  const text = writeBrief(builder, [...partsOfBrief(agent, null), ...inputs], room);
   const closed = (properties: Record<string, Json>) => ({
     type: "object",
     properties,
@@ -59,7 +59,7 @@ export function batchOf(agent: AgentTask, call: ModelTask, sheet: Sheet): Conver
       if (!found.ok) return faulty(...found.faults);
       const value: Record<string, Json> = {};
       // An item that was shown only in part has to be read in full, which takes turns of its own.
-      for (const { id } of sheet.references.size > 0 ? [] : items) {
+      for (const { id } of builder.references.size > 0 ? [] : items) {
         const [only, another] = (isList(found.value) ? found.value : []).filter(
           (one) => isObject(one) && String(one.item) === id,
         );

@@ -5,9 +5,9 @@ import { type Message, textOfParts } from "../../core/model.js";
 import { isDoubtful } from "../../core/policy/trust.js";
 import { childOf, failureOf, type ModelTask, type Task } from "../../core/state.js";
 import { say } from "../../core/words/say.js";
+import { type Fit, fitInto, type Material, outline, type PromptBuilder, tokensIn } from "../builder.js";
 import { correction } from "../conversation.js";
 import { EDITED, editsIn, viewOf } from "../results.js";
-import { type Fit, fitInto, type Material, outline, type Sheet, tokensIn } from "../sheet.js";
 
 interface Turn {
   readonly task: ModelTask;
@@ -30,7 +30,7 @@ export function pageTokens(room: number): number {
  * An agent's earlier turns, as messages. When they outgrow the room, the oldest are compacted into one
  * reference. That is worked out turn by turn, so each call repeats the last one's prefix until it is due.
  */
-export function transcript(sheet: Sheet, tasks: readonly ModelTask[], room: number): Message[] {
+export function transcript(builder: PromptBuilder, tasks: readonly ModelTask[], room: number): Message[] {
   const turns = tasks.map((task) => rememberedTurn(task, room * SHARE));
   const standIn = Math.min(COMPACTED_TOKENS, room * (1 - SHARE));
   const cuts = [0];
@@ -43,19 +43,24 @@ export function transcript(sheet: Sheet, tasks: readonly ModelTask[], room: numb
     if (cut !== cuts.at(-1)) cuts.push(cut);
   }
   const [cut = 0, before = 0] = cuts.toReversed();
-  const kept = turns.slice(cut).flatMap((turn) => messagesOf(sheet, turn));
+  const kept = turns.slice(cut).flatMap((turn) => messagesOf(builder, turn));
   if (cut === 0) return kept;
   return [
     {
       role: "user",
-      text: `Your earlier turns. ${sheet.refer(compacted(sheet, turns.slice(0, cut), before, standIn), standIn)}`,
+      text: `Your earlier turns. ${builder.refer(compacted(builder, turns.slice(0, cut), before, standIn), standIn)}`,
     },
     ...kept,
   ];
 }
 
 /** Each summary is written from the one before it and the turns since, so that none reads everything. */
-function compacted(sheet: Sheet, turns: readonly Turn[], before: number, standIn: number): Material {
+function compacted(
+  builder: PromptBuilder,
+  turns: readonly Turn[],
+  before: number,
+  standIn: number,
+): Material {
   const recordOf = (some: readonly Turn[]): Json[] =>
     some.flatMap(({ task, results }) => {
       const said = textOfParts(task.reply?.parts ?? []).trim();
@@ -65,7 +70,7 @@ function compacted(sheet: Sheet, turns: readonly Turn[], before: number, standIn
       ];
     });
   const older = recordOf(turns.slice(0, before));
-  const soFar = before > 0 ? [sheet.summaryOf(older, false) ?? outline(older, standIn)] : [];
+  const soFar = before > 0 ? [builder.summaryOf(older, false) ?? outline(older, standIn)] : [];
   const from = turns.flatMap(({ task, results }) => [task.path, ...results.flatMap((one) => one.from)]);
   return {
     id: "earlier",
@@ -125,11 +130,11 @@ function turnOf(task: ModelTask, room: number): Turn {
   return { task, results, fitted, tokens: fitted.tokens + tokensIn(JSON.stringify(said)) };
 }
 
-function messagesOf(sheet: Sheet, { task, results, fitted }: Turn): Message[] {
+function messagesOf(builder: PromptBuilder, { task, results, fitted }: Turn): Message[] {
   const { reply, path } = task;
-  if (reply?.reading.kind !== "calls") return correction(task, sheet);
-  sheet.note("reply", [path], JSON.stringify(reply.parts));
-  const texts = sheet.show(results, fitted);
+  if (reply?.reading.kind !== "calls") return correction(task, builder);
+  builder.note("reply", [path], JSON.stringify(reply.parts));
+  const texts = builder.show(results, fitted);
   return [
     { role: "assistant", parts: reply.parts },
     ...results.map(

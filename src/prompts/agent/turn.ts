@@ -7,6 +7,7 @@ import { isWriteCall } from "../../core/kinds/tool/write-order.js";
 import { writesUnder } from "../../core/kinds/tool/writes.js";
 import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
+import { fitInto, type PromptBuilder, tokensIn } from "../builder.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "../conversation.js";
 import { writeBrief } from "../parts.js";
 import { offersOf } from "../replies/calls.js";
@@ -14,7 +15,6 @@ import { toolsRule } from "../replies/constrained.js";
 import { type Duty, replyOffer, replyToolName, reportRule } from "../replies/duty.js";
 import type { Report } from "../replies/report.js";
 import { toolTurn } from "../replies/tool-turn.js";
-import { fitInto, type Sheet, tokensIn } from "../sheet.js";
 import { pageTokens, transcript } from "./transcript.js";
 
 /** An agent that will make calls keeps the rest of its context for their results. */
@@ -23,7 +23,7 @@ const BRIEF_SHARE = 0.6;
 export function agentTurn(
   agent: AgentTask,
   turn: ModelTask,
-  sheet: Sheet,
+  builder: PromptBuilder,
   distrusted: boolean,
 ): Conversation {
   const from = agent.redo && turn.index >= agent.redo.from ? agent.redo.from : 0;
@@ -38,19 +38,19 @@ export function agentTurn(
     constrained && toolsRule([...own, ...reply]),
     reportRule(duty, constrained),
   );
-  const room = roomAfter(sheet, sheet.note("instructions", [], system), constrained ? [] : every);
+  const room = roomAfter(builder, builder.note("instructions", [], system), constrained ? [] : every);
   // The first try's prompts are rebuilt for people to read, and knew nothing of the redo.
   const parts = partsOfBrief(agent).filter((part) => from > 0 || !("id" in part && part.id === "first-try"));
   const materials = parts.filter((part) => "value" in part);
   const fitsWhole = own.length === 0 && fitInto(materials, room * 0.9).referenced.size === 0;
-  const brief = writeBrief(sheet, parts, fitsWhole ? room : room * BRIEF_SHARE);
+  const brief = writeBrief(builder, parts, fitsWhole ? room : room * BRIEF_SHARE);
   const left = room - tokensIn(brief);
   const messages = [
     { role: "user", text: brief || "Follow your instructions." } as const,
-    ...transcript(sheet, earlier, left),
+    ...transcript(builder, earlier, left),
   ];
   // Tools come first in a provider's prompt, so one that joined later would void all that it had cached.
-  const mayReadMore = sheet.references.size > 0 || (own.length > 0 && !constrained);
+  const mayReadMore = builder.references.size > 0 || (own.length > 0 && !constrained);
   const offers = mayReadMore ? every : [...own, ...reply];
   const calls = agent.children.slice(0, turn.index).filter(isWriteCall);
   const conversation = toolTurn({

@@ -4,6 +4,7 @@ import { distinctWrites } from "../../core/kinds/tool/writes.js";
 import { writtenOutput } from "../../core/spec.js";
 import { type ModelTask, nodeOf, type TeamTask } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
+import { type PromptBuilder, tokensIn } from "../builder.js";
 import {
   bullets,
   type Conversation,
@@ -17,7 +18,6 @@ import { writeBrief } from "../parts.js";
 import { toolsRule } from "../replies/constrained.js";
 import { type Duty, replyOffer, reportRule } from "../replies/duty.js";
 import { toolTurn } from "../replies/tool-turn.js";
-import { type Sheet, tokensIn } from "../sheet.js";
 import { guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const ANSWER =
@@ -26,7 +26,7 @@ const ANSWER =
 export function leadAnswers(
   team: TeamTask,
   call: ModelTask,
-  sheet: Sheet,
+  builder: PromptBuilder,
   distrusted: boolean,
 ): Conversation {
   const { writes, members } = team.spec;
@@ -53,7 +53,7 @@ export function leadAnswers(
     reportRule(duty, constrained),
   );
   const room =
-    roomAfter(sheet, sheet.note("instructions", [], system), offers) -
+    roomAfter(builder, builder.note("instructions", [], system), offers) -
     tokensIn(JSON.stringify(correctionsBefore(call)));
   const parts = [
     ...partsOfBrief(team),
@@ -62,8 +62,8 @@ export function leadAnswers(
     ...guidanceFor(team, call),
   ];
   const messages = [
-    { role: "user", text: writeBrief(sheet, parts, room) } as const,
-    ...correctionsBefore(call, sheet),
+    { role: "user", text: writeBrief(builder, parts, room) } as const,
+    ...correctionsBefore(call, builder),
   ];
   const turn = toolTurn({
     id: call.id,

@@ -12,6 +12,7 @@ import { nextPlanContext } from "../../planning/context.js";
 import { isPlain, planSchema } from "../../planning/reply-schema.js";
 import { describeSchema } from "../../schemas/describe.js";
 import { partsOfBrief } from "../brief.js";
+import { type PromptBuilder, tokensIn } from "../builder.js";
 import {
   bullets,
   type Conversation,
@@ -22,7 +23,6 @@ import {
   roomAfter,
 } from "../conversation.js";
 import { writeBrief } from "../parts.js";
-import { type Sheet, tokensIn } from "../sheet.js";
 import { adviceFor, guidanceFor, plansBefore, saidByPeople, statusTable } from "./status.js";
 
 const PREAMBLE = '"goal":one sentence,"constraints":[quoted from the request, often none],';
@@ -51,7 +51,12 @@ ${MORE} Do so whenever you cannot yet plan all that the request asks for.`;
 const PLAN_ON =
   "Plan only what remains. Finished tasks are kept: refer to them by id, and do not repeat them. If nothing more is needed or can be done, give no tasks.";
 
-export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet, distrusted: boolean): Conversation {
+export function leadPlans(
+  team: TeamTask,
+  call: ModelTask,
+  builder: PromptBuilder,
+  distrusted: boolean,
+): Conversation {
   const context: PlanContext = {
     ...nextPlanContext(team, call.index),
     byLead: true,
@@ -82,10 +87,10 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet, distrus
     DATA_RULE,
   );
   const room =
-    roomAfter(sheet, sheet.note("instructions", [], system)) -
+    roomAfter(builder, builder.note("instructions", [], system)) -
     tokensIn(JSON.stringify(correctionsBefore(call)));
   const brief = writeBrief(
-    sheet,
+    builder,
     [...partsOfBrief(team), ...adviceFor(team), ...statusTable(team, call), ...guidanceFor(team, call)],
     room,
   );
@@ -102,7 +107,7 @@ export function leadPlans(team: TeamTask, call: ModelTask, sheet: Sheet, distrus
           isLast && 'This is your last plan: it cannot have "more".',
         ),
       },
-      ...correctionsBefore(call, sheet),
+      ...correctionsBefore(call, builder),
     ],
     tools: [],
     schema: planSchema(offered, {

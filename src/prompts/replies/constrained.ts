@@ -11,8 +11,8 @@ import { tryJson } from "../../core/outside-json.js";
 import { readJson } from "../../models/read-json.js";
 import { repaired } from "../../planning/repair.js";
 import { describeSchema } from "../../schemas/describe.js";
+import { dataBlock } from "../builder.js";
 import { bullets, paragraphs } from "../conversation.js";
-import { dataBlock } from "../sheet.js";
 import type { Offer } from "./calls.js";
 import { heldInput, type ShownIds } from "./identifiers.js";
 

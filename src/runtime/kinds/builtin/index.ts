@@ -5,9 +5,9 @@ import { isTry } from "../../../core/kinds/review/tries.js";
 import { isWithdrawn } from "../../../core/policy/repeats.js";
 import type { Builtin, BuiltinTool } from "../../../core/spec.js";
 import { type BuiltinTask, outputOf, type Task } from "../../../core/state.js";
+import { headOf } from "../../../prompts/builder.js";
 import { promptOf } from "../../../prompts/prompt.js";
 import { BUILTIN_OFFERS } from "../../../prompts/replies/builtins.js";
-import { headOf } from "../../../prompts/sheet.js";
 import { auction, pick } from "../../../routing/runtime/pick.js";
 import { searchIndex } from "../../../routing/search.js";
 import { validate } from "../../../schemas/schema.js";
@@ -87,12 +87,12 @@ function readMore(
   { id, offset = 0, find }: JsonObject,
 ): { value: Json; drawsOn: readonly string[] } {
   const turn = task.parent?.children.findLast((child) => child.kind === "model" && child.index < task.index);
-  const { sheet, pageTokens = 0 } = turn?.kind === "model" ? promptOf(turn) : {};
-  const material = sheet?.references.get(String(id));
+  const { builder, pageTokens = 0 } = turn?.kind === "model" ? promptOf(turn) : {};
+  const material = builder?.references.get(String(id));
   if (!material)
     failWith(
       "not-found",
-      `Nothing has the id "${id}".${suggest(String(id), [...(sheet?.references.keys() ?? [])])}`,
+      `Nothing has the id "${id}".${suggest(String(id), [...(builder?.references.keys() ?? [])])}`,
     );
   const whole = textOf(material.value);
   const drawsOn = material.from;

@@ -26,10 +26,10 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   const economy = economyOf(task);
   const constrained = isConstrained(services, task, modelOf(task, economy));
   const prompt = promptOf(task, economy, constrained);
-  const { model, sheet, system, messages, tools } = prompt;
-  const views = await takeViews(services, task, sheet.manifest);
+  const { model, builder, system, messages, tools } = prompt;
+  const views = await takeViews(services, task, builder.manifest);
   if (views.length > 0) return views;
-  const summaries = [...sheet.wanted].filter(([id]) => !task.children.some((child) => child.id === id));
+  const summaries = [...builder.wanted].filter(([id]) => !task.children.some((child) => child.id === id));
   if (summaries.length > 0) {
     return summaries.map(([id, value]) => ({
       type: "task.created",
@@ -61,7 +61,7 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
     allowance: terms?.allowance,
     deferred: !terms || terms.queues || isShared || undefined,
     promptBytes,
-    manifest: sheet.manifest,
+    manifest: builder.manifest,
     inputBound: Math.min(promptBytes, grown ?? promptBytes),
     promptVersion: digest(system).slice(0, 8),
     promptDigest: digestOfPrompt(sent),
@@ -87,7 +87,7 @@ function isConstrained({ models }: Services, { owner, role, run, path }: ModelTa
  */
 function boundFromLastTurn(
   task: ModelTask,
-  { model, sheet, schema }: Prompt,
+  { model, builder, schema }: Prompt,
   bytes: number,
 ): number | undefined {
   const last =
@@ -96,7 +96,7 @@ function boundFromLastTurn(
       : undefined;
   if (last?.kind !== "model" || !last.call || !last.reply || last.reply.usage.estimated) return undefined;
   const { manifest, promptBytes } = last.call;
-  const shared = JSON.stringify(sheet.manifest.slice(0, manifest.length)) === JSON.stringify(manifest);
+  const shared = JSON.stringify(builder.manifest.slice(0, manifest.length)) === JSON.stringify(manifest);
   // A constrained turn's schema changes from turn to turn, so its prompt does not only grow.
   return shared && last.call.model === model && !schema
     ? last.reply.usage.inputTokens + bytes - promptBytes

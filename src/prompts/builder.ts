@@ -66,7 +66,7 @@ export function fitInto(materials: readonly Material[], room: number): Fit {
 }
 
 /** Keeps account of all that goes into one prompt. Nothing reaches a model but through it. */
-export class Sheet {
+export class PromptBuilder {
   readonly manifest: Shown[] = [];
   /** What was shown only in part, by the id under which it can be read. */
   readonly references = new Map<string, Material>();
