@@ -5,7 +5,7 @@ import { childOf, type RouterTask } from "../../core/state.js";
 import type { Words } from "../../core/words/say.js";
 import { embedderFor } from "../../define/embedders.js";
 import type { Embedder } from "../../models/embeddings.js";
-import type { Books } from "../../runtime/drive/books.js";
+import type { Reservations } from "../../runtime/drive/reservations.js";
 import type { Roster } from "../../runtime/members.js";
 import type { Services } from "../../runtime/services.js";
 import { tenantReserver } from "../../runtime/spending/daily-budget.js";
@@ -44,7 +44,7 @@ const classifierFor = classifierCache(train);
 
 export async function classify(
   services: Services,
-  books: Books,
+  reservations: Reservations,
   router: RouterTask,
   roster: Roster,
   text: string,
@@ -62,8 +62,8 @@ export async function classify(
     const asking = classifierFor(services, router, { roster, taught: corrections, embeddings }).then(
       (trained) => {
         const { embedder } = trained;
-        const signal = AbortSignal.any([patience.signal, books.signal]);
-        const reserve = reserverFor(services, books, pick, signal);
+        const signal = AbortSignal.any([patience.signal, reservations.signal]);
+        const reserve = reserverFor(services, reservations, pick, signal);
         const embed: Embed | undefined = embedder && ((texts) => embedder(texts, signal, reserve));
         patience.signal.throwIfAborted();
         return ask(trained, text, among, embed);

@@ -10,7 +10,7 @@ import { requestText } from "../../learning/lessons.js";
 import { fits } from "../../planning/fit.js";
 import { typeOfSchema, typeOfValue } from "../../planning/types.js";
 import { SHORT_LIST } from "../../prompts/route.js";
-import type { Books } from "../../runtime/drive/books.js";
+import type { Reservations } from "../../runtime/drive/reservations.js";
 import type { Member } from "../../runtime/members.js";
 import { available, pin, type Roster, rosterOf, shortListOf } from "../../runtime/members.js";
 import type { Services } from "../../runtime/services.js";
@@ -25,7 +25,11 @@ const LONG_LIST = 200;
 type Found = Pick & { readonly trouble?: Words };
 
 /** The stages that call no language model: permission and health, rules, and the classifier. */
-export async function pick(services: Services, books: Books, router: RouterTask): Promise<Event[]> {
+export async function pick(
+  services: Services,
+  reservations: Reservations,
+  router: RouterTask,
+): Promise<Event[]> {
   const { run, spec, input = null } = router;
   const roster = await rosterOf(services, router);
   const given = typeOfValue(input);
@@ -46,7 +50,7 @@ export async function pick(services: Services, books: Books, router: RouterTask)
   const ruled = taught ?? byRules(router, eligible, absent, text);
   const { trouble, ...found }: Found =
     withoutClassifier(ruled, recorded) ??
-    (await byLearning(services, books, router, roster, eligible, ruled));
+    (await byLearning(services, reservations, router, roster, eligible, ruled));
   const { pins, choices } = offer(run, roster, eligible, { choices: recorded?.choices, ...found }, text);
   const value = { ...(recorded ? found : await unlessWeak(services, router, found, choices)), choices };
   const done: Event = { type: "task.done", path, value };
@@ -146,7 +150,7 @@ function byRules(
 
 async function byLearning(
   services: Services,
-  books: Books,
+  reservations: Reservations,
   router: RouterTask,
   roster: Roster,
   eligible: readonly NodeSpec[],
@@ -157,7 +161,7 @@ async function byLearning(
   const names = among.map(({ name }) => name);
   const { label, ranking, reason, taught, ...more } = await classify(
     services,
-    books,
+    reservations,
     router,
     roster,
     text,

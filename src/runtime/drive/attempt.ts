@@ -4,7 +4,7 @@ import type { Attempted, RunState } from "../../core/state.js";
 import { callModel } from "../kinds/model/call.js";
 import { callTool } from "../kinds/tool/call.js";
 import type { Services } from "../services.js";
-import type { Books } from "./books.js";
+import type { Reservations } from "./reservations.js";
 
 /** An attempt's result, in both the forms that the journal might need. */
 export interface Result {
@@ -42,7 +42,7 @@ export interface Performance {
 /** Performs an attempt whose start is committed. It reports its result, and before that a timeout if any. */
 export function perform(
   services: Services,
-  books: Books,
+  reservations: Reservations,
   task: Attempted,
   report: (fact: Fact) => void,
   stillOurs: (since: number) => Promise<boolean>,
@@ -75,7 +75,7 @@ export function perform(
   };
   const under = { number: attempt, signal: () => controller.signal, assertWanted, begin, confirm };
   const work =
-    task.kind === "tool" ? callTool(services, task, under) : callModel(services, books, task, under);
+    task.kind === "tool" ? callTool(services, task, under) : callModel(services, reservations, task, under);
   const returned = work.then(({ event, late }) => {
     cancelTimeout();
     if (late || !givenUp) report({ path, attempt, event: givenUp ? undefined : event, late });

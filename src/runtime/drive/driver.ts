@@ -11,8 +11,8 @@ import { loadRun } from "../amend.js";
 import type { Journal } from "../journal.js";
 import type { Services } from "../services.js";
 import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
-import { Books } from "./books.js";
 import { inTime, runHook } from "./hooks.js";
+import { Reservations } from "./reservations.js";
 import { MISSING_CODE } from "./takeover.js";
 
 /** What a driver needs of whoever gave it the run. */
@@ -36,7 +36,9 @@ export interface Lease {
  */
 export class Driver {
   readonly #bell = new Bell();
-  readonly #books = new Books(this.#bell.ring, (late) => this.#report({ path: late.path, attempt: 0, late }));
+  readonly #reservations = new Reservations(this.#bell.ring, (late) =>
+    this.#report({ path: late.path, attempt: 0, late }),
+  );
   readonly #performing = new Map<string, Performance>();
   /** Results not yet committed. They outlive a reload, which discards all else that is unsaved. */
   #facts: Fact[] = [];
@@ -87,7 +89,7 @@ export class Driver {
       }
     } finally {
       this.#mode = "gone";
-      this.#books.close();
+      this.#reservations.close();
       for (const path of this.#performing.keys()) this.#abandon(path);
       for (const fact of this.#facts) this.lease.leftover(fact);
     }
@@ -105,7 +107,7 @@ export class Driver {
     const release = this.#startOrRelease(clock.now());
     // After a poke, even an empty commit is sent: it is how a driver learns that it was fenced.
     if (!journal.hasUnsaved && !release && !poked) {
-      this.#books.committed();
+      this.#reservations.committed();
       return "ok";
     }
     const { events, key, tenant, after, commit, index } = journal.take();
@@ -114,7 +116,7 @@ export class Driver {
     this.#opened = true;
     this.#facts = this.#facts.slice(this.#recorded);
     this.#recorded = 0;
-    this.#books.committed();
+    this.#reservations.committed();
     feed.committed(state, events);
     this.#perform(events, poked);
     return release ? "released" : "ok";
@@ -128,7 +130,7 @@ export class Driver {
       const now = services.clock.now();
       for (const fact of this.#facts.slice(this.#recorded)) journal.record(eventsOf(state, fact), now);
       this.#recorded = this.#facts.length;
-      this.#books.recordIn(journal, now);
+      this.#reservations.recordIn(journal, now);
       for (const task of this.#finishedHooks.splice(0)) {
         const events = task.end ? undefined : this.#hooks.get(task);
         if (events?.length === 0) state.agenda.dirty.add(task);
@@ -154,7 +156,7 @@ export class Driver {
       this.#finishedHooks.push(task);
     };
     for (const task of tasks) {
-      const hook = runHook(services, this.#books, task);
+      const hook = runHook(services, this.#reservations, task);
       hooks.set(task, []);
       pending.set(task, hook);
       void hook.then((events) => pending.delete(task) && finish(task, events));
@@ -204,7 +206,7 @@ export class Driver {
       if (!task || !isAttempted(task)) continue;
       const performance = perform(
         this.services,
-        this.#books,
+        this.#reservations,
         task,
         (fact) => this.#report(fact),
         this.#stillOurs,
@@ -241,7 +243,7 @@ export class Driver {
   }
 
   #abortRequests(): void {
-    this.#books.stop();
+    this.#reservations.stop();
     for (const path of this.#performing.keys())
       if (this.journal.state.tasks.get(path)?.kind === "model") this.#abandon(path);
   }
@@ -257,7 +259,7 @@ export class Driver {
   async #reload(): Promise<void> {
     this.journal = await loadRun(this.services, this.journal.state.start.key);
     this.#recorded = 0;
-    this.#books.reloaded();
+    this.#reservations.reloaded();
     this.#hooks = new Map();
     this.#finishedHooks = [];
     this.#abandonEnded();

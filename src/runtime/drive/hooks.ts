@@ -6,8 +6,8 @@ import { sleep, within } from "../../time/clock.js";
 import { effectsOf } from "../kinds/index.js";
 import type { Services } from "../services.js";
 import { failureFrom } from "../user-code.js";
-import type { Books } from "./books.js";
 import { finishTask, prepareTask } from "./prepare.js";
+import type { Reservations } from "./reservations.js";
 
 const HOOK_TIMEOUT_MS = 60_000;
 const STORE_RETRY_MS = 500;
@@ -17,12 +17,16 @@ const STORE_RETRY_MS = 500;
  * guards and keys. None of it may have effects, as it can run again after a crash. Never throws.
  * Where the store has failed it, it gives no events, and is to be run again.
  */
-export function runHook(services: Services, books: Books, task: Task): Promise<readonly Event[]> {
+export function runHook(
+  services: Services,
+  reservations: Reservations,
+  task: Task,
+): Promise<readonly Event[]> {
   const own = effectsOf(task);
   const hook =
     task.phase === "finishing"
       ? (own.finish ?? finishTask)(services, task).then((event) => [event])
-      : (own.prepare?.(services, task, books) ?? prepareTask(services, task));
+      : (own.prepare?.(services, task, reservations) ?? prepareTask(services, task));
   return hook.catch(async (error) => {
     const failure = failureFrom(error, "code-error");
     if (failure.origin === "store") return sleep(services.clock, STORE_RETRY_MS).then(() => []);

@@ -8,8 +8,8 @@ import type { Task } from "../../core/state.js";
 import { recall } from "../../learning/runtime/recall.js";
 import { standIn } from "../../replay/rehearsal.js";
 import { validate } from "../../schemas/schema.js";
-import type { Books } from "../drive/books.js";
 import { finishTask, prepareTask } from "../drive/prepare.js";
+import type { Reservations } from "../drive/reservations.js";
 import { codeFor } from "../members.js";
 import type { Services } from "../services.js";
 import { contextOf } from "../user-code.js";
@@ -21,7 +21,7 @@ import { approvalOf, prepareTool, untransformed } from "./tool/gates.js";
 import { finishTool } from "./tool/result.js";
 
 interface Effects<Own> {
-  prepare?(services: Services, task: Own, books: Books): Promise<readonly Event[]>;
+  prepare?(services: Services, task: Own, reservations: Reservations): Promise<readonly Event[]>;
   finish?(services: Services, task: Own): Promise<Event>;
   /** Prepares again, under today's code, what an earlier process had prepared and not begun. */
   takenOver?(services: Services, task: Own): Promise<Event[]>;
@@ -53,7 +53,7 @@ const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } = {
       return differs ? [event] : [];
     },
   },
-  builtin: { prepare: (services, task, books) => doBuiltin(services, books, task) },
+  builtin: { prepare: (services, task, reservations) => doBuiltin(services, reservations, task) },
   question: {
     prepare: async (services, task) =>
       standIn(task, task.input ?? null) ?? [

@@ -11,7 +11,7 @@ import type { Meter } from "../../models/caller.js";
 import type { Reserve } from "../../models/embeddings.js";
 import { sleep } from "../../time/clock.js";
 import { failWith } from "../../tools/failures.js";
-import type { Books } from "../drive/books.js";
+import type { Reservations } from "../drive/reservations.js";
 import type { Services } from "../services.js";
 import {
   type Accepts,
@@ -46,7 +46,7 @@ export class Payment implements Meter {
   /** `reserved` is the id of a reservation that the run's journal has already. */
   constructor(
     private readonly services: Services,
-    private readonly books: Books,
+    private readonly reservations: Reservations,
     private readonly task: Task,
     quote: Quote,
     reserved?: string,
@@ -82,7 +82,7 @@ export class Payment implements Meter {
       if (!isWhole(await take(this.#quote, isWhole))) return false;
     const { path } = this.task;
     const id = this.#id ?? "";
-    this.#isMarked ||= await this.books.enter((run) =>
+    this.#isMarked ||= await this.reservations.enter((run) =>
       run.reservations.has(id) ? { type: "call.sent", path, id, maxOutputTokens } : undefined,
     );
     return this.#isMarked;
@@ -91,7 +91,7 @@ export class Payment implements Meter {
   billed(usage?: CallUsage): void {
     const settles = this.#end(usage);
     if (settles !== undefined)
-      this.books.settle({ type: "call.settled", path: this.task.path, settles, usage });
+      this.reservations.settle({ type: "call.settled", path: this.task.path, settles, usage });
   }
 
   /** Ends the present request, and gives the id of the reservation that its usage settles. */
@@ -142,7 +142,7 @@ export class Payment implements Meter {
   async #reserveInRun(quote: Quote, accepts: Accepts): Promise<Fit> {
     const { path } = this.task;
     let [fit, id]: [Fit, string] = ["spent", ""];
-    const isStored = await this.books.enter((run) => {
+    const isStored = await this.reservations.enter((run) => {
       const task = run.tasks.get(path);
       fit = task && !task.end ? fitAbove(task, quote) : "spent";
       id = String(run.seq + 1);
@@ -156,9 +156,14 @@ export class Payment implements Meter {
 }
 
 /** For a task's requests to an embedding model. */
-export function reserverFor(services: Services, books: Books, task: Task, signal: AbortSignal): Reserve {
+export function reserverFor(
+  services: Services,
+  reservations: Reservations,
+  task: Task,
+  signal: AbortSignal,
+): Reserve {
   return async (quote) => {
-    const payment = new Payment(services, books, task, quote);
+    const payment = new Payment(services, reservations, task, quote);
     try {
       await payment.reserve(signal);
       if (!(await payment.maySend())) failWith("cancelled", "The run has stopped.");

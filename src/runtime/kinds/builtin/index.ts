@@ -12,7 +12,7 @@ import { auction, pick } from "../../../routing/runtime/pick.js";
 import { searchIndex } from "../../../routing/search.js";
 import { validate } from "../../../schemas/schema.js";
 import { failWith } from "../../../tools/failures.js";
-import type { Books } from "../../drive/books.js";
+import type { Reservations } from "../../drive/reservations.js";
 import type { Services } from "../../services.js";
 import { contextOf, invoke } from "../../user-code.js";
 import { sendEarlyReply } from "./early-reply.js";
@@ -21,7 +21,11 @@ const NOTES_FOUND = 10;
 const PASSAGES_FOUND = 5;
 
 /** Work that has no effect outside the run, and so needs no attempt. */
-export async function doBuiltin(services: Services, books: Books, task: BuiltinTask): Promise<Event[]> {
+export async function doBuiltin(
+  services: Services,
+  reservations: Reservations,
+  task: BuiltinTask,
+): Promise<Event[]> {
   const { builtin, parent, path } = task;
   if (builtin === "rules") return [{ type: "task.done", path, value: await applyRules(services, task) }];
   if (builtin === "reply") {
@@ -31,7 +35,7 @@ export async function doBuiltin(services: Services, books: Books, task: BuiltinT
   if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(task, builtin)];
   if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
   if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
-  return pick(services, books, parent);
+  return pick(services, reservations, parent);
 }
 
 async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {

@@ -14,7 +14,7 @@ import { untilCall } from "../../../prompts/replies/text-calls.js";
 import { recordedReply } from "../../../replay/rehearsal.js";
 import { validate } from "../../../schemas/schema.js";
 import type { Attempt, Result } from "../../drive/attempt.js";
-import type { Books } from "../../drive/books.js";
+import type { Reservations } from "../../drive/reservations.js";
 import type { Services } from "../../services.js";
 import { Payment } from "../../spending/payment.js";
 import { failureFrom } from "../../user-code.js";
@@ -32,7 +32,7 @@ export function isShown(task: ModelTask, { streams }: Pick<Conversation, "stream
 
 export async function callModel(
   services: Services,
-  books: Books,
+  reservations: Reservations,
   task: ModelTask,
   attempt: Attempt,
 ): Promise<Result> {
@@ -41,7 +41,13 @@ export async function callModel(
   const run = task.run.start.key;
   const live = feed.beginText(run, path, attempt.number);
   let usage: CallUsage | undefined;
-  const payment = new Payment(services, books, task, quoteOf(task, task.maxOutputTokens), task.reservation);
+  const payment = new Payment(
+    services,
+    reservations,
+    task,
+    quoteOf(task, task.maxOutputTokens),
+    task.reservation,
+  );
   const settled = async (
     event: Extract<Event, { type: "attempt.failed" | "model.replied" }>,
   ): Promise<Result> => {

@@ -9,7 +9,7 @@ interface Entry {
 }
 
 /** How work in flight gets a reservation into its run's journal, which only the run's driver appends to. */
-export class Books {
+export class Reservations {
   #entries: Entry[] = [];
   #recorded = 0;
   #closed = false;
