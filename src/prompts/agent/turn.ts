@@ -12,8 +12,8 @@ import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter 
 import { writeBrief } from "../parts.js";
 import { offersOf } from "../replies/calls.js";
 import { toolsRule } from "../replies/constrained.js";
-import { type Duty, replyOffer, replyToolName, reportRule } from "../replies/duty.js";
 import type { Report } from "../replies/report.js";
+import { type Reporting, replyOffer, replyToolName, reportRule } from "../replies/reporting.js";
 import { toolTurn } from "../replies/tool-turn.js";
 import { pageTokens, transcript } from "./transcript.js";
 
@@ -29,14 +29,14 @@ export function agentTurn(
   const from = agent.redo && turn.index >= agent.redo.from ? agent.redo.from : 0;
   const earlier = turnsOf(agent).filter(({ index }) => index >= from && index < turn.index);
   const own = offersOf(agent, false);
-  const duty = dutyOf(agent, distrusted);
-  const constrained = distrusted && duty.tool !== undefined;
-  const reply = replyOffer(duty);
+  const reporting = reportingOf(agent, distrusted);
+  const constrained = distrusted && reporting.tool !== undefined;
+  const reply = replyOffer(reporting);
   const every = [...offersOf(agent, true), ...reply];
   const system = paragraphs(
     instructionsOf(agent),
     constrained && toolsRule([...own, ...reply]),
-    reportRule(duty, constrained),
+    reportRule(reporting, constrained),
   );
   const room = roomAfter(builder, builder.note("instructions", [], system), constrained ? [] : every);
   // The first try's prompts are rebuilt for people to read, and knew nothing of the redo.
@@ -59,14 +59,14 @@ export function agentTurn(
     system,
     messages,
     offers,
-    duty,
+    reporting,
     constrained,
     mustEnd: constrained && onlyRepeats(agent, earlier),
     callable: offers.map(({ name, builtin }) => (builtin ? { name } : nodeOf(agent.run.spec, name))),
-    objection: (report) => objectionTo(report, agent, duty, calls, earlier),
+    objection: (report) => objectionTo(report, agent, reporting, calls, earlier),
   });
   // Until it has tried a write, its prose is no answer, and may claim one that it never made.
-  const streams = conversation.streams && !(duty.writes && calls.length === 0);
+  const streams = conversation.streams && !(reporting.writes && calls.length === 0);
   return { ...conversation, streams, pageTokens: pageTokens(left) };
 }
 
@@ -86,7 +86,7 @@ export function instructionsOf({ spec: { instructions, declines } }: AgentTask):
   return paragraphs(instructions, declines && `Decline this kind of work: ${declines}`, DATA_RULE);
 }
 
-export function dutyOf(agent: AgentTask, distrusted = false): Duty {
+export function reportingOf(agent: AgentTask, distrusted = false): Reporting {
   const { spec, run } = agent;
   const output = expectedOutput(agent);
   const place = placeOf(agent);
@@ -118,7 +118,7 @@ export function dutyOf(agent: AgentTask, distrusted = false): Duty {
 function objectionTo(
   { claim, said }: Report,
   agent: AgentTask,
-  { tool, handsBack }: Duty,
+  { tool, handsBack }: Reporting,
   writes: readonly Task[],
   earlier: readonly ModelTask[],
 ): Read | undefined {

@@ -16,7 +16,7 @@ import {
 } from "../conversation.js";
 import { writeBrief } from "../parts.js";
 import { toolsRule } from "../replies/constrained.js";
-import { type Duty, replyOffer, reportRule } from "../replies/duty.js";
+import { type Reporting, replyOffer, reportRule } from "../replies/reporting.js";
 import { toolTurn } from "../replies/tool-turn.js";
 import { guidanceFor, plansBefore, statusTable } from "./status.js";
 
@@ -35,14 +35,14 @@ export function leadAnswers(
   // A lead that has just given no tasks has already said that there is nothing more to do.
   const mayPlanOn = writes && plansLeft(team, call.index).rounds > 0 && plans.at(-1)?.plan.tasks.length !== 0;
   const isUnwritten = writes && distinctWrites(plans).length === 0;
-  const duty: Duty = {
+  const reporting: Reporting = {
     output,
     writes,
     mayPlanOn,
     mustReport: isUnwritten,
     tool: writes && isProse(output) ? "reply" : undefined,
   };
-  const offers = replyOffer(duty);
+  const offers = replyOffer(reporting);
   const constrained = distrusted && offers.length > 0;
   const constraints = bullets("Constraints:", plans.at(-1)?.plan.constraints ?? []);
   const system = paragraphs(
@@ -50,7 +50,7 @@ export function leadAnswers(
     ANSWER,
     DATA_RULE,
     constrained && toolsRule(offers),
-    reportRule(duty, constrained),
+    reportRule(reporting, constrained),
   );
   const room =
     roomAfter(builder, builder.note("instructions", [], system), offers) -
@@ -71,11 +71,11 @@ export function leadAnswers(
     system,
     messages,
     offers,
-    duty,
+    reporting,
     constrained,
     callable: [{ name: "reply" }, ...members.map((name) => nodeOf(team.run.spec, name))],
     objection: ({ said }) =>
-      isUnwritten && said === "done" && duty.tool
+      isUnwritten && said === "done" && reporting.tool
         ? faulty("No write was made, so the status is not done.")
         : undefined,
   });

@@ -4,8 +4,8 @@ import { isObject, isProse, type Json, type JsonObject, preview, textOf } from "
 import { type Checked, type ModelReply, textOfParts } from "../../core/model.js";
 import { readJson } from "../../models/read-json.js";
 import { faulty, type OutputCheck, type Read } from "../conversation.js";
-import { type Duty, isStatus, type Status, statusesOf } from "./duty.js";
 import { readOutput } from "./output.js";
+import { isStatus, type Reporting, type Status, statusesOf } from "./reporting.js";
 
 const SUMMARY_LENGTH = 400;
 
@@ -17,28 +17,32 @@ export interface Report {
 }
 
 /** The arguments of the reply tool, or a whole reply of that shape. */
-export async function checkReport(given: Json, duty: Duty, check: OutputCheck): Promise<Checked<Report>> {
+export async function checkReport(
+  given: Json,
+  reporting: Reporting,
+  check: OutputCheck,
+): Promise<Checked<Report>> {
   const fields: JsonObject = isObject(given) ? given : {};
   const { text, data = text, summary, confidence: sureness, doubts, rest } = fields;
-  const statuses = statusesOf(duty);
+  const statuses = statusesOf(reporting);
   const said = fields.status ?? (statuses.length === 1 ? "done" : undefined);
   // Any member may fail, though one that writes is offered more telling words.
-  if (!isStatus(said) || !(statuses.includes(said) || (duty.isMember && said === "failed")))
+  if (!isStatus(said) || !(statuses.includes(said) || (reporting.isMember && said === "failed")))
     return refuse(`"status" must be one of: ${statuses.join(", ")}.`);
   const confidence = Number(sureness ?? 1);
   if (!(confidence >= 0 && confidence <= 1)) return refuse('"confidence" must be a number from 0 to 1.');
   const common = {
     summary: typeof summary === "string" ? summary : undefined,
     doubts: typeof doubts === "string" ? doubts : undefined,
-    rest: duty.handsBack && typeof rest === "string" ? restOf(rest) : undefined,
+    rest: reporting.handsBack && typeof rest === "string" ? restOf(rest) : undefined,
   };
   if (said === "declined" || said === "false-premise" || said === "failed" || said === "unfinished") {
     const why =
       common.summary ?? (typeof data === "string" && data !== "" ? preview(data, SUMMARY_LENGTH) : undefined);
     return { ok: true, value: { claim: { ...common, status: said, summary: why }, said } };
   }
-  const answer = data ?? (isProse(duty.output) ? summary : null);
-  if (answer === undefined || (isProse(duty.output) && textOf(answer).trim() === ""))
+  const answer = data ?? (isProse(reporting.output) ? summary : null);
+  if (answer === undefined || (isProse(reporting.output) && textOf(answer).trim() === ""))
     return refuse("It gives no answer.");
   const checked = await check(answer);
   const undone = said === "not-allowed" || said === "not-possible" ? said : undefined;
@@ -63,19 +67,23 @@ function refuse(fault: string): Checked<never> {
 }
 
 /** A reply with no call: the answer itself, or a report around it. */
-export async function readText(reply: ModelReply, duty: Duty, check: OutputCheck): Promise<Checked<Report>> {
+export async function readText(
+  reply: ModelReply,
+  reporting: Reporting,
+  check: OutputCheck,
+): Promise<Checked<Report>> {
   const text = textOfParts(reply.parts);
   // Prose may quote JSON, and what it quotes must not speak for it.
-  const mayBeReport = !isProse(duty.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(text.trim());
-  if (!mayBeReport || statusesOf(duty).length === 1) {
-    const { reading, value } = await readOutput(reply, duty.output, check);
+  const mayBeReport = !isProse(reporting.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(text.trim());
+  if (!mayBeReport || statusesOf(reporting).length === 1) {
+    const { reading, value } = await readOutput(reply, reporting.output, check);
     return reading.kind === "faults"
       ? { ok: false, faults: reading.faults }
       : { ok: true, value: { claim: { status: "done" }, value } };
   }
   const reportOf = async (value: Json): Promise<Checked<Report>> => {
-    if (isReport(value, duty)) return checkReport(value, duty, check);
-    const checked = await check(isProse(duty.output) ? textOf(value) : value);
+    if (isReport(value, reporting)) return checkReport(value, reporting, check);
+    const checked = await check(isProse(reporting.output) ? textOf(value) : value);
     return checked.ok ? { ok: true, value: { claim: { status: "done" }, value: checked.value } } : checked;
   };
   const found = await readJson(text, reply.finish, async (value) => {
@@ -85,7 +93,7 @@ export async function readText(reply: ModelReply, duty: Duty, check: OutputCheck
   return found.ok ? reportOf(found.value) : found;
 }
 
-function isReport(value: Json, { output }: Duty): boolean {
+function isReport(value: Json, { output }: Reporting): boolean {
   if (!isObject(value) || !isStatus(value.status)) return false;
   const { status, summary = "", data, text, confidence, doubts, rest, ...others } = value;
   // An output may have a status and a summary of its own. Then only `data` marks a report.

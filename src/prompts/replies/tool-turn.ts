@@ -7,10 +7,10 @@ import { repaired } from "../../planning/repair.js";
 import { type Conversation, faulty, type OutputCheck, type Read } from "../conversation.js";
 import { type Offer, readCalls } from "./calls.js";
 import { callsIn, inPlainMessages, turnSchema } from "./constrained.js";
-import { type Duty, replyOffer, reportSchema, statusesOf } from "./duty.js";
 import { shownIn } from "./identifiers.js";
 import { CUT_OFF } from "./output.js";
 import { checkReport, type Report, readOf, readText } from "./report.js";
+import { type Reporting, replyOffer, reportSchema, statusesOf } from "./reporting.js";
 import { type Callable, holdsCall } from "./text-calls.js";
 
 export interface Turn {
@@ -19,7 +19,7 @@ export interface Turn {
   readonly system: string;
   readonly messages: readonly Message[];
   readonly offers: readonly Offer[];
-  readonly duty: Duty;
+  readonly reporting: Reporting;
   readonly constrained: boolean;
   /** It is going round in circles, so all that a schema lets it do is to report. */
   readonly mustEnd?: boolean;
@@ -38,21 +38,21 @@ const AS_TEXT: Read = {
 };
 
 export function toolTurn(turn: Turn): Conversation {
-  const { id, system, messages, offers, duty, constrained, callable, objection } = turn;
+  const { id, system, messages, offers, reporting, constrained, callable, objection } = turn;
   const shown = shownIn(system, messages);
   const settle = (report: Checked<Report>): Read =>
     (report.ok && objection?.(report.value)) || readOf(report);
   const isCall = (value: Json | undefined): boolean =>
     typeof value === "string" && holdsCall(value, callable);
   const read: Conversation["read"] = async (reply, checkOutput) => {
-    const check: OutputCheck = (answer) => checkOutput(repaired(answer, duty.output));
+    const check: OutputCheck = (answer) => checkOutput(repaired(answer, reporting.output));
     const parts = constrained ? await callsIn(reply, id) : ({ ok: true, value: reply.parts } as const);
     if (!parts.ok) return faulty(...parts.faults);
     const calls = readCalls(offers, parts.value, shown);
     if (calls.length === 0) {
       const text = textOfParts(reply.parts);
-      if (holdsCall(text, callable, isProse(duty.output) ? undefined : duty.output)) return AS_TEXT;
-      return settle(await readText(reply, duty, check));
+      if (holdsCall(text, callable, isProse(reporting.output) ? undefined : reporting.output)) return AS_TEXT;
+      return settle(await readText(reply, reporting, check));
     }
     if (reply.finish === "length") return faulty(CUT_OFF);
     const [only] = calls;
@@ -60,18 +60,18 @@ export function toolTurn(turn: Turn): Conversation {
       return {
         reading: {
           kind: "calls",
-          calls: calls.map((call) => (mayAccompany(call, calls, duty) ? call : tooEarly(call))),
+          calls: calls.map((call) => (mayAccompany(call, calls, reporting) ? call : tooEarly(call))),
         },
       };
-    const report = await checkReport(only.input, duty, check);
+    const report = await checkReport(only.input, reporting, check);
     return report.ok && isCall(report.value.value) ? AS_TEXT : settle(report);
   };
   if (constrained)
     return {
       system,
-      messages: inPlainMessages(messages, turn.request, duty.tool),
+      messages: inPlainMessages(messages, turn.request, reporting.tool),
       tools: [],
-      schema: turnSchema(turn.mustEnd ? replyOffer(duty) : offers, shown),
+      schema: turnSchema(turn.mustEnd ? replyOffer(reporting) : offers, shown),
       streams: false,
       read,
     };
@@ -82,13 +82,13 @@ export function toolTurn(turn: Turn): Conversation {
     ...(builtin === "reply" && { optional: true }),
   }));
   // Some servers let a schema win over the tools, so a model that has any is held to its output by its prompt.
-  const output = isProse(duty.output) || tools.length > 0 ? undefined : duty.output;
-  const schema = output && statusesOf(duty).length > 1 ? reportSchema(duty) : output;
-  return { system, messages, tools, schema, streams: isProse(duty.output), read };
+  const output = isProse(reporting.output) || tools.length > 0 ? undefined : reporting.output;
+  const schema = output && statusesOf(reporting).length > 1 ? reportSchema(reporting) : output;
+  return { system, messages, tools, schema, streams: isProse(reporting.output), read };
 }
 
 /** Whether the call may stand beside the others. A reply may only where its agent was told so, and only once. */
-function mayAccompany(call: CallReading, calls: readonly CallReading[], { receipts }: Duty): boolean {
+function mayAccompany(call: CallReading, calls: readonly CallReading[], { receipts }: Reporting): boolean {
   return !isReply(call) || (receipts !== undefined && calls.filter(isReply).length === 1);
 }
 

@@ -14,7 +14,7 @@ import {
 } from "../../../core/state.js";
 import { say } from "../../../core/words/say.js";
 import { fillIn, type Receipt } from "../../../prompts/agent/receipts.js";
-import { dutyOf } from "../../../prompts/agent/turn.js";
+import { reportingOf } from "../../../prompts/agent/turn.js";
 import { checkReport } from "../../../prompts/replies/report.js";
 import { holdsCall } from "../../../prompts/replies/text-calls.js";
 import { validate } from "../../../schemas/schema.js";
@@ -41,7 +41,7 @@ export async function sendEarlyReply(
   const filled = fillIn(text, receipts);
   if (!filled.ok) notSent(...filled.faults);
   const { output } = services.catalog.get(agent.spec.name).code;
-  const report = await checkReport({ ...given, text: filled.value }, dutyOf(agent), (value) =>
+  const report = await checkReport({ ...given, text: filled.value }, reportingOf(agent), (value) =>
     validate(output, value),
   );
   if (!report.ok) notSent(...report.faults);

@@ -5,7 +5,7 @@ import { writesUnder } from "../../../core/kinds/tool/writes.js";
 import { type ModelReply, type ReplyPart, textOfParts } from "../../../core/model.js";
 import type { ModelTask } from "../../../core/state.js";
 import type { Runnable } from "../../../define/runnable.js";
-import { dutyOf } from "../../../prompts/agent/turn.js";
+import { reportingOf } from "../../../prompts/agent/turn.js";
 import type { Conversation, Read } from "../../../prompts/conversation.js";
 import { contextOf, guarded } from "../../user-code.js";
 
@@ -54,9 +54,9 @@ function scrubber({ system, tools, schema }: Conversation, { parts }: ModelReply
 /** The guarded answer in the form in which it came, so that a replay reads it as this run did. */
 function partsFor({ owner, call }: ModelTask, claim: Claim, value: Json | undefined): ReplyPart[] {
   const { undone, rest, summary } = claim;
-  const duty = owner.kind === "agent" ? dutyOf(owner, call?.constrained) : {};
-  const { tool: name } = duty;
-  const wrote = !duty.writes || writesUnder(owner).length > 0;
+  const reporting = owner.kind === "agent" ? reportingOf(owner, call?.constrained) : {};
+  const { tool: name } = reporting;
+  const wrote = !reporting.writes || writesUnder(owner).length > 0;
   const status = claim.status === "done" ? (undone ?? (wrote ? "done" : "nothing-asked")) : claim.status;
   const input = { status, data: value, summary, rest };
   if (name === undefined)
@@ -82,7 +82,7 @@ function callsAlone(
     }));
     return [{ type: "text", text: JSON.stringify({ calls: asked }) }];
   }
-  const name = owner.kind === "agent" ? dutyOf(owner).tool : undefined;
+  const name = owner.kind === "agent" ? reportingOf(owner).tool : undefined;
   return parts
     .filter(({ type }) => type !== "text")
     .map((part) => (part.type === "call" && part.name === name ? { ...part, arguments: "{}" } : part));

@@ -4,7 +4,7 @@ import { describeSchema } from "../../schemas/describe.js";
 import type { Offer } from "./calls.js";
 import { outputRule } from "./output.js";
 
-export interface Duty {
+export interface Reporting {
   readonly output?: JsonSchema;
   /** The name of the tool through which it reports. Without one, its whole reply is the report, under a schema. */
   readonly tool?: string;
@@ -41,7 +41,7 @@ export function isStatus(value: unknown): value is Status {
   return typeof value === "string" && Object.hasOwn(MEANINGS, value);
 }
 
-export function statusesOf({ writes, isMember, mayPlanOn }: Duty): Status[] {
+export function statusesOf({ writes, isMember, mayPlanOn }: Reporting): Status[] {
   return [
     "done",
     ...(writes ? (["nothing-asked", "not-allowed", "not-possible"] as const) : []),
@@ -56,9 +56,9 @@ export function replyToolName(taken: readonly string[], name = "reply"): string 
   return taken.includes(name) ? replyToolName(taken, `${name}_`) : name;
 }
 
-export function reportSchema(duty: Duty): JsonSchema {
-  const { output, tool, isMember, handsBack, mayDoubt } = duty;
-  const statuses = statusesOf(duty);
+export function reportSchema(reporting: Reporting): JsonSchema {
+  const { output, tool, isMember, handsBack, mayDoubt } = reporting;
+  const statuses = statusesOf(reporting);
   const build = (answer: JsonObject): JsonSchema => {
     const required = {
       ...(statuses.length > 1 && { status: { type: "string", enum: statuses } }),
@@ -84,23 +84,23 @@ export function reportSchema(duty: Duty): JsonSchema {
   );
 }
 
-export function replyOffer(duty: Duty): Offer[] {
-  const { tool: name } = duty;
+export function replyOffer(reporting: Reporting): Offer[] {
+  const { tool: name } = reporting;
   return name === undefined
     ? []
-    : [{ name, description: "Ends your work.", input: reportSchema(duty), builtin: "reply" }];
+    : [{ name, description: "Ends your work.", input: reportSchema(reporting), builtin: "reply" }];
 }
 
 /** `onlyCalls` is for a model whose every turn is a list of calls, so that it cannot answer in any other way. */
-export function reportRule(duty: Duty, onlyCalls: boolean): string | false {
-  const { output, tool, isMember, handsBack, mayDoubt, receipts } = duty;
-  const statuses = statusesOf(duty);
+export function reportRule(reporting: Reporting, onlyCalls: boolean): string | false {
+  const { output, tool, isMember, handsBack, mayDoubt, receipts } = reporting;
+  const statuses = statusesOf(reporting);
   if (tool === undefined && statuses.length === 1) return outputRule(output);
   const meanings = statuses.map((status) => (MEANINGS[status] ? `${status} (${MEANINGS[status]})` : status));
   const opening =
     tool === undefined
       ? `Give your answer as JSON only: {"status": "done", "summary": one sentence, "data": ${describeSchema(output)}}. If you cannot do the task, data is null.`
-      : onlyCalls || !isProse(output) || duty.mustReport
+      : onlyCalls || !isProse(output) || reporting.mustReport
         ? `End by calling ${tool}.`
         : `Answer in plain text, or call ${tool} if all is not well.`;
   return [
