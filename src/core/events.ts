@@ -1,7 +1,7 @@
 import type { Failure } from "./errors.js";
 import type { Rewritten } from "./framing.js";
 import type { Json, JsonObject, JsonSchema } from "./json.js";
-import type { Pick as RouterPick, Routing } from "./kinds/router/picks.js";
+import type { Routing, StageResult } from "./kinds/router/picks.js";
 import type { Allowance, CallUsage, ModelReply, Price, Quote, Shown } from "./model.js";
 import type { Plan } from "./plan.js";
 import type { AskKind, Verdict } from "./policy/asks.js";
@@ -256,7 +256,7 @@ export type Reading =
   | { kind: "calls"; calls: readonly CallReading[] }
   | ({ kind: "result" } & Claim)
   | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true }
-  | { kind: "pick"; pick: RouterPick }
+  | { kind: "pick"; pick: StageResult }
   /** `uncalled` where the model wrote text in place of a tool call. */
   | { kind: "faults"; faults: readonly string[]; uncalled?: true };
 

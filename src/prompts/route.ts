@@ -1,5 +1,5 @@
 import { isList, isObject, type Json } from "../core/json.js";
-import { type Pick, picksOf } from "../core/kinds/router/picks.js";
+import { picksOf, type StageResult } from "../core/kinds/router/picks.js";
 import { type Checked, textOfParts } from "../core/model.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
@@ -76,7 +76,7 @@ export function routerChooses(router: RouterTask, call: ModelTask, builder: Prom
       const chosen = [
         ...new Set((isList(choices) ? choices : []).flatMap((one) => options.get(String(one)) ?? [])),
       ];
-      const pick: Pick = {
+      const pick: StageResult = {
         stage: "model",
         shortlist: chosen,
         scores: Object.fromEntries(chosen.map((name) => [name, 1 / chosen.length])),

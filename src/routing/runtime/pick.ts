@@ -1,6 +1,6 @@
 import type { Event } from "../../core/events.js";
 import { isList, isObject, type Json, textOf } from "../../core/json.js";
-import { isPick, type Pick, picksOf } from "../../core/kinds/router/picks.js";
+import { isPick, picksOf, type StageResult } from "../../core/kinds/router/picks.js";
 import { isWeak, NO_RECORD } from "../../core/policy/records.js";
 import { recordedFor } from "../../core/recording.js";
 import type { NodeSpec } from "../../core/spec.js";
@@ -22,7 +22,7 @@ import { classify } from "./learner.js";
 /** The most that a model is left to choose from by category, or a person from a list. */
 const LONG_LIST = 200;
 
-type Found = Pick & { readonly trouble?: Words };
+type Found = StageResult & { readonly trouble?: Words };
 
 /** The stages that call no language model: permission and health, rules, and the classifier. */
 export async function pick(
@@ -58,7 +58,7 @@ export async function pick(
   return [...pins, { type: "alert.raised", path, code: "no-embeddings", message: trouble }, done];
 }
 
-function withoutClassifier(ruled?: Pick, recorded?: Pick): Pick | undefined {
+function withoutClassifier(ruled?: StageResult, recorded?: StageResult): StageResult | undefined {
   if (ruled?.shortlist.length === 1 || recorded?.stage === "rules") return ruled;
   return recorded?.shortlist.every((name) => ruled?.shortlist.includes(name) ?? true) ? recorded : undefined;
 }
@@ -68,7 +68,7 @@ function offer(
   run: RunState,
   roster: Roster,
   eligible: readonly NodeSpec[],
-  found: Pick,
+  found: StageResult,
   text: string,
 ): { pins: Event[]; choices: string[] } {
   const listed = eligible.filter(
@@ -84,7 +84,7 @@ function offer(
   return { pins, choices: [...new Set([...listed, ...others.filter(known)])].map(({ name }) => name) };
 }
 
-function recordedPick(router: RouterTask, path: string, among: readonly NodeSpec[]): Pick | undefined {
+function recordedPick(router: RouterTask, path: string, among: readonly NodeSpec[]): StageResult | undefined {
   const recorded = recordedFor(router, path);
   const isThere = (member: string): boolean => among.some(({ name }) => name === member);
   return isPick(recorded) && recorded.shortlist.every(isThere) ? recorded : undefined;
@@ -96,7 +96,7 @@ async function corrected(
   { run, spec }: RouterTask,
   eligible: readonly NodeSpec[],
   text: string,
-): Promise<Pick | undefined> {
+): Promise<StageResult | undefined> {
   const exact = run.start.forgets
     ? undefined
     : await store.examples.labelOf(run.start.tenant, spec.name, text);
@@ -117,7 +117,7 @@ function byRules(
   eligible: readonly NodeSpec[],
   absent: readonly Member[],
   text: string,
-): Pick | undefined {
+): StageResult | undefined {
   const tags = isObject(input) && isList(input.tags) ? input.tags.map(textOf) : [];
   const own = tags.map((tag) => ({ to: [tag], tags: [tag] }));
   const named = new Map<string, Words>();
@@ -154,7 +154,7 @@ async function byLearning(
   router: RouterTask,
   roster: Roster,
   eligible: readonly NodeSpec[],
-  ruled?: Pick,
+  ruled?: StageResult,
 ): Promise<Found> {
   const text = requestText(router.input ?? null);
   const among = ruled ? eligible.filter(({ name }) => ruled.shortlist.includes(name)) : eligible;
@@ -186,9 +186,9 @@ async function byLearning(
 async function unlessWeak(
   { store, config }: Services,
   router: RouterTask,
-  found: Pick,
+  found: StageResult,
   choices: readonly string[],
-): Promise<Pick> {
+): Promise<StageResult> {
   if (found.stage !== "classifier" || found.choice === undefined || config.learning === false) return found;
   const { tenant, requester } = router.run.start;
   const record =
@@ -215,7 +215,7 @@ export async function auction(services: Services, router: RouterTask): Promise<J
     recorded?.shortlist.length === candidates.length
       ? { ...recorded, winner: recorded.choice }
       : await holdAuction(services, router, candidates, router.input ?? null, presumedFit);
-  const result: Pick = {
+  const result: StageResult = {
     stage: "auction",
     shortlist,
     scores,

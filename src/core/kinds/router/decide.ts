@@ -7,7 +7,7 @@ import { choiceKeyOf, recordedFor, stopAt } from "../../recording.js";
 import { failureOf, type Instant, type RouterTask } from "../../state.js";
 import { type Words, wordsOf } from "../../words/say.js";
 import { callModel, hasTriesLeft } from "../model/decide.js";
-import { isWork, type Pick, picksOf } from "./picks.js";
+import { isWork, picksOf, type StageResult } from "./picks.js";
 
 /** A cascade. Each stage either settles the request or leaves a shorter list for the next. */
 export function decideRouter(task: RouterTask, now: Instant): Event[] {
@@ -62,7 +62,7 @@ function nextWork({ path, children }: RouterTask): string {
   return `${path}/work${earlier > 0 ? `-${earlier + 1}` : ""}`;
 }
 
-function handTo(task: RouterTask, node: string, { stage, scores, reason, ruled }: Pick): Event[] {
+function handTo(task: RouterTask, node: string, { stage, scores, reason, ruled }: StageResult): Event[] {
   return [
     { type: "route.chosen", path: task.path, routing: { stage, choice: node, scores, reason, ruled } },
     { type: "task.created", path: nextWork(task), node, value: task.input },

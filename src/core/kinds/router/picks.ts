@@ -15,7 +15,7 @@ export type Routing = {
 };
 
 /** What one stage made of a request. */
-export type Pick = Routing & {
+export type StageResult = Routing & {
   readonly shortlist: readonly string[];
   /** From the first stage: all whom a person may choose. */
   readonly choices?: readonly string[];
@@ -27,7 +27,7 @@ export type Pick = Routing & {
 };
 
 /** The stages that have had their say, before the child `before`. */
-export function picksOf({ children }: RouterTask, before = children.length): Pick[] {
+export function picksOf({ children }: RouterTask, before = children.length): StageResult[] {
   return children.slice(0, before).flatMap((child) => {
     if (child.kind === "model") return child.reply?.reading.kind === "pick" ? [child.reply.reading.pick] : [];
     const output = child.kind === "builtin" ? outputOf(child) : undefined;
@@ -35,7 +35,7 @@ export function picksOf({ children }: RouterTask, before = children.length): Pic
   });
 }
 
-export function isPick(value: Json | undefined): value is Pick {
+export function isPick(value: Json | undefined): value is StageResult {
   return isObject(value) && "shortlist" in value;
 }
 
