@@ -26,7 +26,7 @@ export class Stop extends Error {
 /** Says what went wrong, without a stack trace, and gives the exit code. */
 export async function reportError(error: unknown, flags: Flags): Promise<number> {
   const { code, message, exitCode } = await stopFor(error, flags);
-  // Commander has had its say already.
+  // Commander has already printed its own errors.
   if (!(error instanceof CommanderError)) say(process.env.CONVOKE_DEBUG ? inspect(error) : message);
   if (flags.json) printJson({ error: { code, message } });
   return exitCode;

@@ -19,7 +19,7 @@ export async function follow(session: Session, run: Run): Promise<number> {
   return exitCodeOf(outcome.status);
 }
 
-/** The run's outcome, once whoever is at the terminal has decided all that they wish to. */
+/** The run's outcome, after the person at the terminal has decided the asks that they want to. */
 export async function settle(session: Session, run: Run): Promise<Outcome> {
   const deferred = new Set<string>();
   for (;;) {
@@ -56,7 +56,7 @@ async function watch({ flags, stopping }: Session, run: Run): Promise<Outcome> {
   }
 }
 
-/** With no code here, waiting for an outcome could take for ever. */
+/** The run's present state. This process lacks its code, so waiting for an outcome might never end. */
 async function standing({ flags }: Session, run: Run) {
   const { name, input, startedAt, plans, tasks, ...outcome } = await run.trace({
     language: languageOf(flags),

@@ -4,7 +4,7 @@ import type { Usage } from "../core/state.js";
 import type { TaskView } from "../views/types.js";
 import { clean, jsonText } from "./output.js";
 
-/** Text from outside stays on its own line, so that it cannot pass for a row or a command of ours. */
+/** Flattens outside text to one line, so that it cannot imitate a row or a suggested command. */
 export function oneLine(text: string): string {
   return clean(text).replace(/\s+/g, " ").trim();
 }
@@ -105,13 +105,13 @@ export function spending(usage: Usage): string {
   return `${counted(usage.modelCalls, "model call")}, ${tokens(usage)}, ${usage.usd === null ? "price " : ""}${dollars(usage.usd)}`;
 }
 
-/** A task's id or path, and who does it where that does not say. */
+/** A task's id or path, plus its runnable's name where that differs. */
 export function taskLabel(task: TaskView, address = task.id): string {
   const { id, name, kind } = task;
   return id === name || kind === "plan" || kind === "model" ? address : `${address} (${name})`;
 }
 
-/** What most needs saying about a task as it stands. */
+/** The most useful short note on a task's present state. */
 export function taskNote(task: TaskView): string {
   const { error, summary, description, kind, attempts } = task;
   const result = kind === "tool" || kind === "agent" || kind === "question" ? summary : undefined;

@@ -18,7 +18,7 @@ export async function readJsonLines(
   const values: { value: Json; place: string }[] = [];
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     if (line.trim() === "") continue;
-    // A line that is refused is read again beneath blank ones, so that the error has its true place.
+    // A bad line is parsed again with blank lines before it, so that the error has the right line number.
     const value = await checkedJson(line, name, code).catch(() =>
       checkedJson("\n".repeat(index) + line, name, code),
     );
@@ -27,7 +27,7 @@ export async function readJsonLines(
   return values;
 }
 
-/** JSON that a person wrote and can mend, so whatever is doubtful in it is refused with its place. */
+/** Parses hand-written JSON strictly. Anything doubtful is an error with a line and column. */
 export async function checkedJson(text: string, name: string, code: ErrorCode): Promise<Json> {
   const { printParseErrorCode, visit } = await import("jsonc-parser");
   const refuse = (offset: number, problem: string): never => {

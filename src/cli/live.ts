@@ -19,7 +19,7 @@ const MARKS: Readonly<Record<TaskStatus, readonly [string, Style]>> = {
   skipped: ["-", "yellow"],
   cancelled: ["✗", "dim"],
 };
-/** More of a streamed text than any window shows. */
+/** How much streamed text is kept: more than any window shows. */
 const TEXT_KEPT = 8000;
 
 /** The task tree, redrawn in place, and beneath it the text that a model is writing. */

@@ -54,7 +54,7 @@ export function say(text: string): void {
   writeErr(`${text}\n`);
 }
 
-/** A live display gives the way to take it off the screen before anything else is written. */
+/** A live display registers how to erase itself, which is done before any other output. */
 export function whileLive(erase: (() => void) | undefined): void {
   eraseLive = erase;
 }

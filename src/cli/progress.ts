@@ -12,7 +12,7 @@ export function hasScreen(): boolean {
   return process.stderr.isTTY && process.env.TERM !== "dumb";
 }
 
-/** One line for each change, for a log. What had ended before `since` is not told again. */
+/** Prints one line for each change, for a log. Tasks that ended before `since` are skipped. */
 export function plainProgress(since: number): Progress {
   let latest: TaskView | undefined;
   const isNews = ({ startedAt, ms = Infinity }: TaskView): boolean => Date.parse(startedAt) + ms >= since;

@@ -29,7 +29,7 @@ async function untilValid(session: Session, ask: Ask): Promise<Result> {
     } catch (error) {
       if (!(error instanceof ConvokeError) || session.stopping.aborted) throw error;
       say(error.message);
-      // Someone else got there first, or it has expired.
+      // Someone else has decided the ask, or it has expired.
       if (error.code === "conflict") return "decided";
     }
   }

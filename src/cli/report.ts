@@ -7,7 +7,7 @@ import { excerpt, type Fields, fields, listed, moment, oneLine, spending, valueT
 import { commandLine } from "./hints.js";
 import { jsonText, print, say } from "./output.js";
 
-/** What each decision means for a kind of ask. It cannot be decided in a way that is absent here. */
+/** What each decision means for a kind of ask. A decision that is not listed is not allowed. */
 export interface Choices {
   readonly approve?: string;
   readonly edit?: string;
@@ -33,7 +33,7 @@ export function choicesOf({ kind, schema }: Ask): Choices {
   return schema ? CHOICES[kind] : others;
 }
 
-/** The answer or what stands in its way as the result, and the rest as progress. With --json, all is progress. */
+/** Prints the answer, or why there is none, on stdout and the rest on stderr. With --json, all goes to stderr. */
 export function reportOutcome(
   outcome: Omit<Outcome, "status"> & Pick<Outcome, "status">,
   flags: Flags,
@@ -89,7 +89,7 @@ export function askHeading({ kind, message }: Ask): string {
   return `[${kind}] ${oneLine(message)}`;
 }
 
-/** The input is never cut short: it is what a person answers for. */
+/** The input is never truncated, since it is what the person approves. */
 export function askFacts(ask: Ask): Fields {
   const { id, kind, run, path, input, context, schema, to, expiresAt, escalateTo } = ask;
   const compact = input === undefined ? "" : jsonText(input);

@@ -68,7 +68,7 @@ export function openProject(project: Project, given: OpenOptions): Promise<App> 
   return located(project, open({ ...project.config, ...compact(given) }));
 }
 
-/** The result of a library call, whose faults in the config are given their place. */
+/** Runs a library call, and adds the file and line to any config error that it throws. */
 export function located<Result>(project: Project, call: Promise<Result>): Promise<Result> {
   return call.catch((error) => Promise.reject(project.locate(error)));
 }

@@ -67,7 +67,7 @@ export function promptText(prompt: PromptView): string {
     .join("\n\n");
 }
 
-/** All that its result rests on, at any remove, the nearest first. */
+/** Every task that its result depends on, directly or not, nearest first. */
 function groundsOf(task: TaskView, { tasks }: Trace): TaskView[] {
   const byPath = new Map(tasks.map((one) => [one.path, one]));
   const paths = new Set(task.restsOn);

@@ -19,7 +19,7 @@ export interface Row {
 /** A run's tasks as they are reported. Choosing rows costs the same however many tasks there are. */
 export class TaskTree {
   readonly #nodes = new Map<string, Node>();
-  /** In order of their claim to a row. */
+  /** Tasks that get a row before others do, most important first. */
   readonly #notable = new Map<TaskStatus, Set<Node>>([
     ["running", new Set()],
     ["waiting", new Set()],

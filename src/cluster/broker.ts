@@ -25,7 +25,7 @@ const CLOSE_MS = 2000;
 const WORKER_OPTIONS = {
   lockDuration: LOCK_MS,
   stalledInterval: 500,
-  // The journal counts a run's crashes, and blocks it.
+  // BullMQ must never give up on a job: Convoke counts a run's crashes itself, and blocks it.
   maxStalledCount: 1e9,
   runRetryDelay: 250,
   drainDelay: 1,

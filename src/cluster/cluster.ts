@@ -14,9 +14,9 @@ import { type Keyed, type Sleeper, Wakeups } from "./wakeups.js";
 export interface Cluster {
   readonly owner: string;
   readonly limits: SharedLimits;
-  /** Keeps this process present, and frees the runs and model slots of any that is not. */
+  /** Renews this process's heartbeat, and frees the runs and model slots of dead processes. */
   reap(leases: Leases, now: () => number): Promise<void>;
-  /** Keeps this process present, and says which of some owners are not. */
+  /** Renews this process's heartbeat, and returns the owners that are dead. */
   absent(owners: () => Promise<string[]>): Promise<string[]>;
   /** A queue that is shared by all who give the same topic. */
   wakeups<Subject extends Keyed>(topic: string, sleeper: Sleeper<Subject>): Wakeups<Subject>;
@@ -24,8 +24,8 @@ export interface Cluster {
 }
 
 /**
- * Presence is always in PostgreSQL, where every process looks. So Redis may be lost, or be given to only
- * some processes, without anyone being taken for dead.
+ * Heartbeats are always in PostgreSQL, which every process uses. So no process is taken for dead because Redis is down,
+ * or is configured for only some of them.
  */
 export async function joinCluster(
   store: Store,

@@ -14,7 +14,7 @@ export class Presence {
   /** Set while this process believes that it has a heartbeat. */
   #leave?: () => void;
   #onPresent = (): void => {};
-  /** Since when this process has had a heartbeat and an unbroken view of the others. */
+  /** Since when this process has held a heartbeat and watched the others without a gap. */
   #steadySince = Infinity;
   #lookedAt = 0;
 
@@ -31,7 +31,7 @@ export class Presence {
     this.#worker = broker.worker("seats", hold, { name: owner });
   }
 
-  /** Resolves once this process is present. Any other that is waiting may take the heartbeat that it adds. */
+  /** Resolves once this process holds a heartbeat job. Another may take the job that it adds, so it loops. */
   async take(): Promise<void> {
     while (!this.#leave) {
       const present = new Promise<void>((resolve) => {
@@ -43,12 +43,12 @@ export class Presence {
     }
   }
 
-  /** Which of some owners have no heartbeat. None, while this process is in no position to judge. */
+  /** The owners that have no heartbeat. Empty just after an outage, when this process cannot tell. */
   async absent(owners: () => Promise<string[]>): Promise<string[]> {
     const leave = this.#leave;
     const steadySince = this.#steadySince;
     this.#steadySince = Infinity;
-    // Owners first: each was present before it claimed anything, so one that is missing later is gone.
+    // Read the owners first. Each had a heartbeat before it claimed anything, so one that lacks it later is dead.
     const asked = new Set(await owners());
     const living = new Set((await this.#queue.getActive()).map((heartbeat) => heartbeat?.processedBy));
     if (!leave || !living.has(this.owner)) {
@@ -63,7 +63,7 @@ export class Presence {
     return now - this.#steadySince >= SETTLING_MS ? [...asked].filter((one) => !living.has(one)) : [];
   }
 
-  /** A heartbeat that is left behind only waits for the next process. */
+  /** An unclaimed heartbeat job is harmless: the next process takes it. */
   async close(): Promise<void> {
     const paused = this.#worker.pause(true);
     const left = new Promise((resolve) => this.#worker.once("completed", resolve));

@@ -49,7 +49,7 @@ const GOODBYE_MS = 1000;
 export class McpConnection {
   readonly #redact: (text: string) => string;
   #client?: Promise<Client>;
-  /** Given up on, but left open until the calls under way have ended. */
+  /** Replaced clients, which stay open until their calls have ended. */
   #retired: Promise<Client>[] = [];
   #calls = 0;
   /** The end of what the latest child wrote to standard error. */
@@ -78,7 +78,7 @@ export class McpConnection {
     if (!result.isError) return value;
     const message = textOf(value);
     if (isRejectedResult(tool.name, message)) failWith("refused", message, "user");
-    // Servers report whatever was thrown this way, so it does not show that a write was not made.
+    // Servers report any thrown error as `isError`, so this does not prove that the write was not made.
     if (call.effect === "once") throw new Error(message);
     failWith("tool-error", message, "user");
   }

@@ -18,7 +18,7 @@ export interface McpServerConfig {
   readonly type?: string;
   /** What a requester must hold to use any of its tools. */
   readonly scopes?: readonly string[];
-  /** By the server's own name for a tool: what to say of it in place of what the server says. */
+  /** Overrides of what the server declares, by the server's own name for each tool. */
   readonly tools?: Readonly<
     Record<string, Partial<Omit<ToolOptions<Json, Json, Json, Json, string>, "run">>>
   >;
@@ -89,7 +89,7 @@ function toolFor(
   const { spec, parts, code } = tool<Json, Json, Json, Json, string>({
     description: listed.description,
     input: listed.inputSchema,
-    // Overwriting a file is idempotent, and is still not for a model to decide alone.
+    // Even an idempotent tool, such as one that overwrites a file, needs approval by default.
     approval: (hinted === "idempotent" && destructiveHint) || undefined,
     scopes: config.scopes,
     ...own,

@@ -1,8 +1,8 @@
 import type { Attempted, Instant, Task } from "./state.js";
 
 /**
- * What to look at next, so that no step walks the whole tree. None of it is journalled: after a
- * fold every open task is in `dirty`, and deciding on them fills in the rest again.
+ * What to look at next, so that no step walks the whole tree. It is not journalled: after loading, every open task is
+ * in `dirty`, and deciding on those rebuilds the rest.
  */
 export interface Agenda {
   readonly dirty: Set<Task>;

@@ -1,4 +1,4 @@
-// What the classifier and those who teach it agree on. It is here so that they need not load the classifier.
+// Constants shared with the classifier. They are here so that their users need not load it.
 
 /** The classifier reads only this much of a text, so that its cost is bounded. */
 export const LONGEST_TEXT = 1000;

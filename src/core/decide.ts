@@ -8,8 +8,8 @@ import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task }
 import { worded } from "./words/say.js";
 
 /**
- * What should become true next. The caller evolves the state with each batch before taking the
- * next; when there are no more, the run is settled. Only tasks that changed are visited.
+ * Yields the next batches of events. The caller applies each batch before taking the next; when there are no more, the
+ * run is settled. Only tasks that changed are visited.
  */
 export function* decide(run: RunState, now: Instant): Generator<readonly Event[]> {
   const { dirty } = run.agenda;
@@ -52,7 +52,7 @@ function beforeUserCode(task: Task): readonly Event[] {
   return [];
 }
 
-/** Starts nothing new. When draining, what is in flight lands, and work that it completes is kept. */
+/** Starts nothing new. When draining, calls in flight may finish, and their results are kept. */
 function windDown(task: Task, now: Instant): readonly Event[] {
   if (isAttempted(task)) dequeue(task);
   if (task.openChildren > 0) return [];

@@ -5,7 +5,7 @@ import { placeOf } from "./kinds/graph/place.js";
 import { failureOf, isAttempted, type Task } from "./state.js";
 import { type Words, worded, wordsOf } from "./words/say.js";
 
-/** Whether a failure says that the plan is wrong, which the lead hears of even where the task is optional. */
+/** Whether a failure shows that the plan is wrong. The lead is told of these even if the task is optional. */
 function isForTheLead(failure: Failure): boolean {
   return ["doubted", "false-premise", "declined"].includes(engineCode(failure) ?? "");
 }
@@ -30,7 +30,7 @@ export function failLike(task: Task, child: Task): Event {
   );
 }
 
-/** Ends a branch with its output, by way of user code if any has a say in it. */
+/** Ends a task that has children. If a schema, guard or mapper applies to the output, that runs first. */
 export function conclude(task: Task, value: Json | undefined, report: { summary?: Words } = {}): Event {
   const { output, functions } = task.spec;
   if (value === undefined || output || functions.includes("guards.output")) {

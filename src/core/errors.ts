@@ -91,7 +91,7 @@ const BREAKDOWNS = new Set([
   "too-many-turns",
 ]);
 
-/** Something did not work. A refusal, such as "not found", is an answer and lowers nothing. */
+/** Whether something malfunctioned. A refusal such as "not found" is an answer, and does not count. */
 export function isBreakdown(failure: Failure | undefined): boolean {
   return failure?.retryable === true || BREAKDOWNS.has(engineCode(failure) ?? "");
 }

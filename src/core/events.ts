@@ -38,11 +38,11 @@ export type TaskEvent = { path: string } & (
   /** With `reserves`, it also reserves the model call's first request, under this event's number. */
   | { type: "attempt.started"; maxOutputTokens?: number; reserves?: true }
   | ({ type: "attempt.failed" } & Settlement & FailedAttempt)
-  /** Any other request to a provider: an embedding, one that is sent again, or one of a run `below` this task. */
+  /** Reserves any other provider request: an embedding, a resend, or a request of a delegated run (`below`). */
   | { type: "call.reserved"; id: string; quote: Quote; below?: true }
-  /** A request that had to wait is leaving, and from now on may be billed. */
+  /** A request that was queued is now being sent, and may be billed. */
   | { type: "call.sent"; id: string; maxOutputTokens: number }
-  /** What a run below has spent is `usageBelow`, since the ledger has it from that run. */
+  /** `usageBelow` is a delegated run's spending. It is kept apart because that run enters it in the ledger. */
   | ({ type: "call.settled"; settles: string; below?: true; usageBelow?: CallUsage } & Settlement)
   /** The task's worker has asked for the run of this id. */
   | { type: "work.delegated"; run: string }
@@ -58,11 +58,11 @@ export type TaskEvent = { path: string } & (
   | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply & Settlement)
   /** A branch has its output, which user code has yet to check. */
   | { type: "task.concluded"; value?: Json; summary?: Words }
-  /** Its result is doubtful, so it does its work again. That result stands by, in case this fails. */
+  /** Its result is doubtful, so it runs again. The first result is the fallback if the redo fails. */
   | ({ type: "task.redone" } & Report)
-  /** An expired cache entry stands by, in case the work breaks down. */
+  /** An expired cache entry is the fallback if the work breaks down. */
   | ({ type: "task.covered" } & Report)
-  /** A model call does not fit its budget, and is prepared again more thriftily. */
+  /** A model call does not fit its budget, and is prepared again with a cheaper model or less context. */
   | { type: "task.economised" }
   /** What tools' `view`s made of the results that a model call is about to be shown, by their tasks' paths. */
   | { type: "views.taken"; value: JsonObject }
@@ -70,10 +70,10 @@ export type TaskEvent = { path: string } & (
   | { type: "members.offered"; members: readonly string[] }
   /** The lead is not asked for a first plan: a template fits, or else the classifier has named a member. */
   | { type: "plan.recalled"; plan: Plan; template?: string }
-  /** Chains of members that have lately held, and that have often needed a new plan. */
+  /** Advice for the lead: pairs of members that have lately worked well, and pairs that often needed a replan. */
   | { type: "lead.advised"; reliable: readonly string[]; fragile: readonly string[] }
   | { type: "route.chosen"; routing: Routing }
-  /** A person says who should have had it. The run stands; the router learns. */
+  /** A person names the right member. The run is unchanged, and the router learns from it. */
   | { type: "route.corrected"; member: string; by: string }
   | { type: "alert.raised"; code: string; message: Words }
   | TaskDone
@@ -94,7 +94,7 @@ export interface Settlement {
   usage?: CallUsage;
 }
 
-/** A task whose worker asked for a run, in the run of this id. */
+/** The task, in the run with this id, whose worker delegated a run. */
 export interface Asker {
   readonly run: string;
   readonly path: string;
@@ -161,9 +161,9 @@ export interface TaskPrepared {
   /** What people said to the same call in the requester's other runs. */
   rejectedElsewhere?: readonly Rejection[];
   cacheKey?: string;
-  /** Its record at this kind of request is weak. */
+  /** The member has lately failed more often than not at this kind of request. */
   weak?: true;
-  /** Its guard's wording of the earlier turns and the plan's words, where that differs. */
+  /** The thread's history and the plan's text, where its guard changed them. */
   rewritten?: Rewritten;
   call?: CallPlan;
 }
@@ -188,7 +188,7 @@ export interface CallPlan {
   manifest: readonly Shown[];
 }
 
-/** A result, and what its maker says of it. What it rests on may lower its confidence further. */
+/** A result, with its producer's summary and confidence. Its inputs may lower that confidence further. */
 export interface Report {
   value: Json;
   summary?: Words;
@@ -198,7 +198,7 @@ export interface Report {
   cached?: "fresh" | "stale";
   /** Work that an agent was asked for and left undone, and why. */
   undone?: Undone;
-  /** What an agent says that the request also asks for, and is not its job. Empty if it says that there is nothing. */
+  /** The part of the request that the agent says is not its job. Empty if it says that there is none. */
   rest?: string;
 }
 
@@ -240,7 +240,7 @@ export interface FailedAttempt {
 
 export type Undone = "not-allowed" | "not-possible";
 
-/** "unfinished" is a lead's, which finds as it comes to answer that its members have more to do. */
+/** Only a lead reports "unfinished": while writing the answer, it found more work for its members. */
 export type MemberStatus = "done" | "declined" | "false-premise" | "failed" | "unfinished";
 
 /** What a model says of its own work. */

@@ -49,7 +49,7 @@ export function evolve(run: RunState, event: Event, at: Instant): void {
     default: {
       const task = run.tasks.get(event.path);
       if (!task) throw new Error(`The journal has ${event.type} for ${event.path}, which was never created.`);
-      // Whatever was planned for the task rested on its old state.
+      // Pending work for the task is dropped, since it was based on the task's old state.
       run.agenda.hooks.delete(task);
       run.agenda.timers.delete(task);
       run.agenda.dirty.add(task);
@@ -76,7 +76,7 @@ function evolveTask(task: Task, event: TaskEvent, at: Instant): void {
     case "views.taken":
       for (const [path, view] of Object.entries(event.value)) {
         const viewed = run.tasks.get(path);
-        // Calls side by side may each take a view. The first stands, so that no prompt changes once it is sent.
+        // Parallel calls may each compute a view. The first is kept, so that a sent prompt never changes.
         if (viewed && viewed.view === undefined) viewed.view = view;
       }
       return;

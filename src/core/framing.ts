@@ -1,6 +1,6 @@
 /**
- * The words around a task's input: earlier turns, and the goal, constraints and description that a plan gives it.
- * They were written for all, so a member's guard records its own wording of them when the member is prepared.
+ * The text that comes with a task's input: earlier turns, and its plan's goal, constraints and description. All members
+ * share that text, so a member's guard records its own version when the member is prepared.
  */
 
 import { digest } from "./digest.js";
@@ -22,12 +22,12 @@ export function asGuarded(task: Task, text: string): string {
   return wordings.find((one) => key in one)?.[key] ?? text;
 }
 
-/** Only those who hear the request first hand hear what came before it. */
+/** The thread's history, which only tasks that get the original request may see. */
 export function historyHeardBy(task: Task): NonNullable<RunState["start"]["history"]> {
   return delegatorOf(task) ? [] : (task.run.start.history ?? []);
 }
 
-/** What the plans above a task tell it in words. A flow's descriptions are the program's own. */
+/** The text that the plans above a task give it. A flow's descriptions are code, so they are left out. */
 export function wordsOfPlans(task: Task): string[] {
   const plans = plansAbove(task);
   const [nearest] = plans;

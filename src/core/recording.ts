@@ -34,9 +34,9 @@ export type Recorded = {
 
 type Edit = { readonly path: string; readonly input: Json };
 
-/** How a run stands in for the world: for a test, a replay or a fork. Nothing is learned from such a run. */
+/** What replaces real calls in a test, a replay or a fork. Nothing is learned from such a run. */
 export interface Rehearsal {
-  /** Leaves that give what they gave before, if they are asked the same. */
+  /** Recorded results, which are reused for model and tool calls with the same input. */
   readonly recording?: Recording;
   /** Nothing but the recording is called, and the first difference from it raises an alert. */
   readonly offline?: boolean;

@@ -17,7 +17,7 @@ export interface Contract {
   readonly written?: JsonSchema;
 }
 
-/** The side of its output that a model, a remote agent or a person must write. */
+/** The schema that a model, a remote agent or a person writes to: the output before defaults and transforms. */
 export function writtenOutput({ written, output }: Contract): JsonSchema | undefined {
   return written ?? output;
 }

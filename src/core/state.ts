@@ -57,7 +57,7 @@ export interface RunState {
   readonly inFlight: Set<Attempted>;
   /** The requests to providers that have yet to be settled, by id. */
   readonly reservations: Map<string, Reservation>;
-  /** It was cancelled because the task whose worker asked for it had ended. */
+  /** It was cancelled because the task that delegated it had ended. */
   endedWithAsker?: true;
   /** An approver has edited a call. Until then, no task needs to search the others for edits. */
   hasEdits?: true;
@@ -117,7 +117,7 @@ export interface TaskBase {
   basis: number;
   /** Once done: the least of its basis, its own confidence and that of all it was made from. */
   confidence: number;
-  /** What it ends with if it breaks down. */
+  /** The result to use if its work breaks down: a stale cache entry, or the first result of a redo. */
   fallbackResult?: Report;
   /** Present once it has been redone. Its children before `from` belong to the first try. */
   redo?: { readonly from: number; readonly first: Report };
@@ -143,7 +143,7 @@ export interface TaskBase {
   decisions: readonly Decision[];
   /** The latest decision, until it has been acted on. */
   verdict?: Decision;
-  /** Allowances (turns, tries, replans) count from this child. A person's say-so moves it on. */
+  /** Turns, tries and replans are counted from this child. A person's decision moves it forward. */
   since: number;
   usage: Usage;
   /** Attempts in flight at or beneath it. */
@@ -219,7 +219,7 @@ export function isTopmost({ parent, role }: Task): boolean {
   return !parent || (!parent.parent && role === "try");
 }
 
-/** An output guard above a task has not seen its result. */
+/** Whether a task above has an output guard, which has not seen this task's result. */
 export function isBeneathGuard(task: Task): boolean {
   return lineage(task)
     .slice(1)

@@ -1,4 +1,4 @@
-/** Rejects as soon as the signal aborts. Users' code and model objects may ignore it, and must not hold a run by that. */
+/** Rejects as soon as the signal aborts, so that user code or a model that ignores it cannot hold up a run. */
 export async function untilAborted<T>(signal: AbortSignal, work: () => PromiseLike<T>): Promise<T> {
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {

@@ -45,7 +45,7 @@ export interface Shared extends Omit<CommonOptions<unknown, never, never>, "inpu
   readonly checks?: readonly (UserFunction | Runnable)[];
 }
 
-/** Checks a constructor's options, and gives the words that its messages begin with. */
+/** Checks a constructor's options, and returns the prefix for its error messages. */
 export function checked(kind: string, options: unknown, rules: is.Rules): string {
   const named = isObject(options) && typeof options.name === "string";
   const where = named ? `${kind} "${options.name}"` : `This ${kind}`;
@@ -63,7 +63,7 @@ export function contractOf(where: string, { name, description = "", input, outpu
   };
 }
 
-/** A model writes this output, and the input of each runnable that it calls, so it must be shown their schemas. */
+/** Throws unless a model can be shown the schemas that it writes to: this output, and its tools' inputs. */
 export function assertShown(
   where: string,
   output: Schema | undefined,
@@ -186,7 +186,7 @@ export interface ModelOptions {
   readonly instructions?: string;
   readonly temperature?: number;
   readonly maxOutputTokens?: number;
-  /** The most that one call is shown. What does not fit goes by reference. 16,000 by default. */
+  /** The most tokens in one prompt. What does not fit is summarised, and can be read on demand. 16,000 by default. */
   readonly contextTokens?: number;
   /** Writes summaries, and takes over as a budget drains. By default, the config's. */
   readonly cheapModel?: string;

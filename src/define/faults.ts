@@ -6,7 +6,7 @@ export type OnError = (error: Error) => unknown;
 /** Gives a handler for `catch`. `what` says what failed, and begins the message. */
 export type Report = (what: string) => (error: unknown) => undefined;
 
-/** An outage repeats a fault several times a second, so the log has one line for each `what` in this time. */
+/** An outage repeats a fault several times a second, so each `what` is logged once in this period. */
 const QUIET_MS = 60_000;
 
 /** Where errors go that have no caller to be thrown to: the config's `onError`, or else the log. */

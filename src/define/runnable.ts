@@ -17,7 +17,7 @@ export interface Runnable<Input = never, Output = unknown> {
   readonly types?: (input: Input) => Output;
 }
 
-/** The half of a runnable that cannot be stored. */
+/** The parts of a runnable that cannot be stored, such as its functions. */
 export interface Code {
   readonly input?: Schema;
   readonly output?: Schema;

@@ -22,7 +22,7 @@ export interface ToolContext extends RunContext {
   readonly attempt: number;
   /** The token of the service account that it runs under, if any. */
   readonly credential?: string;
-  /** Marks the result as uncertain. Below the threshold, a read is redone once and no write rests on it unasked. */
+  /** Marks the result as uncertain. Below the threshold, a read is redone once, and writes that use it need approval. */
   doubt(confidence: number, reason: string): void;
 }
 

@@ -76,7 +76,7 @@ function sameAs(state: RunState, trace: Trace): Expected {
     (node) => node.kind === "tool" && node.writes && !toolCalls(trace).some(({ name }) => name === node.name),
   );
   return {
-    // A model does not write the same prose twice.
+    // Prose is not expected exactly, since a model never writes the same prose twice.
     output: typeof output === "string" && tasks.some(({ kind }) => kind === "model") ? undefined : output,
     plan: plans[0] && shapeOf(plans[0].plan),
     calls: [...new Map(calls.map((call) => [canonical(call), call])).values()],

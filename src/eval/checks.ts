@@ -7,7 +7,7 @@ import type { Expected, ExpectedCall, ExpectedPlan, Observed } from "./suite.js"
 export function faultsOf({ case: { expect = {} }, trace, plan }: Observed): string[] {
   const { status = "done" } = expect;
   const why = trace.error?.message ?? trace.asks[0]?.message ?? "";
-  // The output of a run that ended otherwise is missing for that one reason.
+  // If the status is wrong, the missing output is not reported as a second fault.
   const result =
     trace.status === status
       ? [...outputFaults(expect, trace.output ?? null), ...planFaults(expect.plan, plan)]

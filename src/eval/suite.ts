@@ -67,7 +67,7 @@ export interface Observed {
 /** Gives what is wrong. An empty list passes. */
 export type Check = (observed: Observed) => Awaitable<readonly string[]>;
 
-/** A world made for one trial. */
+/** The state that `setup` makes for one trial. */
 export interface Fixture {
   /** Takes the place of the case's runnable. It gets a store of its own. */
   readonly run?: Runnable;

@@ -43,7 +43,7 @@ export async function runTrial(harness: Harness, one: Case): Promise<Trial> {
     }
   } catch (error) {
     if (error instanceof ConvokeError && FATAL.has(error.code)) throw error;
-    // Left out of the means, such trials would raise them.
+    // A trial that could not run scores 0. Leaving it out would raise the means.
     const scores = { ...(harness.suite.planOnly && NO_PLAN), ...planScores(one.expect?.plan) };
     return { ...UNTRIED, scores, faults: [`error: ${messageOf(error)}`] };
   }

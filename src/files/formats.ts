@@ -13,7 +13,7 @@ export type PackedReaders = Readonly<Record<string, Reader>>;
 
 interface Format {
   readonly read?: Reader;
-  /** Up to this size it is read in the caller's process, since it cannot take much time or memory. */
+  /** Files up to this size are read in the caller's process, since they cannot take much time or memory. */
   readonly harmless: number;
 }
 

@@ -38,7 +38,7 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
     (event.type === "route.chosen" && event.routing.stage === "person")
   ) {
     const label = event.type === "route.corrected" ? event.member : (event.routing.choice ?? "");
-    // A correction of someone else's request is a second person's word, and is not limited.
+    // Limits apply to corrections of one's own requests. Correcting someone else's is a second opinion.
     const isOwn = event.type === "route.corrected" && event.by === task.run.start.requester?.id;
     return [
       {
@@ -70,7 +70,7 @@ export function chainsOf(team: string): string {
 const MOST_CHAINS = 20;
 const PEOPLES_DOING = new Set(["rejected", "expired", "over-budget"]);
 
-/** A chain is two members, the second of which needs the first. It fails when the second sinks the plan. */
+/** A chain is two members, where the second needs the first. It fails when the second makes the plan fail. */
 function chainLessons(graph: PlanTask): Lesson[] {
   if (graph.source !== "lead") return [];
   const results = new Map<string, "good" | "bad">();

@@ -23,7 +23,7 @@ const FILTERED =
 const MISWRITTEN =
   /"code":"(tool_use_failed|json_validate_failed|output_parse_failed)"|MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|error parsing tool call/;
 
-/** The server's reason, where it is the model's own writing that it would not pass on. The model can correct that. */
+/** The server's reason, if it refused to pass on malformed output. The model can be asked to correct that. */
 export function rejectionOf({ said, message }: Complaint, target: Target): string | undefined {
   return MISWRITTEN.test(said) ? quote(message, target) : undefined;
 }
@@ -70,7 +70,7 @@ export function failureOf(complaint: Complaint, target: Target): { failure: Fail
   return failure("model-refused", false, "refused the request", status === 404 ? notFoundAdvice(target) : "");
 }
 
-/** The model asks everyone to slow down. */
+/** Whether the provider is rate-limiting calls. */
 export function isThrottle({ code, retryable }: Failure): boolean {
   return code === "rate-limited" && retryable === true;
 }

@@ -120,7 +120,7 @@ function reasonToSkip({ seller, settings }: Target, shape: Shape): string | unde
     : undefined;
 }
 
-/** A run's message for a passing fault gives no advice, since the run tries again. */
+/** Adds advice to a retryable failure. Runs leave it out, since they retry by themselves. */
 function withRemedy({ code, message, retryable }: Failure, ifRefused: string): string {
   if (code === "model-refused" && !message.includes("Check the name")) return `${message} ${ifRefused}`;
   if (!retryable) return message;

@@ -29,7 +29,7 @@ export async function usageOf(request: ModelRequest, draft: Draft, target: Targe
   return { ...tokens, usd: await costOf(tokens, countOf(sent?.cacheWrite), target) };
 }
 
-/** A count that cannot be one is taken as not reported. A negative one would pay a budget back. */
+/** An impossible count is treated as unreported. A negative one would add to a budget. */
 function countOf(reported = 0): number {
   return reported > 0 && reported <= MOST_TOKENS ? Math.ceil(reported) : 0;
 }

@@ -111,7 +111,7 @@ function newTasks(
   });
 }
 
-/** To an agent, another description is another task, whatever its input. */
+/** For an agent, a changed description makes a different task, even with the same input. */
 function isRetold({ assignee, description }: PlanTask, done: PlanTask, { members }: PlanContext): boolean {
   const isTold = members.some((member) => member.name === assignee && readsDescription(member));
   return isTold && description !== undefined && description !== done.description;

@@ -59,7 +59,7 @@ function sourceOf(text: string): Source {
   return { sentences, folded, ends };
 }
 
-/** Every place counts: of "do it" and a later "do not do it", neither may be lost. */
+/** Every occurrence is kept, so that "do it" does not hide a later "do not do it". */
 function passagesWith(words: string, { sentences, folded, ends }: Source): string[] {
   const passages: string[] = [];
   let next = 0;

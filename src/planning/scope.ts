@@ -107,7 +107,7 @@ function declares(known: Known | undefined, field: string): boolean {
 export function suggestTask(id: string, scope: Scope): string {
   const ids = [...scope.heads.keys()].filter((head) => isTask(head, scope));
   if (ids.length === 0 || !/\d$/.test(id)) return suggest(id, ids);
-  // "t3" is one letter from "t1", and no likelier to mean it than any other task.
+  // "t3" is one letter from every other id, so no near miss is suggested.
   return ` Choose from: ${ids.slice(0, 20).join(", ")}${ids.length > 20 ? ", …" : "."}`;
 }
 

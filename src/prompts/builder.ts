@@ -65,7 +65,7 @@ export function fitInto(materials: readonly Material[], room: number): Fit {
   return { referenced, standIn: standIn(), tokens: whole + referenced.size * standIn() };
 }
 
-/** Keeps account of all that goes into one prompt. Nothing reaches a model but through it. */
+/** Tracks everything that goes into one prompt. All that a model is shown must pass through it. */
 export class PromptBuilder {
   readonly manifest: Shown[] = [];
   /** What was shown only in part, by the id under which it can be read. */

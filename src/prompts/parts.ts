@@ -18,7 +18,7 @@ export function writeBrief(builder: PromptBuilder, parts: readonly Part[], room:
     .map(({ kind, from, words }) => builder.note(kind, from, words));
   const materials = parts.filter((part) => "value" in part);
   const shown = builder.showAll(materials, room - tokensIn(paragraphs(...words)));
-  // Materials that were referred to together have left gaps, so only then is their order given up.
+  // Materials that share one reference no longer match their places, so the original order is dropped.
   if (shown.length !== materials.length) return paragraphs(...words, ...shown);
   return paragraphs(...parts.map((part) => ("words" in part ? part.words : shown[materials.indexOf(part)])));
 }

@@ -7,7 +7,7 @@ import { type Conversation, DATA_RULE, faulty, paragraphs } from "./conversation
 const SUMMARISE =
   "Summarise the data in at most 150 words, in its own language. Keep ids, numbers, names and conclusions exact. Say what else it holds, so that a reader knows what to look up.";
 
-/** The call that stands a summary in for something too long. It is shown nothing else. */
+/** The model call that summarises a value which is too long for a prompt. It sees only that value. */
 export function summaryOf(task: ModelTask, builder: PromptBuilder): Conversation {
   const whole = textOf(task.input ?? null);
   const head = headOf(whole, builder.budget * builder.share * 0.8);

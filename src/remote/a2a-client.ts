@@ -30,7 +30,7 @@ export async function connect(endpoint: A2aEndpoint, signal: AbortSignal): Promi
   }
 }
 
-/** A card is the agent's own word, so it cannot send the task or the token to another origin. */
+/** The agent writes its own card, so the card may not direct the task or the token to another origin. */
 function fetcherFor({ a2a, token }: A2aEndpoint, attempt: AbortSignal): Fetch {
   return async (url, init) => {
     const request = new Request(url, { ...init, redirect: "manual", signal: null });

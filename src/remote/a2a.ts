@@ -83,7 +83,7 @@ async function perform(
     task = await follow(client, task, attempt);
     return await outputOfTask(spec, task);
   } finally {
-    // Nobody here will come back to it, and left open it might still write.
+    // Cancel the task: nothing here will check it again, and if left open it might still write.
     if (!is(task, ENDED)) {
       const cancel = { tenant: "", id: task.id, metadata: undefined };
       await client
@@ -126,7 +126,7 @@ function is({ status }: Task, states: readonly TaskState[]): boolean {
   return status !== undefined && states.includes(status.state);
 }
 
-/** Polls, which every agent supports. The task has been taken, so no fault here may pass for `Undelivered`. */
+/** Polls, which every agent supports. The task was accepted, so no error here may be reported as `Undelivered`. */
 async function follow(client: Client, first: Task, { signal, clock }: Attempt): Promise<Task> {
   const bell = new Bell();
   signal.addEventListener("abort", bell.ring, { once: true });

@@ -117,7 +117,7 @@ export class RemoteGateway implements Remotes {
         return error;
       }
       void this.cancel(task, attempt.number, worker.at);
-      // An early cancel says nothing of a replica. Long silence does.
+      // An early cancel says nothing about a replica's health, but a long silence does.
       if (!attempt.signal.aborted || clock.now() - began > spec.timeoutMs / 2)
         await this.#note(worker, false);
       const message = `"${spec.name}" gave no usable answer: ${messageOf(error)}.`;

@@ -70,7 +70,7 @@ export async function heartbeat(
   if (!replica) throw new ConvokeError("not-found", `There is no replica "${which.id}". Register it again.`);
   const renewed = { expires_at: clock.now() + replica.lease_ms };
   await store.registry.changeReplicas(which, renewed);
-  // Most heartbeats are no news. Only one that came late can have been missed by a list.
+  // An ordinary heartbeat changes nothing. A late one may bring back a replica that a list has dropped.
   if (replica.expires_at <= clock.now()) await store.reviseRegistry(which.tenant, async () => {});
   return statusOf({ ...replica, ...renewed }, clock.now());
 }

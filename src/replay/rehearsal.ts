@@ -29,7 +29,7 @@ export interface ForkOptions {
 /** The arguments of each task that got a first run's write. Steps side by side ask before any is journalled. */
 const served = new WeakMap<Task, string>();
 
-/** The input that a fork gives this task. A person's later edit stands over it. */
+/** The input that a fork gives this task. A person's later edit overrides it. */
 export function editOf({ run, path, decisions }: Task): Json | undefined {
   const { rehearsal } = run.start;
   if (!rehearsal || decisions.length > 0) return undefined;
@@ -92,7 +92,7 @@ function timesAsked(task: Task, input: Json, kept: readonly string[]): number {
   const answered = [...tasks.values()].filter(
     (other) => other.kind === task.kind && other.spec.name === task.spec.name && answeredFor(other) === asked,
   );
-  // A kept write stays its own step's, also where that step has yet to ask for it.
+  // A kept write belongs to its own step, even if that step has not asked for it yet.
   const nearest = (path: string): Task | undefined =>
     tasks.get(path) ?? (path.includes("/") ? nearest(path.slice(0, path.lastIndexOf("/"))) : undefined);
   const promised = kept.flatMap((path) => nearest(path) ?? []).filter(({ end }) => !end);

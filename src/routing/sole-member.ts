@@ -13,7 +13,7 @@ const CLEARLY = 0.8;
 const UNFAMILIAR = { words: 4, confidence: 0.2 };
 
 export async function learnSoleMember(examples: readonly Example[], precision: number): Promise<SoleMember> {
-  // With one label, a request for any other member shows only by being unfamiliar. So a router's floor stays.
+  // With one label, other members' requests show only as low confidence, so the router's higher floor is kept.
   const hasOneLabel = examples.every(({ label }) => label === examples[0]?.label);
   const floor = hasOneLabel ? undefined : floorFor(precision);
   const classifier = await trainClassifier(examples, { precision }, { label: NEEDS_LEAD, floor });

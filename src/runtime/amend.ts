@@ -34,7 +34,7 @@ export async function amend(
   await store.journal.amend(key, journal.state.seq, (tail) => {
     journal.absorb(tail);
     const now = clock.now();
-    // What has expired has done so, whether or not a process was there to see it.
+    // Expire asks and waits first, even if no process was running when they fell due.
     journal.settle(now);
     const events = write(journal.state, now);
     if (events.length === 0) return undefined;

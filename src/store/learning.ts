@@ -13,7 +13,7 @@ import { countReuse, dropTemplate, learnPlan } from "./templates.js";
 /** A team keeps this many of its lead's latest lessons for each tenant. */
 export const MOST_LEAD_LESSONS = 500;
 
-/** Of one person, a team or router keeps only the latest lessons: so many from their runs, and from their say-so. */
+/** A team or router keeps only this many of one person's latest lessons, from their runs and from their corrections. */
 export const MOST_OF_A_PERSON = { runs: 100, opinions: 20 };
 
 export interface Taught {

@@ -23,7 +23,7 @@ export function schedules(db: Db) {
         .execute();
     },
 
-    /** A schedule makes up for a tick that it missed, but a tick since the backup has probably had its run. */
+    /** Skips missed ticks after a restore, since those since the backup have probably been run. */
     async skipMissed(now: number): Promise<void> {
       await db.updateTable("schedules").set({ last_tick: now }).where("last_tick", "<", now).execute();
     },

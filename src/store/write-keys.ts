@@ -13,8 +13,8 @@ export type KeyState =
   | { readonly state: "pending" | "unknown" | "other"; readonly origin: string };
 
 /**
- * What this write may go ahead in spite of: earlier writes claimed before these instants. A person's
- * leave covers what they were shown, and no doubt or conflict that arose after they were asked.
+ * A person's approval to write despite earlier writes that were claimed before these instants. It covers what they were
+ * shown, and no doubt or conflict that arose after they were asked.
  */
 export interface Despite {
   readonly unknown: number;

@@ -14,7 +14,7 @@ const ENDINGS = ["task.done", "task.failed", "task.skipped", "task.cancelled"];
 
 export function relaysOf(run: RunState, event: Event): Relay[] {
   if ("settles" in event && event.settles !== undefined && run.start.chain?.above) {
-    // What runs further below have spent, they relay to each run above them themselves.
+    // Runs further below relay their own spending to every run above them.
     if (event.type === "call.settled" && event.below) return [];
     const settles = idAbove(run, event.settles);
     const usageBelow = event.type === "model.replied" && event.rehearsed ? undefined : event.usage;

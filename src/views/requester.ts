@@ -26,7 +26,7 @@ export interface Reader {
 
 export const REQUESTER: Reader = { decides: () => false, isApprover: false };
 
-/** By the engine's code. Its own messages quote models, tools and people. */
+/** Plain messages, by the engine's code. The full ones may quote models, tools and people. */
 const PLAIN_WORDS = new Map<string, Phrase>([
   ["rejected", { code: "plainly-rejected" }],
   ["expired", { code: "plainly-expired" }],
@@ -47,8 +47,8 @@ function plainFailure(failure: Failure, language?: Language): Failure {
 }
 
 /**
- * A refusal is written to be read, and so is the reason why the requester's own file gave no text. But an output guard
- * above them has seen neither. The reason for a rejection is written for colleagues.
+ * A requester may read a refusal, and why their own file gave no text, unless an output guard above has not seen it.
+ * The reason for a rejection is only for colleagues.
  */
 function shownFailure({ isApprover, language }: Reader, run: RunState, failure: Failure): Failure {
   const { code, message, path, declared } = failure;

@@ -5,7 +5,7 @@ import type { Dissent, Doubt } from "./types.js";
 
 /** The results that a task's own rests on directly: those it was given, and those it was made from. */
 export function restsOn(task: Task): Task[] {
-  // What an agent's call was given, the agent rests on anyway.
+  // An agent's call adds no inputs: the agent already depends on all that it passed to the call.
   const given = task.parent?.kind === "agent" ? [] : givenTo(task);
   return [...new Set([...given, ...(task.end?.status === "done" ? madeFrom(task) : [])])].filter(
     ({ end }) => end,

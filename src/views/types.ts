@@ -228,8 +228,8 @@ export interface RunSummary {
 }
 
 /**
- * What `watch` yields. A task is reported after its parent, and again whenever it changes. An update
- * that has a `seq` completes the run's story up to that event: watching `after` it misses nothing.
+ * What `watch` yields. A task is reported after its parent, and again whenever it changes. An update with a `seq` is
+ * the last for that event, so watching `after` it misses nothing.
  */
 export type Update<Output = Json> = { readonly seq?: number } & (
   | { readonly type: "task"; readonly task: TaskView }

@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 30_000;
 /** A delegated run's outcome holds an output of up to the usual limit, and more around it. */
 const send = createFetch({ maxBytes: 4 * MAX_JSON_BYTES });
 
-/** The hub said no, or, with a status of 0, said nothing. */
+/** The hub refused the request or, with a status of 0, did not answer. */
 export class HubError extends Error {
   constructor(
     readonly httpStatus: number,
@@ -62,7 +62,7 @@ export async function askHub(request: HubRequest, stop?: AbortSignal): Promise<J
   throw new HubError(response.status, String(code), String(message), retryAfterOf(response.headers));
 }
 
-/** Tries again for as long as the trouble may pass, up to the time `until`. */
+/** Retries temporary failures until the time `until`. */
 export async function insist(request: HubRequest, until: number, signal: AbortSignal): Promise<Json> {
   for (let pause = 250; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {

@@ -67,7 +67,7 @@ export async function perform(
       ? { task_id, status: "refused", code: error.code, message }
       : { task_id, status: "unavailable", message };
   } finally {
-    // A run that has ended refuses, and one that has not must not go on with nobody to report to.
+    // Cancel the run, since nobody is left to report to. Cancelling one that has ended throws, which is harmless.
     await run?.cancel().catch((error) => {
       if (!(error instanceof ConvokeError && ["conflict", "closed"].includes(error.code)))
         executor.report(error);

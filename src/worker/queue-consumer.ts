@@ -138,7 +138,7 @@ export class QueueConsumer {
     for (const [id, { stop }] of claimed) if (!kept.has(id)) stop.abort();
     for (const row of taken) {
       if (row.owner !== null && absent.includes(row.owner)) await this.#fail(row);
-      // Ours, and not in hand: the store failed before it was begun.
+      // Claimed by this worker but not running: the store failed before the task began.
       else if (row.owner === this.cluster.owner && !this.#jobs.has(row.id) && this.#state === "open")
         await this.#tasks.release(row.id, row.owner);
     }

@@ -34,7 +34,7 @@ export async function signal(flags: DeciderFlags, id: string, name: string, text
   });
 }
 
-/** It needs none of the project's code, so a run can be stopped while its config or its issuer is broken. */
+/** Cancelling loads none of the project's code, so it works while the config or a token issuer is broken. */
 export async function cancel(flags: DeciderFlags, id: string): Promise<void> {
   const outcome = await readingRun(flags, id, async (run) => {
     await run.cancel({ by: deciderOf(flags).by });

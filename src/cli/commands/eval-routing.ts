@@ -24,7 +24,7 @@ interface RoutingFlags extends Flags {
   readonly nobody: string;
 }
 
-/** Where each label was first seen. Another spelling of it would silently be another member. */
+/** Where each label first appeared, so that a second spelling is reported and not taken for a new member. */
 type Spellings = Map<string, { readonly label: string; readonly place: string }>;
 
 const SHAPE = 'Each line is one object, such as {"text": "Where is my parcel?", "label": "logistics"}.';
@@ -49,7 +49,7 @@ export async function evalRouting(flags: RoutingFlags): Promise<void> {
   say(`Training on ${counted(train.length, "example")}…`);
   const scores = await evaluateRouting({ train, valid, test, embed, precision: flags.precision });
   printEither(flags, scores, () => report(scores));
-  // This command opens no store, so there is no ledger to put it in.
+  // This command opens no store, so its cost is printed and not entered in the ledger.
   if (usage.modelCalls > 0) say(`Embedding took ${spending(usage)}.`);
   if (scores.threshold === null) say("It settles nothing: too few held-out examples were surely right.");
 }

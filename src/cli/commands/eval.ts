@@ -43,7 +43,7 @@ export async function evalSuite(flags: EvalFlags, file: string): Promise<number>
     { ...options, baseline, onTrial: (ended) => say(trialLine(ended)) },
   ).finally(() => app.close());
   printEither(flags, report, () => reportText(report));
-  // The next run would pass against it, and the regression would be forgotten.
+  // Saving a failed report as the baseline would hide the regression from the next run.
   const keepsBaseline = !report.ok && save && flags.baseline && resolve(save) === resolve(flags.baseline);
   if (keepsBaseline) say(`${save} is kept as it was. To accept the regression, save without --baseline.`);
   const written = [

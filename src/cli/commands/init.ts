@@ -43,7 +43,7 @@ export async function init(flags: Flags & { yaml?: boolean }, dir = "."): Promis
   printEither(flags, { files, next }, () => `Wrote ${files.join(", ")}.${advice}\nNext: ${next}`);
 }
 
-/** The package may be installed above the new project. If it is not, it has yet to be installed in it. */
+/** The path to the schema: in a package installed above the project, or else where it will be installed. */
 function schemaFrom(folder: string, above = folder): string {
   if (existsSync(join(above, SCHEMA))) return relative(folder, join(above, SCHEMA)).replaceAll(sep, "/");
   return dirname(above) === above ? SCHEMA : schemaFrom(folder, dirname(above));

@@ -34,7 +34,7 @@ export async function list(flags: PageFlags): Promise<void> {
 
 export async function revoke(flags: Flags, id: string): Promise<void> {
   const revoked = await reading(flags, ({ app }) => revokeKey(app, id));
-  // What was given is not repeated, since it may be the key itself.
+  // The error does not quote the argument, which may be the secret key itself.
   if (!revoked) throw new ConvokeError("not-found", 'No key has that id. "key list" shows the ids.');
   printEither(flags, revoked, () => `The key ${id} of ${revoked.user} is revoked.`);
 }

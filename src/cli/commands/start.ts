@@ -77,7 +77,7 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
     throw new ConvokeError("bad-usage", "Only one of --input and --plan can read standard input.");
   }
   const project = await loadProject(flags.config);
-  // A mistyped name must not become a request, so only what cannot be a name is taken for the text.
+  // A lone argument is the request only if it cannot be a name. Otherwise a mistyped name would start a run.
   const named = second !== undefined || (first !== undefined && NAME.test(first));
   const runnable = runnableIn(project, named ? first : undefined);
   const options = {

@@ -17,20 +17,20 @@ export interface Kind<Own extends TaskBase> {
   decide(task: Own, now: Instant): Event[];
   /** The children that go on when a failed task is retried. */
   retries(task: Own): Task[];
-  /** The tasks that its result was made from. It is trusted no more than the least of them. */
+  /** The tasks that its result was made from. Its confidence is at most the lowest of theirs. */
   madeFrom(task: Own): Task[];
-  /** What a replay needs in order to stand in for it, by path. */
+  /** The entries that it adds to a recording, by path. */
   records(task: Own, kept: Kept): [string, Recorded][];
   /** What a trace shows of it, beyond what it shows of every task. */
   shows(task: Own): Shows;
 
   /** Updates the kind's own state. It sees each event before the common state does. */
   evolve?(task: Own, event: TaskEvent): void;
-  /** What to do in place of running the task's user code just now. */
+  /** Events that replace preparing the task, as when it must wait or can share another's work. */
   instead?(task: Own): Event[] | undefined;
   /** For a kind that is attempted: the event that starts an attempt, or one that must come first. Nothing to wait. */
   start?(task: Own, now: Instant): Event | undefined;
-  /** It hands work to others on a model's word, which counts towards `limits.depth`. */
+  /** A model chooses whom it hands work to, so it counts towards `limits.depth`. */
   readonly delegates?: true;
   /** Whether a model chose the calls beneath it. Those that are `once` then need approval by default. */
   isModelsChoice?(task: Own): boolean;
@@ -65,7 +65,7 @@ export interface ChildRules<Own> {
   keptBeside?(task: Own, child: Task): Task[];
   /** The earlier tasks whose work this child does again. */
   redoneBy?(task: Own, child: Task): Task[];
-  /** Whether the child's work has since been done again, so that what it said no longer stands. */
+  /** Whether the child's work has since been done again, so that its result no longer counts. */
   isReplaced?(task: Own, child: Task): boolean;
   /** The siblings whose writes come before the child's, nearest first. A planned one may not exist yet. */
   writersBefore?(task: Own, child: Task): Iterable<{ path: string; other?: Task }>;

@@ -26,7 +26,7 @@ export function lookUpsFor(task: Task): Task[] {
   return [...new Map([...shared, ...own].map((one) => [one.lookUp, one])).values()];
 }
 
-/** What must happen before the model is called: the look-ups begin, or one has failed. Nothing once they are in. */
+/** The events that start the look-ups or report a failed one. Undefined once the model can be called. */
 export function beforeModel(task: AgentTask | TeamTask): Event[] | undefined {
   const { spec, run, path } = task;
   if (!spec.lookUps) return undefined;
@@ -43,7 +43,7 @@ export function beforeModel(task: AgentTask | TeamTask): Event[] | undefined {
   }));
 }
 
-/** A refusal such as "not found" is an answer, which the model is shown. After anything else it would work blind. */
+/** A refusal such as "not found" is an answer, and is shown to the model. Any other failure stops the task. */
 function hasFailed(lookUp: Task): boolean {
   const failure = failureOf(lookUp);
   return isBreakdown(failure) || engineCode(failure) === "bad-input" || engineCode(failure) === "forbidden";

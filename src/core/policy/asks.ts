@@ -53,7 +53,7 @@ export function openAsk(
   return { type: "ask.opened", path: task.path, ...ask, to, escalateTo, expiresAt };
 }
 
-/** Expiry never approves. The person escalated to gets as long as the first one had. */
+/** An expired ask is never approved. If it escalates, the next person gets as long as the first had. */
 export function afterExpiry(task: Task, ask: OpenAsk, expiresAt: Instant, now: Instant): Event {
   if (ask.escalateTo === undefined) return { type: "ask.closed", path: task.path, verdict: "expired" };
   const window = expiresAt - ask.openedAt;

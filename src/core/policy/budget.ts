@@ -16,8 +16,8 @@ export type Economy = 0 | 1 | 2;
 const GREEDY_SHARE = 0.3;
 
 /**
- * Starts a model call if every budget above it can hold the most that it can cost. A call
- * that only others' reservations stand in the way of waits, and gets nothing here.
+ * Starts a model call if every budget above it has room for its highest possible cost. If only other calls'
+ * reservations are in the way, it returns nothing and the call waits.
  */
 export function admit(task: ModelTask, now: Instant): Event | undefined {
   const member = memberAbove(task);

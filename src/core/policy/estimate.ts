@@ -2,7 +2,7 @@ import type { Plan } from "../plan.js";
 import type { NodeSpec } from "../spec.js";
 import { nodeOf, type RunState } from "../state.js";
 
-/** Rough on purpose: it sets expectations and raises alerts, and never stands in for a reservation. */
+/** A rough figure, for estimates and alerts only. Reservations never use it. */
 export const TOKENS_PER_CALL = 1500;
 export const ITEMS_WHEN_UNKNOWN = 5;
 

@@ -8,10 +8,10 @@ export type MemberRecord = { readonly good: number; readonly bad: number };
 
 export const NO_RECORD: MemberRecord = { good: 0, bad: 0 };
 
-/** A part of a record. It is a person's own if it holds their rating, or the bad results of their runs. */
+/** One part of a record. It belongs to a person if it holds their rating, or the bad results of their runs. */
 export type Share = MemberRecord & { readonly person?: string };
 
-/** What one person can put against a member in other people's runs. It is too little to make a record weak. */
+/** The most that one person's bad results count in other people's runs. It is too little to make a record weak. */
 const MOST_BAD_FROM_ONE = 1;
 
 export function recordFor(shares: readonly Share[], requester?: string): MemberRecord {
@@ -36,7 +36,7 @@ export function isWeak(record: MemberRecord): boolean {
   return chanceOf(record, 1) < WEAK_BELOW;
 }
 
-/** The router or team that gave a task its work, which is the kind of request that its record is kept for. */
+/** The router or team that assigned the task. Members have a separate record for each. */
 export function employerOf(task: Task): string | undefined {
   const { parent } = task;
   return parent?.rules.children?.isMember?.(parent, task) ? parent.spec.name : undefined;

@@ -20,7 +20,7 @@ export interface Rejection {
 /** An ask shows no more than the latest of them. */
 export const MOST_REJECTIONS = 10;
 
-/** To decline a question withholds a fact, and forbids nothing. */
+/** Declining to answer a question is not a rejection, since it forbids nothing. */
 export function isRejection({ ask, verdict }: Decision): boolean {
   return verdict === "rejected" && ask.kind !== "question";
 }
@@ -35,8 +35,8 @@ export function matterOf({ run, spec, businessKey, resource, input = null }: Too
 }
 
 /**
- * Whether a retry could put to someone what a person has rejected. It cannot if a later decision overruled the
- * rejection, or if the work around it has ended without it, since finished work is never reopened.
+ * Whether a retry could ask again for something that a person rejected. It cannot if a later decision overruled the
+ * rejection, or if the enclosing work ended without it, since finished work is never reopened.
  */
 export function hasStandingRejection(run: RunState): boolean {
   const isSettled = ({ end }: Task): boolean => end?.status === "done" || end?.status === "skipped";

@@ -10,13 +10,13 @@ export function mayRepeat({ parent, index }: Task): boolean {
   return index > 0 && parent !== undefined && isRepeater(parent);
 }
 
-/** The task at or above `task` where its line parts from that of `other`. */
+/** The ancestor of `task`, or `task` itself, at which its lineage splits from that of `other`. */
 export function branchOf(task: Task, other: Task): Task | undefined {
   const above = new Set(lineage(other));
   return lineage(task).find(({ parent }) => parent && above.has(parent));
 }
 
-/** Whether `earlier` was part of work that has been given up, and `task` is part of what came in its place. */
+/** Whether `earlier` belongs to abandoned work, and `task` to the work that replaced it. */
 export function supersedes(task: Task, earlier: Task): boolean {
   const branch = branchOf(earlier, task);
   if (!branch?.parent || !isRepeater(branch.parent)) return false;
@@ -25,7 +25,7 @@ export function supersedes(task: Task, earlier: Task): boolean {
   return work.end?.status !== "done" || isReplaced(work);
 }
 
-/** Whether a task belongs to a try that has since been done again. What it said then no longer stands. */
+/** Whether a task belongs to a try that has since been redone, so that its result no longer counts. */
 export function isWithdrawn(said: Task): boolean {
   return lineage(said).some(isReplaced);
 }

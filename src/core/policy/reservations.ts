@@ -16,7 +16,7 @@ export interface Reservation {
   readonly id: string;
   readonly task: Task;
   readonly quote: Quote;
-  /** It waits for a turn or for another budget, and the journal will say when it leaves. */
+  /** The request is queued, or waits for another budget. An event records when it is sent. */
   readonly unsent: boolean;
   /** The request is made by a run that the task's worker asked for. That run settles it. */
   readonly below: boolean;
@@ -46,8 +46,8 @@ export function amountOf({ inputTokens, outputTokens, usd }: CallUsage): Amount 
 }
 
 /**
- * How a request fits what is `left` of a budget in one unit. A request that only others' reservations stand in the
- * way of waits for them. One that is alone gets a smaller cap.
+ * How a request fits what is `left` of a budget, in one unit. If only other reservations are in the way, it waits for
+ * them. If there are none, its output cap is lowered.
  */
 export function fitIn(quote: Quote, unit: Unit, left: number, isAlone: boolean): Fit {
   const { inputTokens, maxOutputTokens, allowance = NO_ALLOWANCE } = quote;
@@ -98,7 +98,7 @@ export function ownReservations(run: RunState): Reservation[] {
   return [...run.reservations.values()].filter(({ below }) => !below);
 }
 
-/** Nobody can say how far a request got before its process died, so one that had left is charged in full. */
+/** Settles the reservations of a dead process. A request that was sent is charged in full, as its cost is unknown. */
 export function settleLost({ id, task, quote, unsent }: Reservation, price = quote.price): Event {
   const usage = unsent ? undefined : mostOf({ ...quote, price });
   return { type: "call.settled", path: task.path, settles: id, usage };

@@ -1,14 +1,14 @@
 import { isBreakdown } from "../errors.js";
 import { limitOf, type Task } from "../state.js";
 
-/** What was observed caps what is claimed. Only the first of these is below the default threshold. */
+/** The highest confidence that a result may claim, given what happened. Only the first is below the default threshold. */
 export const CAPS = { failedTool: 0.6, missingInput: 0.75, stale: 0.75 } as const;
 
 export function isDoubtful(task: Task, confidence: number): boolean {
   return confidence < 1 && confidence < limitOf(task, "confidence");
 }
 
-/** How far anything that rests on these can be trusted. */
+/** The lowest confidence among these tasks. */
 export function leastOf(tasks: readonly Task[]): number {
   let least = 1;
   for (const task of tasks) {
@@ -28,7 +28,7 @@ export function givenTo(task: Task): Task[] {
 }
 
 export function madeFrom(task: Task): Task[] {
-  // A result that a person gave rests on their word.
+  // A result that a person gave does not inherit the doubts of the task's work.
   const isTheirs = task.verdict?.verdict === "answered" && task.verdict.ask.kind !== "budget";
   return isTheirs ? [] : task.rules.madeFrom(task);
 }

@@ -11,7 +11,7 @@ import type { Services } from "../../runtime/services.js";
 import { chainsOf } from "../lessons.js";
 import { badlyRated, cacheScopeOf } from "../plan-lessons.js";
 
-/** A chain is spoken of only on this much evidence, and only the clearest few. */
+/** The lead is told of a chain only with this much evidence, and only of the clearest few. */
 const LEAST_EVIDENCE = 4;
 const CHAINS_NAMED = 4;
 

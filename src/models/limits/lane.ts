@@ -11,7 +11,7 @@ export interface Job {
   /** An estimate, and the output cap. They count against `tokensPerMinute` until the usage is known. */
   readonly inputTokens: number;
   readonly outputTokens: number;
-  /** With another model to go to, it sits through neither a long pause nor an outage. */
+  /** It has a fallback, so it leaves the queue during a long pause or an outage. */
   readonly canMove: boolean;
   send(): Promise<ModelResult>;
 }
@@ -32,7 +32,7 @@ interface Waiter {
   resolve(outcome: Turn | Departure): void;
 }
 
-/** How long a model may answer nobody before a call gives it up. */
+/** How long a model may go without answering any call before waiting calls fail. */
 const PATIENCE_MS = { canMove: 5_000, mustStay: 300_000 };
 /** Nothing can lift a pause, so one absurd header must not close a model for good. */
 const LONGEST_PAUSE_MS = 3_600_000;
@@ -41,7 +41,7 @@ const REFUSALS_AT_THE_FRONT = 3;
 const OUTAGE_MS = 30_000;
 const SHARED_LIMITS = { retryMs: 500, patienceMs: 60_000 };
 
-/** The way to one model of one account: its queue, its pause and its circuit breaker. */
+/** The queue, rate-limit pause and circuit breaker of one model on one account. */
 export class Lane {
   readonly #queue = new FairQueue<Waiter>();
   readonly #movable = new Set<Waiter>();
@@ -162,7 +162,7 @@ export class Lane {
     }
   }
 
-  /** A reply is paid for: it neither waits for the count nor is lost with it. */
+  /** The reply is paid for, so it is returned without waiting for this update, even if the update fails. */
   #settle(grant: Grant, tokens: number): void {
     const wake = (): void => this.#wake();
     grant.settle(tokens).then(wake, wake);
@@ -207,7 +207,7 @@ export class Lane {
     return 0;
   }
 
-  /** Nothing is sent uncounted. Calls wait out a database's restart, but not its absence. */
+  /** If the shared limits cannot be read, nothing is sent. Calls wait through a short outage, and then fail. */
   #uncounted(error: unknown): number {
     const now = performance.now();
     this.#uncountedSince ??= now;

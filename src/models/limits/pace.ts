@@ -8,7 +8,7 @@ export interface Sent {
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_BACKOFF_MS = 10_000;
-/** Trying a load that was refused costs everyone a pause, so it is put off for this many pauses. */
+/** Retrying a refused load causes a pause for everyone, so it waits for this many pause lengths. */
 const PAUSES_BETWEEN_PROBES = 10;
 const LONGEST_HOLD_MS = 30_000;
 /** This long after a pause, what caused it is taken to be over. */
@@ -39,7 +39,7 @@ export class Pace {
     return { round: this.#round, load };
   }
 
-  /** How long the model will have answered nobody, when the pause ends. */
+  /** How long the model will have gone without answering, when the pause ends. */
   stall(now: number): number {
     return this.pausedUntil > now ? this.pausedUntil - (this.#stuckSince ?? now) : 0;
   }
@@ -74,7 +74,7 @@ export class Pace {
     // A call from before the pause says nothing about the load since.
     if (round !== this.#round) return;
     this.#streak = 0;
-    // A call refused while alone was not refused for the load.
+    // If the only call in flight was refused, load was not the cause.
     const safe = this.#refusedLoad > 1 ? this.#refusedLoad - 1 : Infinity;
     if (this.#limit < safe || now > this.pausedUntil + CALM_MS) this.#limit += 1;
     else if (now >= this.#holdUntil) this.#limit += 1 / Math.floor(this.#limit);

@@ -17,7 +17,7 @@ interface Limits {
   readonly renamedCap?: boolean;
 }
 
-/** How one request is sent. What it adds to the limits has this request's own reasons. */
+/** The settings of one request: the model's known limits, plus any that only this request needs. */
 export interface Terms extends Limits {
   readonly format: Structured;
   readonly cap: number;
@@ -28,9 +28,9 @@ export interface Terms extends Limits {
 
 export interface Quirks {
   termsFor(request: ModelRequest): Terms;
-  /** The terms without what the complaint is about, if it is about a setting. Each step gives something up, so they end. */
+  /** Weaker terms that avoid the complaint, if it is about a setting. Each step drops something, so retries end. */
   ease(request: ModelRequest, terms: Terms, complaint: Complaint): Terms | undefined;
-  /** Only a success proves that a complaint was read rightly, so only a success is remembered. */
+  /** Remembers the terms after a success, which alone proves that a complaint was understood. */
   accepted(request: ModelRequest, terms: Terms): void;
 }
 
@@ -74,7 +74,7 @@ export function createQuirks(target: Target): Quirks {
     const [, format] = formatsOf(request, terms.format);
     if (format && GRAMMAR_DROPPED.test(message)) return { ...terms, format };
     if (!format || !ABOUT_FORMAT.test(said)) return undefined;
-    // One awkward schema must not cost every other its constraint.
+    // One unsupported schema must not turn off constrained output for all the others.
     const isAwkward =
       looserOf(proven, terms.format) === terms.format ||
       request.schema?.type !== "object" ||

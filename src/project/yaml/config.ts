@@ -91,7 +91,7 @@ async function connected(config: string, yaml: YamlFile, servers: Json | undefin
   return tools;
 }
 
-/** The checks that span definitions know no keys, but their messages name what they are about. */
+/** Where a config error belongs in the file. Errors that span definitions have no keys, so names in the message are used. */
 function trailOf(message: string, { data }: YamlFile, definitions: Definitions): is.Trail {
   const [, kind, name = ""] = /^(\w+) "([^"]+)"/.exec(message) ?? [];
   const model = /\bModel "([^"]+)"/.exec(message)?.[1];

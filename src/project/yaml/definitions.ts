@@ -7,7 +7,7 @@ import type { Exports } from "../code.js";
 import type { YamlFile } from "./document.js";
 import { call, KINDS, type Kind } from "./kinds.js";
 
-/** A part of the file: the words that its messages begin with, where it stands, and what it says. */
+/** A part of the file: the prefix of its error messages, its location and its value. */
 export interface Subject {
   readonly where: string;
   readonly at: Trail;

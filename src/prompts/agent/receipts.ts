@@ -12,7 +12,7 @@ export interface Receipt {
 }
 
 const PLACEHOLDER = /\{(\d{1,4})((?:\.[^.{}\s]{1,64}){0,8})\}/g;
-/** What a model writes where it means to fill something in: `{amount}`, `[amount]`, `<amount>` or `$X.XX`. */
+/** What a model writes for a value to be filled in later: `{amount}`, `[amount]`, `<amount>` or `$X.XX`. */
 const BLANK = /[{}]|\[[^\]\n]{0,40}\](?!\()|<[^>\n]{1,40}>|\bX+\.X+\b|\p{Sc}X/u;
 const NUMBER = /\d+(?:,\d{3})*(?:\.\d+)?/g;
 
@@ -28,7 +28,7 @@ export function fillIn(text: string, receipts: readonly Receipt[]): Checked<stri
     const receipt = receipts[Number(number) - 1];
     const value =
       path === "" ? (receipt?.line ?? receipt?.result) : follow(receipt?.result, path.slice(1).split("."));
-    // Words that were written around a refund are not true of a refund of nothing, or of less than nothing.
+    // A reply that was written for a positive amount may be untrue of zero or a negative one.
     if ((typeof value === "string" && /[\p{L}1-9]/u.test(value)) || (typeof value === "number" && value > 0))
       return String(value);
     faults.push(`${placeholder} came out as ${value === undefined ? "nothing" : JSON.stringify(value)}.`);
@@ -37,7 +37,7 @@ export function fillIn(text: string, receipts: readonly Receipt[]): Checked<stri
   return faults.length > 0 ? { ok: false, faults } : { ok: true, value: filled };
 }
 
-/** A call's text arguments name things, such as an order or an address. Its amounts are only what was asked for. */
+/** The numbers that a reply may quote: those in text arguments, such as an id. A requested amount may not be the real one. */
 function numbersOf({ input, result, line = "" }: Receipt): string[] {
   const names = leavesOf(input).filter((leaf) => typeof leaf === "string" && !/^\d+\.\d+$/.test(leaf));
   return [...names, ...leavesOf(result), line].flatMap((leaf) => numbersIn(textOf(leaf)));

@@ -49,7 +49,7 @@ export function agentTurn(
     { role: "user", text: brief || "Follow your instructions." } as const,
     ...transcript(builder, earlier, left),
   ];
-  // Tools come first in a provider's prompt, so one that joined later would void all that it had cached.
+  // Tools come first in a provider's prompt, so adding one later would invalidate the prompt cache.
   const mayReadMore = builder.references.size > 0 || (own.length > 0 && !constrained);
   const offers = mayReadMore ? every : [...own, ...reply];
   const calls = agent.children.slice(0, turn.index).filter(isWriteCall);
@@ -65,7 +65,7 @@ export function agentTurn(
     callable: offers.map(({ name, builtin }) => (builtin ? { name } : nodeOf(agent.run.spec, name))),
     objection: (report) => objectionTo(report, agent, reporting, calls, earlier),
   });
-  // Until it has tried a write, its prose is no answer, and may claim one that it never made.
+  // Text is not streamed before the agent has tried a write, since it may claim one that was never made.
   const streams = conversation.streams && !(reporting.writes && calls.length === 0);
   return { ...conversation, streams, pageTokens: pageTokens(left) };
 }
@@ -114,7 +114,7 @@ export function reportingOf(agent: AgentTask, distrusted = false): Reporting {
   };
 }
 
-/** The evidence is the journal, never the agent's own word. `writes` are the ones that it has asked for. */
+/** What the journal shows to be wrong with an agent's report. `writes` are the writes that it has asked for. */
 function objectionTo(
   { claim, said }: Report,
   agent: AgentTask,

@@ -81,7 +81,7 @@ export function leadAnswers(
   });
   return {
     ...turn,
-    // The team's own schema transforms the answer when the team ends, so here it only passes judgement.
+    // The team's schema transforms the answer when the team ends, so here it only validates.
     async read(reply, checkOutput, checkPlan) {
       const read = await turn.read(
         reply,

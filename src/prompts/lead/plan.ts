@@ -140,7 +140,7 @@ function speaksForItself(team: TeamTask): boolean {
   return isShort && !run.start.history?.length && !spec.review && !placeOf(team)?.step.description;
 }
 
-/** All that a constraint may be quoted from. To a team inside a plan, that plan's words are the requester's. */
+/** The text that a constraint may be quoted from. For a team inside a plan, that includes the plan's text. */
 function wordsOfPeople(team: TeamTask, call: ModelTask): string[] {
   const above = plansAbove(team);
   return leavesOf([

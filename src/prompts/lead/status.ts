@@ -97,7 +97,7 @@ export function guidanceFor(team: TeamTask, call: ModelTask): Part[] {
   ];
 }
 
-/** What has been learned of how far a plan can safely reach in one go. */
+/** Advice on which pairs of members have worked well in one plan, and which have needed a replan. */
 export function adviceFor({ advice, path }: TeamTask): Part[] {
   const { reliable = [], fragile = [] } = advice ?? {};
   const words = [

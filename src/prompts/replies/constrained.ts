@@ -19,7 +19,7 @@ import { heldInput, type ShownIds } from "./identifiers.js";
 /** A small model repeats itself until something stops it. */
 const MOST_CALLS = 8;
 
-/** A model that must open with a tool's name has chosen before it has looked. Nothing reads this field. */
+/** Lets the model reason before it names a tool. Nothing reads this field. */
 const THINK: JsonSchema = { type: "string", maxLength: 300 };
 
 export function toolsRule(offers: readonly Offer[]): string {

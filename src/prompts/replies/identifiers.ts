@@ -1,6 +1,6 @@
 /**
- * Holds a tool's `identifiers` to those that the model was shown. They are never held to those that the tool would
- * accept: a model that cannot name the record it was asked about would name another.
+ * Restricts a tool's `identifiers` to those that the model was shown. They are not restricted to those that the tool
+ * would accept, since a model that could not name the requested record would name another.
  */
 import { isList, isObject, type Json, type JsonSchema } from "../../core/json.js";
 import type { Message } from "../../core/model.js";

@@ -1,4 +1,4 @@
-/** Reads what a model says of its work, and holds it to the journal. */
+/** Reads a model's report on its work, and checks it against the journal. */
 import type { Claim } from "../../core/events.js";
 import { isObject, isProse, type Json, type JsonObject, preview, textOf } from "../../core/json.js";
 import { type Checked, type ModelReply, textOfParts } from "../../core/model.js";
@@ -73,7 +73,7 @@ export async function readText(
   check: OutputCheck,
 ): Promise<Checked<Report>> {
   const text = textOfParts(reply.parts);
-  // Prose may quote JSON, and what it quotes must not speak for it.
+  // Prose may quote JSON, which must not be mistaken for its report.
   const mayBeReport = !isProse(reporting.output) || /^(```\w*\s*)?\{[\s\S]*\}(\s*```)?$/.test(text.trim());
   if (!mayBeReport || statusesOf(reporting).length === 1) {
     const { reading, value } = await readOutput(reply, reporting.output, check);

@@ -21,11 +21,11 @@ export interface Turn {
   readonly offers: readonly Offer[];
   readonly reporting: Reporting;
   readonly constrained: boolean;
-  /** It is going round in circles, so all that a schema lets it do is to report. */
+  /** The model is repeating itself, so the schema allows only a report. */
   readonly mustEnd?: boolean;
   /** What its text must not call. */
   readonly callable: readonly Callable[];
-  /** What the journal has against a report, if anything. */
+  /** Why the journal contradicts a report, if it does. */
   readonly objection?: (report: Report) => Read | undefined;
 }
 

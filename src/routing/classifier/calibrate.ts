@@ -15,7 +15,7 @@ export interface Trial {
 const FOLDS = 5;
 /** No further fold is trained once there are this many typical trials. */
 const ENOUGH_TRIALS = 2000;
-/** People collect few examples of requests that fit nobody, so those stand for this share of traffic, as in CLINC150. */
+/** People collect few out-of-scope examples ("strangers"), so they are weighted to this share of traffic, as in CLINC150. */
 const STRANGER_SHARE = 0.18;
 /** Keeps one odd example from setting the threshold by itself. */
 const HEAVIEST_STRANGER = 10;
@@ -58,7 +58,7 @@ export function isWorthEmbedding(
     const own = candidates.find((one) => one.label === label);
     return !!own && candidates.every((one) => one === own || one.evidence.nearness < own.evidence.nearness);
   });
-  // Doubt counts against the model: without a good one less is settled, but a bad one lets strangers in.
+  // When in doubt, drop the model: lacking a good one only settles less, but a bad one accepts out-of-scope requests.
   return leadOf(rights(byWords), nearest) <= 1 || leadOf(rights(embedded), rights(byWords)) > 2;
 }
 
@@ -106,7 +106,7 @@ export function thresholdFor(
   return safe.length > 0 ? Math.min(...safe) : undefined;
 }
 
-/** Corrections are the hardest requests. Judged on those, it would settle less the more it was taught. */
+/** Leaves out corrections, which are the hardest requests. With them, more teaching would raise the threshold. */
 function typical<One extends Trial | Exam>(trials: readonly One[]): One[] {
   return trials.filter(({ corrected }) => !corrected);
 }

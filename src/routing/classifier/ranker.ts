@@ -68,7 +68,7 @@ export function rank(
   { whether, which }: Ranker,
   among?: ReadonlySet<string>,
 ): Guess {
-  // A label outside `among` is still a rival: its requests must not fall to the next best.
+  // A label outside `among` still competes, so that its requests are not given to the next best.
   const [none = 1] = softmax([0, ...candidates.map(({ evidence }) => logOdds(evidence, whether))]);
   const shares = softmax(candidates.map(({ evidence }) => logOdds(evidence, which)));
   const ranking = candidates

@@ -51,7 +51,7 @@ async function memberFor(services: Services, team: TeamTask, request: string): P
   const member = await soleMember?.(request);
   if (member === undefined || !readers.includes(member)) return undefined;
   if (forgets) return member;
-  // What became of these very words counts at once, before the classifier has been trained on it.
+  // The latest lesson for this exact request applies at once, before the classifier is retrained.
   const last = lessons && (await examples.labelOf(tenant, name + OF_LEAD, request));
   if (last !== undefined && last !== member) return undefined;
   return isWeak((await records.of(tenant, name, requester?.id)).get(member) ?? NO_RECORD)

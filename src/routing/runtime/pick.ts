@@ -63,7 +63,7 @@ function withoutClassifier(ruled?: StageResult, recorded?: StageResult): StageRe
   return recorded?.shortlist.every((name) => ruled?.shortlist.includes(name) ?? true) ? recorded : undefined;
 }
 
-/** Whom a person could choose, and the contracts that the run must pin for that. */
+/** The members that a person may choose from, and the contracts that the run must pin for them. */
 function offer(
   run: RunState,
   roster: Roster,
@@ -90,7 +90,7 @@ function recordedPick(router: RouterTask, path: string, among: readonly NodeSpec
   return isPick(recorded) && recorded.shortlist.every(isThere) ? recorded : undefined;
 }
 
-/** A person's word on these very words comes before any rule. */
+/** A person's correction of this exact request overrides every rule. */
 async function corrected(
   { store }: Services,
   { run, spec }: RouterTask,
@@ -182,7 +182,7 @@ async function byLearning(
   return { stage: "classifier", shortlist: [...Object.keys(scores), ...described], scores, reason, ...more };
 }
 
-/** A member whose record is weak does not get work on a guess: it has to win it, or be chosen. */
+/** A member with a weak record is not given work on a guess. It must win the auction, or be chosen by a person. */
 async function unlessWeak(
   { store, config }: Services,
   router: RouterTask,

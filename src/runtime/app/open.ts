@@ -34,7 +34,7 @@ export function open(options: OpenOptions = {}): Promise<App> {
   return openFor(undefined, options);
 }
 
-/** With a payer, all that the app spends is in that one's ledger and daily budgets. */
+/** With a payer, this app's spending goes into the payer's ledger and daily budgets. */
 export async function openFor(payer: Payer | undefined, options: OpenOptions): Promise<App> {
   checkConfig(options, { ...CONFIG_RULES, drive: is.oneOf("all", "own", "none") });
   const { drive = "all", store: location = DEFAULT_STORE, redis } = options;

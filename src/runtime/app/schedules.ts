@@ -47,7 +47,7 @@ export function keepSchedules(services: Services, start: Start): () => Promise<v
   const keepers = Object.entries(config.schedules ?? {}).map(([name, schedule]) => {
     const { run, input, tenant = DEFAULT_TENANT, requester, missed = "run" } = schedule;
     const cron = cronOf(schedule);
-    // A changed schedule begins afresh, since its earlier ticks never were.
+    // A changed schedule starts afresh, and does not catch up on ticks from before the change.
     const key = JSON.stringify([name, schedule.cron, schedule.timezone]);
     const after = (at: number): number => cron.nextRun(new Date(at))?.getTime() ?? Infinity;
     const catchUp = async (): Promise<number> => {

@@ -62,7 +62,7 @@ export async function* follow(host: Host, key: string, options: WatchOptions): A
     const viewer = new Viewer(state, language);
     const shown = (updates: Iterable<Update>): Update[] =>
       [...updates].flatMap((update) => (reader ? (shownUpdate(reader, state, update) ?? []) : update));
-    // The last of them completes the story up to the latest event.
+    // Only the last update gets a `seq`, since a viewer is up to date only once it has them all.
     const numbered = (updates: Update[]): Update[] =>
       updates.map((update, index) => (index === updates.length - 1 ? { ...update, seq: state.seq } : update));
     // A viewer that is resuming has been told all this.

@@ -4,7 +4,7 @@ import type { Taker } from "./scheduler.js";
 
 /** A claim from a dead owner adds a strike, and finishing a task clears them. */
 const SUSPECT_STRIKES = 3;
-/** The one on trial may be waiting for a business key that the next one holds. */
+/** The suspect being retried may be waiting for a business key that the next suspect holds. */
 const LONGEST_TRIAL_MS = 30_000;
 
 export function isSuspect({ strikes, owner }: DueRun): boolean {

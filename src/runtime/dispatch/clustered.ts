@@ -19,7 +19,7 @@ const MOST_REMEMBERED = 10_000;
  */
 export class ClusterScheduler implements Scheduler {
   readonly owner: string;
-  /** Blocked runs and suspects, which not just any process may take, go round the queue. */
+  /** Blocked runs and suspects bypass the queue, since only some processes may take them. */
   readonly #picked = new Backlog();
   readonly #fitSpecs = new Set<string>();
   readonly #leftSince = new Map<string, number>();
@@ -46,7 +46,7 @@ export class ClusterScheduler implements Scheduler {
       .catch(this.services.faults.report("The check for dead processes failed"));
     const held = await store.leases.held(owner);
     const driven = new Set(taker.keys());
-    // Ours, but due: we were taken for dead. Ours, with no driver: a claim's reply was lost.
+    // A run of ours that is due means that we were taken for dead. One with no driver means a claim's reply was lost.
     if (held.some(({ key, due_at }) => driven.has(key) !== (due_at === null)))
       await store.leases.renew(owner, taker.keys, null);
     return held;

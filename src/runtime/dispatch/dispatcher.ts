@@ -111,7 +111,7 @@ export class Dispatcher {
     return claiming;
   }
 
-  /** Counts a run against the room from now until it is let go, and then gives its place to another. */
+  /** Counts a run against this process's capacity until it is released, and then takes another. */
   #count(tenant: string, driven: Promise<Driven | undefined>): void {
     const add = (change: number): void => {
       const load = (this.#loads.get(tenant) ?? 0) + change;
@@ -165,7 +165,7 @@ export class Dispatcher {
     await this.#scheduler.recover(names, [...this.#unfit], held);
   }
 
-  /** Viewers hear of what other processes have appended, and of runs that they could now take. */
+  /** Notifies viewers of other processes' commits, and of runs that have become due. */
   async #tellViewers(): Promise<void> {
     const { store, clock, feed } = this.services;
     for (const { key, seq, due_at } of await store.leases.standing(
@@ -176,7 +176,7 @@ export class Dispatcher {
     }
   }
 
-  /** Pokes the drivers whose runs others have written to or taken. */
+  /** Wakes the drivers whose runs another process has appended to or taken. */
   async #tend(): Promise<Held[]> {
     const { driven } = this.#worker;
     const held = new Map((await this.#scheduler.keep()).map((run) => [run.key, run]));

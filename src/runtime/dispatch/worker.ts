@@ -43,7 +43,7 @@ export class Worker {
       if (this.#state !== "closed") await sleep(impatient.clock, STORE_RETRY_MS);
       return this.#state !== "closed";
     };
-    // A database server restarts now and then. A file does not.
+    // Only a database server is waited for in an outage. A SQLite file does not restart.
     this.services = impatient.scheduler
       ? { ...impatient, store: patientStore(impatient.store, pause) }
       : impatient;
@@ -121,7 +121,7 @@ export class Worker {
     return driven;
   }
 
-  /** A result that the store could not take is worth more than giving up: it may be a payment's. */
+  /** Keeps retrying the commit, since it may hold the result of a payment. */
   async #commit(append: OwnerAppend): Promise<AppendResult> {
     const { store, clock } = this.services;
     const sentAt = clock.now();
@@ -140,13 +140,13 @@ export class Worker {
     }
   }
 
-  /** The store is asked only after a pause, since no lease can be lost in less. */
+  /** The store is asked only after a long enough delay for the lease to have been lost. */
   async #stillOurs(key: string, epoch: number, since: number): Promise<boolean> {
     const { store, clock } = this.services;
     return clock.now() - since < STORE_RETRY_MS || store.leases.holds(key, epoch);
   }
 
-  /** Without a claim on the run, all that can be said is that something landed. */
+  /** This process no longer owns the run, so it can only record that a late result arrived. */
   async #recordLate(key: string, { late }: Fact): Promise<void> {
     if (late)
       await amend(this.services, await loadRun(this.services, key), (run) => [unlessCharged(run, late)]);

@@ -8,9 +8,9 @@ import type { Reservations } from "./reservations.js";
 
 /** An attempt's result, in both the forms that the journal might need. */
 export interface Result {
-  /** For while the run is still waiting for this attempt. */
+  /** Recorded if the run is still waiting for this attempt. */
   readonly event?: Event;
-  /** For after it has given up on it, if there is anything to keep: a write that landed, or tokens spent. */
+  /** Recorded if the run has given up on the attempt, but a write took effect or tokens were spent. */
   readonly late?: Event;
 }
 
@@ -22,7 +22,7 @@ export interface Fact extends Result {
 
 export interface Attempt {
   readonly number: number;
-  /** Node makes it when it is first asked for, which costs more than a quick tool does. */
+  /** Created on first use, since making a signal costs more than a quick tool call. */
   signal(): AbortSignal;
   /** Throws if the attempt has been aborted. */
   assertWanted(): void;

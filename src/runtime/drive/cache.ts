@@ -28,7 +28,7 @@ export async function lookUp(
   const { cache } = task.spec;
   if (!cache || !runnable.spec.cache || isTry(task)) return {};
   const { tenant, requester } = task.run.start;
-  // Tools are told who is asking, so a result is that requester's unless its author says otherwise.
+  // Tools know who is asking, so each requester has their own entries unless the cache is `shared`.
   const audience = requester ? [cache.shared ? "" : requester.id, (requester.scopes ?? []).toSorted()] : null;
   const told =
     task.spec.kind === "tool"

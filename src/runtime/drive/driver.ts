@@ -20,11 +20,11 @@ export interface Lease {
   readonly epoch: number;
   /** Resolves once the store has answered, however many tries that takes. */
   commit(append: OwnerAppend): Promise<AppendResult>;
-  /** Whether the run, which was ours at that instant, still is. */
+  /** Whether this process, which owned the run at that instant, still does. */
   stillOurs(since: number): Promise<boolean>;
   /** What to record first, given the run as it is stored. */
   opening(run: RunState): Promise<Event[]>;
-  /** Takes a result that came after the driver had let go. */
+  /** Takes a result that arrived after the driver released the run. */
   leftover(fact: Fact): void;
   /** Hears of work that was given up, and has yet to return. */
   abandoned(returned: Promise<void>): void;
@@ -65,13 +65,13 @@ export class Driver {
     this.#bell.ring();
   }
 
-  /** Starts nothing more, and lets go once what is in flight has landed. */
+  /** Starts nothing more, and releases the run once the calls in flight have finished. */
   drain(): void {
     if (this.#mode === "driving") this.#mode = "draining";
     this.#bell.ring();
   }
 
-  /** Lets go as soon as its aborted model calls are settled. The next owner finds whatever is in flight lost. */
+  /** Releases the run once its aborted model calls are settled. The next owner marks other attempts as lost. */
   leave(): void {
     if (this.#mode !== "gone") this.#mode = "leaving";
     this.#bell.ring();
@@ -145,7 +145,7 @@ export class Driver {
     }
   }
 
-  /** Most return within the turn. Only the others are worth a timer, and waking up for. */
+  /** Most hooks return within one turn of the event loop. Only the others get a timeout. */
   async #runHooks(tasks: readonly Task[]): Promise<void> {
     const { services } = this;
     const hooks = this.#hooks;
@@ -215,7 +215,7 @@ export class Driver {
     }
   }
 
-  /** An attempt that finds the run lost reports nothing, so the driver has to look for itself. */
+  /** An attempt that finds that the run has a new owner reports nothing, so the driver must check too. */
   readonly #stillOurs = async (since: number): Promise<boolean> => {
     const ours = await this.lease.stillOurs(since);
     if (!ours) this.poke();
@@ -255,7 +255,7 @@ export class Driver {
     if (performing) this.lease.abandoned(performing.returned);
   }
 
-  /** The fold mutates its state, so a writer that was behind starts over from what is stored. */
+  /** Events change the state in place, so after a conflict the driver loads the run again. */
   async #reload(): Promise<void> {
     this.journal = await loadRun(this.services, this.journal.state.start.key);
     this.#recorded = 0;

@@ -21,7 +21,7 @@ export class Reservations {
     readonly settle: (event: Event & { path: string }) => void,
   ) {}
 
-  /** Aborts once the driver wants to let go of the run, and waits only for what is reserved. */
+  /** Aborts once the driver wants to release the run, and is waiting only for reserved requests. */
   get signal(): AbortSignal {
     return this.#stop.signal;
   }

@@ -20,7 +20,7 @@ import type { Payer } from "../services.js";
 /** How often a request that waits for others' reservations looks again. */
 export const POLL_MS = 100;
 
-/** Whether a request is to be reserved with this fit. */
+/** Whether to reserve the request, given how it fits. */
 export type Accepts = (fit: Fit) => fit is number;
 
 export const fits: Accepts = (fit) => typeof fit === "number";

@@ -73,7 +73,7 @@ export class Payment implements Meter {
     return this.#quote.maxOutputTokens;
   }
 
-  /** A further request waits for no budget, since it has a place at its model that others may be waiting for. */
+  /** A resent request does not wait for budget, since it holds a model slot that others may be waiting for. */
   async maySend(): Promise<boolean> {
     await this.#corrected;
     const { maxOutputTokens } = this.#quote;

@@ -71,7 +71,7 @@ export function spanExporter(env: NodeJS.ProcessEnv, report: Report): SpanExport
   };
 }
 
-/** OpenTelemetry's rule is that a fault in its settings never stops the program. */
+/** OpenTelemetry requires that a bad setting never stops the program. */
 function certificateAt(path: string | undefined, report: Report): Buffer | undefined {
   try {
     return path ? readFileSync(path) : undefined;

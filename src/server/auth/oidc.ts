@@ -74,7 +74,7 @@ function holderOf(payload: JWTPayload, { tenant, claims = {} }: OidcConfig): Me 
   const many = (name: string): string[] => {
     const value = claimOf(payload, name);
     const items: unknown[] = Array.isArray(value) ? value : typeof value === "string" ? value.split(" ") : [];
-    // Whoever may name a group at the issuer must not thereby belong to every group.
+    // "*" is dropped, or anyone who can name a group at the issuer could join every group.
     return items.filter((item) => item !== "*" && is.label.test(item)).map(String);
   };
   const roles = many(claims.roles ?? "roles");

@@ -14,7 +14,7 @@ export function sweepReplicas(services: Services): () => Promise<void> {
   const bell = new Bell();
   let stopped = false;
   const loop = async (): Promise<void> => {
-    // A replica is not to blame for heartbeats that nobody was there to record.
+    // Heartbeats that were missed while no server was up do not count against a replica.
     let listeningSince = clock.now();
     for (;;) {
       const cancel = clock.after(EVERY_MS, bell.ring, true);

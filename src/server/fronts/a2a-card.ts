@@ -10,7 +10,7 @@ import { addressOf, offered, offeredAs } from "./jobs.js";
 
 const MODES = ["text/plain", "application/json"];
 
-/** A message names no skill, so each runnable is an agent of its own, with one. */
+/** An A2A message cannot name a skill, so each runnable is a separate agent with one skill. */
 export function cardOf(call: Call, spec: NodeSpec): AgentCard {
   const { name, kind, input, tags = [] } = spec;
   const description = spec.description || `The ${kind} "${name}".`;

@@ -32,7 +32,7 @@ export async function serveMcp(call: Call): Promise<Response> {
   return createMcpHandler(() => serverFor(call)).fetch(call.http.req.raw, { parsedBody: call.body });
 }
 
-/** The request's own Host proves nothing: a page whose name was rebound to this address sends both alike. */
+/** The Host header cannot be trusted: after DNS rebinding, a page's Origin and Host match. */
 function checkOrigin({ hub, http }: Call): void {
   const { url } = hub.services.config.hub ?? {};
   const hosts = [

@@ -32,7 +32,7 @@ export const registryRoutes: readonly Route[] = [
     name: "sendHeartbeat",
     summary: "Say that a replica is alive. After a 404, register it again.",
     roles,
-    // A tenant that is busy must not lose its workers for it.
+    // A tenant that hits its rate limit must not lose its workers' heartbeats.
     unmetered: true,
     body: z.strictObject({ replica: ReplicaId }),
     reply: Standing,

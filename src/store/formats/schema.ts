@@ -25,7 +25,7 @@ export interface Tables extends ServerTables, RemoteTables {
   call_days: CallTotals;
   /** What calls in flight have reserved of their tenant's daily budget. `path` is the reservation's id. */
   holds: { tenant: string; run: string; path: string; day: string; tokens: number; usd: number };
-  /** What a run's commits mean for the runs that delegated it or that it delegated, until those have heard. */
+  /** Messages between a run and the runs that it delegated or was delegated by, until they are delivered. */
   relays: { tenant: string; run: string; id: string; body: string };
   /** Runs that ended, by day, status and duration. */
   run_days: {

@@ -14,7 +14,7 @@ export function attempts(db: Db) {
     markAccepted: (id: string, expires_at: number) =>
       update(db, "remote_attempts", { id }, { accepted: 1, expires_at }),
 
-    /** It is no replica's load any more, but for a day its token can still report a write that did happen. */
+    /** The attempt no longer counts as load, but for a day its token can still report a write that happened. */
     abandon: (id: string, now: number) =>
       update(db, "remote_attempts", { id }, { replica: null, expires_at: now + LATE_WORD_MS }),
 

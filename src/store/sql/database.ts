@@ -10,7 +10,7 @@ export interface Batch {
 }
 
 export interface Grouped {
-  /** Where its lock comes in the order that all processes keep. Writes to one run have the same. */
+  /** Its place in the lock order that all processes follow. Writes to one run have the same rank. */
   readonly rank: string;
   readonly write: (batch: Batch) => Promise<void>;
 }

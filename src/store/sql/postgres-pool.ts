@@ -41,7 +41,7 @@ export function createPool(
     ...clientConfigOf(address),
     // The pool lends the connection only once this has succeeded.
     onConnect(client) {
-      // A lost connection also fails its queries, and the pool drops it. Unheard, it would end the process.
+      // Without a listener, a lost connection would end the process. Its queries fail, and the pool drops it.
       client.on("error", () => {});
       return client.query("select set_config(key, value, false) from json_each_text($1)", [all]);
     },

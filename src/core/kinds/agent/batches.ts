@@ -9,7 +9,7 @@ import { type AgentTask, childOf, type ModelTask, outputOf, type Task } from "..
 /** Few texts take more than a token for every three bytes. Some room is left for instructions. */
 const BYTES_PER_CONTEXT_TOKEN = 2.4;
 
-/** What an item does in place of a model call of its own. Nothing, where it has to make one. */
+/** The events by which an item joins a shared model call. Undefined if it must make its own. */
 export function inBatch(task: AgentTask): Event[] | undefined {
   const { batch, path } = task;
   if (!batch) return startBatch(task);
@@ -25,11 +25,11 @@ export function itemsOf({ input, owner: { parent: each } }: ModelTask): Task[] {
   return (isList(input) ? input : []).flatMap((id) => (each && childOf(each, String(id))) ?? []);
 }
 
-/** The list is cut into groups by position, and a group is asked once all of it has its inputs. */
+/** Items are grouped by position. A group's call is made once all of its items have their inputs. */
 function startBatch(task: AgentTask): Event[] | undefined {
   const { parent: each, spec, index, run } = task;
   const size = Math.min(spec.batch ?? 1, task.step?.concurrency ?? Number.POSITIVE_INFINITY);
-  // A fork keeps other items' replies, and one of those would answer for the item that it runs again.
+  // No batching in a fork: the batch's recorded reply would also answer the item that is to run again.
   if (size < 2 || each?.kind !== "each" || !isList(each.input) || run.start.rehearsal?.forkOf)
     return undefined;
   const from = index - (index % size);

@@ -22,7 +22,7 @@ import { answersRequest, returnedIds } from "../team/replies.js";
 import { inBatch } from "./batches.js";
 import { callsOfTry, unrecovered } from "./trust.js";
 
-/** A call that has come out the same way this often is a loop when it is asked for again. */
+/** After this many identical calls with identical results, asking again counts as a loop. */
 const SAME_OUTCOMES = 3;
 
 export function decideAgent(task: AgentTask): Event[] {
@@ -48,7 +48,7 @@ export function turnsOf(task: AgentTask): ModelTask[] {
   return callsOf(task).filter(({ role }) => role === "turn");
 }
 
-/** A reply that came with the calls is looked at only now, when it is known what they did. */
+/** A reply that came with the calls is checked only now that their results are known. */
 function afterCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading[]): Event {
   const index = calls.findIndex(isReply);
   const call = calls[index];
@@ -72,7 +72,7 @@ export function isReply(call: CallReading): boolean {
   return call.fault === undefined && call.builtin === "reply";
 }
 
-/** A member that was given the very same task as another, and says that nothing else is asked, is idle and no more. */
+/** A member that got the same task as another, and reports that nothing else is asked, is idle and has not failed. */
 function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
   const { parent, path } = task;
   const twins =
@@ -90,9 +90,9 @@ function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
 }
 
 /**
- * A result that a broken tool has made doubtful is redone once, before anything can rest on it: the tool may work
- * now. An agent that is only unsure would be shown the same again, so its result stands, marked as doubtful. So does
- * one whose doubt comes from what it was given: the source has had its own redo, or gets it now if the agent names it.
+ * A result made doubtful by a broken tool is redone once, before anything uses it, since the tool may work now. An
+ * agent that is merely unsure would see the same prompt again, so its result is kept and marked as doubtful. So is one
+ * with doubtful inputs: their source has been redone already, or is redone now if the agent names it.
  */
 function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Event {
   const { summary, confidence: claimed = 1, doubts, undone, rest } = claim;
@@ -120,7 +120,7 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   return { type: broken && !task.redo && !inherited ? "task.redone" : "task.done", ...report };
 }
 
-/** A plan that has a write wait for this task assumes that it is done. Where it is not, the lead must look again. */
+/** Whether a planned write waits for this task. It assumes that the work was done, so otherwise the lead must replan. */
 function isWaitedForByWrite(task: AgentTask): boolean {
   const place = placeOf(task);
   if (!place?.plan || lineage(task).some(({ kind }) => kind === "panel")) return false;

@@ -13,7 +13,7 @@ function seatOf(task: Task): Task {
   return task.parent && isTry(task) ? task.parent : task;
 }
 
-/** Its own output schema, or else the one that its seat calls for. */
+/** Its own output schema, or else the one that its role as a reviewer or a panel member needs. */
 export function expectedOutput(task: Task): JsonSchema | undefined {
   const seat = seatOf(task);
   if (task.spec.output || task.kind !== "agent") return writtenOutput(task.spec);

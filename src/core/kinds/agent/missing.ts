@@ -5,7 +5,7 @@ import { failedWrites } from "../tool/writes.js";
 import { turnsOf } from "./decide.js";
 import type { AgentTask } from "./index.js";
 
-/** The journal's word comes first. The agent's own is needed only for work that it never tried. */
+/** The journal is believed first. The agent's report is used only for work that it never tried. */
 export function leftByAgent(agent: AgentTask): Lack[] {
   const refused = (agent.spec.writes ? failedWrites(agent) : []).flatMap((write) =>
     lackOf(write).map(

@@ -5,14 +5,14 @@ import { canonical } from "../../json.js";
 import { givenTo } from "../../policy/trust.js";
 import { type AgentTask, failureOf, lineage, type Task } from "../../state.js";
 
-/** The calls of an agent's present try. A redo starts from a summary, so it rests on none before it but its look-ups. */
+/** The calls of an agent's current try. A redo starts from a summary, so of earlier calls only look-ups count. */
 export function callsOfTry({ children, redo }: AgentTask): Task[] {
   return children.filter(
     ({ kind, lookUp, index }) => kind !== "model" && (lookUp || index >= (redo?.from ?? 0)),
   );
 }
 
-/** Whether an agent above chose this call while another of its calls stood broken. */
+/** Whether an agent above chose this call after another of its calls broke down and was not recovered. */
 export function followsBreakdown(task: Task): boolean {
   return lineage(task).some(
     (call) =>
@@ -30,7 +30,7 @@ export function unrecovered(calls: readonly Task[]): Task | undefined {
   );
 }
 
-/** Calls made in one turn were chosen together, so one cannot be an answer to another's failure. */
+/** The calls of one turn were chosen together, so none can be a reaction to another's failure. */
 function turnEnd(calls: readonly Task[], from: number): number {
   let at = from + 1;
   while (calls[at] && calls[at]?.index === (calls[at - 1]?.index ?? 0) + 1) at += 1;

@@ -31,13 +31,12 @@ export function decideGraph(task: GraphTask): Event[] {
 }
 
 /**
- * After a blocking failure nothing new begins. A step that has started to write is left to finish,
- * so that no flow is cut between two of its writes. In a plan, so is work that can neither write nor
- * wait, since the next plan will want its result.
+ * After a blocking failure no new step begins. A step that has started to write may finish, so that no flow stops
+ * between two writes. In a plan, steps that neither write nor wait finish too, since the next plan can use them.
  */
 export function halt(task: GraphTask | EachTask, culprit: Task): Event[] {
   if (task.openChildren === 0) return [failLike(task, culprit)];
-  // A real failure may follow a decline, and then stops those that were spared.
+  // A real failure after a decline also stops the steps that the decline let continue.
   if (task.halted && !(task.kind === "plan" && isDeclined(culprit))) return [];
   const spared = task.kind === "plan" ? sparedByDecline(task) : undefined;
   const mayFinish = ({ wrote, spec, id }: Task): boolean =>
@@ -48,8 +47,8 @@ export function halt(task: GraphTask | EachTask, culprit: Task): Event[] {
 }
 
 /**
- * A member that declines says nothing against the work of the others, so agents go on. The exception is one that is
- * listed after a task that will now never begin: its writes would wait for that task for good.
+ * When a member declines, the other agents continue. The exception is one listed after a task that will now never
+ * begin, since its writes would wait for that task forever.
  */
 function sparedByDecline(task: PlanTask): Set<string> | undefined {
   const failed = task.children.filter(({ end }) => end?.status === "failed");

@@ -34,7 +34,7 @@ export interface FlowTask extends TaskBase {
   readonly kind: "flow";
   readonly spec: FlowSpec;
   readonly progress: Progress;
-  /** The first child whose failure it cannot get past. */
+  /** The first child whose failure stops the graph. */
   culprit?: Task;
 }
 

@@ -49,8 +49,8 @@ export function resolveAt(place: Place, template: Json): Resolved {
 }
 
 /**
- * Whether a condition holds. None does on a task that gave no result. Nothing, where "!" meets an unchecked result that
- * lacks the field: that may mean "false", or that the field is misspelt, and either guess could be wrong for every item.
+ * Whether a condition holds. It never holds on a task with no result. Undefined where "!" meets an unchecked result
+ * that lacks the field, which may mean "false" or a misspelt field: a guess could be wrong for every item.
  */
 export function holdsAt(place: Place, condition: string): boolean | undefined {
   const reference = parseReference(withoutNot(condition));

@@ -30,7 +30,7 @@ export interface PanelTask extends TaskBase {
 export const panel: RunnableKind<PanelTask> = {
   create: (base, spec) => Object.assign(base, { kind: "panel", spec } as const),
   decide: decidePanel,
-  // What a member would have said in an earlier round can no longer change anything.
+  // Only the last round is retried, since earlier rounds can no longer change the result.
   retries: (task) => task.children.slice(roundsOf(task).slice(0, -1).flat().length),
   madeFrom: supportersOf,
   missing: ({ children }) => children.filter((member) => isBreakdown(failureOf(member))).flatMap(lackOf),

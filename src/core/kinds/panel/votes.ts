@@ -14,7 +14,7 @@ export function roundsOf({ children, spec }: PanelTask): Task[][] {
   );
 }
 
-/** Each member's proposal after so many rounds. One that failed or refused stands by its last. */
+/** Each member's proposal after this many rounds. A member that failed or refused keeps its previous one. */
 export function proposalsOf(task: PanelTask, rounds = Number.POSITIVE_INFINITY): Task[] {
   const made = roundsOf(task).slice(0, rounds).flat();
   return task.spec.members.flatMap(
@@ -43,7 +43,7 @@ export function positionOf({ spec }: PanelTask, output: Json = null): string {
   );
 }
 
-/** A member with no proposal counts against, so that one survivor is not a majority. */
+/** A member with no proposal counts as a vote against, so that a lone survivor is not a majority. */
 export function agreed(task: PanelTask, proposals: readonly Task[]): Task | undefined {
   const seats = task.spec.members.length;
   const needed = task.spec.decide === "majority" ? Math.floor(seats / 2) + 1 : seats;
@@ -65,7 +65,7 @@ export function dissentersOf(task: PanelTask): Task[] {
   return task.end?.status === "done" ? proposals.filter((one) => !side.includes(one)) : [];
 }
 
-/** As it was proposed, before the panel's own schema had its say. */
+/** The winning proposal, before the panel's schema is applied. */
 function decided(task: PanelTask): Json | undefined {
   return task.conclusion?.output ?? outputOf(task);
 }

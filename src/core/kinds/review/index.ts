@@ -5,7 +5,7 @@ import type { Kind } from "../kind.js";
 import { decideReview } from "./decide.js";
 import { isTry, triesOf } from "./tries.js";
 
-/** Stands in for a runnable that has checks. Its spec is that runnable's. */
+/** Takes the place of a runnable that has checks, and has that runnable's spec. */
 export interface ReviewTask extends TaskBase {
   readonly kind: "review";
   readonly spec: NodeSpec;

@@ -26,7 +26,7 @@ export function checksOf(attempt: Task): Task[] {
   return end < 0 ? later : later.slice(0, end);
 }
 
-/** Anything but a plain pass counts against it. */
+/** Why a check failed. Anything but a clear pass is a failure. */
 export function reasonsAgainst(attempt: Task): string[] {
   return checksOf(attempt).flatMap((check) => {
     const verdict = outputOf(check) ?? null;

@@ -47,7 +47,7 @@ export const router: RunnableKind<RouterTask> = {
   isModelsChoice: ({ routing }) => routing?.stage !== "person" && !routing?.ruled,
   retries: ({ children }) => children.slice(-1),
   madeFrom: ({ children }) => children.slice(-1),
-  // What it was told by its classifier, by bidders and by people. A person's choice is kept if its work is reached.
+  // Records what the classifier, bidders and people said. A person's choice is kept if the fork reaches its work.
   records(task, { keep, from }) {
     const asked = { name: task.spec.name, input: task.input ?? null };
     const first = task.children.find(isWork);

@@ -10,7 +10,7 @@ export type Routing = {
   readonly choice?: string;
   readonly scores: { readonly [member: string]: number };
   readonly reason: Words;
-  /** Set where a rule or the input's type found the member fit. Anything else but a person's choice is a guess. */
+  /** Set where a rule or the input's type chose the member. Other choices, except a person's, are guesses. */
   readonly ruled?: true;
 };
 
@@ -20,13 +20,13 @@ export type StageResult = Routing & {
   /** From the first stage: all whom a person may choose. */
   readonly choices?: readonly string[];
 
-  /** Set where a person had said who should get these very words. */
+  /** Set where a person had corrected the routing of this exact request. */
   readonly taught?: true;
   /** Set where a model has chosen only a category. */
   readonly narrowed?: true;
 };
 
-/** The stages that have had their say, before the child `before`. */
+/** The results of the stages that ran before the child `before`. */
 export function picksOf({ children }: RouterTask, before = children.length): StageResult[] {
   return children.slice(0, before).flatMap((child) => {
     if (child.kind === "model") return child.reply?.reading.kind === "pick" ? [child.reply.reading.pick] : [];

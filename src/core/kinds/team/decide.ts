@@ -113,7 +113,7 @@ function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
   const code = engineCode(failure);
   const doubted = code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
   if (doubted?.end?.status === "done") return redo(task, graph, doubted, failure.message);
-  // A person has already said no, and there is no lead to find another way.
+  // A person has already refused, and there is no lead to plan another way.
   if (!lead && (code === "rejected" || code === "expired")) return fail(task, failure);
   const mayPlan = lead && (!needsReplan(graph) || plansLeft(task).replans > 0);
   return mayPlan ? callModel(task, "plan") : escalate(task, failure, now);
@@ -132,7 +132,7 @@ function afterSuccess(task: TeamTask, graph: PlanTask, output: Json, now: Instan
   const earlier = earlierReplies(graph);
   if (typeof output !== "string" || !isProse(writtenOutput(task.spec)))
     return earlier.length > 0 ? callModel(task, "answer") : deliver(task, output, now);
-  // Prose can say that it is unsure, so the lead rewords it. Other answers are marked in the outcome.
+  // The lead rewords a doubtful prose answer to say so. A structured answer is only marked in the outcome.
   if (isDoubtful(task, leastOf(madeFrom(task)))) return callModel(task, "answer");
   return deliver(task, earlier.length > 0 ? joined([...earlier, graph]) : output, now);
 }

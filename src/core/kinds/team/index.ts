@@ -54,7 +54,7 @@ export const team: RunnableKind<TeamTask> = {
       ? [...earlierReplies(last), last]
       : [...lookUpsOf(task), ...standingTasks(task)];
   },
-  // What a team had learned came from no leaf. No plan in the record means that its lead was asked.
+  // Records how the plan was found, since no leaf does. A record with no plan means that the lead was asked.
   records(task, { from }) {
     const { path, spec, input, recalled, advice } = task;
     if (!spec.lead || input === undefined || (from && lineage(task).includes(from))) return [];

@@ -13,7 +13,7 @@ import { openHandBacks } from "./replies.js";
 export function leftByTeam(team: TeamTask): Lack[] {
   const plans = plansOf(team);
   const last = plans.findLast(({ plan }) => plan.tasks.length > 0);
-  // A result that a person gave is theirs to vouch for.
+  // If a person gave the result, nothing is reported as missing.
   if (!last || team.verdict?.verdict === "answered") return saidByLead(team);
   const dropped = plans.flatMap((graph) => droppedFrom(graph, graph === last));
   const handed = openHandBacks(last).map((task) => {
@@ -50,7 +50,7 @@ function droppedFrom(graph: PlanTask, isLast: boolean): Lack[] {
     if (status === "done" || status === "skipped") return [];
     if (task && status === "failed" && isLast) return lackOf(task);
     const member = nodeOf(graph.run.spec, assignee);
-    // What an agent was there for is in its description, so any later task that can write may have done it.
+    // An agent's job is only described in words, so any later task that can write may have done it.
     const takesOver = ({ spec }: Task): boolean =>
       spec.name === assignee || (spec.writes && (member.kind !== "tool" || spec.kind !== "tool"));
     if (!member.writes || (task && engineCode(failureOf(task)) === "declined") || later.some(takesOver))

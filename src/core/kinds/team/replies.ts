@@ -20,7 +20,7 @@ export function plannedTaskOf(task: Task): (Task & { readonly parent: PlanTask }
   return isPlanned(planned) ? planned : undefined;
 }
 
-/** Whether it reads the whole request and writes the answer. Nobody comes after it to notice a part left out. */
+/** Whether it reads the whole request and writes the answer, so that no later task can notice an omission. */
 export function answersRequest(task: Task): boolean {
   const planned = plannedTaskOf(task);
   if (!planned || task.spec.kind !== "agent" || planned.step?.input !== "$input") return false;
@@ -32,7 +32,7 @@ function handedBack({ children }: PlanTask): Task[] {
   return children.filter(({ end }) => end?.status === "done" && end.rest);
 }
 
-/** Those that the lead has yet to hear of when this plan ends. A redo follows its plan with no call of the lead. */
+/** Handed-back work that the lead has not seen when this plan ends. A redo runs without calling the lead. */
 export function openHandBacks(graph: PlanTask): Task[] {
   const before = graph.redoes && plansOf(graph.parent).findLast(({ index }) => index < graph.index);
   const kept = before ? openHandBacks(before).filter(({ id }) => !graph.planned.has(id)) : [];

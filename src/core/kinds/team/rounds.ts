@@ -2,8 +2,8 @@ import { limitOf, type PlanTask, type Task, type TeamTask } from "../../state.js
 import { plansOf } from "./planned.js";
 
 /**
- * The lead's allowances, before the child `before`. A plan that follows a failed one is a replan, and any other is
- * a round. Neither a redo nor a start that skipped the lead counts, and a person's say-so begins both afresh.
+ * The replans and rounds that the lead has left, before the child `before`. A plan after a failed one is a replan, and
+ * any other is a round. Redos and starts that skip the lead are free, and a person's decision resets both counts.
  */
 export function plansLeft(
   team: TeamTask,

@@ -14,7 +14,7 @@ import { askEditorAgain, editBefore } from "./edits.js";
 import { writeAhead } from "./write-order.js";
 import { isOverwritten, originalOf, revises } from "./writes.js";
 
-/** Being told to slow down is not a tool's fault, so it has an allowance. Models wait in their gateway. */
+/** A rate limit is not the tool's fault, so it has retries of its own. For models, the gateway waits. */
 const RATE_LIMIT_RETRIES = 10;
 
 export function decideTool(task: ToolTask, now: Instant): Event[] {
@@ -149,7 +149,7 @@ function afterFailure(task: ToolTask, failedAttempt: FailedAttempt, now: Instant
   return returned ?? scheduleRetry(task, failedAttempt, retries, now) ?? fallBack(task, failedAttempt, tried);
 }
 
-/** Whether an attempt at this write, by this task or by the one that it repeats, may have landed unseen. */
+/** Whether an attempt at this write, by this task or the one that it repeats, may have taken effect unrecorded. */
 function followsCutOff(task: ToolTask): boolean {
   return task.cutOff ?? originalOf(task)?.cutOff ?? false;
 }
@@ -170,7 +170,7 @@ function whoSettles({ approval }: ToolTask): Audience {
   return { to: approval ? approval.to : undefined };
 }
 
-/** A refusal is an answer, and a write that may have happened must not be made another way. */
+/** Tries the next fallback, unless the tool refused or its write may have taken effect. */
 function fallBack(task: ToolTask, { failure }: FailedAttempt, tried: readonly Task[]): Event {
   const last = tried.at(-1);
   const cause = (last && failureOf(last)) ?? failure;

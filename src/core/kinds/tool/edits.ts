@@ -30,7 +30,7 @@ export function editedUnder(tasks: readonly Task[]): Task[] {
   return [...new Set(found)];
 }
 
-/** Whoever made an edit that is refused gets the ask back. Nobody else can mend it, and a retry would repeat it. */
+/** If an edit is refused, the ask goes back to the editor. Nobody else can fix it, and a retry would repeat it. */
 export function askEditorAgain(task: ToolTask, refusal: Failure, now: Instant): Event | undefined {
   const edit = editOf(task);
   if (!edit || task.uncertain) return undefined;
@@ -51,9 +51,9 @@ export function askEditorAgain(task: ToolTask, refusal: Failure, now: Instant): 
 }
 
 /**
- * An edited call that a model had assumed unedited when it wrote this call's arguments, as where it asked for a refund
- * and for an email that states the amount. The edited call is an earlier one of the same turn, or one that this
- * task waits for in a lead's plan. The same holds for a write inside a flow whose input a model wrote.
+ * An edited call that may have made this call's arguments wrong. For example, a model asks for a refund and for an
+ * email that states the amount, and an approver changes the amount. The edited call is earlier in the same turn, or is
+ * one that this task waits for in a lead's plan. This also covers a write in a flow whose input a model wrote.
  */
 export function editBefore(task: Task): Task | undefined {
   const { parent } = task;

@@ -42,11 +42,11 @@ export interface ToolTask extends TaskBase, AttemptState {
   signature?: string;
   /** Whether any attempt may have taken effect without our knowing. */
   uncertain: boolean;
-  /** The same, until a person has ruled on it. */
+  /** Like `uncertain`, but cleared once a person has decided what happened. */
   cutOff?: boolean;
   /** The result of an attempt that had been given up. */
   landed?: Json;
-  /** What its maker said of that result. */
+  /** The summary and confidence that came with `landed`. */
   landedWith?: Omit<Report, "value">;
   /** The latest attempt whose result was left outside the journal to be checked. */
   unchecked?: number;
@@ -147,7 +147,7 @@ function putInDoubt(task: ToolTask): void {
   task.uncertain = task.cutOff = true;
 }
 
-/** A result that failed its checks is as good as none, also where a person gave it. */
+/** Discards a result that failed its checks, even if a person gave it. */
 function dropResult(task: ToolTask): void {
   if (task.phase !== "finishing") return;
   task.phase = "active";

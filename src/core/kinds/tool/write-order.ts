@@ -9,14 +9,14 @@ export function writeAhead(task: ToolTask): string | undefined {
     for (const { path, other } of branch.parent?.rules.children?.writersBefore?.(branch.parent, branch) ??
       []) {
       if (!other?.end && !(other && isApart(other, task))) return path;
-      // That one named no resource, so it waited for all before it.
+      // That write named no resource, so it has already waited for every earlier one.
       if (other?.end && other.wrote && other.kind === "tool" && other.resource === undefined) break;
     }
   }
   return passerOf(task)?.path;
 }
 
-/** A later task's write to the same resource, which went ahead when the agent had asked only for others. */
+/** A later task's write to the same resource, which overtook this one before the agent had asked for it. */
 function passerOf(task: ToolTask): Task | undefined {
   const { parent, resource, run } = task;
   if (resource === undefined || !parent?.wrote || parent.kind !== "agent" || parent.parent?.kind !== "plan")
@@ -27,7 +27,7 @@ function passerOf(task: ToolTask): Task | undefined {
   );
 }
 
-/** An agent is judged by the writes that it has asked for, so that nobody waits while it words its reply. */
+/** For an agent, only the writes that it has asked for count, so that others need not wait for its reply. */
 function isApart(other: Task, write: ToolTask): boolean {
   if (other.kind === "tool")
     return other.resource !== undefined && write.resource !== undefined && other.resource !== write.resource;

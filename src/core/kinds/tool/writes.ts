@@ -20,9 +20,9 @@ export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
 }
 
 /**
- * The earlier call that this one repeats, argument for argument, in place of which it must not be
- * performed afresh. Each earlier call stands for one repeat: where a flow pays the same amount twice
- * and got only as far as the first, running it again makes the second payment.
+ * The earlier call with the same arguments that this one repeats. Its result is reused, and the write is not made
+ * again. Each earlier call covers one repeat: if a flow pays the same amount twice and got only as far as the first,
+ * running it again makes the second payment.
  */
 export function originalOf(task: ToolTask): ToolTask | undefined {
   const same = task.signature === undefined ? undefined : task.run.writes.get(task.signature);
@@ -40,7 +40,7 @@ export function originalOf(task: ToolTask): ToolTask | undefined {
 function repeats(task: ToolTask, earlier: ToolTask): boolean {
   const fork = branchOf(earlier, task)?.parent;
   if (!fork || !isRepeater(fork)) return false;
-  // An agent may well set something back to what it was, unless the call can only be made once.
+  // An agent may repeat a call on purpose, to set a value back, unless the tool is `once`.
   return fork.kind !== "agent" || task.spec.effect === "once" || supersedes(task, earlier);
 }
 
@@ -88,7 +88,7 @@ export function distinctWrites(tasks: readonly Task[]): ToolTask[] {
   });
 }
 
-/** Whether it happened, may have, may yet, or was forbidden by a person. */
+/** Whether the write happened, may have happened, is still pending, or was rejected by a person. */
 function standsAsOriginal(task: ToolTask): boolean {
   if (!task.end) return true;
   if (task.end.status === "done") return task.spec.effect !== "read" && task.end.replayOf === undefined;

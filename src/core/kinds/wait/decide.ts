@@ -31,7 +31,7 @@ export function decideWait(task: WaitTask, now: Instant): Event[] {
   return [];
 }
 
-/** A parcel comes back once, so work that is done over is given the signals that it used before, in order. */
+/** A signal is sent only once, so redone work gets the signals that it used before, in order. */
 function heardBefore(task: WaitTask, signal: string): Task | undefined {
   if (!lineage(task).some(mayRepeat)) return undefined;
   const same = task.run.heard.get(signal) ?? [];

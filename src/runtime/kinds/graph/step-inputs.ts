@@ -105,7 +105,7 @@ export async function inputAt(
   }
   const { value, absent } = resolveAt(place, templateOf(task, place));
   if (absent.length === 0) return value ?? null;
-  // It may go without only where its schema says so, or where it is an agent, which is told.
+  // A missing result is allowed only if the schema says so, or if the task is an agent, which is told of it.
   const { code } = codeFor(services, task.spec);
   const tolerates = code.input
     ? value !== undefined && !(await needsAbsent(task, value))

@@ -89,7 +89,7 @@ async function run(services: Services, task: ToolTask, attempt: Attempt, enter: 
   return { output, ...unsure };
 }
 
-/** Only a tool's own word, or never having entered it, shows that a write did not happen. */
+/** A write is known not to have happened only if the tool says so, or was never called. */
 function failedAttemptOf(error: unknown, mayHaveWritten: boolean): FailedAttempt {
   const failure: Failure = { ...failureFrom(error, "tool-error"), retryable: true };
   return declaredBy(error) ?? { failure, uncertain: mayHaveWritten || undefined };

@@ -92,7 +92,7 @@ async function rejectionsElsewhere({ store }: Services, task: ToolTask): Promise
   return found.length > 0 ? found : undefined;
 }
 
-/** Nothing leaves it to the default. A pinned demand for approval outlives code that has dropped it. */
+/** Undefined means the default. An approval that the run pinned is still needed if today's code has dropped it. */
 export async function approvalOf(
   task: ToolTask,
   tool: Runnable,
@@ -109,7 +109,7 @@ export async function approvalOf(
   return today || pinned.approval || (pinnedDefault ? undefined : today);
 }
 
-/** An edit or a fallback is admitted afresh, so it must start from this and not from cents made of dollars. */
+/** An edit or a fallback is validated again, so it needs the input from before the schema's transforms. */
 export async function untransformed(
   { spec, code }: Runnable,
   given: Json,

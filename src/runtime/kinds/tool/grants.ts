@@ -23,7 +23,7 @@ export async function verifyGrants(runnables: readonly Runnable[], accounts: Acc
   await Promise.all(checks);
 }
 
-/** The tools at or beneath a part that will be given their agent's credential. */
+/** The tools at or beneath a part that use their agent's credential. */
 function borrowers(part: Runnable): Runnable[] {
   const { kind, account } = part.spec;
   if (kind === "agent" || kind === "team") return [];

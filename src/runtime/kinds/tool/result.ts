@@ -81,7 +81,7 @@ export async function finishTool(services: Services, task: ToolTask): Promise<Ev
   return raw ? recordOf(task, await checkResult(services, task, raw)).event : { type: "attempt.lost", path };
 }
 
-/** A summary is a courtesy. A fault in it must not put a finished write in doubt. */
+/** Errors are ignored: a broken summary must not put a finished write in doubt. */
 async function summaryOf(tool: Runnable, task: ToolTask, output: Json): Promise<string | undefined> {
   if (!tool.code.functions.summary) return undefined;
   try {
