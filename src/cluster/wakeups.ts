@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
+import { Bell, systemClock } from "../time/clock.js";
 import type { Broker, Consumer, Failed, Producer } from "./broker.js";
 
 /** A run, or a task of a named queue. */
@@ -34,7 +35,7 @@ export class Wakeups<Subject extends Keyed> {
   readonly #worker: Consumer<Subject>;
   #addedAt = new Map<string, number>();
   #adding = false;
-  #onRoom = (): void => {};
+  readonly #room = new Bell();
 
   constructor(
     broker: Broker,
@@ -75,7 +76,7 @@ export class Wakeups<Subject extends Keyed> {
   }
 
   hasRoomAgain(): void {
-    this.#onRoom();
+    this.#room.ring();
   }
 
   /** By hand, because runs that start here take up room too, and a full process must hold no job. */
@@ -84,9 +85,7 @@ export class Wakeups<Subject extends Keyed> {
     await worker.startStalledCheckTimer();
     while (!worker.closing) {
       if (!this.sleeper.hasRoom()) {
-        await new Promise<void>((resolve) => {
-          this.#onRoom = resolve;
-        });
+        await this.#room.wait(systemClock);
         continue;
       }
       const token = randomUUID();

@@ -1,6 +1,7 @@
 /** What a lead's plans teach: whose job a request is, and templates. */
 
 import { LONGEST_TEXT, NEEDS_LEAD, OF_LEAD } from "../core/classified.js";
+import { remembered } from "../core/collections/maps.js";
 import { digest } from "../core/digest.js";
 import { textOf } from "../core/json.js";
 import { isPlanned } from "../core/kinds/graph/place.js";
@@ -140,8 +141,7 @@ export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
   if (!standsAlone || spec.admits || spec.review || !spec.planCache || (isTopmost(team) && run.start.plan))
     return undefined;
   const members = membersOf(team);
-  const version = versions.get(spec) ?? digest(JSON.stringify([spec, members]));
-  versions.set(spec, version);
+  const version = remembered(versions, spec, () => digest(JSON.stringify([spec, members])));
   const usable = members.map((member) => mayUse(team, member));
   return { version, contracts: digest(JSON.stringify([version, usable])) };
 }

@@ -1,5 +1,7 @@
 /** Which plans may be kept as templates, and which requests count as the same. */
+
 import type { Json } from "../core/json.js";
+import { leavesOf } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
 import { parseReference } from "../core/references.js";
 
@@ -42,8 +44,7 @@ function wordsOf(text: string): string[] {
 }
 
 function literalsOf(value: Json): string[] {
-  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(literalsOf);
-  return typeof value === "number" || (typeof value === "string" && !parseReference(value))
-    ? [String(value)]
-    : [];
+  const isLiteral = (leaf: Json): boolean =>
+    typeof leaf === "number" || (typeof leaf === "string" && !parseReference(leaf));
+  return leavesOf(value).filter(isLiteral).map(String);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digest } from "../core/digest.js";
 import { ConvokeError, suggest } from "../core/errors.js";
 import { badModel, type ModelConfig } from "./config.js";
 import type { ModelLimits } from "./limits/limits.js";
@@ -48,7 +48,7 @@ export function sharingOf(
   const [alias] = twins.map(({ name }) => name).sort();
   const name = typeof identity === "string" ? identity : JSON.stringify([target.seller, target.id, alias]);
   return {
-    key: createHash("sha256").update(name).digest("hex").slice(0, 32),
+    key: digest(name),
     limits: {
       concurrency: strictest("concurrency"),
       requestsPerMinute: strictest("requestsPerMinute"),

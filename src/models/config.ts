@@ -2,6 +2,7 @@ import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import * as is from "../schemas/options.js";
 import type { ModelLimits } from "./limits/limits.js";
+import type { ModelObject } from "./model-object.js";
 import {
   isLanguageClient,
   isModelObject,
@@ -116,7 +117,7 @@ export function settingsOf(name: string, config: ModelConfig): ModelSettings {
   return settings;
 }
 
-export function clientOf(name: string, model: LanguageModelObject): LanguageClient {
+export function clientOf(name: string, model: ModelObject): LanguageClient {
   if (isLanguageClient(model)) return model;
   throw badModel(
     name,

@@ -17,8 +17,7 @@ import {
 } from "./model-object.js";
 import { dearestOf } from "./prices.js";
 import { complaintOf } from "./providers/complaint.js";
-import type { Connection, Dialect } from "./providers/index.js";
-import { resolveTarget, sellerOf, type Target } from "./target.js";
+import { objectTarget, resolveTarget, type Target } from "./target.js";
 import { embeddingUsageOf } from "./usage.js";
 
 export const SETTINGS = ["model", "baseURL", "apiKey", "apiKeyEnv", "headers", "options", "price"] as const;
@@ -64,25 +63,6 @@ const fetchVectors = createFetch({ maxBytes: 256 * 1024 * 1024 });
 const LOCAL = "local/";
 const TRANSFORMERS = "@huggingface/transformers";
 
-type Connect = (id: string, connection: Connection) => Promise<EmbeddingClient>;
-
-const CLIENTS: Partial<Record<Dialect, Connect>> = {
-  openai: async (id, connection) =>
-    (await import("@ai-sdk/openai")).createOpenAI(connection).embeddingModel(id),
-  google: async (id, connection) =>
-    (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection).embeddingModel(id),
-  async alibaba(id, connection) {
-    // This client embeds at an address of its own, and would otherwise ignore `baseURL`.
-    const embeddingBaseURL = connection.baseURL.replace(/\/compatible-mode\/v1\/?$/, "/api/v1");
-    const { createAlibaba } = await import("@ai-sdk/alibaba");
-    return createAlibaba({ ...connection, embeddingBaseURL }).embeddingModel(id);
-  },
-  async compatible(id, connection) {
-    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-    return createOpenAICompatible({ ...connection, name: "compatible" }).embeddingModel(id);
-  },
-};
-
 /** Throws ConvokeError("bad-config") for a bad config or a missing key. Loads nothing until it is called. */
 export function createEmbedder(config: EmbeddingConfig, options: EmbedderOptions = {}): Embedder {
   const settings = typeof config === "string" ? { model: config } : config;
@@ -118,15 +98,11 @@ function holdsModelObject(config: { readonly model: unknown }): config is { mode
 
 function namedEmbedder(name: string, settings: EmbeddingSettings, env: NodeJS.ProcessEnv): Embedder {
   const target = resolveTarget(name, { [name]: settings }, env);
-  const { id, dialect = "compatible", baseURL = "" } = target;
-  const connect = CLIENTS[dialect];
-  if (!connect) {
+  const { embed } = target;
+  if (!embed) {
     throw badModel(name, "names a provider with no embeddings. Use openai, google, qwen, ollama or local.");
   }
-  // Without headers, the key is a target's only secret.
-  const [apiKey = ""] = resolveTarget(name, { [name]: { ...settings, headers: {} } }, env).secrets;
-  const connection = { baseURL, apiKey, headers: { ...settings.headers }, fetch: fetchVectors };
-  const load = once(() => connect(id, connection));
+  const load = once(() => embed(fetchVectors));
   return remoteEmbedder(target, load);
 }
 
@@ -135,15 +111,7 @@ function objectEmbedder(name: string, model: EmbeddingModelObject, price?: Model
     const fix = 'Use the provider\'s embeddingModel(), or name it as "provider/model".';
     throw badModel(name, `is not an embedding model of AI SDK 6 or 7 (specification "v3" or "v4"). ${fix}`);
   }
-  const target: Target = {
-    name,
-    id: model.modelId,
-    settings: settingsOf(name, { model: model.modelId, price }),
-    seller: sellerOf(model),
-    keyPlace: "the key of the model object's provider",
-    secrets: [],
-    connect: () => Promise.reject(badModel(name, "is an embedding model, and cannot write.")),
-  };
+  const target = objectTarget(name, model, settingsOf(name, { model: model.modelId, price }));
   return remoteEmbedder(target, async () => model);
 }
 

@@ -1,5 +1,6 @@
+import { remembered } from "../core/collections/maps.js";
 import { ConvokeError, messageOf } from "../core/errors.js";
-import type { Allowance, ModelRequest } from "../core/model.js";
+import type { Allowance, ModelRequest, Price } from "../core/model.js";
 import { allowanceOf } from "./allowance.js";
 import type { CallOptions, ModelResult } from "./caller.js";
 import { type Calling, createCalling } from "./calling.js";
@@ -8,7 +9,7 @@ import type { ModelConfig } from "./config.js";
 import { type Client, callChain, type Link } from "./fallback.js";
 import { Lane } from "./limits/lane.js";
 import { type ModelLimits, memoryLimits, type SharedLimits } from "./limits/limits.js";
-import { dearestOf, type TokenPrice } from "./prices.js";
+import { dearestOf } from "./prices.js";
 import type { Target } from "./target.js";
 import { inputEstimator } from "./usage.js";
 
@@ -33,7 +34,7 @@ export interface ModelGateway {
    * An upper bound, for reserving money, over the model and its fallbacks. Undefined if one of them has
    * no known price. Rejects where `check` throws.
    */
-  priceOf(model: string): Promise<TokenPrice | undefined>;
+  priceOf(model: string): Promise<Price | undefined>;
   /** What a budget has to know of the model and its fallbacks. Throws where `check` does. */
   termsOf(model: string): ModelTerms;
   readonly calling: Calling;
@@ -50,7 +51,7 @@ export function createModelGateway(
   const lanes = new Map<string, Lane>();
   const links = new Map<string, Link>();
   const chains = new Map<string, Link[]>();
-  const prices = new Map<string, Promise<TokenPrice | undefined>>();
+  const prices = new Map<string, Promise<Price | undefined>>();
 
   function linkTo(target: Target): Link {
     const { key, limits } = sharingOf(target, models, env);
@@ -61,7 +62,9 @@ export function createModelGateway(
   }
 
   function linksOf(model: string): Link[] {
-    return chainOf(model, models, env).map((target) => remembered(links, target.name, () => linkTo(target)));
+    return remembered(chains, model, () =>
+      chainOf(model, models, env).map((target) => remembered(links, target.name, () => linkTo(target))),
+    );
   }
 
   return {
@@ -71,15 +74,14 @@ export function createModelGateway(
     },
     async call(request, options) {
       try {
-        const chain = remembered(chains, request.model, () => linksOf(request.model));
-        return await callChain(chain, request, options);
+        return await callChain(linksOf(request.model), request, options);
       } catch (error) {
         const code = error instanceof ConvokeError ? error.code : "model-unavailable";
         return { ok: false, failure: { code, message: messageOf(error), retryable: false } };
       }
     },
     termsOf(model) {
-      const chain = remembered(chains, model, () => linksOf(model));
+      const chain = linksOf(model);
       const allowance = allowanceOf(chain.map(({ target }) => target));
       return { allowance, queues: chain.some(({ isLimited }) => isLimited), hasFallbacks: chain.length > 1 };
     },
@@ -91,10 +93,4 @@ async function loadClient(target: Target, limits: ModelLimits): Promise<Client> 
   const { createCaller } = await import("./caller.js");
   const estimateInput = limits.tokensPerMinute === undefined ? undefined : await inputEstimator();
   return { caller: await createCaller(target), estimateInput };
-}
-
-function remembered<Value>(known: Map<string, Value>, key: string, make: () => Value): Value {
-  const value = known.get(key) ?? make();
-  known.set(key, value);
-  return value;
 }

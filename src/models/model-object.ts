@@ -8,7 +8,7 @@ import { isObject } from "../core/json.js";
 const SPECIFICATIONS = ["v3", "v4"] as const;
 
 /** Only the outline, so that an object fits whichever copy of the SDK's types it was built with. */
-interface ModelObject {
+export interface ModelObject {
   readonly specificationVersion: (typeof SPECIFICATIONS)[number];
   readonly provider: string;
   readonly modelId: string;

@@ -1,13 +1,7 @@
 import type { ModelPrice, PriceCalculation, Usage } from "@pydantic/genai-prices";
-import type { CallUsage } from "../core/model.js";
+import type { CallUsage, Price } from "../core/model.js";
 import { cachesForAnHour, cacheWriteFactorOf, leavesPriceList } from "./allowance.js";
 import type { Target } from "./target.js";
-
-/** US dollars for one token. */
-export interface TokenPrice {
-  readonly input: number;
-  readonly output: number;
-}
 
 const INPUT_RATES = ["input_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok"];
 const OUTPUT_RATES = ["output_mtok", "output_reasoning_mtok"];
@@ -37,7 +31,7 @@ export async function costOf(
 }
 
 /** The most that a token of any of these models can cost. Undefined if one of them has no known price. */
-export async function dearestOf(targets: readonly Target[]): Promise<TokenPrice | undefined> {
+export async function dearestOf(targets: readonly Target[]): Promise<Price | undefined> {
   const lists = await Promise.all(targets.map(ratesOf));
   if (lists.some((rates) => rates.length === 0)) return undefined;
   const dearest = (names: readonly string[]): number =>

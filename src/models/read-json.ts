@@ -3,6 +3,7 @@ import { canonical, isObject, type Json, toJson } from "../core/json.js";
 import type { Checked, Finish } from "../core/model.js";
 import { parseJson, tryJson } from "../core/outside-json.js";
 import { findJson, type Span } from "./find-json.js";
+import { CLOSE, OPENED } from "./providers/think-filter.js";
 
 type Check = (value: Json) => Checked | Promise<Checked>;
 
@@ -93,9 +94,6 @@ function isBrokenCorrection(span: Span, { opening, value }: Found): boolean {
   const [, key] = /^\{ (?:"([^"]*)"|\S+) :/.exec(span.json) ?? [];
   return key === undefined ? span.flaw === "unclosed" : Object.hasOwn(value, key);
 }
-
-const OPENED = /^\s*<think(?:ing)?>/;
-const CLOSE = /<\/think(?:ing)?>/;
 
 /** Where JSON is wanted, no tag outside it is part of the answer, so every `<think>` block goes, opened or not. */
 function withoutReasoning(text: string): string {

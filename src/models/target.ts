@@ -10,7 +10,7 @@ import {
   type ModelSettings,
   settingsOf,
 } from "./config.js";
-import type { LanguageClient } from "./model-object.js";
+import type { EmbeddingClient, LanguageClient, ModelObject } from "./model-object.js";
 import { compatible, type Dialect, type Provider, providers } from "./providers/index.js";
 
 /** A model's config resolved against the environment: everything a call needs, with nothing loaded yet. */
@@ -30,6 +30,8 @@ export interface Target {
   readonly keyPlace: string;
   readonly secrets: readonly string[];
   connect(send: Fetch): Promise<LanguageClient>;
+  /** Absent for a model object, and where the provider has no embedding models. */
+  readonly embed?: (send: Fetch) => Promise<EmbeddingClient>;
 }
 
 export function resolveTarget(
@@ -40,8 +42,14 @@ export function resolveTarget(
   assertKnown(name, models, "models");
   const settings = settingsOf(name, Object.hasOwn(models, name) ? (models[name] ?? "") : name);
   const { model } = settings;
-  if (typeof model === "string") return namedTarget(name, model, settings, env);
-  const seller = sellerOf(model);
+  return typeof model === "string"
+    ? namedTarget(name, model, settings, env)
+    : objectTarget(name, model, settings);
+}
+
+export function objectTarget(name: string, model: ModelObject, settings: ModelSettings): Target {
+  // Clients call themselves "deepseek.chat", "openai.responses" and so on.
+  const seller = String(model.provider).replace(/\..*/, "");
   return {
     name,
     id: model.modelId,
@@ -52,11 +60,6 @@ export function resolveTarget(
     secrets: [],
     connect: async () => clientOf(name, model),
   };
-}
-
-/** Clients call themselves "deepseek.chat", "openai.responses" and so on. */
-export function sellerOf(model: { readonly provider: string }): string {
-  return String(model.provider).replace(/\..*/, "");
 }
 
 function namedTarget(name: string, model: string, settings: ModelSettings, env: NodeJS.ProcessEnv): Target {
@@ -79,6 +82,7 @@ function namedTarget(name: string, model: string, settings: ModelSettings, env: 
   const credentials = Object.entries(headers).filter(([header]) =>
     /auth|key|token|secret|cookie/i.test(header),
   );
+  const { connect, embed } = provider;
   return {
     name,
     id,
@@ -90,7 +94,8 @@ function namedTarget(name: string, model: string, settings: ModelSettings, env: 
     secrets: [apiKey, ...credentials.map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""))].filter(
       Boolean,
     ),
-    connect: (send) => provider.connect(id, { baseURL, apiKey, headers, fetch: send }),
+    connect: (send) => connect(id, { baseURL, apiKey, headers, fetch: send }),
+    embed: embed && ((send) => embed(id, { baseURL, apiKey, headers, fetch: send })),
   };
 }
 

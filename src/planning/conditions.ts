@@ -1,11 +1,10 @@
 import type { PlanTask } from "../core/plan.js";
 import { CURRENT, parseReference, withoutNot } from "../core/references.js";
-import { choicesOf } from "../schemas/keywords.js";
 import { withCurrent } from "./chains.js";
 import { mapCondition } from "./link.js";
 import { type Findings, placeOf, quote } from "./read.js";
 import { lookUp, type Scope } from "./scope.js";
-import { ANY, describeType, type Form, isReply, isUnknown, kindOf } from "./types.js";
+import { ANY, choicesIn, describeType, type Form, isReply, isUnknown, kindOf } from "./types.js";
 
 const INSTEAD =
   'Refer to a field that is true or false, such as one from a member that judges it, or set "more": true and decide once the results are in.';
@@ -61,7 +60,7 @@ function flawOf(condition: string, scope: Scope): string | undefined {
 
 /** An agent's "No" is as truthy as its "Yes", and "skip" as "remind". */
 function isAlwaysTruthy(form: Form): boolean {
-  const choices = form.is === "schema" ? choicesOf(form.schema) : undefined;
+  const choices = choicesIn(form);
   if (choices) return choices.every((choice) => Boolean(choice) && choice !== true);
   return kindOf(form) === "array" || kindOf(form) === "object" || isReply(form);
 }

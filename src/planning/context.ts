@@ -1,6 +1,6 @@
 import type { Json } from "../core/json.js";
 import { lookUpId } from "../core/kinds/look-ups.js";
-import { finishedTasks, plannedAs } from "../core/kinds/team/planned.js";
+import { finishedTasks, lastOffered, plannedAs } from "../core/kinds/team/planned.js";
 import { lackingScopes } from "../core/policy/permissions.js";
 import { type Spec, type TeamSpec, writtenOutput } from "../core/spec.js";
 import { childOf, limitOf, nodeOf, outputOf, type Requester, type TeamTask } from "../core/state.js";
@@ -32,21 +32,12 @@ export function planContext(
 /** What a running team's next plan is checked against. */
 export function nextPlanContext(team: TeamTask, before?: number): PlanContext {
   const { run, spec, input } = team;
-  const admitted = team.children
-    .slice(0, (before ?? Infinity) + 1)
-    .findLast((call) => call.kind === "model" && call.offered);
   const finished = finishedTasks(team, before).flatMap((done) => {
     const task = plannedAs(done);
     return task ? [{ task, data: outputOf(done) ?? null }] : [];
   });
-  const first = planContext(
-    run.spec,
-    spec,
-    input,
-    run.start.requester,
-    limitOf(team, "planTasks"),
-    admitted?.kind === "model" ? admitted.offered : [],
-  );
+  const offered = lastOffered(team, before);
+  const first = planContext(run.spec, spec, input, run.start.requester, limitOf(team, "planTasks"), offered);
   const given = first.given?.map((one) => ({ ...one, data: outputOf(childOf(team, lookUpId(one.name))) }));
   return { ...first, given, finished };
 }

@@ -43,7 +43,8 @@ const ADD_A_LEAD = "write a flow, or give the team a lead";
 
 /** The one plan that the contracts imply, found by working back from the team's output. It never guesses. */
 export function derivePlan(team: Contract, members: readonly Member[]): Derivation {
-  const output = answerType(writtenOutput(team));
+  const written = writtenOutput(team);
+  const output = answerType(written);
   const faults = members.flatMap(contractFaults);
   if (output.some(isUnknown) || wantedFields(output)?.length === 0) {
     faults.unshift(
@@ -66,13 +67,8 @@ export function derivePlan(team: Contract, members: readonly Member[]): Derivati
       `These members need each other's output, in a circle: ${nameCircle(circle)}. Rename a field to break it, or give the team a lead.`,
     );
   }
-  if (faults.length === 0)
-    faults.push(
-      ...bypassed(unused, [
-        writtenOutput(team),
-        ...members.filter(({ name }) => wired.has(name)).map(({ input }) => input),
-      ]),
-    );
+  const inputs = members.filter(({ name }) => wired.has(name)).map(({ input }) => input);
+  if (faults.length === 0) faults.push(...bypassed(unused, [written, ...inputs]));
   if (faults.length === 0 && tasks.length === 0) {
     faults.push(
       `No member of team "${team.name}" gives any field of its output. Match the names of the fields, or give the team a lead.`,
@@ -81,13 +77,7 @@ export function derivePlan(team: Contract, members: readonly Member[]): Derivati
   if (faults.length > 0) return { ok: false, faults };
 
   const returns = isObject(answer.template) ? answer.template : (answer.links[0]?.head ?? null);
-  const context = {
-    members,
-    input: team.input,
-    output: writtenOutput(team),
-    hasLead: false,
-    maxTasks: tasks.length,
-  };
+  const context = { members, input: team.input, output: written, hasLead: false, maxTasks: tasks.length };
   const checked = checkPlan({ goal: team.description, tasks, returns }, context);
   return checked.ok ? { ok: true, plan: checked.plan, unused: unused.map(({ name }) => name) } : checked;
 }
@@ -122,8 +112,7 @@ function wireAnswer(output: Wanted, board: Board): Wired {
   const [whole, another] = wholeSources(output, "input", board).filter(({ head }) =>
     expected.every((field) => board.findFields(field).some((source) => source.head === head)),
   );
-  if (whole && !another && expected.length > 0)
-    return { template: whole.reference, links: [{ head: whole.head, required: true }] };
+  if (whole && !another && expected.length > 0) return wiredTo(whole);
   return wireFields(fields, undefined, "the team's output", board);
 }
 
@@ -181,13 +170,16 @@ function wireFields(
 function wireWhole(wanted: Wanted, excluded: string, owner: string, board: Board): Wired {
   const sources = wholeSources(wanted, excluded, board);
   const [only] = sources;
-  if (only && sources.length === 1)
-    return { template: only.reference, links: [{ head: only.head, required: true }] };
+  if (only && sources.length === 1) return wiredTo(only);
   const problem = only
     ? `ambiguous: it could be ${nameSources(sources)}`
     : `impossible: nothing gives ${describeType(wanted)}`;
   board.faults.push(`${owner} is ${problem}. Make it an object with named fields, ${ADD_A_LEAD}.`);
   return { links: [] };
+}
+
+function wiredTo({ reference, head }: Source): Wired {
+  return { template: reference, links: [{ head, required: true }] };
 }
 
 function wholeSources(wanted: Wanted, excluded: string, board: Board): Source[] {

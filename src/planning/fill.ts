@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { remembered } from "../core/collections/maps.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { PlanTask } from "../core/plan.js";
 import { CURRENT } from "../core/references.js";
@@ -23,10 +24,7 @@ export function wiringOf({ heads }: Scope, graph: Graph): Wiring {
   const items = new Map<string, [string, Type][]>();
   for (const [name, head] of heads) {
     if (head.isTask || name === "input") wholes.push([name, head.type]);
-    if (head.each === undefined) continue;
-    const chain = items.get(head.each) ?? [];
-    chain.push([name, itemOf(head).type]);
-    items.set(head.each, chain);
+    if (head.each !== undefined) remembered(items, head.each, () => []).push([name, itemOf(head).type]);
   }
   const chains = new Map([...items].map(([each, chain]) => [each, indexSources(chain, `.${CURRENT}`)]));
   return { findSources: indexSources(wholes), chains, graph };

@@ -2,9 +2,10 @@ import { canonical, isList, type Json } from "../core/json.js";
 import { EVERY, parseReference, referencesIn, resolve } from "../core/references.js";
 import { closest, type Issue, mismatch, within } from "../schemas/issues.js";
 import { checkJson, missingField, unknownField } from "../schemas/json-schema.js";
-import { choicesOf, listOf, propertiesOf, requiredOf, typeNameOf } from "../schemas/keywords.js";
+import { listOf, propertiesOf, requiredOf, typeNameOf } from "../schemas/keywords.js";
 import {
   ANY,
+  choicesIn,
   describeType,
   type Form,
   fieldOf,
@@ -12,6 +13,7 @@ import {
   isUnknown,
   itemsOf,
   kindOf,
+  kindsOf,
   type SchemaForm,
   type Type,
   typeOfSchema,
@@ -63,16 +65,13 @@ function formMisfit(form: Form, wanted: SchemaForm): readonly Issue[] {
 }
 
 function kindsMeet(form: Form, wanted: SchemaForm): boolean {
-  const given = form.is === "schema" ? choicesOf(form.schema) : undefined;
-  const allowed = choicesOf(wanted.schema);
+  const [given, allowed] = [choicesIn(form), choicesIn(wanted)];
   if (given && allowed) {
     const texts = new Set(allowed.map(canonical));
     return given.some((choice) => texts.has(canonical(choice)));
   }
-  const kinds = (of: Form, choices: readonly Json[] | undefined): (string | undefined)[] =>
-    choices?.map(typeNameOf) ?? [kindOf(of)?.replace("integer", "number")];
-  const wantedKinds = new Set(kinds(wanted, allowed));
-  return kinds(form, given).some((kind) => wantedKinds.has(kind));
+  const wantedKinds = new Set(kindsOf(wanted));
+  return kindsOf(form).some((kind) => wantedKinds.has(kind));
 }
 
 function objectMisfit(form: SchemaForm, wanted: SchemaForm): Issue[] {

@@ -1,3 +1,4 @@
+import { remembered } from "../core/collections/maps.js";
 import type { PlanTask } from "../core/plan.js";
 import { parseReference, referencesIn, withoutNot } from "../core/references.js";
 import { circleLabels, templatesOf } from "./graph.js";
@@ -24,9 +25,7 @@ export function respellLists(tasks: readonly PlanTask[], scope: Scope, findings:
   const spellings = new Map<string, string>();
   const firstSpelling = (each: string): string => {
     const reference = parseReference(each);
-    const list = reference ? spell(reference) : each;
-    if (!spellings.has(list)) spellings.set(list, each);
-    return spellings.get(list) ?? each;
+    return remembered(spellings, reference ? spell(reference) : each, () => each);
   };
   // Finished tasks come first among the heads, and their spelling cannot change.
   for (const { each } of scope.heads.values()) if (each !== undefined) firstSpelling(each);

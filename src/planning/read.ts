@@ -1,4 +1,5 @@
 import { suggest } from "../core/errors.js";
+import type { JsonSchema } from "../core/json.js";
 import { isList, isObject, type Json, type JsonObject, preview } from "../core/json.js";
 import type { Plan, PlanTask } from "../core/plan.js";
 import { NAME } from "../core/references.js";
@@ -11,20 +12,60 @@ export interface Findings {
   readonly repairs: string[];
 }
 
-const PLAN_KEYS = ["goal", "constraints", "tasks", "returns", "more"];
-const TASK_KEYS = [
-  "task_id",
-  "assignee",
-  "description",
-  "input",
-  "depends_on",
-  "optional",
-  "estimated_steps",
-  "each",
-  "when",
-  "where",
-  "answers",
-];
+/** What one key of a plan or of a task may hold. */
+interface Key<Value extends Json> {
+  readonly is: (value: Json) => value is Value;
+  readonly expected: string;
+  /** Its JSON type, where that is not text. Text that spells such a value is repaired. */
+  readonly type?: string;
+  readonly required?: true;
+  readonly flaw?: (text: string) => string | undefined;
+}
+
+type Keys = Readonly<Record<string, Key<Json>>>;
+type Values<Of extends Keys> = { [Name in keyof Of]?: Of[Name] extends Key<infer Value> ? Value : never };
+
+const isText = (value: Json | undefined): value is string => typeof value === "string";
+const isFilled = (value: Json): value is string => isText(value) && value !== "";
+export const isTextList = (value: Json): value is readonly string[] => isList(value) && value.every(isText);
+const isCount = (value: Json): value is number => Number.isInteger(value) && Number(value) >= 0;
+const isBoolean = (value: Json): value is boolean => typeof value === "boolean";
+
+const FLAG = { is: isBoolean, expected: "true or false", type: "boolean" };
+const ANYTHING = { is: (_: Json): _ is Json => true, expected: "any value" };
+
+const PLAN_KEYS = {
+  goal: { is: isText, expected: "text" },
+  constraints: { is: isTextList, expected: "a list of sentences", type: "array" },
+  tasks: { is: isList, expected: "a list of tasks", type: "array", required: true },
+  returns: ANYTHING,
+  more: FLAG,
+} satisfies Keys;
+
+const TASK_KEYS = {
+  task_id: { is: isText, expected: 'a name such as "t1"', required: true, flaw: flawOfId },
+  assignee: { is: isFilled, expected: "a member's name", required: true },
+  description: { is: isText, expected: "text" },
+  input: ANYTHING,
+  depends_on: { is: isTextList, expected: 'a list of task ids, such as ["t1"]', type: "array" },
+  optional: FLAG,
+  estimated_steps: { is: isCount, expected: "a whole number", type: "integer" },
+  each: { is: isText, expected: 'a reference to a list, such as "$t1.items"' },
+  when: { is: isText, expected: 'a reference, such as "$t1.eligible"' },
+  where: { is: isText, expected: 'a reference, such as "$item.late"' },
+  answers: FLAG,
+} satisfies Keys;
+
+/** For repairs. Null is allowed, since it is read as a key that is left out. */
+function typesOf(keys: Keys): Record<string, JsonSchema> {
+  const typed = Object.entries(keys).flatMap(([name, { type }]) =>
+    type ? [[name, { type: [type, "null"] }]] : [],
+  );
+  return Object.fromEntries(typed);
+}
+
+const TASKS = { type: ["array", "null"], items: { properties: typesOf(TASK_KEYS) } };
+export const PLAN_TYPES: JsonSchema = { properties: { ...typesOf(PLAN_KEYS), tasks: TASKS } };
 
 /** Faults go back to a model or a person, and neither gains from more. It also bounds the work on a bad plan. */
 export const MAX_FAULTS = 100;
@@ -50,26 +91,21 @@ export function faultAt(place: string, { at, text }: Issue): string {
  */
 export function readPlan(candidate: JsonObject, findings: Findings): Draft {
   const plan = nameNumberedTasks(candidate, findings);
-  const read = readerOf(plan, "plan", PLAN_KEYS, findings);
-  const goal = read("goal", isText, "text");
-  const constraints = read("constraints", isTextList, "a list of sentences");
-  const tasks = read("tasks", isList, "a list of tasks", true) ?? [];
-  const more = read("more", isBoolean, "true or false");
+  const { tasks = [], returns, more, ...preamble } = readKeys(plan, "plan", PLAN_KEYS, findings);
   const marked = tasks.flatMap((task) =>
     isObject(task) && task.answers === true && isText(task.task_id) ? [task.task_id] : [],
   );
   return {
-    ...(goal !== undefined && { goal }),
-    ...(constraints && { constraints }),
+    ...preamble,
     tasks: tasks.flatMap((task, index) => readTask(task, `#${index + 1}`, findings) ?? []),
-    returns: writtenReturns(plan.returns) ?? writtenReturns(marked),
+    returns: writtenReturns(returns) ?? writtenReturns(marked),
     ...(more && { more }),
   };
 }
 
 /** A list of no ids says nothing, like `null`. */
 function writtenReturns(returns: Json | undefined): Json | undefined {
-  return isList(returns) && returns.length === 0 ? undefined : (returns ?? undefined);
+  return isList(returns) && returns.length === 0 ? undefined : returns;
 }
 
 function readTask(task: Json, position: string, findings: Findings): PlanTask | undefined {
@@ -79,32 +115,9 @@ function readTask(task: Json, position: string, findings: Findings): PlanTask | 
     findings.faults.push(`${place}: expected an object with task_id and assignee, got ${typeNameOf(task)}.`);
     return undefined;
   }
-  const read = readerOf(task, place, TASK_KEYS, findings);
-  const flaw =
-    read("task_id", isText, 'a name such as "t1"', true) === undefined ? undefined : flawOfId(task_id);
-  if (flaw) findings.faults.push(`${place}, task_id: ${flaw}`);
-  const assignee = read("assignee", isFilled, "a member's name", true) ?? "";
-  const description = read("description", isText, "text");
-  const input = task.input ?? undefined;
-  const depends_on = read("depends_on", isTextList, 'a list of task ids, such as ["t1"]') ?? [];
-  const optional = read("optional", isBoolean, "true or false");
-  const estimated_steps = read("estimated_steps", isCount, "a whole number");
-  const each = read("each", isText, 'a reference to a list, such as "$t1.items"');
-  const when = read("when", isText, 'a reference, such as "$t1.eligible"');
-  const where = read("where", isText, 'a reference, such as "$item.late"');
-  read("answers", isBoolean, "true or false");
-  return {
-    task_id,
-    assignee,
-    ...(description !== undefined && { description }),
-    ...(input !== undefined && { input }),
-    depends_on,
-    ...(optional !== undefined && { optional }),
-    ...(estimated_steps !== undefined && { estimated_steps }),
-    ...(each !== undefined && { each }),
-    ...(when !== undefined && { when }),
-    ...(where !== undefined && { where }),
-  };
+  const { description, input, answers: _, ...rest } = readKeys(task, place, TASK_KEYS, findings);
+  const brief = { ...(description !== undefined && { description }), ...(input !== undefined && { input }) };
+  return { task_id, assignee: "", ...brief, depends_on: [], ...rest };
 }
 
 export function flawOfId(id: string): string | undefined {
@@ -114,33 +127,33 @@ export function flawOfId(id: string): string | undefined {
   return 'must start with a letter or "_", and hold only letters, digits, "_" and "-". Use a name such as "t1".';
 }
 
-type Read = <T extends Json>(
-  key: string,
-  is: (value: Json) => value is T,
-  expected: string,
-  required?: boolean,
-) => T | undefined;
-
-function readerOf(object: JsonObject, place: string, keys: readonly string[], { faults }: Findings): Read {
-  for (const key of Object.keys(object)) {
-    if (!keys.includes(key)) faults.push(`${place}: unknown key ${quote(key)}.${suggest(key, keys)}`);
+/** The keys that hold what they should, in the order of `keys`. */
+function readKeys<Of extends Keys>(
+  object: JsonObject,
+  place: string,
+  keys: Of,
+  findings: Findings,
+): Values<Of>;
+function readKeys(object: JsonObject, place: string, keys: Keys, { faults }: Findings): Values<Keys> {
+  for (const name of Object.keys(object)) {
+    if (!Object.hasOwn(keys, name))
+      faults.push(`${place}: unknown key ${quote(name)}.${suggest(name, Object.keys(keys))}`);
   }
-  return (key, is, expected, required = false) => {
+  const values: Record<string, Json> = {};
+  for (const [name, { is, expected, required, flaw }] of Object.entries(keys)) {
     // Some providers make a model write every key, with null for those it has no use for.
-    const value = object[key] ?? null;
-    if (value !== null && is(value)) return value;
-    if (value !== null)
-      faults.push(`${place}, ${key}: expected ${expected}, got ${preview(JSON.stringify(value), 60)}.`);
-    else if (required) faults.push(`${place}, ${key}: missing, expected ${expected}.`);
-    return undefined;
-  };
+    const value = object[name] ?? null;
+    let fault: string | undefined;
+    if (value === null) fault = required && `missing, expected ${expected}.`;
+    else if (!is(value)) fault = `expected ${expected}, got ${preview(JSON.stringify(value), 60)}.`;
+    else {
+      values[name] = value;
+      fault = flaw?.(String(value));
+    }
+    if (fault) faults.push(`${place}, ${name}: ${fault}`);
+  }
+  return values;
 }
-
-const isText = (value: Json | undefined): value is string => typeof value === "string";
-const isFilled = (value: Json): value is string => isText(value) && value !== "";
-export const isTextList = (value: Json): value is readonly string[] => isList(value) && value.every(isText);
-const isCount = (value: Json): value is number => Number.isInteger(value) && Number(value) >= 0;
-const isBoolean = (value: Json): value is boolean => typeof value === "boolean";
 
 /** Models often number their tasks. Task 1 becomes `t1`, unless that could change what a string means. */
 function nameNumberedTasks(plan: JsonObject, { repairs }: Findings): JsonObject {

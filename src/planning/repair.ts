@@ -1,4 +1,5 @@
 /** The slips in a value that have only one reading. Plans, tool calls and structured replies all get these repairs. */
+
 import { isList, isObject, type Json, type JsonObject, type JsonSchema, toJson } from "../core/json.js";
 import { parseJson } from "../core/outside-json.js";
 import { choicesOf, propertiesOf, requiredOf, typeNameOf } from "../schemas/keywords.js";
@@ -7,6 +8,7 @@ import {
   fieldOfSchema,
   isUnknown,
   kindOf,
+  kindsOf,
   type SchemaForm,
   typeOfSchema,
   type Wanted,
@@ -50,13 +52,7 @@ function decoded(text: string, wanted: Wanted): Json | undefined {
 }
 
 function allows(wanted: Wanted, kind: string): boolean {
-  return wanted.some(
-    (form) =>
-      isUnknown(form) ||
-      (choicesOf(form.schema)?.map(typeNameOf) ?? [kindOf(form)?.replace("integer", "number")]).includes(
-        kind,
-      ),
-  );
+  return wanted.some((form) => isUnknown(form) || kindsOf(form).includes(kind));
 }
 
 /** Whatever any of the forms allows for a field, so that a repair is made only if it is right for them all. */

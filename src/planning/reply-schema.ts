@@ -1,5 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "../core/json.js";
-import { DEFAULT_LIMITS, readsDescription } from "../core/spec.js";
+import { DEFAULT_LIMITS, readsDescription, readsRequests } from "../core/spec.js";
 import { choicesOf } from "../schemas/keywords.js";
 import { fits } from "./fit.js";
 import { bound, closed, either, FREE, inputSchema } from "./input-schema.js";
@@ -37,8 +37,10 @@ export interface PlanSchemaOptions {
 
 /** Whether only words pass through the team, so that a plan has no list to repeat over and no field to read. */
 export function isPlain(members: readonly Member[], { request }: { readonly request?: Json }): boolean {
-  const takesAndGivesWords = ({ kind, input, output }: Member): boolean =>
-    kind === "agent" && !input && (!output || (output.type === "string" && !choicesOf(output)));
+  const isWords = (output?: JsonSchema): boolean =>
+    !output || (output.type === "string" && !choicesOf(output));
+  const takesAndGivesWords = (one: Member): boolean =>
+    readsRequests(one) && !one.input && isWords(one.output);
   return typeof request === "string" && members.every(takesAndGivesWords);
 }
 

@@ -1,3 +1,4 @@
+import { remembered } from "../core/collections/maps.js";
 import { isList, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
 import type { Contract } from "../core/spec.js";
 import { describeSchema } from "../schemas/describe.js";
@@ -45,10 +46,8 @@ const bySchema = new WeakMap<JsonSchema, WeakMap<JsonSchema, Wanted>>();
 export function typeOfSchema(schema: Json | undefined, root = schema): Wanted {
   if (schema === false) return [];
   if (!isObject(schema) || !isObject(root)) return ANY;
-  const known = bySchema.get(root) ?? new WeakMap<JsonSchema, Wanted>();
-  const type = known.get(schema) ?? formsOf(schema, root);
-  bySchema.set(root, known.set(schema, type));
-  return type;
+  const known = remembered(bySchema, root, () => new WeakMap());
+  return remembered(known, schema, () => formsOf(schema, root));
 }
 
 function formsOf(schema: JsonSchema, root: JsonSchema): Wanted {
@@ -126,6 +125,15 @@ export function kindOf(form: Form): string | undefined {
   return form.is === "list" ? "array" : typeNamesOf(form.schema)[0];
 }
 
+/** The JSON types of its values, with a whole number counted as a number. */
+export function kindsOf(form: Form): (string | undefined)[] {
+  return choicesIn(form)?.map(typeNameOf) ?? [kindOf(form)?.replace("integer", "number")];
+}
+
+export function choicesIn(form: Form): readonly Json[] | undefined {
+  return form.is === "schema" ? choicesOf(form.schema) : undefined;
+}
+
 export function isUnknown(form: Form): boolean {
   return form.is === "schema" && kindOf(form) === undefined && !choicesOf(form.schema);
 }
@@ -134,10 +142,8 @@ const ITEMS = Symbol("items");
 const parts = new WeakMap<Type, Map<string | typeof ITEMS, Type>>();
 
 function partOf(type: Type, key: string | typeof ITEMS, read: (form: Form) => Type): Type {
-  const known = parts.get(type) ?? new Map<string | typeof ITEMS, Type>();
-  const part = known.get(key) ?? type.flatMap(read);
-  parts.set(type, known.set(key, part));
-  return part;
+  const known = remembered(parts, type, () => new Map());
+  return remembered(known, key, () => type.flatMap(read));
 }
 
 /** The type of a field or an index. Empty where no value of this type has it. */

@@ -1,3 +1,4 @@
+import { remembered } from "../core/collections/maps.js";
 import { parseReference } from "../core/references.js";
 import { fits } from "./fit.js";
 import { fieldNamesOf, fieldOf, type Type, type WantedField } from "./types.js";
@@ -23,18 +24,14 @@ export function indexSources(heads: Iterable<readonly [head: string, type: Type]
       const reference = `$${head}${path}.${name}`;
       // No reference can reach a field with, say, a dot in its name.
       if (parseReference(reference)?.fields.at(-1) !== name) continue;
-      const sources = byName.get(name) ?? [];
-      sources.push({ head, reference, type: fieldOf(type, name) });
-      byName.set(name, sources);
+      remembered(byName, name, () => []).push({ head, reference, type: fieldOf(type, name) });
     }
   }
   // Thousands of tasks may ask the same question of thousands of sources.
   const answers = new Map<Type, Map<string, readonly Source[]>>();
   return ({ name, type }) => {
-    const known = answers.get(type) ?? new Map<string, readonly Source[]>();
-    const found = known.get(name) ?? byName.get(name)?.filter((source) => fits(source.type, type)) ?? [];
-    answers.set(type, known.set(name, found));
-    return found;
+    const known = remembered(answers, type, () => new Map());
+    return remembered(known, name, () => byName.get(name)?.filter((one) => fits(one.type, type)) ?? []);
   };
 }
 

@@ -1,5 +1,6 @@
 import type { RE2JS } from "re2js";
 import { loadRe2 } from "#lazy";
+import { remembered } from "../core/collections/maps.js";
 import type { RoutingRule } from "../core/spec.js";
 import type { Words } from "../core/words/say.js";
 
@@ -7,12 +8,10 @@ const patterns = new Map<string, RE2JS>();
 
 /** Matching takes linear time whatever the pattern, so no request can stall a router. Throws if it is invalid. */
 export function compilePattern(source: string): RE2JS {
-  const known = patterns.get(source);
-  if (known) return known;
-  const engine = loadRe2().RE2JS;
-  const pattern = engine.compile(source, engine.CASE_INSENSITIVE);
-  patterns.set(source, pattern);
-  return pattern;
+  return remembered(patterns, source, () => {
+    const engine = loadRe2().RE2JS;
+    return engine.compile(source, engine.CASE_INSENSITIVE);
+  });
 }
 
 /** Why a rule applies to a request, if it does. Any one of its conditions is enough. */

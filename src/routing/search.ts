@@ -1,3 +1,4 @@
+import { remembered } from "../core/collections/maps.js";
 import { isUnspaced, tokenize } from "./tokens.js";
 
 export interface Document<Id> {
@@ -39,10 +40,7 @@ export function searchIndex<Id>(documents: readonly Document<Id>[]): SearchIndex
   type Entry = { readonly id: Id; readonly order: number };
   const postings = new Map<string, { entry: Entry; weight: number }[]>();
   for (const { terms, ...entry } of counted) {
-    for (const [term, weight] of weigh(terms)) {
-      const list = postings.get(term) ?? [];
-      if (list.push({ entry, weight }) === 1) postings.set(term, list);
-    }
+    for (const [term, weight] of weigh(terms)) remembered(postings, term, () => []).push({ entry, weight });
   }
 
   return {

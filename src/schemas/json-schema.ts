@@ -1,5 +1,6 @@
 import type { Ajv2020, ErrorObject, Options, ValidateFunction } from "ajv/dist/2020.js";
 import { loadAjv, loadAjvFormats } from "#lazy";
+import { remembered } from "../core/collections/maps.js";
 import { messageOf, suggest } from "../core/errors.js";
 import { copy, isObject, type Json, type JsonSchema, preview } from "../core/json.js";
 import { isLongNumber } from "../core/outside-json.js";
@@ -39,16 +40,11 @@ const compiled = new WeakMap<JsonSchema, { ajv: Ajv2020; parts: WeakMap<JsonSche
 
 /** Each root has an Ajv of its own, so equal `$id`s never clash and a dropped schema frees its code. */
 function compile(schema: JsonSchema, root: JsonSchema): ValidateFunction {
-  const known = compiled.get(root) ?? {
+  const { ajv, parts } = remembered(compiled, root, () => ({
     ajv: createAjv({ useDefaults: true, meta: false, validateSchema: false }).addSchema(root, ROOT),
-    parts: new WeakMap<JsonSchema, ValidateFunction>(),
-  };
-  compiled.set(root, known);
-  const check =
-    known.parts.get(schema) ??
-    known.ajv.compile(schema === root ? root : standAlone(schema, root, known.ajv));
-  known.parts.set(schema, check);
-  return check;
+    parts: new WeakMap(),
+  }));
+  return remembered(parts, schema, () => ajv.compile(schema === root ? root : standAlone(schema, root, ajv)));
 }
 
 /** A part of the root, made to compile by itself. The root has already claimed its `$id`s. */

@@ -6,18 +6,23 @@ const HOLDS_SCHEMAS =
 const HOLDS_NAMED_SCHEMAS =
   /^(properties|patternProperties|dependentSchemas|dependencies|\$defs|definitions)$/;
 
-/** Rewrites a schema and those within it, innermost first. Data, such as a default, is left alone. */
+/** Rewrites a schema and those within it, innermost first. */
 export function mapSchema(schema: JsonSchema, change: (schema: JsonSchema) => JsonSchema): JsonSchema {
+  return change(mapParts(schema, (part) => mapSchema(part, change)));
+}
+
+/** Rewrites the schemas directly within this one. Data, such as a default, is left alone. */
+export function mapParts(schema: JsonSchema, change: (part: JsonSchema) => JsonSchema): JsonSchema {
   const visit = (part: Json): Json => {
     if (isList(part)) return part.map(visit);
-    return isObject(part) ? mapSchema(part, change) : part;
+    return isObject(part) ? change(part) : part;
   };
   const entries = Object.entries(schema).map(([keyword, held]): [string, Json] => {
     if (HOLDS_SCHEMAS.test(keyword)) return [keyword, visit(held)];
     if (!HOLDS_NAMED_SCHEMAS.test(keyword) || !isObject(held)) return [keyword, held];
     return [keyword, Object.fromEntries(Object.entries(held).map(([name, part]) => [name, visit(part)]))];
   });
-  return change(Object.fromEntries(entries));
+  return Object.fromEntries(entries);
 }
 
 /** What a `$ref` such as `#/$defs/Order` points at. References by `$id` or anchor are not followed. */

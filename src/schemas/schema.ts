@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { remembered } from "../core/collections/maps.js";
 import { ConvokeError, messageOf } from "../core/errors.js";
 import { canonical, copy, isObject, type Json, type JsonSchema, toJson } from "../core/json.js";
 import type { Checked } from "../core/model.js";
@@ -19,11 +20,8 @@ const converted = { input: new WeakMap<Schema, JsonSchema>(), output: new WeakMa
  * that cannot be known. `where` names the schema in the error for one that cannot be used.
  */
 export function jsonSchemaOf(schema: Schema, side: Side, where: string): JsonSchema {
-  const cache = converted[isStandard(schema) ? side : "input"];
-  const json =
-    cache.get(schema) ?? (isStandard(schema) ? exported(schema, side, where) : plain(schema, where));
-  cache.set(schema, json);
-  return json;
+  if (isStandard(schema)) return remembered(converted[side], schema, () => exported(schema, side, where));
+  return remembered(converted.input, schema, () => plain(schema, where));
 }
 
 /**

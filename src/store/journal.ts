@@ -1,3 +1,4 @@
+import { remembered } from "../core/collections/maps.js";
 import { digest } from "../core/digest.js";
 import type { Spec } from "../core/spec.js";
 import type { IndexRows } from "../views/index-rows.js";
@@ -174,12 +175,10 @@ export class SqlJournal {
   }
 
   #pin(spec: Spec): { hash: string; body: string } {
-    const known = this.#pinned.get(spec);
-    if (known) return known;
-    const body = JSON.stringify(spec);
-    const pinned = { hash: digest(body), body };
-    this.#pinned.set(spec, pinned);
-    return pinned;
+    return remembered(this.#pinned, spec, () => {
+      const body = JSON.stringify(spec);
+      return { hash: digest(body), body };
+    });
   }
 
   async #refusal(tx: Db, { key, epoch, commit, after }: OwnerAppend): Promise<AppendResult> {

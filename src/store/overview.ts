@@ -1,3 +1,4 @@
+import { groupBy } from "../core/collections/maps.js";
 import type { Overview, Tally } from "../views/types.js";
 import type { Tables } from "./formats/schema.js";
 import type { Db } from "./sql/prepared.js";
@@ -17,8 +18,7 @@ export async function overview(db: Db, tenant: string, since: string): Promise<O
     .where("day", ">=", since)
     .orderBy("day")
     .execute();
-  const days = new Map<string, typeof rows>();
-  for (const row of rows) days.set(row.day, [...(days.get(row.day) ?? []), row]);
+  const days = groupBy(rows, ({ day }) => day);
   return { days: Array.from(days, ([day, ofDay]) => ({ day, ...tally(ofDay) })), total: tally(rows) };
 }
 

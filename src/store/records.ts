@@ -4,6 +4,7 @@
  */
 
 import { sql } from "kysely";
+import { remembered } from "../core/collections/maps.js";
 import { type MemberRecord, recordFor, type Share } from "../core/policy/records.js";
 import type { ResultLesson } from "../learning/lessons.js";
 import { tenantLock, underLock } from "./sql/lock.js";
@@ -42,10 +43,12 @@ export function memberRecords(db: Db) {
     const records = new Map<string, Shares>();
     for (const { kind, member, person, good, bad, tick } of rows) {
       const left = FADE ** ((clocks.get(kind) ?? tick) - tick);
-      const key = JSON.stringify([kind, member]);
-      const record = records.get(key) ?? { kind, member, shares: [] };
-      record.shares.push({ person: person || undefined, good: good * left, bad: bad * left });
-      records.set(key, record);
+      const { shares } = remembered(records, JSON.stringify([kind, member]), () => ({
+        kind,
+        member,
+        shares: [],
+      }));
+      shares.push({ person: person || undefined, good: good * left, bad: bad * left });
     }
     return [...records.values()];
   };

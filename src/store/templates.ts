@@ -1,4 +1,5 @@
 import { type Expression, sql } from "kysely";
+import { groupBy } from "../core/collections/maps.js";
 import { digest } from "../core/digest.js";
 import { canonical } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
@@ -40,9 +41,10 @@ export function templates(db: Db, tenant: string) {
     /** Those that would save the most tokens if a person accepted them come first. */
     async list(): Promise<Template[]> {
       const all = await db.selectFrom("templates").selectAll().where("tenant", "=", tenant).execute();
-      const said = new Map<string, Tables["wordings"][]>();
-      for (const row of await wordings.selectAll().orderBy("at").orderBy("id").execute())
-        said.set(row.template, [...(said.get(row.template) ?? []), row]);
+      const said = groupBy(
+        await wordings.selectAll().orderBy("at").orderBy("id").execute(),
+        (row) => row.template,
+      );
       return all
         .map((row) => templateView(row, said.get(row.id) ?? []))
         .filter(({ wordings }) => wordings.length > 0)

@@ -1,3 +1,4 @@
+import { remembered } from "../../core/collections/maps.js";
 import { Line } from "./line.js";
 
 /** What a model may be sent. Each is a whole number, and an absent one is no limit. */
@@ -69,11 +70,8 @@ interface Counts {
 export function memoryLimits(): SharedLimits {
   const byKey = new Map<string, Counts>();
 
-  function countsOf(key: string): Counts {
-    const counts = byKey.get(key) ?? { pausedUntil: 0, inFlight: 0, recent: new Line(), tokens: 0 };
-    byKey.set(key, counts);
-    return counts;
-  }
+  const countsOf = (key: string): Counts =>
+    remembered(byKey, key, () => ({ pausedUntil: 0, inFlight: 0, recent: new Line(), tokens: 0 }));
 
   return {
     async take(key, limits, tokens) {

@@ -1,6 +1,8 @@
 /** What Chat Completions servers send and their clients lose. It is read from the raw chunks, so for model objects too. */
+
 import { isObject, type Json, type JsonObject, leavesOf } from "../../core/json.js";
 import { tryJson } from "../../core/outside-json.js";
+import { findJson } from "../find-json.js";
 
 export interface ChatChunks {
   readonly calls: StreamedCall[];
@@ -63,19 +65,8 @@ export function callsAtOneIndex({ calls }: ChatChunks): readonly StreamedCall[] 
 
 /** Cuts a text after each outermost object. */
 function objectTexts(text: string): string[] {
-  const texts: string[] = [];
-  let [depth, start, isInString] = [0, 0, false];
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === "\\") at++;
-    else if (character === '"') isInString = !isInString;
-    else if (!isInString && character === "{") depth++;
-    else if (!isInString && character === "}" && --depth === 0) {
-      texts.push(text.slice(start, at + 1));
-      start = at + 1;
-    }
-  }
-  return text.slice(start).trim() === "" ? texts : [];
+  const ends = [...findJson(text)].filter(({ flaw }) => flaw !== "unclosed").map(({ end }) => end);
+  return text.slice(ends.at(-1)).trim() === "" ? ends.map((end, at) => text.slice(ends[at - 1], end)) : [];
 }
 
 /** A detail's text streams in pieces, and its signature comes with the last. It must go back as one. */

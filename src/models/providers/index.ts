@@ -1,5 +1,5 @@
 import type { Fetch } from "../../http/outbound.js";
-import type { LanguageClient } from "../model-object.js";
+import type { EmbeddingClient, LanguageClient } from "../model-object.js";
 
 export interface Connection {
   readonly baseURL: string;
@@ -21,6 +21,8 @@ export interface Provider {
   /** The first that is set gives the key. */
   readonly keyVariables: readonly string[];
   connect(model: string, connection: Connection): Promise<LanguageClient>;
+  /** Absent where it has no embedding models. */
+  embed?(model: string, connection: Connection): Promise<EmbeddingClient>;
 }
 
 export const compatible: Provider = {
@@ -31,6 +33,10 @@ export const compatible: Provider = {
     const settings = { name: "compatible", includeUsage: true, supportsStructuredOutputs: true };
     return createOpenAICompatible({ ...connection, ...settings })(model);
   },
+  async embed(model, connection) {
+    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+    return createOpenAICompatible({ ...connection, name: "compatible" }).embeddingModel(model);
+  },
 };
 
 const qwen: Provider = {
@@ -39,6 +45,12 @@ const qwen: Provider = {
   hosts: /^dashscope(-[a-z]+)?\.aliyuncs\.com$/,
   keyVariables: ["DASHSCOPE_API_KEY", "ALIBABA_API_KEY"],
   connect: async (model, connection) => (await import("@ai-sdk/alibaba")).createAlibaba(connection)(model),
+  async embed(model, connection) {
+    // This client embeds at an address of its own, and would otherwise ignore `baseURL`.
+    const embeddingBaseURL = connection.baseURL.replace(/\/compatible-mode\/v1\/?$/, "/api/v1");
+    const { createAlibaba } = await import("@ai-sdk/alibaba");
+    return createAlibaba({ ...connection, embeddingBaseURL }).embeddingModel(model);
+  },
 };
 
 export const providers: ReadonlyMap<string, Provider> = new Map(
@@ -50,6 +62,8 @@ export const providers: ReadonlyMap<string, Provider> = new Map(
       hosts: /^([a-z]+\.)?api\.openai\.com$/,
       keyVariables: ["OPENAI_API_KEY"],
       connect: async (model, connection) => (await import("@ai-sdk/openai")).createOpenAI(connection)(model),
+      embed: async (model, connection) =>
+        (await import("@ai-sdk/openai")).createOpenAI(connection).embeddingModel(model),
     },
     anthropic: {
       dialect: "anthropic",
@@ -64,6 +78,8 @@ export const providers: ReadonlyMap<string, Provider> = new Map(
       baseURL: "https://generativelanguage.googleapis.com/v1beta",
       keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
       connect: async (model, connection) => (await import("./gemini.js")).connectGemini(model, connection),
+      embed: async (model, connection) =>
+        (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection).embeddingModel(model),
     },
     deepseek: {
       dialect: "deepseek",

@@ -8,8 +8,8 @@ import { type ReplyPart, textOfParts } from "../../core/model.js";
 type StartsThinking = boolean | undefined;
 
 const OPENINGS = ["<think>", "<thinking>"];
-const OPENED = /^\s*<think(?:ing)?>/;
-const CLOSE = /<\/think(?:ing)?>/;
+export const OPENED = /^\s*<think(?:ing)?>/;
+export const CLOSE = /<\/think(?:ing)?>/;
 const LONGEST_TAG = "</thinking>".length;
 
 interface Split {

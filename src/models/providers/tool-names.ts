@@ -1,5 +1,5 @@
 /** Names and ids as providers accept them. Each depends on the original alone, so it holds across turns and restarts. */
-import { createHash } from "node:crypto";
+import { digest } from "../../core/digest.js";
 import { isList, isObject, type Json, type JsonObject, type JsonSchema } from "../../core/json.js";
 import { propertiesOf } from "../../schemas/keywords.js";
 import type { Maker } from "./maker.js";
@@ -17,7 +17,7 @@ const CALL_IDS: Partial<Record<Maker, RegExp>> = {
 };
 
 export function wireId(id: string, maker: Maker | undefined): string {
-  return maker && CALL_IDS[maker]?.test(id) === false ? digestOf(id).slice(0, 9) : id;
+  return maker && CALL_IDS[maker]?.test(id) === false ? digest(id).slice(0, 9) : id;
 }
 
 /** Anthropic refuses a tool with an argument such as `订单号` or `filter[status]`. */
@@ -50,9 +50,5 @@ export function withOwnFields(written: string, input: JsonSchema, maker: Maker |
 
 function standIn(kind: string, name: string): string {
   const words = name.match(/[A-Za-z0-9]+/g) ?? [];
-  return `${[kind, ...words].join("_").slice(0, 53)}_${digestOf(name).slice(0, 10)}`;
-}
-
-function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return `${[kind, ...words].join("_").slice(0, 53)}_${digest(name).slice(0, 10)}`;
 }

@@ -1,3 +1,4 @@
+import { remembered } from "../../core/collections/maps.js";
 import { ConvokeError } from "../../core/errors.js";
 import { inSlices, mapSteps, type Steps } from "../slices.js";
 import { dot } from "./svm.js";
@@ -23,8 +24,7 @@ export async function embedExamples(
   signal?: AbortSignal,
   through: Embed = embed,
 ): Promise<Map<string, Float32Array>> {
-  const cache = caches.get(embed) ?? new Map<string, Float32Array>();
-  caches.set(embed, cache);
+  const cache = remembered(caches, embed, () => new Map());
   const found = new Map<string, Float32Array>();
   const missing = new Set<string>();
   const keep = (text: string, vector: Float32Array): void => {

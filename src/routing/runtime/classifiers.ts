@@ -1,5 +1,6 @@
 /** Keeps routers' and teams' classifiers in memory, and trains them again when what they learn from changes. */
 
+import { remembered } from "../../core/collections/maps.js";
 import type { RouterTask, TeamTask } from "../../core/state.js";
 import type { Report } from "../../define/faults.js";
 import type { Roster } from "../../runtime/members.js";
@@ -38,8 +39,7 @@ export function classifierCache<Owner extends RouterTask | TeamTask, Trained>(
   const shelves = new WeakMap<Services, Shelf<Trained>>();
   return (services, owner, source) => {
     const now = services.clock.now();
-    const shelf = shelves.get(services) ?? { all: new Map<string, Slot<Trained>>(), completeSince: now };
-    shelves.set(services, shelf);
+    const shelf = remembered(shelves, services, () => ({ all: new Map(), completeSince: now }));
     return latest(shelf, owner, source, now, () => train(services, owner, source), services.faults.report);
   };
 }

@@ -21,14 +21,14 @@ export async function assertOwnSessions(address: PostgresAddress): Promise<void>
     await Promise.all([one.end(), other.end()]);
   }
   const [first, others, again] = sessions;
-  if (first === others || first !== again) throw sharedSessions(address.shown);
+  if (first !== others && first === again) return;
+  const fix = "Connect directly, or put the pooler in session mode (pool_mode = session).";
+  throw new ConvokeError(
+    "store",
+    `The store ${address.shown} is behind a pooler that shares sessions. ${fix}`,
+  );
 }
 
 async function sessionOf(client: pg.Client): Promise<number> {
   return (await client.query("select pg_backend_pid() as pid")).rows[0].pid;
-}
-
-function sharedSessions(store: string): ConvokeError {
-  const fix = "Connect directly, or put the pooler in session mode (pool_mode = session).";
-  return new ConvokeError("store", `The store ${store} is behind a pooler that shares sessions. ${fix}`);
 }

@@ -7,6 +7,7 @@ import {
   type QueryResult,
   replaceWithNoncontingentExpression,
 } from "kysely";
+import { remembered } from "../../core/collections/maps.js";
 import { kyselyOn, kyselyOver, type Language } from "./connection.js";
 import type { Database, Grouped } from "./database.js";
 import { lockQuery, SPECS_LOCK, tenantLock } from "./lock.js";
@@ -55,11 +56,7 @@ async function commit(sessions: Sessions, group: readonly Grouped[]): Promise<vo
   const tx = kyselyOver(POSTGRES, session);
   const own = recorder();
   const tenants = new Map<string, ReturnType<typeof recorder>>();
-  const shared = (tenant: string): Db => {
-    const recording = tenants.get(tenant) ?? recorder();
-    tenants.set(tenant, recording);
-    return recording.db;
-  };
+  const shared = (tenant: string): Db => remembered(tenants, tenant, recorder).db;
   const send = (query: CompiledQuery): Promise<unknown> => session.executeQuery(query);
   try {
     await settled([

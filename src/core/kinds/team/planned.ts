@@ -22,6 +22,15 @@ export function finishedTasks(task: TeamTask, before?: number): Task[] {
   return standingTasks(task, before).filter(({ end }) => end?.status === "done");
 }
 
+/** The members last offered to the lead, by its calls up to the child `upTo`. */
+export function lastOffered(
+  { children }: TeamTask,
+  upTo = Number.POSITIVE_INFINITY,
+): readonly string[] | undefined {
+  const calls = children.slice(0, upTo + 1).filter((child) => child.kind === "model");
+  return calls.findLast(({ offered }) => offered)?.offered;
+}
+
 export function plannedAs({ parent, id }: Task): Plan["tasks"][number] | undefined {
   return parent?.kind === "plan" ? parent.planned.get(id) : undefined;
 }
