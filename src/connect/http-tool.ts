@@ -1,3 +1,4 @@
+import { TextDecoder } from "node:util";
 import { isList, isObject, type Json, preview, textOf } from "../core/json.js";
 import { parseJson } from "../core/outside-json.js";
 import type { Effect } from "../core/spec.js";
@@ -108,15 +109,24 @@ async function resultOf(
 ): Promise<Json> {
   const { status, headers } = response;
   const type = headers.get("content-type") ?? "";
-  const read = async (): Promise<string> => {
-    const bytes = await response.arrayBuffer();
-    return redact(new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(bytes));
-  };
+  const read = async (): Promise<string> => redact(decoderFor(type).decode(await response.arrayBuffer()));
   if (!response.ok) {
     // The status says what happened, even where the body cannot be read.
     const message = `HTTP ${status}: ${preview(await read().catch(describeError), 500)}`;
     failForStatus({ status, message, retryAfterMs: retryAfterOf(headers) }, writes);
   }
   const text = await read();
-  return text === "" ? null : /json/i.test(type) ? parseJson(text) : text;
+  if (text === "") return null;
+  if (/^[^;]*(ndjson|json-?l(ines)?\b)/i.test(type))
+    return text.split("\n").flatMap((line) => (line.trim() ? [parseJson(line)] : []));
+  return /^[^;]*json(?!-seq)/i.test(type) ? parseJson(text) : text;
+}
+
+/** A charset that Node does not know, such as "utf8mb4", is read as UTF-8 if the bytes are valid as that. */
+function decoderFor(type: string): TextDecoder {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]);
+  } catch {
+    return new TextDecoder("utf-8", { fatal: true });
+  }
 }

@@ -12,27 +12,31 @@ export function createConnections(proxy: string | undefined, tls: Certificates =
   return new ProxyAgent({ uri: proxy, proxyTunnel: false, requestTls: tls });
 }
 
-/** The pool as one request to `target` may use it. `onSend` is called before the first byte is written. */
-export function dispatcherFor(pool: Dispatcher, target: URL, onSend: () => void): Dispatcher {
-  return pool.compose((dispatch) => (options, handler) => {
-    if (!isSameSite(new URL(String(options.origin)), target)) {
-      throw new Error("it redirected to another site, which is not followed");
-    }
-    // Left at their defaults, these two end a call after 300 s of silence, whatever its own timeout.
-    return dispatch(
-      { ...options, headersTimeout: 0, bodyTimeout: 0 },
-      {
-        onRequestStart(...args) {
-          onSend();
-          handler.onRequestStart?.(...args);
-        },
-        onResponseStart: (...args) => handler.onResponseStart?.(...args),
-        onResponseData: (...args) => handler.onResponseData?.(...args),
-        onResponseEnd: (...args) => handler.onResponseEnd?.(...args),
-        onResponseError: (...args) => handler.onResponseError?.(...args),
-      },
-    );
-  });
+/**
+ * The pool as one request to `target` may use it. `onSend` is called before the first byte is written.
+ * undici's `compose` is not used, since it joins a reply's Set-Cookie headers into one.
+ */
+export function dispatcherFor(
+  pool: Dispatcher,
+  target: URL,
+  onSend: () => void,
+): Pick<Dispatcher, "dispatch"> {
+  return {
+    dispatch(options, handler) {
+      if (!isSameSite(new URL(String(options.origin)), target)) {
+        throw new Error("it redirected to another site, which is not followed");
+      }
+      // The name depends on the version of Node.
+      const name = handler.onRequestStart ? "onRequestStart" : "onConnect";
+      const start = handler[name];
+      Reflect.set(handler, name, (...args: unknown[]) => {
+        onSend();
+        if (start) Reflect.apply(start, handler, args);
+      });
+      // Left at their defaults, these two end a call after 300 s of silence, whatever its own timeout.
+      return pool.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+    },
+  };
 }
 
 /** `fetch` would carry a key in a header such as `x-api-key` to wherever a redirect points. */

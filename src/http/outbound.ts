@@ -42,7 +42,10 @@ export function createFetch(
     let proxy: ProxyChoice | undefined;
     let sent = false;
     try {
-      const target = new URL(input instanceof Request ? input.url : input);
+      const target = URL.parse(input instanceof Request ? input.url : String(input));
+      // Node refuses these too, but its errors repeat the whole URL.
+      if (!target || target.username || target.password)
+        throw new Error("the URL is not valid, or holds a login, which belongs in a header");
       proxy = proxyFor(target, process.env);
       const pool = pools.get(proxy?.url) ?? createConnections(proxy?.url, tls);
       pools.set(proxy?.url, pool);

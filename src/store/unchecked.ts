@@ -1,6 +1,6 @@
 /**
- * Results from a process that lacks the tool's schema and guard, such as a queue's worker. They wait here for the
- * run's owner, and not in the journal, which would keep for good what the guard removes.
+ * Results that the tool's schema and guard have yet to see, such as a queue worker's or a person's. They wait here for
+ * the run's owner, and not in the journal, which would keep for good what the guard removes.
  */
 import type { IndexRows, UncheckedRow } from "../views/index-rows.js";
 import type { Db } from "./sql/prepared.js";

@@ -4,6 +4,7 @@ import { httpTool, loadProject } from "convoke";
 import { expect, it, vi } from "vitest";
 import { runOnce, tempDir } from "../support/apps.js";
 import { startReceiver } from "../support/receiver.js";
+import { startPeer } from "../support/server.js";
 
 it("encodes its arguments into the path and the query", async () => {
   const { origin, received } = await startReceiver();
@@ -79,4 +80,26 @@ it("sends a list as it is, and keeps every digit of a long id", async () => {
     '["a","b"]',
     { id: "1234567890123456789", n: 1.5, s: 'a"12345678901234567890' },
   ]);
+});
+
+it.each([
+  ["application/x-ndjson", '{"id":1}\r\n{"id":2}\n', [{ id: 1 }, { id: 2 }]],
+  ["application/jsonl", '{"id":1}', [{ id: 1 }]],
+  ["application/json-seq", '\u001e{"id":1}\n', '\u001e{"id":1}\n'],
+  ['text/plain; name="receipt.json"', "Paid.", "Paid."],
+  ["application/json; charset=utf8mb4", '{"to":"张"}', { to: "张" }],
+  ["application/x-amz-json-1.1", '{"id":1}', { id: 1 }],
+])("a write that is answered in %s is done", async (type, body, output) => {
+  const url = await startPeer((_, response) => response.setHeader("content-type", type).end(body));
+  const { outcome } = await runOnce(httpTool({ name: "pay", method: "POST", url }), {});
+  expect(outcome).toMatchObject({ status: "done", output });
+});
+
+it.each([
+  ["application/json", "{"],
+  ["text/plain; charset=unheard-of", Buffer.from([0xd5, 0xc5])],
+])("a write whose reply in %s cannot be read is left to a person", async (type, body) => {
+  const url = await startPeer((_, response) => response.setHeader("content-type", type).end(body));
+  const { outcome } = await runOnce(httpTool({ name: "pay", method: "POST", url }), {});
+  expect(outcome.asks).toMatchObject([{ kind: "outcome-unknown" }]);
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
 import { agent, httpTool, outboundFetch, tool } from "convoke";
 import { describe, expect, it, vi } from "vitest";
@@ -98,6 +99,19 @@ it("sends spans through a proxy under the collector's own certificate", async ()
   vi.stubEnv("OTEL_EXPORTER_OTLP_CERTIFICATE", proxy.certificateFile);
   await (await runOnce(tool({ name: "ping", effect: "read", run: () => 1 }))).app.close();
   expect(received).toMatchObject([{ url: "/v1/traces" }]);
+});
+
+it("keeps repeated Set-Cookie headers apart", async () => {
+  const cookies = ["a=1; Expires=Wed, 21 Oct 2037 07:28:00 GMT", "b=2"];
+  const url = await startPeer((_, response) => response.setHeader("set-cookie", cookies).end("hi"));
+  expect((await outboundFetch(url)).headers.getSetCookie()).toEqual(cookies);
+});
+
+it.each(["ann:s3cret@", "s3cret@", "ann:s3cret@["])("repeats nothing of %s in a URL", async (login) => {
+  const { origin, received } = await startReceiver();
+  const error = await outboundFetch(origin.replace("//", `//${login}`)).catch((thrown) => thrown);
+  expect([error instanceof NotSent, received]).toEqual([true, []]);
+  expect(inspect(error, { depth: null })).not.toContain("s3cret");
 });
 
 describe("a redirect", () => {

@@ -1,4 +1,4 @@
-import { flow, remote, tool } from "convoke";
+import { flow, refuse, remote, tool } from "convoke";
 import { describe, expect, it, vi } from "vitest";
 import { runOnce } from "../support/apps.js";
 import { expectNoCard, QUOTING, RESULTS } from "../support/results.js";
@@ -67,6 +67,19 @@ it("a person's result is checked, guarded and summarised like the tool's own", a
   await expect(answer(RESULTS[2])).rejects.toThrow("must be positive");
   await answer(RESULTS[0]);
   expect(await started.run.outcome()).toMatchObject({ ...RESULTS[0][2], writes: [{ summary: "$6" }] });
+  await expectNoCard(started.app);
+});
+
+it("a person's result that the guard refuses is not kept, and they are asked again", async () => {
+  const run = () => Promise.reject(new Error("Cut off."));
+  const output = ({ card }) => (card === "****" ? undefined : refuse("card", "Mask the card."));
+  const started = await runOnce(tool({ ...QUOTING, effect: "once", guards: { output }, run }));
+  const answer = async ({ asks }, value) =>
+    (await started.app.answer(asks[0].id, { by: "ann", value })).outcome();
+  const again = await answer(started.outcome, RESULTS[0][1].output);
+  expect(again.asks).toMatchObject([{ kind: "outcome-unknown", message: expect.stringContaining("Mask") }]);
+  await expectNoCard(started.app);
+  expect(await answer(again, { dollars: 5, card: "****" })).toMatchObject(RESULTS[0][2]);
 });
 
 it("a fallback's result passes the guard of the tool that it stands in for", async () => {

@@ -5,6 +5,7 @@ import { flow, refuse, restore, tool, wait } from "convoke";
 import { describe, expect, it, vi } from "vitest";
 import { openApp, tempDir } from "../support/apps.js";
 import { project } from "../support/cli.js";
+import { storedBy } from "../support/results.js";
 
 /** A run that waits for its parcel is backed up. Then the parcel comes, and the run pays. */
 async function paidAfterBackup(more = {}, first = wait({ name: "back", signal: "parcel" })) {
@@ -56,6 +57,16 @@ describe("a restored backup", () => {
       expect(paid).toHaveBeenCalledTimes(1);
     },
   );
+
+  it("stores nothing that the guard removes from an answer, though no attempt is on record", async () => {
+    const guards = { output: (receipt) => receipt.split(" ")[0] };
+    const { from, store, again } = await paidAfterBackup({ guards });
+    await restore({ from, store });
+    const { app, run, asks } = await again();
+    await app.answer(asks[0].id, { by: "ann", value: "R-1 private-note" });
+    expect((await run.outcome()).output).toBe("R-1");
+    expect(await storedBy(app)).not.toContain("private-note");
+  });
 
   it("holds a failed run too, and makes a write that a person says was not made", async () => {
     let calls = 0;

@@ -46,9 +46,31 @@ export async function decideAsk(
     opened.ask.kind === "question" && ruling.reason
       ? textOf(await guardWordsTo(services, opened.task, ruling.reason))
       : ruling.reason;
-  await amend(services, journal, (state) => [
-    { type: "ask.closed", path: stillOpen(state, id).task.path, ...ruling, value, reason },
-  ]);
+  const { path, spec } = opened.task;
+  // A tool's result enters the journal only once its guard has seen it.
+  const isHeld =
+    opened.ask.kind === "outcome-unknown" && value !== undefined && spec.functions.includes("guards.output");
+  await amend(
+    services,
+    journal,
+    (state) => {
+      stillOpen(state, id);
+      const closed = {
+        type: "ask.closed",
+        path,
+        ...ruling,
+        value: isHeld ? undefined : value,
+        reason,
+      } as const;
+      return isHeld ? [closed, { type: "attempt.returned", path }] : [closed];
+    },
+    (state) => {
+      const task = state.tasks.get(path);
+      return isHeld && task?.kind === "tool"
+        ? { unchecked: { path, attempt: task.attempts, result: { output: value } } }
+        : {};
+    },
+  );
   return run;
 }
 
