@@ -13,6 +13,8 @@ import { answersRequest, earlierReplies, plannedTaskOf, returnedIds } from "../c
 import { editedUnder, neededBy } from "../core/kinds/tool/edits.js";
 import { isDoubtful } from "../core/policy/trust.js";
 import { failureOf, lineage, nodeOf, type Task } from "../core/state.js";
+import type { Material } from "./builder.js";
+import { dataBlock } from "./builder.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { feedbackFor } from "./feedback.js";
 import { material, type Part } from "./parts.js";
@@ -23,6 +25,30 @@ import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./r
  * its own task, and the results that it depends on. A request that stands alone is passed as it is.
  */
 export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part[] {
+  const parts = unguardedParts(task, input);
+  if (!lineage(task).some(({ rewritten }) => rewritten)) return parts;
+  return parts.map((part) => {
+    if (!isResult(part)) return part;
+    const value = asGuarded(task, textOf(part.value));
+    if (value === textOf(part.value)) return part;
+    return {
+      ...part,
+      value,
+      text: part.text.replace(dataBlock(part.id, part.value), () => dataBlock(part.id, value)),
+    };
+  });
+}
+
+/** What other tasks have made and this one is shown beside its input, before any guard. */
+export function resultsShownTo(task: Task, input: Json): Material[] {
+  return unguardedParts(task, input).filter(isResult);
+}
+
+function isResult(part: Part): part is Material {
+  return "value" in part && ["result", "proposals", "feedback"].includes(part.kind);
+}
+
+function unguardedParts(task: Task, input: Json): Part[] {
   const place = placeOf(task);
   const own = taskFor(task, place);
   const framing = [...historyFor(task), ...goalFor(task, input), ...own];

@@ -1,4 +1,6 @@
 /** Text that enters a run beside its input: files, earlier turns, answers to questions and a requester's signals. */
+
+import { isDeepStrictEqual } from "node:util";
 import { type Attachment, attachmentsIn, handleOf } from "../core/attachments.js";
 import { ConvokeError, type ErrorCode, engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
@@ -6,8 +8,12 @@ import { asGuarded, historyHeardBy, keyOfText, type Rewritten, wordsOfPlans } fr
 import { isList, isObject, type Json, textOf, toJson } from "../core/json.js";
 import { lineage, type Task } from "../core/state.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
+import { resultsShownTo } from "../prompts/brief.js";
 import { declaredBy } from "../tools/failures.js";
 import type { Exchange } from "../views/index-rows.js";
+import { fileOf } from "./app/attach.js";
+import { admitInput } from "./kinds/tool/gates.js";
+import { viewsOf } from "./kinds/tool/views.js";
 import type { Services } from "./services.js";
 import { contextOf, guarded, invoke } from "./user-code.js";
 
@@ -57,9 +63,35 @@ export function textGuardOf(runnable: Runnable, input: Json, context: RunContext
   };
 }
 
-export async function guardFile(guard: TextGuard | undefined, file: Attachment): Promise<Attachment> {
-  if (!guard || file.text === undefined) return file;
-  return { ...file, text: await guard(file.text), title: file.title && (await guard(file.title)) };
+/** Names are guarded too, and stay distinct. One that the guard refuses becomes "file". */
+export async function guardFiles(
+  guard: TextGuard | undefined,
+  files: readonly Attachment[],
+): Promise<readonly Attachment[]> {
+  if (!guard) return files;
+  const clean: Attachment[] = [];
+  for (const file of files) {
+    let name = await guard(file.name).catch((error) => (declaredBy(error) ? "file" : Promise.reject(error)));
+    while (name !== file.name && [...files, ...clean].some((other) => other.name === name)) name += "+";
+    clean.push(
+      file.text === undefined
+        ? { ...file, name }
+        : { name, text: await guard(file.text), title: file.title && (await guard(file.title)) },
+    );
+  }
+  return clean;
+}
+
+/** The input, with the handle of each file in `after` in place of that of the same file in `before`. */
+export function withRenamed(input: Json, before: readonly Attachment[], after: readonly Attachment[]): Json {
+  const written = ({ name }: Attachment): string => JSON.stringify(handleOf(name)).slice(1, -1);
+  const rename = (text: string, file: Attachment, index: number): string =>
+    text.split(written(file)).join(written(after[index] ?? file));
+  return JSON.parse(before.reduce(rename, JSON.stringify(input)));
+}
+
+export function attachedEvent({ text, ...rest }: Attachment): Event {
+  return { type: "file.attached", ...rest, value: text };
 }
 
 /** An exchange that the guard refuses is left out, so that it does not block the rest of the conversation. */
@@ -74,51 +106,74 @@ export async function guardExchange(guard: TextGuard | undefined, exchange: Exch
 }
 
 /**
- * A member's guard sees the files that the member is handed. Where it changes one, the member gets a copy under
- * another name, since other members hold the first handle.
+ * Admits a member's input, and shows its guard the files that the member is handed. Where it changes one, the member
+ * gets a copy under another name, since other members hold the first handle.
  */
-export async function guardFilesFor(
+export async function admitWithFiles(
   task: Task,
   runnable: Runnable,
-  input: Json,
+  given: Json,
 ): Promise<{ input: Json; events: Event[] }> {
-  const files = attachmentsIn(task.run, input);
-  const guard = files.length > 0 ? textGuardOf(runnable, input, contextOf(task)) : undefined;
-  const events: Event[] = [];
-  let written = guard ? JSON.stringify(input) : "";
-  for (const file of guard ? files : []) {
-    const clean = await guardFile(guard, file);
-    if (clean.text === undefined || (clean.text === file.text && clean.title === file.title)) continue;
-    const name = `${file.name} (for ${task.path})`;
-    events.push({ type: "file.attached", name, value: clean.text, title: clean.title });
-    const [before, after] = [file.name, name].map((one) => JSON.stringify(handleOf(one)).slice(1, -1));
-    written = written.split(before ?? "").join(after);
-  }
-  return { input: events.length > 0 ? JSON.parse(written) : input, events };
+  const context = contextOf(task);
+  const input = await admitInput(runnable, given, context);
+  // The input guard may have changed the name in a handle, which then names no file.
+  const hasHandles = task.run.files.size > 0 && textOf(input).includes(handleOf("").slice(0, -1));
+  const files = hasHandles ? attachmentsIn(task.run, [given, input]) : [];
+  const clean = await guardFiles(hasHandles ? textGuardOf(runnable, input, context) : undefined, files);
+  const handed = clean.map((file, index) =>
+    isDeepStrictEqual(toJson(file, "A file"), toJson(files[index], "A file"))
+      ? file
+      : { ...file, name: `${file.name} (for ${task.path})` },
+  );
+  const copies = handed.filter((file) => !clean.includes(file));
+  if (copies.length === 0) return { input, events: [] };
+  const events = copies.map(attachedEvent);
+  if (clean.every(({ name }, index) => name === files[index]?.name))
+    return { input: withRenamed(input, files, handed), events };
+  const all = new Map([...task.run.files, ...copies.map((one) => [one.name, one] as const)]);
+  const file = (handle: string) => fileOf({ files: all }, handle);
+  return {
+    input: await admitInput(runnable, withRenamed(given, files, handed), { ...context, file }),
+    events,
+  };
 }
 
 /**
- * A member's guard sees the words around its input, which often repeat what it has just removed from that. A guard
- * that was written for the fields of an object is not shown a plan's words, since every plan has some.
+ * A member's guard sees the words and results around its input, which often repeat what it has just removed from that.
+ * A guard that was written for the fields of an object is not shown a plan's words or results, since every plan has some.
+ * Where a result's view has yet to be taken, this gives the events that take it, and is to be called again.
  */
 export async function guardFraming(
+  services: Services,
   task: Task,
   runnable: Runnable,
   input: Json,
-): Promise<Rewritten | undefined> {
+): Promise<{ rewritten?: Rewritten; views?: Event[] }> {
   const guard = task.kind === "tool" ? undefined : textGuardOf(runnable, input, contextOf(task));
-  if (!guard) return undefined;
+  if (!guard) return {};
   const takesText =
     runnable.code.functions["guards.text"] || typeof (isObject(input) ? input.text : input) === "string";
+  const results = takesText ? resultsShownTo(task, input) : [];
+  const views = await viewsOf(
+    services,
+    task,
+    results.flatMap(({ from }) => from),
+  );
+  if (views.length > 0) return { views };
   const earlier = historyHeardBy(task).flatMap(({ request, answer }) => [request, answer]);
   const rewritten: Record<string, string> = {};
-  for (const text of new Set([...earlier, ...(takesText ? wordsOfPlans(task) : [])])) {
+  const rewrite = async (text: string, by: TextGuard): Promise<void> => {
     const shown = asGuarded(task, text);
-    const clean =
-      shown && (await guard(shown).catch((error) => (declaredBy(error) ? "" : Promise.reject(error))));
+    const clean = shown && (await by(shown));
     if (clean !== shown) rewritten[keyOfText(text)] = clean;
-  }
-  return Object.keys(rewritten).length > 0 ? rewritten : undefined;
+  };
+  for (const text of new Set([...earlier, ...(takesText ? wordsOfPlans(task) : [])]))
+    await rewrite(text, (shown) =>
+      guard(shown).catch((error) => (declaredBy(error) ? "" : Promise.reject(error))),
+    );
+  // A member cannot do without a result, so a refusal fails it, as it would for its input.
+  for (const { value } of results) await rewrite(textOf(value), guard);
+  return Object.keys(rewritten).length > 0 ? { rewritten } : {};
 }
 
 /**

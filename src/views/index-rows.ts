@@ -138,7 +138,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
         (task.attempts > 0 || (task.end?.status === "done" && !task.end.replayOf && !task.rehearsed))
       )
         keyed.add(task);
-      if (task.unchecked && (task.end || task.phase !== "finishing"))
+      if (task.unchecked !== undefined && (task.end || task.phase !== "finishing"))
         checked.push({ path, attempt: task.unchecked });
     }
     if (event.type === "task.done" && task.cacheKey) cached.push(...cacheRowOf(task, task.cacheKey, at));

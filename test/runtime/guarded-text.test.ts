@@ -37,6 +37,7 @@ const GUARDS = {
 describe.each(Object.entries(GUARDS))("%s sees, before it is stored,", (_, [input, guards]) => {
   it.each([
     ["a file", { files }],
+    ["a file's name", { files: [{ ...files[0], name: `${CARD}.txt` }] }],
     ["an earlier request", { history: [{ request: SAID, answer: "Thanks." }] }],
     ["an earlier answer", { history: [{ request: "Hello.", answer: SAID }] }],
   ])("%s", async (_, start) => {
@@ -132,6 +133,47 @@ describe("a guard", () => {
     const plan = { ...ofPlan, tasks: [{ task_id: "t1", assignee: "helper", input: "Help.", ...ofTask }] };
     await (await app.start(desk, request, { plan })).outcome();
     await expectMasked();
+  });
+
+  it.each([
+    ["the run", { guards: { input: mask } }, {}],
+    ["a member", {}, { guards: { input: mask } }],
+  ])("of %s sees files' names, and loses no file whose name it changes", async (_, ofTeam, ofMember) => {
+    const desk = team({ name: "desk", members: [helper(ofMember)], ...ofTeam });
+    const { app, m } = await setUp([desk]);
+    const named = [`${CARD}.txt`, "****.txt", `${CARD}.pdf`].map((name, index) => ({
+      name,
+      data: Buffer.from(`Text ${index}.`),
+    }));
+    const plan = { tasks: [{ task_id: "t1", assignee: "helper", input: "$input" }] };
+    await (await app.start(desk, "Read them.", { files: named, plan })).outcome();
+    for (const shown of ["Text 0.", "Text 1.", "could not be read"])
+      expect(m.calls[0].prompt).toContain(shown);
+    expect(m.calls[0].prompt).not.toContain(CARD);
+  });
+
+  describe.each([
+    ["as it is", { run: () => ({ note: SAID }) }],
+    ["through a view", { run: () => CARD, view: (card) => `My card is ${card}.` }],
+  ])("of a member sees a result that is shown %s", (_, options) => {
+    const look = tool({ name: "look", effect: "read", ...options });
+    const members = [look, helper({ guards: { input: mask } })];
+    const help = { task_id: "t2", assignee: "helper", input: "Help." };
+    it.each([
+      [
+        "from an earlier task",
+        {},
+        [
+          { task_id: "t1", assignee: "look" },
+          { ...help, depends_on: ["t1"] },
+        ],
+      ],
+      ["from its team's look-up", { given: { account: look } }, [help]],
+    ])("%s", async (_, more, tasks) => {
+      const { app, expectMasked } = await setUp([team({ name: "desk", members, ...more })]);
+      await (await app.start("desk", "Hello.", { plan: { tasks, returns: "t2" } })).outcome();
+      await expectMasked();
+    });
   });
 
   it("leaves alone the names of the fields that a signal must have", async () => {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Ask, RunSummary } from "convoke";
 import type { Call, Request, Ticket } from "./history.js";
-import { sharedWrite, TYPO } from "./workload.js";
+import { PRIVATE, sharedWrite, TYPO } from "./workload.js";
 import type { World } from "./world.js";
 
 const NAMES = ["checkout", "returns", "clerk", "desk", "reviewed", "refund", "transfer", "transfer"];
@@ -108,7 +108,8 @@ export class People {
     // An honest look at the service's records, which may be out of date by the time that it counts.
     const isIt = (call: Call) => call.receipt && isDeepStrictEqual(call.input, input);
     const receipt = kind === "outcome-unknown" && history.calls.find(isIt)?.receipt;
-    if (receipt) send("answer", { value: { receipt } });
+    if (receipt)
+      send("answer", { value: { receipt, note: ask.path.endsWith("wire") ? PRIVATE : undefined } });
     else if (refuses) send("reject", { reason: "No." });
     else if (kind === "question") send("answer", { value: "The same card." });
     else if (kind !== "approval" || !chance.odds(input.cents === TYPO ? 0.8 : 0.3)) send("approve");

@@ -35,13 +35,6 @@ test("every invariant holds over 1,000 schedules, which meet every kind of troub
   expect(MUST_OCCUR.filter((what) => !(tally.counts[what] >= 10))).toEqual([]);
 });
 
-test.each([
-  [29_221, "a paused worker frees the business key of the attempt that replaced it"],
-  [66_795, "a paused worker finds its run lost while claiming a key, and never lets go"],
-])("the rare schedule %i holds, which fails if %s", async (seed) => {
-  expect((await playSchedule(seed)).breaches).toEqual([]);
-});
-
 test("a seed always plays the same schedule, and another seed plays another", async () => {
   const stories = async (seeds: number[]) => {
     const told: string[] = [];

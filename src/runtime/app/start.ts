@@ -18,7 +18,15 @@ import { checkPlan } from "../../planning/check.js";
 import { planContext } from "../../planning/context.js";
 import { dayOf, type Exchange } from "../../views/index-rows.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
-import { guardExchange, guardFile, refusedAsError, type TextGuard, textGuardOf } from "../guarded-text.js";
+import {
+  attachedEvent,
+  guardExchange,
+  guardFiles,
+  refusedAsError,
+  type TextGuard,
+  textGuardOf,
+  withRenamed,
+} from "../guarded-text.js";
 import { Journal } from "../journal.js";
 import { admitInput, untransformed } from "../kinds/tool/gates.js";
 import type { Services } from "../services.js";
@@ -111,8 +119,15 @@ export async function startRun(
   const files = new Map(attached.map((one) => [one.name, one]));
   const file = (handle: string) => fileOf({ files }, handle);
   const context = { run: id, path: name, tenant, requester, file };
-  const value = options.forked ? given : await refusedAsError(admitInput(runnable, given, context));
-  const guard = options.forked ? undefined : textGuardOf(runnable, value, context);
+  const admit = (one: Json) => (options.forked ? one : refusedAsError(admitInput(runnable, one, context)));
+  const first = await admit(given);
+  const guard = options.forked ? undefined : textGuardOf(runnable, first, context);
+  const clean = await refusedAsError(guardFiles(guard, attached));
+  // Where the guard has changed a file's name, the input is admitted again with the new handle.
+  const renamed = clean.filter(({ name }) => !files.has(name));
+  for (const one of renamed) files.set(one.name, one);
+  const named = renamed.length > 0 ? withRenamed(given, attached, clean) : given;
+  const value = renamed.length > 0 ? await admit(named) : first;
   const spec = services.catalog.specOf(name);
   const plan =
     options.plan === undefined ? undefined : checkedPlan(spec, runnable, options.plan, value, requester);
@@ -138,16 +153,7 @@ export async function startRun(
     notifies: config.server?.webhooks?.length ? true : undefined,
   };
   const journal = Journal.begin(spec, start, now);
-  journal.record(
-    (await refusedAsError(Promise.all(attached.map((one) => guardFile(guard, one))))).map(
-      ({ text, ...rest }) => ({
-        type: "file.attached",
-        ...rest,
-        value: text,
-      }),
-    ),
-    now,
-  );
+  journal.record(clean.map(attachedEvent), now);
   journal.record(
     [
       {
@@ -155,7 +161,7 @@ export async function startRun(
         path: name,
         node: name,
         value,
-        given: options.forked ? undefined : await untransformed(runnable, given, value),
+        given: options.forked ? undefined : await untransformed(runnable, named, value),
       },
     ],
     now,

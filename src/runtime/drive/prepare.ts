@@ -9,9 +9,9 @@ import { employerOf, isWeak, NO_RECORD } from "../../core/policy/records.js";
 import type { Task } from "../../core/state.js";
 import type { Runnable } from "../../define/runnable.js";
 import { editOf, standIn } from "../../replay/rehearsal.js";
-import { guardFilesFor, guardFraming } from "../guarded-text.js";
+import { admitWithFiles, guardFraming } from "../guarded-text.js";
 import { holds, inputAt } from "../kinds/graph/step-inputs.js";
-import { admitInput, assertPermitted } from "../kinds/tool/gates.js";
+import { assertPermitted } from "../kinds/tool/gates.js";
 import { codeFor } from "../members.js";
 import type { Services } from "../services.js";
 import { admitted, contextOf } from "../user-code.js";
@@ -41,12 +41,13 @@ export async function prepareTask(services: Services, task: Task, own?: OwnPart)
   const isAdmitted = (!task.parent || isTry(task)) && task.decisions.length === 0 && edited === undefined;
   const { input: value, events: copies } = isAdmitted
     ? { input: given, events: [] }
-    : await guardFilesFor(task, runnable, await admitInput(runnable, given, context));
+    : await admitWithFiles(task, runnable, given);
   // A task that is given nothing but a file cannot go on if that is unread.
   for (const { name } of task.run.files.values()) if (value === handleOf(name)) context.file(name);
   const rehearsed = standIn(task, value);
   if (rehearsed) return rehearsed;
-  const rewritten = isAdmitted ? undefined : await guardFraming(task, runnable, value);
+  const { rewritten, views } = isAdmitted ? {} : await guardFraming(services, task, runnable, value);
+  if (views) return views;
   const common: Event = { type: "task.prepared", path, value, rewritten };
   const [first = common, ...learned] =
     (await own?.(common, { runnable, value, raw: isAdmitted ? undefined : given })) ?? [];

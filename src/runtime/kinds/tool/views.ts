@@ -17,16 +17,28 @@ export async function takeViews(
   manifest: readonly Shown[],
 ): Promise<Event[]> {
   const results = manifest.filter(({ kind }) => kind !== "input").flatMap(({ from }) => from);
-  const shown = [
-    ...[...new Set(results)].flatMap((path) => call.run.tasks.get(path) ?? []),
-    ...(call.role === "batch" ? itemsOf(call) : [call.owner]).flatMap(wholeInInput),
-  ];
-  const tasks = new Set(shown.flatMap(unviewed));
+  return viewsOf(
+    services,
+    call,
+    results,
+    (call.role === "batch" ? itemsOf(call) : [call.owner]).flatMap(wholeInInput),
+  );
+}
+
+/** The event in which `reader` takes the missing views of the tasks at these paths, and of `more`. */
+export async function viewsOf(
+  services: Services,
+  reader: Task,
+  paths: readonly string[],
+  more: readonly Task[] = [],
+): Promise<Event[]> {
+  const shown = [...new Set(paths)].flatMap((path) => reader.run.tasks.get(path) ?? []);
+  const tasks = new Set([...shown, ...more].flatMap(unviewed));
   if (tasks.size === 0) return [];
   const views = await Promise.all(
     [...tasks].map(async (task) => [task.path, await takeView(services, task)]),
   );
-  return [{ type: "views.taken", path: call.path, value: Object.fromEntries(views) }];
+  return [{ type: "views.taken", path: reader.path, value: Object.fromEntries(views) }];
 }
 
 /** A view that fails must neither show what it was there to leave out, nor put a finished write in doubt. */
