@@ -75,7 +75,7 @@ function groundsOf(task: TaskView, { tasks }: Trace): TaskView[] {
   return [...paths].flatMap((path) => byPath.get(path) ?? []);
 }
 
-function messageFields(message: Message): Record<string, string> {
+function messageFields(message: Message<{ text: string }>): Record<string, string> {
   if (message.role === "assistant") return { Assistant: message.parts.map(partText).join("\n") };
   return message.role === "user" ? { User: message.text } : { Result: `${message.name}: ${message.text}` };
 }

@@ -1,16 +1,29 @@
 import type { Json, JsonObject, JsonSchema } from "./json.js";
 
-/** Convoke's own words for a conversation. These are journalled; a provider library's types never are. */
-export type Message =
-  | { readonly role: "user"; readonly text: string }
+/** Convoke's own types for a conversation. Replies are journalled in them, never in a provider library's. */
+export type Message<Content = { readonly parts: readonly InputPart[] }> =
+  | ({ readonly role: "user" } & Content)
   | { readonly role: "assistant"; readonly parts: readonly ReplyPart[] }
-  | {
+  | ({
       readonly role: "tool";
       readonly callId: string;
       readonly name: string;
-      readonly text: string;
       readonly failed: boolean;
-    };
+    } & Content);
+
+/** A piece of what a user or a tool gives a model. */
+export type InputPart = { readonly type: "text"; readonly text: string };
+
+export function userMessage(text: string): Message {
+  return { role: "user", parts: [{ type: "text", text }] };
+}
+
+/** With its input parts as one text. Stored digests are of this form, key order included, and `run.prompt` gives it. */
+export function flattened(message: Message): Message<{ readonly text: string }> {
+  if (message.role === "assistant") return message;
+  const { parts, ...rest } = message;
+  return { ...rest, text: textOfParts(parts) };
+}
 
 /** `carry` is whatever the provider wants back with the part on the next turn, such as a signature. */
 export type ReplyPart =
@@ -74,7 +87,7 @@ export interface CallUsage {
 export type Checked<T = Json> =
   { readonly ok: true; readonly value: T } | { readonly ok: false; readonly faults: readonly string[] };
 
-export function textOfParts(parts: readonly ReplyPart[]): string {
+export function textOfParts(parts: readonly (InputPart | ReplyPart)[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 

@@ -1,7 +1,14 @@
 /** One small call of each shape that Convoke makes, to find out whether a model's server takes it. */
+
 import type { Failure } from "../core/errors.js";
 import { isObject, preview } from "../core/json.js";
-import { type CallUsage, type ModelReply, type ModelRequest, textOfParts } from "../core/model.js";
+import {
+  type CallUsage,
+  type ModelReply,
+  type ModelRequest,
+  textOfParts,
+  userMessage,
+} from "../core/model.js";
 import { tryJson } from "../core/outside-json.js";
 import { createCaller } from "./caller.js";
 import { readJson } from "./read-json.js";
@@ -75,7 +82,7 @@ export async function probeModel(target: Target): Promise<Probed[]> {
         ...more,
       };
       const result = await caller(
-        { ...request, messages: [{ role: "user", text }, ...messages] },
+        { ...request, messages: [userMessage(text), ...messages] },
         {
           signal: new AbortController().signal,
           timeoutMs: TIMEOUT_MS,
@@ -150,7 +157,14 @@ async function probeTools(ask: Ask): Promise<void> {
   if (!calls.some((call) => call.name === name && isObject(tryJson(call.arguments))))
     throw unusable(`It made no usable tool call, and wrote ${quoted(textOfParts(parts))}. ${WITHOUT_TOOLS}`);
   const results = calls.map(
-    (call) => ({ role: "tool", callId: call.id, name: call.name, text: "Shipped.", failed: false }) as const,
+    (call) =>
+      ({
+        role: "tool",
+        callId: call.id,
+        name: call.name,
+        failed: false,
+        parts: [{ type: "text", text: "Shipped." }],
+      }) as const,
   );
   const answer = await ask(question, { tools, messages: [{ role: "assistant", parts }, ...results] });
   if (answer.parts.every(({ type }) => type === "reasoning"))

@@ -55,10 +55,8 @@ export async function inputEstimator(): Promise<(request: ModelRequest) => numbe
 }
 
 function textsOf({ system, messages, tools, schema }: ModelRequest): string[] {
-  const said = messages.map((message) =>
-    message.role === "assistant"
-      ? message.parts.map((part) => (part.type === "call" ? part.name + part.arguments : part.text)).join(" ")
-      : message.text,
+  const said = messages.map(({ parts }) =>
+    parts.map((part) => (part.type === "call" ? part.name + part.arguments : part.text)).join(" "),
   );
   return [system, ...said, ...[...tools, ...(schema ? [schema] : [])].map((one) => JSON.stringify(one))];
 }

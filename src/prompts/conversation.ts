@@ -1,7 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import type { Reading } from "../core/events.js";
 import type { Json, JsonSchema } from "../core/json.js";
-import type { Checked, Message, ModelReply, ToolOffer } from "../core/model.js";
+import { type Checked, type Message, type ModelReply, type ToolOffer, userMessage } from "../core/model.js";
 import type { ModelTask } from "../core/state.js";
 import type { PlanCheck, PlanContext } from "../planning/check.js";
 import { type PromptBuilder, tokensIn } from "./builder.js";
@@ -66,7 +66,7 @@ export function correction({ reply, path }: ModelTask, builder?: PromptBuilder):
   const said = reply.parts.filter((part) => part.type !== "call" && part.text.trim() !== "");
   const echoed = reply.finish === "stop" && said.some(({ type }) => type === "text");
   builder?.note("reply", [path], JSON.stringify([echoed && said, text]));
-  return [...(echoed ? [{ role: "assistant", parts: said } as const] : []), { role: "user", text }];
+  return [...(echoed ? [{ role: "assistant", parts: said } as const] : []), userMessage(text)];
 }
 
 /** The corrections that a lead's call follows on from: the faulty replies just before it, oldest first. */

@@ -1,4 +1,5 @@
 import { digest } from "../core/digest.js";
+import { flattened } from "../core/model.js";
 import type { Economy } from "../core/policy/budget.js";
 import type { ModelTask } from "../core/state.js";
 import { batchOf } from "./agent/batch.js";
@@ -41,7 +42,7 @@ export function promptOf(
 
 /** All that a call is sent, as one text. */
 export function textOfPrompt({ system, messages, tools, schema }: Prompt): string {
-  return JSON.stringify([system, messages, tools, schema]);
+  return JSON.stringify([system, messages.map(flattened), tools, schema]);
 }
 
 /** The journal keeps this in place of the prompt, which tells whether a rebuilt one is the same. */

@@ -1,6 +1,6 @@
 import { isList, isObject, type Json } from "../core/json.js";
 import { picksOf, type StageResult } from "../core/kinds/router/picks.js";
-import { type Checked, textOfParts } from "../core/model.js";
+import { type Checked, textOfParts, userMessage } from "../core/model.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import { repaired } from "../planning/repair.js";
@@ -63,7 +63,7 @@ export function routerChooses(router: RouterTask, call: ModelTask, builder: Prom
       : { ok: false, faults: [`"choices" must be a list of names from: ${names.join(", ")}.`] };
   return {
     system,
-    messages: [{ role: "user", text: writeBrief(builder, parts, room) }, ...correctionsBefore(call, builder)],
+    messages: [userMessage(writeBrief(builder, parts, room)), ...correctionsBefore(call, builder)],
     tools: [],
     schema,
     streams: false,

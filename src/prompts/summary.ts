@@ -1,5 +1,5 @@
 import { textOf } from "../core/json.js";
-import { textOfParts } from "../core/model.js";
+import { textOfParts, userMessage } from "../core/model.js";
 import type { ModelTask } from "../core/state.js";
 import { dataBlock, headOf, type PromptBuilder } from "./builder.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs } from "./conversation.js";
@@ -14,7 +14,7 @@ export function summaryOf(task: ModelTask, builder: PromptBuilder): Conversation
   const partial = head.length < whole.length ? `(Of its first ${head.length} characters.) ` : "";
   return {
     system: builder.note("instructions", [], paragraphs(SUMMARISE, DATA_RULE)),
-    messages: [{ role: "user", text: builder.note("input", [task.owner.path], dataBlock("source", head)) }],
+    messages: [userMessage(builder.note("input", [task.owner.path], dataBlock("source", head)))],
     tools: [],
     streams: false,
     async read(reply) {

@@ -259,7 +259,7 @@ export type PromptView = { readonly reply?: readonly ReplyPart[] } & (
   | {
       readonly unavailable?: undefined;
       readonly system: string;
-      readonly messages: readonly Message[];
+      readonly messages: readonly Message<{ readonly text: string }>[];
       readonly tools: readonly ToolOffer[];
     }
   /** It was never sent, its wording has changed since, or its reply was kept from a run with another prompt. */

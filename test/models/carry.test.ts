@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { userMessage } from "../../src/core/model.js";
 import { chunk } from "../support/model-server.js";
 import { lookup, serve } from "./harness.js";
 
@@ -10,11 +11,17 @@ async function nextRequest(model, reply) {
   const parts = JSON.parse(JSON.stringify(result.reply.parts));
   const results = parts
     .filter(({ type }) => type === "call")
-    .map(({ id, name }) => ({ role: "tool", callId: id, name, text: "found", failed: false }));
+    .map(({ id, name }) => ({
+      role: "tool",
+      callId: id,
+      name,
+      parts: [{ type: "text", text: "found" }],
+      failed: false,
+    }));
   const second = await serve(reply, { model });
   await second.call({
     tools: [lookup],
-    messages: [{ role: "user", text: "Hi" }, { role: "assistant", parts }, ...results],
+    messages: [userMessage("Hi"), { role: "assistant", parts }, ...results],
   });
   return second.requests[0].body;
 }

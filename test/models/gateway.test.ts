@@ -1,6 +1,6 @@
 import { createDeepSeek } from "@ai-sdk/deepseek";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { textOfParts } from "../../src/core/model.js";
+import { textOfParts, userMessage } from "../../src/core/model.js";
 import { chunk } from "../support/model-server.js";
 import { lookup, refusal, serve } from "./harness.js";
 
@@ -268,10 +268,7 @@ describe("failures", () => {
 
 test("an empty turn is left out of the prompt, and a lone surrogate is replaced", async () => {
   const { call, requests } = await serve("ok");
-  const messages = [
-    { role: "user", text: "a\ud800" },
-    { role: "assistant", parts: [{ type: "text", text: "" }] },
-  ];
+  const messages = [userMessage("a\ud800"), { role: "assistant", parts: [{ type: "text", text: "" }] }];
   expect(textOfParts((await call({ system: "", messages })).reply.parts)).toBe("ok");
   expect(requests[0].body.messages).toEqual([{ role: "user", content: "a\ufffd" }]);
 });

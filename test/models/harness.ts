@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { userMessage } from "../../src/core/model.js";
 import { createModelGateway } from "../../src/models/gateway.js";
 import { startModelServer } from "../support/model-server.js";
 
@@ -9,7 +10,7 @@ export const lookup = {
 };
 
 export function request(changes = {}) {
-  const messages = [{ role: "user", text: "Hi" }];
+  const messages = [userMessage("Hi")];
   return { model: "m", system: "Be brief.", messages, tools: [], maxOutputTokens: 8192, ...changes };
 }
 

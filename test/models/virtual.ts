@@ -1,5 +1,6 @@
 import { scriptedModel } from "convoke/testing";
 import { afterEach, beforeEach, vi } from "vitest";
+import { userMessage } from "../../src/core/model.js";
 import { createModelGateway } from "../../src/models/gateway.js";
 import { inputEstimator } from "../../src/models/usage.js";
 import { request } from "./harness.js";
@@ -57,7 +58,7 @@ export async function gatewayOf(models, shared?) {
     await gateway.call(request({ model }), { signal: AbortSignal.abort() });
   }
   return (text = "Hi", { model = "m", maxOutputTokens = 100, ...options } = {}) =>
-    gateway.call(request({ model, maxOutputTokens, messages: [{ role: "user", text }] }), {
+    gateway.call(request({ model, maxOutputTokens, messages: [userMessage(text)] }), {
       signal: new AbortController().signal,
       ...options,
     });

@@ -2,6 +2,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { agent, tool } from "convoke";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { userMessage } from "../../src/core/model.js";
 import { createModelGateway } from "../../src/models/gateway.js";
 import { lookup, refusal, request, serve } from "../models/harness.js";
 import { chunk, startModelServer } from "../support/model-server.js";
@@ -221,7 +222,7 @@ describe("a call that its provider rejects as miswritten is corrected by the sam
 
 describe("a prompt that Ollama cut in silence", () => {
   const long = "The parcel left the depot on Monday, and was seen again in Lyon. ".repeat(850);
-  const asking = (text) => ({ messages: [{ role: "user", text }] });
+  const asking = (text) => ({ messages: [userMessage(text)] });
   const counting = (prompt_tokens) => ({ text: "Fine.", usage: { prompt_tokens, completion_tokens: 2 } });
 
   test.each(["ollama/qwen3", "qwen3"])(
@@ -281,7 +282,7 @@ describe("a signature goes back only where it holds", () => {
       role: "tool",
       callId: id,
       name,
-      text: "ok",
+      parts: [{ type: "text", text: "ok" }],
       failed: false,
     }));
     const messages = [...asked.messages, { role: "assistant", parts }, ...results];
@@ -295,10 +296,7 @@ describe("a signature goes back only where it holds", () => {
       (asked) => JSON.parse(JSON.stringify(asked).replace('"text":""', '"text":"[masked]"')),
     ],
     ["the tools", (asked) => ({ ...asked, tools: [...asked.tools, lookup] })],
-    [
-      "an earlier message",
-      (asked) => ({ ...asked, messages: asked.messages.with(0, { role: "user", text: "Hello" }) }),
-    ],
+    ["an earlier message", (asked) => ({ ...asked, messages: asked.messages.with(0, userMessage("Hello")) })],
   ])("not to Claude after a change to %s", async (_, change) => {
     const { settings, refusals } = await standIn("anthropic", readsPages);
     expect([(await secondTurn(settings, settings, change)).ok, refusals]).toEqual([true, []]);
@@ -336,7 +334,7 @@ test.each([
   await call({
     messages: [
       { role: "assistant", parts },
-      { role: "tool", callId: id, name: "t", text: "ok", failed: false },
+      { role: "tool", callId: id, name: "t", parts: [{ type: "text", text: "ok" }], failed: false },
     ],
   });
   const ids = Array.from(JSON.stringify(requests[0].body).matchAll(/id":"([^"]*)"/g), ([, one]) => one);

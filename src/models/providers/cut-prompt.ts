@@ -2,8 +2,9 @@
  * Ollama answers a prompt that is too long for its context by leaving out the oldest messages, or a part of the last, and
  * says nothing of it. The only sign is that it counts fewer tokens than the prompt can have had.
  */
+
 import type { Failure } from "../../core/errors.js";
-import type { Message, ModelRequest } from "../../core/model.js";
+import { type ModelRequest, textOfParts } from "../../core/model.js";
 import type { Draft } from "../reply.js";
 import type { Target } from "../target.js";
 
@@ -16,7 +17,9 @@ export function cutPromptOf(request: ModelRequest, draft: Draft, target: Target)
   // Other servers of one's own cut prompts too, but their counts vary. Only a full context is proof there.
   const isFull = read >= SMALLEST_CONTEXT && Number.isInteger(Math.log2(read));
   if (!isOllama && !(isFull && target.dialect === "compatible")) return undefined;
-  const [system = 0, ...messages] = [request.system, ...request.messages.map(textOf)].map(leastTokensIn);
+  // Only text is counted: chat templates may leave out reasoning, and write calls in their own way.
+  const texts = request.messages.map(({ parts }) => textOfParts(parts));
+  const [system = 0, ...messages] = [request.system, ...texts].map(leastTokensIn);
   const sent = messages.reduce((total, tokens) => total + tokens, system);
   // The system prompt and the last message are always kept, so a count below theirs is no count of the prompt.
   const isCount = read >= Math.min(system + (messages.at(-1) ?? 0), SMALLEST_CONTEXT);
@@ -31,12 +34,6 @@ export function cutPromptOf(request: ModelRequest, draft: Draft, target: Target)
 function isNamedOllama({ settings: { model }, seller, baseURL }: Target): boolean {
   const prefix = typeof model === "string" ? model.split("/")[0] : seller;
   return prefix === "ollama" || (baseURL !== undefined && new URL(baseURL).port === "11434");
-}
-
-/** Chat templates may leave out reasoning, and write calls in their own way. */
-function textOf(message: Message): string {
-  if (message.role !== "assistant") return message.text;
-  return message.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 
 /**

@@ -6,7 +6,13 @@ import type {
   SharedV3ProviderOptions,
 } from "@ai-sdk/provider";
 import { isObject, type JsonObject } from "../../core/json.js";
-import type { Message, ModelRequest, ReplyPart, ToolOffer } from "../../core/model.js";
+import {
+  type Message,
+  type ModelRequest,
+  type ReplyPart,
+  type ToolOffer,
+  textOfParts,
+} from "../../core/model.js";
 import { tryJson } from "../../core/outside-json.js";
 import { describeSchema } from "../../schemas/describe.js";
 import { thinksWithoutLimit } from "../allowance.js";
@@ -122,7 +128,8 @@ function promptOf(
   const prompt: LanguageModelV3Message[] = system ? [{ role: "system", content: system.toWellFormed() }] : [];
   for (const message of messages) {
     if (message.role === "user") {
-      prompt.push({ role: "user", content: [{ type: "text", text: message.text.toWellFormed() }] });
+      const content = message.parts.map(({ type, text }) => ({ type, text: text.toWellFormed() }));
+      prompt.push({ role: "user", content });
     } else if (message.role === "assistant") {
       const parts = message.parts.filter((part) => isSent(part, terms));
       if (parts.length > 0) prompt.push(assistantMessageOf(parts, target));
@@ -198,7 +205,7 @@ function toolResultPart(
 ): LanguageModelV3ToolResultPart {
   const output = {
     type: message.failed ? "error-text" : "text",
-    value: message.text.toWellFormed(),
+    value: textOfParts(message.parts).toWellFormed(),
   } as const;
   return {
     type: "tool-result",

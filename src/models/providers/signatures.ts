@@ -4,9 +4,10 @@
  * carry is marked with where it came from, and is sent back only where it still holds. That one rule covers compaction,
  * fallbacks, a cheaper model taking over, and instructions that changed while a run waited.
  */
+
 import { createHash } from "node:crypto";
 import { canonical, isObject, type Json } from "../../core/json.js";
-import type { Message, ModelRequest, ReplyPart } from "../../core/model.js";
+import { flattened, type Message, type ModelRequest, type ReplyPart } from "../../core/model.js";
 import type { Target } from "../target.js";
 import { makerOf } from "./maker.js";
 import type { Terms } from "./quirks.js";
@@ -42,7 +43,7 @@ export function withValidSignatures(request: ModelRequest, target: Target, terms
   const { system, tools, schema } = request;
   add(() => [system, tools, schema, terms.format, Boolean(terms.noTools), terms.flatTools]);
   const messages = request.messages.map((message): Message => {
-    add(() => (message.role === "assistant" ? message.role : message));
+    add(() => (message.role === "assistant" ? message.role : flattened(message)));
     return message.role === "assistant" ? { ...message, parts: message.parts.flatMap(valid) } : message;
   });
 

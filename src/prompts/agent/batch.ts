@@ -2,7 +2,7 @@ import { around, isList, isObject, type Json } from "../../core/json.js";
 import { itemsOf } from "../../core/kinds/agent/batches.js";
 import { needsOf } from "../../core/kinds/graph/inputs.js";
 import { placeOf } from "../../core/kinds/graph/place.js";
-import { textOfParts } from "../../core/model.js";
+import { textOfParts, userMessage } from "../../core/model.js";
 import { writtenOutput } from "../../core/spec.js";
 import type { AgentTask, ModelTask } from "../../core/state.js";
 import { readJson } from "../../models/read-json.js";
@@ -45,7 +45,7 @@ export function batchOf(agent: AgentTask, call: ModelTask, builder: PromptBuilde
   );
   return {
     system,
-    messages: [{ role: "user", text }],
+    messages: [userMessage(text)],
     tools: [],
     schema,
     streams: false,

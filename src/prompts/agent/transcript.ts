@@ -1,7 +1,7 @@
 import { type Json, textOf } from "../../core/json.js";
 import { callIdOf } from "../../core/kinds/agent/decide.js";
 import { unboundOf } from "../../core/kinds/tool/spec.js";
-import { type Message, textOfParts } from "../../core/model.js";
+import { type Message, textOfParts, userMessage } from "../../core/model.js";
 import { isDoubtful } from "../../core/policy/trust.js";
 import { childOf, failureOf, type ModelTask, type Task } from "../../core/state.js";
 import { say } from "../../core/words/say.js";
@@ -46,10 +46,9 @@ export function transcript(builder: PromptBuilder, tasks: readonly ModelTask[], 
   const kept = turns.slice(cut).flatMap((turn) => messagesOf(builder, turn));
   if (cut === 0) return kept;
   return [
-    {
-      role: "user",
-      text: `Your earlier turns. ${builder.refer(compacted(builder, turns.slice(0, cut), before, standIn), standIn)}`,
-    },
+    userMessage(
+      `Your earlier turns. ${builder.refer(compacted(builder, turns.slice(0, cut), before, standIn), standIn)}`,
+    ),
     ...kept,
   ];
 }
@@ -143,7 +142,7 @@ function messagesOf(builder: PromptBuilder, { task, results, fitted }: Turn): Me
         callId,
         name,
         failed,
-        text: texts[index] ?? "",
+        parts: [{ type: "text", text: texts[index] ?? "" }],
       }),
     ),
   ];

@@ -5,6 +5,7 @@ import { placeOf } from "../../core/kinds/graph/place.js";
 import { answersRequest } from "../../core/kinds/team/replies.js";
 import { isWriteCall } from "../../core/kinds/tool/write-order.js";
 import { writesUnder } from "../../core/kinds/tool/writes.js";
+import { userMessage } from "../../core/model.js";
 import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
 import { fitInto, type PromptBuilder, tokensIn } from "../builder.js";
@@ -45,10 +46,7 @@ export function agentTurn(
   const fitsWhole = own.length === 0 && fitInto(materials, room * 0.9).referenced.size === 0;
   const brief = writeBrief(builder, parts, fitsWhole ? room : room * BRIEF_SHARE);
   const left = room - tokensIn(brief);
-  const messages = [
-    { role: "user", text: brief || "Follow your instructions." } as const,
-    ...transcript(builder, earlier, left),
-  ];
+  const messages = [userMessage(brief || "Follow your instructions."), ...transcript(builder, earlier, left)];
   // Tools come first in a provider's prompt, so adding one later would invalidate the prompt cache.
   const mayReadMore = builder.references.size > 0 || (own.length > 0 && !constrained);
   const offers = mayReadMore ? every : [...own, ...reply];

@@ -1,6 +1,7 @@
 import { isProse } from "../../core/json.js";
 import { plansLeft } from "../../core/kinds/team/rounds.js";
 import { distinctWrites } from "../../core/kinds/tool/writes.js";
+import { userMessage } from "../../core/model.js";
 import { writtenOutput } from "../../core/spec.js";
 import { type ModelTask, nodeOf, type TeamTask } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
@@ -61,10 +62,7 @@ export function leadAnswers(
     ...statusTable(team, call),
     ...guidanceFor(team, call),
   ];
-  const messages = [
-    { role: "user", text: writeBrief(builder, parts, room) } as const,
-    ...correctionsBefore(call, builder),
-  ];
+  const messages = [userMessage(writeBrief(builder, parts, room)), ...correctionsBefore(call, builder)];
   const turn = toolTurn({
     id: call.id,
     request: team.input ?? null,

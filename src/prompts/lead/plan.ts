@@ -2,7 +2,7 @@ import { isObject, isProse, type Json, leavesOf } from "../../core/json.js";
 import { placeOf, plansAbove } from "../../core/kinds/graph/place.js";
 import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../../core/kinds/team/planned.js";
 import { needsReplan, plansLeft } from "../../core/kinds/team/rounds.js";
-import { type Checked, textOfParts } from "../../core/model.js";
+import { type Checked, textOfParts, userMessage } from "../../core/model.js";
 import { DEFAULT_LIMITS, readsDescription, writtenOutput } from "../../core/spec.js";
 import type { ModelTask, TeamTask } from "../../core/state.js";
 import { readJson } from "../../models/read-json.js";
@@ -99,14 +99,9 @@ export function leadPlans(
   return {
     system,
     messages: [
-      {
-        role: "user",
-        text: paragraphs(
-          brief,
-          previous && PLAN_ON,
-          isLast && 'This is your last plan: it cannot have "more".',
-        ),
-      },
+      userMessage(
+        paragraphs(brief, previous && PLAN_ON, isLast && 'This is your last plan: it cannot have "more".'),
+      ),
       ...correctionsBefore(call, builder),
     ],
     tools: [],

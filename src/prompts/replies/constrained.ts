@@ -1,4 +1,5 @@
 /** Tool calls for a model that cannot be trusted with native ones: each turn is JSON, under a schema. */
+
 import { isList, isObject, type Json, type JsonSchema, preview } from "../../core/json.js";
 import {
   type Checked,
@@ -6,6 +7,7 @@ import {
   type ModelReply,
   type ReplyPart,
   textOfParts,
+  userMessage,
 } from "../../core/model.js";
 import { tryJson } from "../../core/outside-json.js";
 import { readJson } from "../../models/read-json.js";
@@ -78,11 +80,11 @@ export function inPlainMessages(messages: readonly Message[], request: Json, rep
       // A small model that is shown only a result takes it for a new request, and makes the same call again.
       const next = `Never make the same call twice. Unless another is still needed, call ${replyTool} now, in ${language}.`;
       const lines = [
-        earlier?.role === "user" && earlier.text,
-        `${message.name} ${message.failed ? "failed" : "succeeded"}: ${dataBlock(message.name, message.text)}`,
+        earlier && textOfParts(earlier.parts),
+        `${message.name} ${message.failed ? "failed" : "succeeded"}: ${dataBlock(message.name, textOfParts(message.parts))}`,
         messages[at + 1]?.role !== "tool" && next,
       ];
-      plain.push({ role: "user", text: lines.filter(Boolean).join("\n") });
+      plain.push(userMessage(lines.filter(Boolean).join("\n")));
     } else plain.push(message);
   }
   return plain;

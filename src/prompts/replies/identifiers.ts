@@ -2,8 +2,9 @@
  * Restricts a tool's `identifiers` to those that the model was shown. They are not restricted to those that the tool
  * would accept, since a model that could not name the requested record would name another.
  */
+
 import { isList, isObject, type Json, type JsonSchema } from "../../core/json.js";
-import type { Message } from "../../core/model.js";
+import { type Message, textOfParts } from "../../core/model.js";
 import { compilePattern } from "../../routing/rules.js";
 import type { Offer } from "./calls.js";
 
@@ -20,7 +21,7 @@ export function shownIn(system: string, messages: readonly Message[]): ShownIds 
   const find = (pattern: string): string[] => {
     const texts = messages.flatMap((message, at) =>
       (message.role === "user" && at === 0) || (message.role === "tool" && !message.failed)
-        ? message.text
+        ? textOfParts(message.parts)
         : [],
     );
     const matcher = compilePattern(pattern).matcher([system, ...texts].join("\n"));

@@ -1,4 +1,5 @@
 import { sentDigestOf } from "../../core/kinds/model/index.js";
+import { flattened } from "../../core/model.js";
 import type { ModelTask } from "../../core/state.js";
 import { digestOfPrompt, promptOf, textOfPrompt } from "../../prompts/prompt.js";
 import type { PromptView } from "../../views/types.js";
@@ -10,7 +11,8 @@ export function sentPromptOf(task: ModelTask): PromptView {
   if (sent === undefined) return { unavailable: "unsent", reason: "This call has not been sent to a model." };
   const prompt = promptOf(task);
   const { system, messages, tools } = prompt;
-  if (digestOfPrompt(textOfPrompt(prompt)) === sent) return { system, messages, tools, reply };
+  if (digestOfPrompt(textOfPrompt(prompt)) === sent)
+    return { system, messages: messages.map(flattened), tools, reply };
   if (!task.rehearsed) {
     const reason =
       "The prompt that was sent cannot be rebuilt: this version of Convoke would word it differently.";

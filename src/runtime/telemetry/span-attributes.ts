@@ -143,7 +143,7 @@ function contentOf(task: ModelTask): Attributes {
   };
 }
 
-function partsOf(message: Message): object[] {
+function partsOf(message: Message<{ text: string }>): object[] {
   if (message.role === "assistant") return message.parts.map(partOf);
   if (message.role === "user") return [{ type: "text", content: message.text }];
   return [{ type: "tool_call_response", id: message.callId, response: message.text }];
