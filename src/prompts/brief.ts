@@ -241,10 +241,10 @@ function resultsFor(place: Place): Part[] {
 }
 
 function proposalsFor(task: Task): Part[] {
-  const seat = lineage(task).find(isOnPanel);
-  if (!seat || isArbiter(seat) || task.parent?.kind === "agent") return [];
-  const proposals = proposalsBefore(seat);
-  const heading = `You are "${seat.spec.name}". The panel does not agree yet. Weigh these proposals, then keep or revise yours. Decline to refuse further rounds.`;
+  const member = lineage(task).find(isOnPanel);
+  if (!member || isArbiter(member) || task.parent?.kind === "agent") return [];
+  const proposals = proposalsBefore(member);
+  const heading = `You are "${member.spec.name}". The panel does not agree yet. Weigh these proposals, then keep or revise yours. Decline to refuse further rounds.`;
   return proposals.length > 0
     ? [material("proposals", "proposals", proposals, listed(proposals), heading)]
     : [];

@@ -45,7 +45,7 @@ function inWaves(tasks: readonly TaskView[]): Step[] {
   let waveEnd = Number.NEGATIVE_INFINITY;
   let waveName: string | undefined;
   return tasks.map((task) => {
-    // The calls of one turn, or the seats of one round, share the part of their ids before a dot.
+    // The calls of one turn, or the members of one round, share the part of their ids before a dot.
     const name = task.id.includes(".") ? task.id.split(".")[0] : undefined;
     if (name === undefined ? startOf(task) >= waveEnd : name !== waveName) [previous, wave] = [wave, []];
     wave.push(task.path);

@@ -11,9 +11,9 @@ export function Exchange({ run, tree, task }: SectionProps) {
   if (task.kind !== "panel") return null;
   const dissenting = new Set(run.dissent.map(({ path }) => path));
   const rounds = Map.groupBy(tree.childrenOf(task), ({ id }) => /^round-(\d+)/.exec(id)?.[1]);
-  return Array.from(rounds, ([number, seats]) => (
+  return Array.from(rounds, ([number, members]) => (
     <Section key={number ?? "arbiter"} title={number ? t("panel.round", { number }) : t("panel.arbiter")}>
-      {seats.map(({ path, name, status, output, error }) => (
+      {members.map(({ path, name, status, output, error }) => (
         <div key={path} className="said">
           <div className="actions">
             <StatusIcon status={status} />

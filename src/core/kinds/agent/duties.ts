@@ -9,27 +9,27 @@ import type { AgentTask } from "./index.js";
 /** What an agent owes, given where it stands. */
 
 /** A try under `checks` takes its role from the checked task. */
-function seatOf(task: Task): Task {
+function asMember(task: Task): Task {
   return task.parent && isTry(task) ? task.parent : task;
 }
 
 /** Its own output schema, or else the one that its role as a reviewer or a panel member needs. */
 export function expectedOutput(task: Task): JsonSchema | undefined {
-  const seat = seatOf(task);
+  const member = asMember(task);
   if (task.spec.output || task.kind !== "agent") return writtenOutput(task.spec);
-  return isReviewer(seat)
+  return isReviewer(member)
     ? VERDICT
-    : seat.parent?.kind === "panel"
-      ? writtenOutput(seat.parent.spec)
+    : member.parent?.kind === "panel"
+      ? writtenOutput(member.parent.spec)
       : undefined;
 }
 
 /** Members of teams and panels, and a router's that may decline, report a status and a confidence with their data. */
 export function reports(agent: AgentTask): boolean {
-  const seat = seatOf(agent);
-  if (isReviewer(seat) || isArbiter(seat)) return false;
-  if (seat.parent?.kind === "router") return agent.spec.declines !== undefined;
-  return seat.parent?.kind === "panel" || placeOf(agent)?.plan !== undefined;
+  const member = asMember(agent);
+  if (isReviewer(member) || isArbiter(member)) return false;
+  if (member.parent?.kind === "router") return agent.spec.declines !== undefined;
+  return member.parent?.kind === "panel" || placeOf(agent)?.plan !== undefined;
 }
 
 export function unmetRequirement({ spec, children }: AgentTask): string | undefined {

@@ -7,10 +7,10 @@ export function isArbiter({ role }: Task): boolean {
 }
 
 export function roundsOf({ children, spec }: PanelTask): Task[][] {
-  const seats = children.filter((child) => !isArbiter(child));
+  const members = children.filter((child) => !isArbiter(child));
   const size = spec.members.length;
-  return Array.from({ length: Math.ceil(seats.length / size) }, (_, round) =>
-    seats.slice(round * size, (round + 1) * size),
+  return Array.from({ length: Math.ceil(members.length / size) }, (_, round) =>
+    members.slice(round * size, (round + 1) * size),
   );
 }
 
@@ -45,8 +45,8 @@ export function positionOf({ spec }: PanelTask, output: Json = null): string {
 
 /** A member with no proposal counts as a vote against, so that a lone survivor is not a majority. */
 export function agreed(task: PanelTask, proposals: readonly Task[]): Task | undefined {
-  const seats = task.spec.members.length;
-  const needed = task.spec.decide === "majority" ? Math.floor(seats / 2) + 1 : seats;
+  const size = task.spec.members.length;
+  const needed = task.spec.decide === "majority" ? Math.floor(size / 2) + 1 : size;
   return proposals.find((one) => sideOf(task, outputOf(one), proposals).length >= needed);
 }
 
