@@ -67,7 +67,7 @@ export function httpTool<Given = unknown, Output = Json>(
         signal,
         redirect: "manual",
       });
-      return await resultOf(response, writes, redact);
+      return await readResponse(response, writes, redact);
     } catch (error) {
       if (error instanceof NotSent) unavailable(redact(describeError(error)));
       throw error;
@@ -102,7 +102,7 @@ function requestOf(template: string, method: string, given: Json): { target: URL
   return { target };
 }
 
-async function resultOf(
+async function readResponse(
   response: Response,
   writes: boolean,
   redact: (text: string) => string,
