@@ -20,7 +20,7 @@ export interface Sleeper<Subject> {
   hasRoom(): boolean;
   /** False passes it on to another process. Never rejects. */
   accepts?(subject: Subject): Promise<boolean>;
-  /** Takes up a place at once, before it awaits anything. Never rejects. */
+  /** Must reserve its capacity synchronously, before it awaits anything. Never rejects. */
   wake(subject: Subject): Promise<void>;
 }
 
@@ -29,7 +29,7 @@ const ADD_AGAIN_MS = 2000;
 const PASS_ON_MS = 50;
 const RETRY_MS = 250;
 
-/** A queue of jobs that say only "look at this". A job is done once it is heard: the claim is in the store. */
+/** A queue of jobs that only wake a process. A job completes on delivery, since the real claim is in the store. */
 export class Wakeups<Subject extends Keyed> {
   readonly #queue: Producer<Subject>;
   readonly #worker: Consumer<Subject>;
@@ -48,7 +48,7 @@ export class Wakeups<Subject extends Keyed> {
     void this.#fetchAll();
   }
 
-  /** Takes all that is due or soon will be. It is not waited for, since Redis may be away. */
+  /** Queues everything that is due or soon will be. It does not wait, since Redis may be down. */
   add(due: readonly Wakeup<Subject>[]): void {
     if (this.#adding) return;
     const now = Date.now();
@@ -79,7 +79,7 @@ export class Wakeups<Subject extends Keyed> {
     this.#room.ring();
   }
 
-  /** By hand, because runs that start here take up room too, and a full process must hold no job. */
+  /** Jobs are fetched manually, since runs started here use capacity too, and a full process must hold no job. */
   async #fetchAll(): Promise<void> {
     const worker = this.#worker;
     await worker.startStalledCheckTimer();
@@ -98,7 +98,7 @@ export class Wakeups<Subject extends Keyed> {
     }
   }
 
-  /** Resolves once the job has its place. If the next were fetched sooner, the two would race for it, whatever their ranks. */
+  /** Resolves once the job has capacity. Fetching the next sooner would let it overtake a job of better rank. */
   async #handle(job: Job<Subject, void>, token: string): Promise<void> {
     const { sleeper } = this;
     if ((await sleeper.accepts?.(job.data)) === false)

@@ -85,7 +85,7 @@ function requestOf(template: string, method: string, given: Json): { target: URL
   const rest = { ...input };
   const filled = template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
     const value = textOf(input[name] ?? "");
-    // These would name another resource than the one in the template.
+    // An empty value, "." or ".." would change which resource the path names.
     if (/^\.{0,2}$/.test(value))
       failWith("bad-input", `"${name}" is needed for the URL, and cannot be empty, "." or "..".`);
     delete rest[name];

@@ -13,7 +13,7 @@ import { isDoubtful } from "../core/policy/trust.js";
 import { type NodeSpec, readsRequests, type TeamSpec } from "../core/spec.js";
 import { isTopmost, lineage, nodeOf, type PlanTask, type Task, type TeamTask } from "../core/state.js";
 
-/** The person whom a lesson comes from, by way of their run or by their say-so. Any one person's weight is bounded. */
+/** The person whose run or correction a lesson comes from. Each person's influence is limited. */
 export interface Source {
   readonly person: string;
   readonly isOpinion: boolean;
@@ -52,7 +52,7 @@ export interface CacheScope {
   readonly contracts: string;
 }
 
-/** For a team that is done. Only the lead's plans teach, so a guess that nobody challenged teaches nothing. */
+/** The lessons of a finished team. Only the lead's plans teach, never the classifier's own guesses. */
 export function planLessons(team: TeamTask): (ExampleLesson | PlanLesson)[] {
   const plans = plansOf(team);
   const [graph, ...later] = plans.filter(({ source, redoes }) => source === "lead" && !redoes);

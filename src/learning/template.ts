@@ -18,7 +18,7 @@ export function wordingOf(request: string): string {
   return words.join(" ").replace(/[.。]$/, "");
 }
 
-/** Whether a task's input has a literal that is made of the request's words, or shares a telling one with it. */
+/** Whether a task's input has a literal that is made of the request's words, or shares a distinctive one. */
 export function holdsValueOf(plan: Plan, request: string): boolean {
   const said = new Set(wordsOf(request).map((word) => word.toLowerCase()));
   const isSaid = (word: string): boolean => said.has(word.toLowerCase());

@@ -1,7 +1,7 @@
 import { isObject } from "../core/json.js";
 import type { ModelConfig } from "./config.js";
 
-/** How a turn with tools went. It is improper if it has a call written as text, or a made-up identifier. */
+/** How a turn with tools went. It is improper if a call was written as text, or an identifier was made up. */
 export type Conduct = "proper" | "improper" | "constrained";
 
 /**
@@ -14,7 +14,7 @@ export interface Calling {
   saw(model: string, tenant: string, conduct: Conduct): void;
 }
 
-/** Constrained turns slowly pay off a slip, so that a model which slipped once is tried natively again. */
+/** Constrained turns slowly earn credit back, so that a model which erred once is tried natively again. */
 const CREDIT: Readonly<Record<Conduct, number>> = { proper: 32, improper: -32, constrained: 1 };
 /** Credit counts only up to here, so that a server which has changed is soon noticed. */
 const MOST_CREDIT = 8 * CREDIT.proper;

@@ -51,7 +51,7 @@ function flawOf(condition: string, scope: Scope): string | undefined {
   if (/\s/.test(text) && (typeof known === "string" || known.type.some(isUnknown))) return expression;
   if (typeof known === "string") return `${quote(text)} leads nowhere: ${known}`;
   const type = known.declared.some(isUnknown) ? known.type : known.declared;
-  // Of a value that may be absent, a condition may well ask whether it is there. Of a reply or an `each`, it hardly does.
+  // A condition may test whether an optional value is present. For a reply or an `each`, that is unlikely to be meant.
   const mayAskIfThere = known.optional && !type.some((form) => isReply(form) || form.is === "list");
   if (mayAskIfThere || type.length === 0 || !type.every(isAlwaysTruthy)) return undefined;
   const what = type.every(isReply) ? "a reply in words" : describeType(type);

@@ -195,7 +195,7 @@ function sourcesOf(field: WantedField, consumer: string | undefined, board: Boar
   for (const source of board.findFields(field).filter(({ head }) => head !== consumer)) {
     const taken = echoedField(board.members.get(source.head), field.name);
     if (!taken) origins.push(source);
-    // A member that must be given the field can never be the first to have it.
+    // A member that requires the field as input cannot be its original source.
     else if (!taken.required) echoes.push(source);
   }
   return origins.length > 0 ? origins : echoes;
@@ -237,7 +237,7 @@ function taskOf({ name, description }: Member, { template, links }: Wired, essen
   };
 }
 
-/** A member such as text -> text does nothing but change its fields, so passing it over would be a guess. */
+/** A member such as text -> text only changes its fields, so a plan that skipped it would be a guess. */
 function bypassed(unused: readonly Member[], contracts: readonly (Json | undefined)[]): string[] {
   const inUse = new Set(contracts.flatMap((schema) => fieldNamesOf(typeOfSchema(schema))));
   return unused.flatMap((member) => {

@@ -18,7 +18,7 @@ export interface Wiring {
   readonly graph: Graph;
 }
 
-/** Look-ups are no source: code chose them before anyone read the request, so a field there may be of something else. */
+/** Look-ups are not used as sources: they run before the request is read, so their fields may be about something else. */
 export function wiringOf({ heads }: Scope, graph: Graph): Wiring {
   const wholes: [string, Type][] = [];
   const items = new Map<string, [string, Type][]>();

@@ -165,6 +165,6 @@ function withAnswers(work: Work, mayAnswer: boolean): Work {
 
 function inputFor(member: Member, reference: JsonSchema): JsonSchema {
   if (member.input || !readsDescription(member)) return inputSchema(member.input, reference);
-  // Its description says what to do, so all that it can want besides is data.
+  // The task's description says what to do, so its input can only be data.
   return either([reference, { type: "array", items: reference, maxItems: 4 }, { type: "null" }]);
 }

@@ -73,7 +73,7 @@ function teamWritesFor(task: Task): Part[] {
   const answers = returnedIds(plan).includes(planned.id);
   const mayRepeat = task.spec.writes && planned.step?.input === "$input";
   const writes = answers || mayRepeat || team.spec.lookUps ? writesBy(plansOf(team), planned.createdSeq) : [];
-  // One with nothing to go on but others' results could take them for a sign that something was done.
+  // A member that sees only others' results might take them as proof that a write was made.
   const mayAssume = answers && team.spec.writes && planned.step?.needs.length;
   return writes.length === 0 && mayAssume
     ? [{ kind: "result", from: [team.path], words: NO_WRITES }]
@@ -153,7 +153,7 @@ function taskFor(task: Task, place: Place | undefined): Part[] {
   return words ? [{ kind: "task", from: [place?.graph.path ?? task.path], words }] : [];
 }
 
-/** An input that came from other tasks is data. One from the requester or a caller says what to do. */
+/** Input from other tasks is marked as data. Input from the requester or a caller is an instruction. */
 function inputFor(task: Task, place: Place | undefined, input: Json, standsAlone: boolean): Part[] {
   if (input === null) return [];
   const from = sourcesOfInput(task, place);

@@ -210,7 +210,7 @@ export async function guardWordsTo(
 async function everyText(value: Json, guard: TextGuard, isAsked: (name: string) => boolean): Promise<Json> {
   if (typeof value === "string") return guard(value);
   if (typeof value === "number") {
-    // A card number is as much one where it was sent without quotes.
+    // Numbers are guarded too, since a card number may be sent without quotes.
     const clean = await guard(String(value));
     return clean === String(value) ? value : clean;
   }
@@ -223,7 +223,7 @@ async function everyText(value: Json, guard: TextGuard, isAsked: (name: string) 
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** For a caller that is still there to be told: what a schema or guard refuses becomes an error. */
+/** Turns a refusal by a schema or guard into an error, for a caller that is waiting for the reply. */
 export async function refusedAsError<Value>(admitting: Promise<Value>): Promise<Value> {
   try {
     return await admitting;

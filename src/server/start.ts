@@ -12,7 +12,7 @@ import { Label } from "./schemas.js";
 
 /** Ids of this shape come only from an Idempotency-Key, so nobody can claim or test for another's. */
 const DERIVED = /^k-[0-9a-f]{32}$/;
-/** A schedule's tick, which a run of that id would stand in for. */
+/** The id of a scheduled run. A caller who used one could stop that tick from running. */
 const TICK = /@\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 
 /** What another protocol carries in its own way. */

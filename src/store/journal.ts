@@ -92,7 +92,7 @@ export class SqlJournal {
       started_at: commit.at,
       updated_at: commit.at,
     };
-    // New runs rank before all others, since inserting one may wait for whoever has locked its id.
+    // New runs are written first, since an insert may wait for whoever has locked the same id.
     return this.#group.add(`new ${JSON.stringify([tenant, run.id])}`, true, async (batch) => {
       const [inserted, pinned] = await Promise.all([
         this.#queries.insertRun(batch.tx, row),

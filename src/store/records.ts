@@ -35,7 +35,7 @@ interface Shares {
 
 /** By the router or team that the members worked for. */
 export function memberRecords(db: Db) {
-  // A kind's clock is the number of its results. A row keeps its counts as of its own last one.
+  // Records fade by the number of later results, not by time. A row's counts are as of its own last result.
   const faded = async (tenant: string, kind?: string): Promise<Shares[]> => {
     const rows = await rowsOf(db, "records", { tenant, kind }).selectAll().execute();
     const clocks = new Map<string, number>();

@@ -34,7 +34,7 @@ export interface IndexRows {
   readonly status: RunStatus;
   readonly statusChanged: boolean;
   readonly usage: Usage;
-  /** Whether a task finished, which shows that the run is not what kills its workers. */
+  /** Whether a task finished, which shows that this run is not what crashes its workers. */
   readonly progressed: boolean;
   /** By path: the task's open ask, or nothing where it no longer has one. */
   readonly asks: ReadonlyMap<string, (Ask & Worded) | undefined>;
@@ -189,7 +189,7 @@ export function dayOf(at: number): string {
   return iso(at).slice(0, 10);
 }
 
-/** Only a result that nothing clouds is worth serving again. */
+/** Only a complete result that is not in doubt is cached. */
 function cacheRowOf(task: Task, key: string, at: number): CacheRow[] {
   const { end, spec, confidence } = task;
   if (end?.status !== "done" || end.cached || !spec.cache || isDoubtful(task, confidence) || isClouded(task))

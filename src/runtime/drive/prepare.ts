@@ -59,7 +59,7 @@ export async function prepareTask(services: Services, task: Task, own?: OwnPart)
   return [...copies, { ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
 }
 
-/** It matters only for a member that can write: its writes then go to a person first. */
+/** Checked only for a member that can write. If its record is weak, its writes need approval. */
 async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> {
   const { tenant, requester, forgets } = task.run.start;
   const kind = task.spec.writes && !forgets ? employerOf(task) : undefined;

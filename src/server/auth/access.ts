@@ -29,7 +29,7 @@ export async function findReadable({ hub, caller }: Asking, id: string): Promise
   const { requester, thread } = summary;
   const mayRead =
     has(caller, "viewer") ||
-    // The input and output of a run that a worker asked for are inner values of the run above it.
+    // A delegated run's input and output are internal to the run that delegated it.
     (requester === caller.user && !header.delegated) ||
     (thread !== undefined && isMember(caller, await hub.services.store.threads.find(tenant, thread))) ||
     (has(caller, "approver") && hasAsked((await loadRun(hub.services, header.key)).state, caller));
@@ -56,7 +56,7 @@ export function readerFor(caller: Me): Reader | undefined {
   return { decides: (ask) => !barrier(caller, ask), isApprover: has(caller, "approver") };
 }
 
-/** On whose authority the caller steers a run. Nothing for an admin, who has the operator's. */
+/** "requester" where the caller acts as one. Undefined for an admin, who acts as an operator. */
 export function authorityOf(caller: Me): "requester" | undefined {
   return has(caller, "admin") ? undefined : "requester";
 }
@@ -76,7 +76,7 @@ function isAddressed(caller: Me, to: string | undefined): boolean {
 export function barrier(caller: Me, { kind, to, requester }: Ask): InboxAsk["barred"] {
   if (!isAddressed(caller, to)) return to === undefined ? "not-approver" : "not-addressed";
   if (has(caller, "admin")) return undefined;
-  // A question wants facts from its addressee. Every other ask lets work go ahead, and needs a second person.
+  // A question only asks its addressee for facts. Any other ask authorises work, so it needs a second person.
   if (kind === "question")
     return has(caller, "requester") || has(caller, "approver") ? undefined : "not-approver";
   if (!has(caller, "approver")) return "not-approver";

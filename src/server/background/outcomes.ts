@@ -19,8 +19,8 @@ export const WaitQuery = z.strictObject({
 });
 
 /**
- * Does something to a run, then waits as long as `?wait=` says. The place to wait in is taken first,
- * so a request that is refused for want of one has changed nothing.
+ * Acts on a run, then waits as long as `?wait=` says. The slot for waiting is taken first, so a request that is refused
+ * for lack of one has changed nothing.
  */
 export async function thenWait(
   { hub, caller, query, http }: Call<z.infer<typeof WaitQuery>>,

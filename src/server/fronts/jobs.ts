@@ -38,7 +38,7 @@ export function offeredAs(call: Call, name: string): NodeSpec {
 
 type Standing = Pick<RunView, "status" | "asks" | "waits">;
 
-/** Whether it moves with nobody's help: it is running, or waits only for a time or a remote agent. */
+/** Whether the run continues unaided: it is running, or waits only for a time or a remote agent. */
 export function goesOn({ status, asks, waits }: Standing): boolean {
   if (status !== "waiting") return status === "running";
   return asks.length === 0 && waits.every(({ signal }) => signal === undefined);
@@ -78,7 +78,7 @@ export async function settled(
   return runView(call, await thenWait({ ...call, query: { wait } }, act, until));
 }
 
-/** For work that a stream will follow: a request that is refused its stream must have changed nothing. */
+/** Checks for room for a stream before acting, so that a refused request has changed nothing. */
 export async function beforeStream<Result>(
   { hub, caller, http }: Call,
   act: () => Promise<Result>,

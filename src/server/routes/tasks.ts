@@ -115,7 +115,7 @@ function assertMayAsk({ services }: Hub, { spec }: ToolTask, name: string): void
     );
     throw new Refusal("not-found", `Nothing named "${name}" can be started here.${hint}`);
   }
-  // Nobody approves a read, and it is retried freely.
+  // A read needs no approval and is retried freely, so it may not delegate a write.
   if (target.spec.writes && !spec.writes) {
     throw new Refusal(
       "forbidden",

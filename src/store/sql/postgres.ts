@@ -85,7 +85,7 @@ async function settled(work: readonly Promise<unknown>[]): Promise<void> {
   await Promise.all(work).finally(() => Promise.allSettled(work));
 }
 
-/** Takes statements down, to be sent later. */
+/** Collects statements, to be sent later. */
 function recorder(): { readonly db: Db; readonly queries: CompiledQuery[] } {
   const queries: CompiledQuery[] = [];
   const executeQuery = async <Row>(compiled: CompiledQuery): Promise<QueryResult<Row>> => {

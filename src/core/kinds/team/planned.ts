@@ -8,7 +8,7 @@ export function plansOf(task: TeamTask): PlanTask[] {
   return task.children.filter((child) => child.kind === "plan");
 }
 
-/** For each id, the task of the latest plan that has it, among the plans before the child `before`. */
+/** For each id, its task in the latest plan that has one, among the plans before the child `before`. */
 export function standingTasks(task: TeamTask, before = Number.POSITIVE_INFINITY): Task[] {
   const latest = new Map<string, Task | undefined>();
   for (const graph of plansOf(task).filter(({ index }) => index < before)) {
@@ -59,14 +59,14 @@ export function sourceIn(graph: GraphTask, name: string): Json | undefined {
   return outputOf(sourceTask(graph, name));
 }
 
-/** Of these plans, which are nearest first: the outermost's come first. */
+/** The constraints of these plans, outermost first. The plans are given nearest first. */
 export function constraintsOf(plans: readonly PlanTask[]): string[] {
   return [...new Set(plans.toReversed().flatMap(({ plan }) => plan.constraints ?? []))];
 }
 
 export const GOAL_LENGTH = 2000;
 
-/** Where a plan states no goal, a request in words is one. A structured request travels only by its fields. */
+/** The plan's goal, or else the request if that is text. A structured request is passed only by its fields. */
 export function goalOf({ plan, parent }: PlanTask): string {
   return (
     plan.goal ??
