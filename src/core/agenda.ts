@@ -29,11 +29,13 @@ export function newAgenda(): Agenda {
   };
 }
 
-export function watch(task: Task, subject: string): void {
+/** Has the task decided again when the subject changes. It gives no events, for a `decide` to return. */
+export function watch(task: Task, subject: string): [] {
   const { watchers } = task.run.agenda;
   const others = watchers.get(subject);
   if (others) others.push(task);
   else watchers.set(subject, [task]);
+  return [];
 }
 
 export function notify(agenda: Agenda, subject: string): void {

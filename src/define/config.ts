@@ -1,6 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { modelSettingsOf } from "../core/kinds/index.js";
+import { embeddingsOf } from "../core/kinds/router/picks.js";
 import type { Limits, NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { type ModelConfig, settingsOf } from "../models/config.js";
@@ -159,7 +160,7 @@ export async function checkPrices(
       throw is.badOption(`${spec.kind} "${spec.name}"`, [], problem);
     };
     for (const model of modelsOf(spec, config.cheapModel)) if (!(await models.priceOf(model))) refuse(model);
-    const name = spec.kind === "router" ? spec.embeddings : undefined;
+    const name = embeddingsOf(spec);
     if (name !== undefined && !(await (await embedderFor(config, name)).isPriced())) refuse(name);
   }
 }
@@ -177,8 +178,8 @@ export async function checkModelForms(config: Config, all: readonly Runnable[]):
     if (isNamed(model)) settingsOf(name, model);
   }
   for (const { spec } of all) {
-    if (spec.kind !== "router" || spec.embeddings === undefined) continue;
-    await embedderFor(config, spec.embeddings).catch((error) => blame(spec, error));
+    const name = embeddingsOf(spec);
+    if (name !== undefined) await embedderFor(config, name).catch((error) => blame(spec, error));
   }
 }
 

@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { digest } from "../core/digest.js";
 import type { FailedAttempt } from "../core/events.js";
 import { isProse, type Json, preview } from "../core/json.js";
-import { placeOf } from "../core/kinds/graph/place.js";
+import { placeOf, plansAbove } from "../core/kinds/graph/place.js";
 import { constraintsOf, goalOf } from "../core/kinds/team/planned.js";
 import { writtenOutput } from "../core/spec.js";
 import { lineage, type ToolTask } from "../core/state.js";
@@ -59,7 +59,7 @@ export function taskMessage(
 
 /** What a remote agent is told besides its input. */
 function describeTask(task: ToolTask): { goal?: string; constraints: string[]; description?: string } {
-  const plans = lineage(task).filter((above) => above.kind === "plan");
+  const plans = plansAbove(task);
   const [nearest] = plans;
   return {
     goal: nearest && goalOf(nearest),

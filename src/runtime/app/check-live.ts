@@ -1,4 +1,5 @@
 import { ConvokeError, messageOf } from "../../core/errors.js";
+import { embeddingsOf } from "../../core/kinds/router/picks.js";
 import type { CallUsage } from "../../core/model.js";
 import { reachableFrom } from "../../define/catalog.js";
 import { CONFIG_RULES, type Config, checkConfig, modelsOf } from "../../define/config.js";
@@ -31,7 +32,7 @@ export async function checkLive(config: Config): Promise<LiveReport> {
   ]);
   const embedders = new Set([
     ...Object.keys(embeddings),
-    ...specs.flatMap((spec) => (spec.kind === "router" ? (spec.embeddings ?? []) : [])),
+    ...specs.flatMap((spec) => embeddingsOf(spec) ?? []),
   ]);
   const probed = await Promise.all([
     ...Array.from(writers, (name) =>

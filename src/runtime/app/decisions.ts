@@ -1,6 +1,6 @@
 import { ConvokeError } from "../../core/errors.js";
 import { isObject, type Json, textOf } from "../../core/json.js";
-import { boundOf, unboundOf } from "../../core/kinds/tool/spec.js";
+import { unboundOf, withBound } from "../../core/kinds/tool/spec.js";
 import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../../core/policy/asks.js";
 import type { RunState, Task } from "../../core/state.js";
 import { checkPlan } from "../../planning/check.js";
@@ -134,11 +134,11 @@ function answerOf({ kind, input }: OpenAsk, value: Json): Json {
 async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, value: Json): Promise<Json> {
   const edited = unboundOf(task, value);
   await fitting(task.spec.input, edited, "The edited input");
-  const was = isObject(ask.input) ? ask.input : {};
-  const bound = boundOf(task);
-  const kept = Object.entries(was).filter(([key]) => bound.includes(key));
-  const whole = isObject(edited) ? { ...edited, ...Object.fromEntries(kept) } : edited;
-  await fitting(catalog.find(task.spec.name)?.code.input, whole, "The edited input");
+  await fitting(
+    catalog.find(task.spec.name)?.code.input,
+    withBound(task, edited, ask.input),
+    "The edited input",
+  );
   return edited;
 }
 

@@ -1,6 +1,8 @@
 /** All that a cached result depends on apart from its request, so that a deploy which changes any of it starts afresh. */
+
 import { digest } from "../../core/digest.js";
 import { isObject } from "../../core/json.js";
+import { embeddingsOf } from "../../core/kinds/router/picks.js";
 import type { NodeSpec } from "../../core/spec.js";
 import { reachableFrom } from "../../define/catalog.js";
 import { type Config, modelsOf } from "../../define/config.js";
@@ -57,8 +59,8 @@ function modelsBehind(spec: NodeSpec, { models = {}, embeddings = {}, cheapModel
     if (typeof model === "object" && "fallbacks" in model)
       for (const fallback of model.fallbacks ?? []) names.add(fallback);
   }
-  if (spec.kind === "router" && spec.embeddings)
-    found.push(describeModel(embeddings[spec.embeddings] ?? spec.embeddings));
+  const embedder = embeddingsOf(spec);
+  if (embedder) found.push(describeModel(embeddings[embedder] ?? embedder));
   return found;
 }
 

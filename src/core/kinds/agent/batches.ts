@@ -13,7 +13,7 @@ const BYTES_PER_CONTEXT_TOKEN = 2.4;
 export function inBatch(task: AgentTask): Event[] | undefined {
   const { batch, path } = task;
   if (!batch) return startBatch(task);
-  if (!batch.end) return waitFor(task, batch.path);
+  if (!batch.end) return watch(task, batch.path);
   if (batch.end.status !== "done") return [failLike(task, batch)];
   const answers = outputOf(batch);
   const value = isObject(answers) ? answers[task.id] : undefined;
@@ -36,7 +36,7 @@ function startBatch(task: AgentTask): Event[] | undefined {
   const group: Task[] = [];
   for (let at = from; at < Math.min(from + size, each.input.length); at++) {
     const item = each.children[at];
-    if (!item || (!item.end && item.phase === "preparing")) return waitFor(task, `${each.path}/${at}`);
+    if (!item || (!item.end && item.phase === "preparing")) return watch(task, `${each.path}/${at}`);
     if (isUnasked(item)) group.push(item);
   }
   let room = spec.contextTokens * BYTES_PER_CONTEXT_TOKEN;
@@ -54,9 +54,4 @@ function isUnasked(item: Task): boolean {
   if (item.kind !== "agent" || item.end || item.stopping || item.batch || item.children.length > 0)
     return false;
   return attachmentsIn(item.run, item.input ?? null).length === 0;
-}
-
-function waitFor(task: Task, path: string): Event[] {
-  watch(task, path);
-  return [];
 }

@@ -17,8 +17,7 @@ export function beforeItem(task: Task): Event[] | undefined {
     // An item that failed is reported by its own step first, so that the run names the true cause.
     if (each.end) return [failLike(task, each)];
     watch(task, `${each.path}/${task.index}`);
-    watch(task, each.path);
-    return [];
+    return watch(task, each.path);
   }
   return undefined;
 }

@@ -43,8 +43,7 @@ export function sharedSummary(task: ModelTask): Event[] | undefined {
   if (!first || first === task) return undefined;
   if (first.end?.status === "done") return [{ type: "task.done", path: task.path, value: first.end.output }];
   if (first.end) return [failLike(task, first)];
-  watch(task, first.path);
-  return [];
+  return watch(task, first.path);
 }
 
 /** What was made of a task's reply, if it is a model call that has one. */

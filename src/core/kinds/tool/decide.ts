@@ -49,7 +49,7 @@ function untilDeadline(task: ToolTask, deadline: Instant, now: Instant): Event[]
 
 function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   const original = task.attempts === 0 ? originalOf(task) : undefined;
-  if (original && !original.end) return waitFor(task, original.path);
+  if (original && !original.end) return watch(task, original.path);
   if (original?.end?.status === "done" && !isOverwritten(original)) {
     const { output: value, summary } = original.end;
     return [{ type: "task.done", path: task.path, value, summary, replayOf: original.path }];
@@ -68,7 +68,7 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
     return [openAsk(task, { kind: "approval", message, value: task.given ?? task.input }, audience, now)];
   }
   const ahead = task.spec.effect === "read" ? undefined : writeAhead(task);
-  if (ahead !== undefined) return waitFor(task, ahead);
+  if (ahead !== undefined) return watch(task, ahead);
   // A person who approved this call has seen its arguments.
   const edited = task.spec.writes && !audience && task.attempts === 0 ? editBefore(task) : undefined;
   if (edited) {
@@ -82,11 +82,6 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
 function isHeldByRestore({ run: { restoredAt }, spec, decisions }: ToolTask): boolean {
   if (restoredAt === undefined || spec.effect === "read") return false;
   return !decisions.some(({ ask, at }) => ask.kind === "outcome-unknown" && at >= restoredAt);
-}
-
-function waitFor(task: ToolTask, path: string): Event[] {
-  watch(task, path);
-  return [];
 }
 
 /** If the edited arguments need a different approver, that approver is asked too. */

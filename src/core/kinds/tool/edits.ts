@@ -2,14 +2,14 @@
 
 import type { Failure } from "../../errors.js";
 import type { Event } from "../../events.js";
-import { canonical, isObject, leavesOf, textOf } from "../../json.js";
+import { canonical, leavesOf, textOf } from "../../json.js";
 import { type Decision, openAsk } from "../../policy/asks.js";
 import { parseReference } from "../../references.js";
 import type { Instant, Task, ToolTask } from "../../state.js";
 import { type Words, wordsOf } from "../../words/say.js";
 import { needsOf } from "../graph/inputs.js";
 import { placeOf } from "../graph/place.js";
-import { unboundOf } from "./spec.js";
+import { unboundOf, withBound } from "./spec.js";
 
 /** The decision that gave a call its present arguments, if those differ from what was first asked for. */
 export function editOf(task: Task): Decision | undefined {
@@ -35,11 +35,7 @@ export function askEditorAgain(task: ToolTask, refusal: Failure, now: Instant): 
   const edit = editOf(task);
   if (!edit || task.uncertain) return undefined;
   const { input, to, escalateTo, openedAt, expiresAt } = edit.ask;
-  // The ask's input holds the bound arguments, which an edit leaves out.
-  const own = unboundOf(task, input ?? null);
-  const bound =
-    isObject(input) && isObject(own) ? Object.entries(input).filter(([key]) => !(key in own)) : [];
-  const value = isObject(edit.value) ? { ...edit.value, ...Object.fromEntries(bound) } : edit.value;
+  const value = withBound(task, edit.value ?? null, input);
   const message: Words = {
     code: "edit-refused",
     name: task.spec.name,

@@ -27,8 +27,7 @@ export function decideWait(task: WaitTask, now: Instant): Event[] {
     return [fail(task, { code: "expired", ...worded({ code: "no-signal", signal }) })];
   }
   if (until !== undefined) setTimer(task, until, false);
-  watch(task, signalSubject(signal));
-  return [];
+  return watch(task, signalSubject(signal));
 }
 
 /** A signal is sent only once, so redone work gets the signals that it used before, in order. */
