@@ -1,24 +1,13 @@
 import { z } from "zod";
 import { ConvokeError } from "../core/errors.js";
-import { type CaseResult, type Comparison, type Measured, metricsOf, passRateOf } from "./report.js";
+import { type CaseResult, type Comparison, Measured, metricsOf, passRateOf } from "./report.js";
 
 /** All that a comparison needs of an earlier report. */
 export interface Baseline {
   readonly cases: readonly { readonly id: string; readonly trials: readonly Measured[] }[];
 }
 
-const Trial = z.object({
-  passed: z.boolean(),
-  firstTry: z.boolean(),
-  replanned: z.boolean(),
-  intervened: z.boolean(),
-  tokens: z.number(),
-  usd: z.number().nullable(),
-  ms: z.number(),
-  scores: z.record(z.string(), z.number()),
-  prompts: z.array(z.string()),
-});
-const Saved = z.object({ cases: z.array(z.object({ id: z.string(), trials: z.array(Trial).min(1) })) });
+const Saved = z.object({ cases: z.array(z.object({ id: z.string(), trials: z.array(Measured).min(1) })) });
 
 /** A report without its outputs and arguments, which are large and may be private. */
 export function baselineOf(report: unknown, name = "The baseline"): Baseline {

@@ -1,21 +1,23 @@
+import { z } from "zod";
 import type { Json } from "../core/json.js";
 import type { TaskStatus } from "../views/types.js";
 
 /** What is counted of one run of one case. */
-export interface Measured {
-  readonly passed: boolean;
+export const Measured = z.object({
+  passed: z.boolean(),
   /** It passed with no retry, redo, rework or replan. */
-  readonly firstTry: boolean;
-  readonly replanned: boolean;
-  readonly intervened: boolean;
-  readonly tokens: number;
-  readonly usd: number | null;
-  readonly ms: number;
+  firstTry: z.boolean(),
+  replanned: z.boolean(),
+  intervened: z.boolean(),
+  tokens: z.number(),
+  usd: z.number().nullable(),
+  ms: z.number(),
   /** Each from 0 to 1. */
-  readonly scores: Readonly<Record<string, number>>;
+  scores: z.record(z.string(), z.number()).readonly(),
   /** The system prompts that it used, as `agent@version`. */
-  readonly prompts: readonly string[];
-}
+  prompts: z.array(z.string()).readonly(),
+});
+export type Measured = Readonly<z.infer<typeof Measured>>;
 
 export interface Trial extends Measured {
   readonly faults: readonly string[];

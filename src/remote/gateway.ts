@@ -3,6 +3,7 @@ import { messageOf } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { ToolSpec } from "../core/spec.js";
 import type { ToolTask } from "../core/state.js";
+import type { Bid } from "../routing/auction.js";
 import { failAs, failWith, unavailable } from "../tools/failures.js";
 import { failUnanswered } from "../tools/http-failures.js";
 import { chainOf, loopIn } from "./chain.js";
@@ -13,7 +14,7 @@ import { noteHealth } from "./registry.js";
 import type { RemoteServices } from "./remotes.js";
 import { roster } from "./roster.js";
 import { Undelivered, waitAskedBy } from "./transport.js";
-import type { Bid, RemoteReply, Remotes } from "./types.js";
+import type { RemoteReply, Remotes } from "./types.js";
 import { candidatesFor, type Worker, workersOf } from "./workers.js";
 
 type Attempt = Parameters<Remotes["call"]>[1];

@@ -3,15 +3,17 @@
 import { hash } from "node:crypto";
 import { digest } from "../core/digest.js";
 import type { FailedAttempt } from "../core/events.js";
-import { isProse, type Json, preview } from "../core/json.js";
+import { isProse, preview } from "../core/json.js";
 import { placeOf, plansAbove } from "../core/kinds/graph/place.js";
 import { constraintsOf, goalOf } from "../core/kinds/team/planned.js";
 import { writtenOutput } from "../core/spec.js";
 import { lineage, type ToolTask } from "../core/state.js";
+import type { AttemptRow } from "../store/remote/attempts.js";
 import { iso } from "../views/asks.js";
 import { chainOf, spanIdOf } from "./chain.js";
 import type { Result, TaskMessage } from "./protocol.js";
 import type { RemoteServices } from "./remotes.js";
+import type { RemoteResult } from "./types.js";
 
 export function taskIdOf({ run, path }: ToolTask, attempt: number): string {
   return digest(JSON.stringify([run.start.key, path, attempt]));
@@ -68,17 +70,21 @@ function describeTask(task: ToolTask): { goal?: string; constraints: string[]; d
   };
 }
 
-export interface Output {
-  readonly output: Json;
-  readonly summary?: string;
-  readonly confidence?: number;
+/** The attempt that a row of the store is about. */
+export function refOf({ run, path, attempt }: Pick<AttemptRow, "run" | "path" | "attempt">) {
+  return { key: run, path, attempt };
+}
+
+/** A worker has gone with the task in hand, so a write may have been made. */
+export function workerLost({ spec }: ToolTask, message: string): FailedAttempt {
+  return { failure: { code: "worker-lost", message, retryable: true }, uncertain: spec.writes || undefined };
 }
 
 /** The protocol gives these two refusals a meaning. Any other code is the worker's own. */
 export const HANDS_BACK: readonly string[] = ["declined", "false-premise"];
 
 /** A worker's words go in the journal, so they are cut short, and cleared of its token. */
-export function settlementOf(given: Result, writes: boolean, token?: string): Output | FailedAttempt {
+export function settlementOf(given: Result, writes: boolean, token?: string): RemoteResult | FailedAttempt {
   const result: Result = token ? JSON.parse(JSON.stringify(given).replaceAll(token, "[redacted]")) : given;
   if (result.status === "done") {
     const { output, summary, confidence } = result;

@@ -12,11 +12,15 @@ export interface Registered {
   readonly healthy: boolean;
 }
 
-export type { Bid };
+export interface RemoteResult {
+  readonly output: Json;
+  readonly summary?: string;
+  readonly confidence?: number;
+}
 
 /** What a worker said, unless it said that it failed. */
 export type RemoteReply =
-  | { readonly output: Json; readonly summary?: string; readonly confidence?: number }
+  | RemoteResult
   /** It will call back. `at` names the replica, so that it can be told of a cancel. */
   | { readonly accepted: { readonly at: string } };
 

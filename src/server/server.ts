@@ -53,7 +53,7 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
   const { faults } = hub.services;
   faults.log = (err) => log.error({ err }, err.message);
   const webhooks = new Webhooks(hub);
-  const stopSweeping = sweepReplicas(hub.services);
+  const sweep = sweepReplicas(hub.services);
   const stopObserving = hub.services.feed.observe((run, events) => {
     hub.metrics.countEvents(run, events);
     logEvents(log, run, events);
@@ -102,7 +102,8 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
     close() {
       stopObserving();
       hub.holds.close();
-      closing ??= stopSweeping()
+      closing ??= sweep
+        .stop()
         .then(() => webhooks.close())
         .finally(() => {
           faults.log = undefined;

@@ -32,10 +32,7 @@ export async function startFor(
   const { hub, caller } = call;
   const { tenant, user } = caller;
   const contracts = hub.app.contracts();
-  const exposed = contracts.filter((contract) => contract.exposed).map((contract) => contract.name);
-  if (!exposed.includes(name)) {
-    throw new Refusal("not-found", `Nothing named "${name}" can be started here.${suggest(name, exposed)}`);
-  }
+  startable(hub.services.config.runs ?? [], name);
   if (
     thread !== undefined &&
     !isMember(caller, await readableThread(call, thread)) &&
@@ -68,6 +65,18 @@ export async function startFor(
     await store.threads.touch({ tenant, id: thread }, { name, title, at: clock.now() });
   }
   return run;
+}
+
+/** The one of these that has the name. */
+export function startable<One extends { readonly name: string }>(
+  all: readonly One[],
+  name: string,
+  problem = `Nothing named "${name}" can be started here.`,
+): One {
+  const names = all.map((one) => one.name);
+  const found = all[names.indexOf(name)];
+  if (found) return found;
+  throw new Refusal("not-found", problem + suggest(name, names));
 }
 
 function idOf(

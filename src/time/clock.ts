@@ -59,3 +59,30 @@ export class Bell {
     this.#rung = false;
   }
 }
+
+export interface Loop {
+  /** Cuts the present pause short. */
+  ring(): void;
+  /** Resolves once the round under way has ended. */
+  stop(): Promise<void>;
+}
+
+/** Does `work`, which must not throw, now and again after each pause of `ms`. */
+export function repeat(clock: Clock, ms: number, work: () => Promise<void>, background?: boolean): Loop {
+  const bell = new Bell();
+  let stopped = false;
+  const running = (async () => {
+    while (!stopped) {
+      await work();
+      const cancel = clock.after(ms, bell.ring, background);
+      await bell.wait(clock);
+      cancel();
+    }
+  })();
+  const stop = (): Promise<void> => {
+    stopped = true;
+    bell.ring();
+    return running;
+  };
+  return { ring: bell.ring, stop };
+}

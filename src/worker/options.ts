@@ -2,7 +2,7 @@ import type { Json } from "../core/json.js";
 import type { Config } from "../define/config.js";
 import * as is from "../define/options.js";
 import type { Awaitable, Duration } from "../define/runnable.js";
-import type { Bid } from "../remote/types.js";
+import type { Bid } from "../routing/auction.js";
 
 export interface WorkerOptions {
   /** The server to register with. Without one, the worker waits for a config's `remote()` to call it. */

@@ -1,5 +1,6 @@
 /** Who may see and do what, within their tenant. Every route that touches a run or an ask asks here. */
 import type { RunState } from "../../core/state.js";
+import type { Language } from "../../core/words/say.js";
 import { loadRun } from "../../runtime/amend.js";
 import type { Run } from "../../runtime/app/run.js";
 import type { RunHeader } from "../../store/journal.js";
@@ -8,6 +9,7 @@ import type { Reader } from "../../views/requester.js";
 import type { Ask, RunSummary } from "../../views/types.js";
 import type { InboxAsk, Me } from "../api.js";
 import { notFound, Refusal } from "../http/errors.js";
+import { languageOf } from "../http/language.js";
 import type { Call } from "../http/route.js";
 import { has, namesOf } from "./auth.js";
 
@@ -54,6 +56,14 @@ export async function steerable(call: Asking, id: string): Promise<Reached> {
 export function readerFor(caller: Me): Reader | undefined {
   if (has(caller, "viewer")) return undefined;
   return { decides: (ask) => !barrier(caller, ask), isApprover: has(caller, "approver") };
+}
+
+/** The options for reading a run as the caller may, in their language. */
+export function readOptionsFor({ caller, http }: Pick<Call, "caller" | "http">): {
+  as?: Reader;
+  language: Language;
+} {
+  return { as: readerFor(caller), language: languageOf(http) };
 }
 
 /** "requester" where the caller acts as one. Undefined for an admin, who acts as an operator. */

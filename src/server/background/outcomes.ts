@@ -1,8 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Run } from "../../runtime/app/run.js";
 import type { RunView } from "../api.js";
-import { readerFor } from "../auth/access.js";
-import { languageOf } from "../http/language.js";
+import { readOptionsFor } from "../auth/access.js";
 import type { Call } from "../http/route.js";
 
 const LONGEST_WAIT_S = 300;
@@ -43,9 +42,9 @@ export async function thenWait(
 }
 
 /** As much of it as the caller may read. */
-export async function runView({ caller, http }: Pick<Call, "caller" | "http">, run: Run): Promise<RunView> {
+export async function runView(call: Pick<Call, "caller" | "http">, run: Run): Promise<RunView> {
   const [{ tasks, plans, seq, ...standing }, { requester, thread }] = await Promise.all([
-    run.trace({ as: readerFor(caller), language: languageOf(http) }),
+    run.trace(readOptionsFor(call)),
     run.summary(),
   ]);
   return { ...standing, requester, thread };

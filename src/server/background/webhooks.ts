@@ -8,7 +8,7 @@ import { outboundFetch } from "../../http/outbound.js";
 import { retryAfterOf } from "../../http/retry-after.js";
 import { signedHeaders } from "../../remote/signature.js";
 import type { Notice } from "../../store/server/notices.js";
-import { Bell } from "../../time/clock.js";
+import { type Loop, repeat } from "../../time/clock.js";
 import { shownNotice } from "../../views/requester.js";
 import type { Hub } from "../hub.js";
 
@@ -24,24 +24,21 @@ const GRACE_MS = 2000;
 
 /** Delivers the store's notices at least once, signed as the Standard Webhooks specification says. */
 export class Webhooks {
-  readonly #bell = new Bell();
   readonly #tries = new Map<AbortController, Promise<void>>();
-  readonly #loop?: Promise<void>;
-  #closed = false;
+  readonly #loop?: Loop;
 
   constructor(private readonly hub: Hub) {
-    if (hub.config.webhooks?.length) this.#loop = this.#run();
+    if (hub.config.webhooks?.length)
+      this.#loop = repeat(hub.services.clock, POLL_MS, () => this.#claim(), true);
   }
 
   /** Spares the wait for the next poll, when this process has just stored a notice. */
   notice(run: RunState, events: readonly Event[]): void {
-    if (run.root?.end || events.some(({ type }) => type.startsWith("ask."))) this.#bell.ring();
+    if (run.root?.end || events.some(({ type }) => type.startsWith("ask."))) this.#loop?.ring();
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
-    this.#bell.ring();
-    await this.#loop;
+    await this.#loop?.stop();
     const cancel = this.hub.services.clock.after(GRACE_MS, () => {
       for (const stop of this.#tries.keys()) stop.abort(new Error("The server closed."));
     });
@@ -49,18 +46,13 @@ export class Webhooks {
     cancel();
   }
 
-  async #run(): Promise<void> {
+  async #claim(): Promise<void> {
     const { store, clock } = this.hub.services;
-    while (!this.#closed) {
-      const now = clock.now();
-      const due = await store.notices
-        .claim(now, now + LEASE_MS, AT_ONCE - this.#tries.size)
-        .catch(this.#trouble);
-      for (const notice of due) this.#begin(notice);
-      const cancel = clock.after(POLL_MS, this.#bell.ring, true);
-      await this.#bell.wait(clock);
-      cancel();
-    }
+    const now = clock.now();
+    const due = await store.notices
+      .claim(now, now + LEASE_MS, AT_ONCE - this.#tries.size)
+      .catch(this.#trouble);
+    for (const notice of due) this.#begin(notice);
   }
 
   #begin(notice: Notice): void {
@@ -72,7 +64,7 @@ export class Webhooks {
     const ended = tried.then(() => {
       cancel();
       this.#tries.delete(stop);
-      this.#bell.ring();
+      this.#loop?.ring();
     });
     this.#tries.set(stop, ended);
   }

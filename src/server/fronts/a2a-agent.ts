@@ -1,4 +1,5 @@
 /** A2A's operations, on runs. The journal is the only record of a task, so the SDK's task store is not used. */
+
 import type { Message, SendMessageRequest } from "@a2a-js/sdk";
 import {
   ContentTypeNotSupportedError,
@@ -18,6 +19,7 @@ import { fromText } from "../../schemas/from-text.js";
 import { findReadable, steerable } from "../auth/access.js";
 import { runView } from "../background/outcomes.js";
 import { type Call, checked } from "../http/route.js";
+import { newThread } from "../routes/threads.js";
 import { Label } from "../schemas.js";
 import { startFor } from "../start.js";
 import { cardOf } from "./a2a-card.js";
@@ -94,12 +96,10 @@ async function receive(call: Call, spec: NodeSpec, request: SendMessageRequest):
 }
 
 /** Its id comes from the message's, so that a message which is sent twice gives the same run. */
-async function threadFor({ hub, caller }: Call, id: string): Promise<string> {
-  const { store, clock } = hub.services;
-  if (await store.threads.find(caller.tenant, id)) return id;
-  const now = clock.now();
-  const thread = { id, owner: caller.user, title: "", members: [], createdAt: now, updatedAt: now };
-  await store.threads.save(caller.tenant, thread);
+async function threadFor(call: Call, id: string): Promise<string> {
+  const { threads } = call.hub.services.store;
+  const { tenant } = call.caller;
+  if (!(await threads.find(tenant, id))) await threads.save(tenant, newThread(call, id));
   return id;
 }
 

@@ -1,18 +1,16 @@
 /** What every front does with a run: offer it, wait for it, and pass on an answer to its question. */
 
-import { suggest } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { lackingScopes } from "../../core/policy/permissions.js";
 import type { NodeSpec } from "../../core/spec.js";
 import type { Run } from "../../runtime/app/run.js";
 import type { Ask, Update } from "../../views/types.js";
 import type { Me, RunView } from "../api.js";
-import { barrier, readerFor } from "../auth/access.js";
+import { barrier, readOptionsFor } from "../auth/access.js";
 import { runView, thenWait } from "../background/outcomes.js";
-import { Refusal } from "../http/errors.js";
-import { languageOf } from "../http/language.js";
 import type { Call } from "../http/route.js";
 import { decide } from "../routes/asks.js";
+import { startable } from "../start.js";
 
 /** Node's `fetch`, which most clients use, gives up on a response after 300 s. */
 export const BLOCKING_WAIT_S = 240;
@@ -26,14 +24,7 @@ export function offered({ hub, caller }: Call): NodeSpec[] {
 }
 
 export function offeredAs(call: Call, name: string): NodeSpec {
-  const all = offered(call);
-  const found = all.find((spec) => spec.name === name);
-  if (found) return found;
-  const hint = suggest(
-    name,
-    all.map((spec) => spec.name),
-  );
-  throw new Refusal("not-found", `This key can start nothing named "${name}".${hint}`);
+  return startable(offered(call), name, `This key can start nothing named "${name}".`);
 }
 
 type Standing = Pick<RunView, "status" | "asks" | "waits">;
@@ -50,12 +41,12 @@ export function hasEnded({ status }: Pick<RunView, "status">): boolean {
 
 /** The tasks under way, then each change. The last is an outcome: the run has ended or, unless `toTheEnd`, needs someone. */
 export async function* changesOf(
-  { caller, http }: Call,
+  call: Call,
   run: Run,
   signal: AbortSignal,
   toTheEnd = false,
 ): AsyncGenerator<Update> {
-  const reading = { as: readerFor(caller), language: languageOf(http) };
+  const reading = readOptionsFor(call);
   const { seq: after, tasks } = await run.trace(reading);
   for (const task of tasks) if (task.status === "running") yield { type: "task", task };
   for await (const update of run.watch({ after, follow: true, signal, ...reading })) {

@@ -58,20 +58,6 @@ export class Refusal extends Error {
 
 const DAY_MS = 86_400_000;
 
-/** These say what is wrong with the request. Any other speaks of the server's insides. */
-const ABOUT_THE_REQUEST: ReadonlySet<ErrorCode> = new Set([
-  "bad-input",
-  "bad-plan",
-  "bad-usage",
-  "forbidden",
-  "not-found",
-  "conflict",
-  "too-large",
-  "overloaded",
-  "over-budget",
-  "closed",
-]);
-
 /** What the caller is told of any error. Paths, addresses and stack traces stay in the log. */
 export function refusalFor(error: unknown, http?: Context): Refusal {
   const { code, words, options } = asRefusal(error, http?.get("caller"));
@@ -87,8 +73,9 @@ function asRefusal(error: unknown, caller?: Me): Refusal {
     const { retryAfterMs } = outage;
     return new Refusal("unavailable", { code: "cannot-check" }, { retryAfterMs });
   }
-  if (!ABOUT_THE_REQUEST.has(error.code) && !caller?.roles.includes("viewer"))
-    return new Refusal(error.code, { code: "not-set-up" });
+  // A 4xx says what is wrong with the request. A 5xx speaks of the server's insides, unless it is only closing.
+  const isInternal = STATUS[error.code] >= 500 && error.code !== "closed";
+  if (isInternal && !caller?.roles.includes("viewer")) return new Refusal(error.code, { code: "not-set-up" });
   const retryAfterMs = error.code === "over-budget" ? DAY_MS - (Date.now() % DAY_MS) : undefined;
   return new Refusal(error.code, wordsOf(error), { retryAfterMs });
 }

@@ -1,7 +1,7 @@
 import { type RouteConfig, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { joined } from "../../core/words/say.js";
-import { faultsOf } from "../../schemas/issues.js";
+import { faultsIn } from "../../remote/protocol.js";
 import type { Me, Role } from "../api.js";
 import { has } from "../auth/auth.js";
 import type { Hub } from "../hub.js";
@@ -111,8 +111,7 @@ function unread<Value>(): z.ZodType<Value> {
 export function checked<Value>(what: string, schema: z.ZodType<Value>, given: unknown): Value {
   const result = schema.safeParse(given);
   if (result.success) return result.data;
-  const issues = result.error.issues.map(({ path, message }) => ({ at: path.map(String), text: message }));
-  throw new Refusal("bad-input", `${what} is not valid: ${faultsOf(issues).join("; ").slice(0, 2000)}`);
+  throw new Refusal("bad-input", `${what} is not valid: ${faultsIn(result.error).slice(0, 2000)}`);
 }
 
 export function content(schema: z.ZodType | string): Record<string, { schema: z.ZodType }> {

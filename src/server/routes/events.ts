@@ -1,7 +1,6 @@
 import { z } from "@hono/zod-openapi";
-import { readable, readerFor } from "../auth/access.js";
+import { readable, readOptionsFor } from "../auth/access.js";
 import { READERS } from "../auth/auth.js";
-import { languageOf } from "../http/language.js";
 import { checked, type Route, route } from "../http/route.js";
 import { eventStream } from "../http/sse.js";
 import { Flag, Seq } from "../schemas.js";
@@ -26,13 +25,7 @@ export const eventRoutes: readonly Route[] = [
       const follow = call.query.follow === "true";
       return eventStream(call, {
         async *frames(signal) {
-          for await (const update of run.watch({
-            after,
-            follow,
-            signal,
-            as: readerFor(call.caller),
-            language: languageOf(call.http),
-          })) {
+          for await (const update of run.watch({ after, follow, signal, ...readOptionsFor(call) })) {
             yield { event: update.type, id: update.seq, data: update };
           }
         },

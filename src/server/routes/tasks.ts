@@ -1,13 +1,13 @@
 /** What a worker may do with the token of an attempt that it holds. */
+
 import { z } from "@hono/zod-openapi";
 import { digest } from "../../core/digest.js";
-import { suggest } from "../../core/errors.js";
 import { canonical } from "../../core/json.js";
 import type { ToolTask } from "../../core/state.js";
 import { chainBeneath } from "../../remote/chain.js";
-import { hashOfToken, settlementOf } from "../../remote/messages.js";
+import { hashOfToken, refOf, settlementOf } from "../../remote/messages.js";
 import { Delegated, Delegation, Result } from "../../remote/protocol.js";
-import { type AttemptRef, attemptOf, settleAttempt } from "../../runtime/kinds/tool/callback.js";
+import { attemptOf, settleAttempt } from "../../runtime/kinds/tool/callback.js";
 import { delegate, deliverRelays } from "../../runtime/spending/delegation.js";
 import type { AttemptRow } from "../../store/remote/attempts.js";
 import type { Me } from "../api.js";
@@ -16,6 +16,7 @@ import { thenWait, WaitQuery } from "../background/outcomes.js";
 import { Refusal } from "../http/errors.js";
 import { type Call, type Route, route } from "../http/route.js";
 import type { Hub } from "../hub.js";
+import { startable } from "../start.js";
 
 export const taskRoutes: readonly Route[] = [
   route({
@@ -97,24 +98,12 @@ async function attemptHeld({ hub, http, id }: Call): Promise<{ row: AttemptRow; 
   return { row, task };
 }
 
-function refOf({ run, path, attempt }: AttemptRow): AttemptRef {
-  return { key: run, path, attempt };
-}
-
 function late(): Refusal {
   return new Refusal("conflict", "The attempt has already ended.");
 }
 
 function assertMayAsk({ services }: Hub, { spec }: ToolTask, name: string): void {
-  const exposed = services.config.runs ?? [];
-  const target = exposed.find((one) => one.name === name);
-  if (!target) {
-    const hint = suggest(
-      name,
-      exposed.map((one) => one.name),
-    );
-    throw new Refusal("not-found", `Nothing named "${name}" can be started here.${hint}`);
-  }
+  const target = startable(services.config.runs ?? [], name);
   // A read needs no approval and is retried freely, so it may not delegate a write.
   if (target.spec.writes && !spec.writes) {
     throw new Refusal(

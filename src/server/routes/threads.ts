@@ -21,19 +21,8 @@ export const threadRoutes: readonly Route[] = [
     body: NewThread,
     reply: Thread,
     statuses: [201],
-    handle(call) {
-      const now = call.hub.services.clock.now();
-      // The server makes the id, so that nobody can come to own a thread that already has runs.
-      const id = randomUUID();
-      return save(call, {
-        id,
-        owner: call.caller.user,
-        title: "",
-        members: [],
-        createdAt: now,
-        updatedAt: now,
-      });
-    },
+    // The server makes the id, so that nobody can come to own a thread that already has runs.
+    handle: (call) => save(call, newThread(call, randomUUID())),
   }),
   route({
     method: "get",
@@ -80,6 +69,11 @@ export const threadRoutes: readonly Route[] = [
     },
   }),
 ];
+
+export function newThread({ hub, caller }: Call, id: string): StoredThread {
+  const now = hub.services.clock.now();
+  return { id, owner: caller.user, title: "", members: [], createdAt: now, updatedAt: now };
+}
 
 async function save(
   { hub, caller, body }: Call<unknown, api.NewThread>,

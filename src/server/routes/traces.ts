@@ -1,8 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
-import { readable, readerFor } from "../auth/access.js";
+import { readable, readOptionsFor } from "../auth/access.js";
 import { READERS } from "../auth/auth.js";
-import { languageOf } from "../http/language.js";
 import { type Route, route } from "../http/route.js";
 import { Failure, Run, Seq, Time, Usage } from "../schemas.js";
 
@@ -49,11 +48,7 @@ export const traceRoutes: readonly Route[] = [
     query: z.strictObject({ at: Seq.min(1).optional().describe("A `seq` from the run's history.") }),
     reply: Run.extend({ seq: z.number(), plans: z.array(Plan), tasks: z.array(Task) }).openapi("Trace"),
     handle: async (call): Promise<api.Trace> =>
-      (await readable(call, call.id)).run.trace({
-        at: call.query.at,
-        as: readerFor(call.caller),
-        language: languageOf(call.http),
-      }),
+      (await readable(call, call.id)).run.trace({ at: call.query.at, ...readOptionsFor(call) }),
   }),
   route({
     method: "get",

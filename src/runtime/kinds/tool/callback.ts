@@ -1,7 +1,7 @@
 import { ConvokeError, engineCode } from "../../../core/errors.js";
-import type { Event, FailedAttempt, Report } from "../../../core/events.js";
-import type { Json } from "../../../core/json.js";
+import type { Event, Report, FailedAttempt } from "../../../core/events.js";
 import type { RunState, ToolTask } from "../../../core/state.js";
+import type { RemoteResult } from "../../../remote/types.js";
 import { validate } from "../../../schemas/schema.js";
 import { amend, loadRun } from "../../amend.js";
 import type { Result } from "../../drive/attempt.js";
@@ -14,12 +14,6 @@ export interface AttemptRef {
   readonly key: string;
   readonly path: string;
   readonly attempt: number;
-}
-
-export interface RemoteResult {
-  readonly output: Json;
-  readonly summary?: string;
-  readonly confidence?: number;
 }
 
 /** The task, if that attempt at it is still awaited. */
