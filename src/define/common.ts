@@ -1,12 +1,11 @@
 import { messageOf } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { modelSettingsOf } from "../core/kinds/index.js";
-import { NAME } from "../core/references.js";
-import type { Contract, FunctionName, ModelSettings, NodeSpec } from "../core/spec.js";
+import type { Contract, FunctionName, NodeSpec } from "../core/spec.js";
 import { compilePattern } from "../routing/rules.js";
 import { assertShowable, jsonSchemaOf, type Schema, writtenSideOf } from "../schemas/schema.js";
 import * as is from "./options.js";
-import type { Code, CommonOptions, Duration, Functions, Guards, Runnable, UserFunction } from "./runnable.js";
+import type { Code, CommonOptions, Functions, Guards, Runnable, UserFunction } from "./runnable.js";
 import { isRunnable } from "./runnable.js";
 
 export const COMMON_RULES: is.Rules = {
@@ -157,59 +156,4 @@ export function reachOf(
     writes: parts.some(({ spec }) => spec.writes),
     waits: parts.some(({ spec }) => spec.waits),
   };
-}
-
-/** Read-only runnables, by the name of their result. Code runs them, with the request, before the first model call. */
-export type LookUps = Readonly<Record<string, Runnable>>;
-
-export const GIVEN: is.Rule = is.mapOf(is.runnable);
-
-export function lookUpsOf(where: string, given: LookUps = {}): NodeSpec["lookUps"] {
-  for (const [name, { spec }] of Object.entries(given)) {
-    const at = ["given", name];
-    if (!NAME.test(name) || name === "input" || name === "item")
-      throw is.badOption(
-        where,
-        at,
-        `is given "${name}", which cannot name a result. Use a name such as "account".`,
-      );
-    if (spec.writes)
-      throw is.badOption(where, at, `is given "${spec.name}", which can write. A look-up only reads.`);
-  }
-  const names = Object.entries(given).map(([name, runnable]) => [name, runnable.name]);
-  return names.length > 0 ? Object.fromEntries(names) : undefined;
-}
-
-export interface ModelOptions {
-  /** An alias from the config's `models`, or `provider/model`. */
-  readonly model: string;
-  readonly instructions?: string;
-  readonly temperature?: number;
-  readonly maxOutputTokens?: number;
-  /** The most tokens in one prompt. What does not fit is summarised, and can be read on demand. 16,000 by default. */
-  readonly contextTokens?: number;
-  /** Writes summaries, and takes over as a budget drains. By default, the config's. */
-  readonly cheapModel?: string;
-  /** For each model call. */
-  readonly timeout?: Duration;
-  /** For each model call. */
-  readonly retries?: number;
-}
-
-export const MODEL_RULES: is.Rules = {
-  model: is.required({ ...is.text, expects: 'an alias from the config\'s "models", or "provider/model"' }),
-  instructions: is.text,
-  temperature: is.between(0, 2),
-  contextTokens: is.whole(500),
-  cheapModel: is.text,
-  maxOutputTokens: is.whole(1),
-  timeout: is.duration,
-  retries: is.whole(0),
-};
-
-export function settingsOf(options: ModelOptions): ModelSettings {
-  const { model, instructions = "", temperature, maxOutputTokens = 8192, timeout = "120s" } = options;
-  const timeoutMs = is.millisecondsOf(timeout);
-  const { retries = 2, contextTokens = 16_000, cheapModel } = options;
-  return { model, instructions, temperature, maxOutputTokens, contextTokens, cheapModel, timeoutMs, retries };
 }

@@ -1,8 +1,17 @@
 /** The rules for options, with those that need to know of runnables and durations. */
 import ms, { type StringValue } from "ms";
-import { ConvokeError } from "../core/errors.js";
 import type { Audience } from "../core/spec.js";
-import { anything, between, label, matching, money, type Rule, record, whole } from "../schemas/options.js";
+import {
+  anything,
+  between,
+  label,
+  matching,
+  money,
+  onlyWith,
+  type Rule,
+  record,
+  whole,
+} from "../schemas/options.js";
 import { type AskOptions, type Duration, isRunnable } from "./runnable.js";
 
 export * from "../schemas/options.js";
@@ -53,16 +62,14 @@ export function millisecondsOf(value: Duration | undefined): number | undefined 
   return value === undefined ? undefined : Math.ceil(hasUnit(value) ? ms(value) : Number(value));
 }
 
-export const askOptions: Rule = record({ to: label, within: duration, escalateTo: label });
+export const askOptions: Rule = record({
+  to: label,
+  within: duration,
+  escalateTo: onlyWith("within", label),
+});
 
 export function audienceOf(options: (AskOptions & { readonly reason?: string }) | true): Audience {
   const { to, within, escalateTo, reason } = options === true ? {} : options;
-  if (escalateTo !== undefined && within === undefined) {
-    throw new ConvokeError(
-      "bad-config",
-      `An ask that escalates to "${escalateTo}" needs "within" to say when.`,
-    );
-  }
   return { to, withinMs: millisecondsOf(within), escalateTo, reason };
 }
 

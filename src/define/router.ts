@@ -1,18 +1,8 @@
 import { suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { Limits, RoutingRule } from "../core/spec.js";
-import {
-  ADMIT,
-  assemble,
-  checked,
-  checkPattern,
-  contractOf,
-  MODEL_RULES,
-  type ModelOptions,
-  type OwnSpec,
-  reachOf,
-  settingsOf,
-} from "./common.js";
+import { ADMIT, assemble, checked, checkPattern, contractOf, type OwnSpec, reachOf } from "./common.js";
+import { MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
 import * as is from "./options.js";
 import type { AskOptions, CommonOptions, Duration, Runnable, SchemaOf } from "./runnable.js";
 

@@ -1,21 +1,9 @@
 import type { Json } from "../core/json.js";
 import type { Limits, TeamSpec } from "../core/spec.js";
 import { derivePlan } from "../planning/derive.js";
-import {
-  ADMIT,
-  assemble,
-  assertShown,
-  checked,
-  contractOf,
-  GIVEN,
-  type LookUps,
-  lookUpsOf,
-  MODEL_RULES,
-  type ModelOptions,
-  type OwnSpec,
-  reachOf,
-  settingsOf,
-} from "./common.js";
+import { ADMIT, assemble, assertShown, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
+import { GIVEN, type LookUps, lookUpsOf } from "./look-ups.js";
+import { MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
 import * as is from "./options.js";
 import type { AskOptions, CommonOptions, Runnable, SchemaOf } from "./runnable.js";
 

@@ -22,10 +22,10 @@ export const WAIT_RULES: is.Rules = {
   name: is.required(is.name),
   description: is.text,
   signal: is.name,
-  from: is.oneOf("requester"),
-  within: is.duration,
-  output: is.schema,
-  for: is.duration,
+  from: is.onlyWith("signal", is.oneOf("requester")),
+  within: is.onlyWith("signal", is.duration),
+  output: is.onlyWith("signal", is.schema),
+  for: is.notWith("signal", is.duration),
 };
 
 const UNTIL = {
@@ -38,13 +38,6 @@ export function wait<Output = Json>(options: WaitOptions<Output>): Runnable<unkn
   const where = `wait "${options?.name}"`;
   is.checkOptions(where, options, WAIT_RULES);
   const { signal } = options;
-  const misplaced = (
-    signal === undefined ? (["within", "output", "from"] as const) : (["for"] as const)
-  ).find((option) => options[option] !== undefined);
-  if (misplaced) {
-    const problem = `takes either "for", or "signal" with "within", "output" and "from". Remove "${misplaced}".`;
-    throw is.badOption(where, [misplaced], problem);
-  }
   const shared = { ...options, input: signal === undefined && options.for === undefined ? UNTIL : undefined };
   const spec: OwnSpec = {
     kind: "wait",

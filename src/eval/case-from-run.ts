@@ -1,13 +1,12 @@
 import { ConvokeError } from "../core/errors.js";
 import { canonical, toJson } from "../core/json.js";
 import type { RunState } from "../core/state.js";
-import { type App, servicesOf } from "../runtime/app/app.js";
+import { type App, servicesOf, stateOf } from "../runtime/app/app.js";
 import type { Scoped } from "../runtime/app/options.js";
 import { traceOf } from "../views/outcome.js";
 import type { Trace } from "../views/types.js";
 import { shapeOf, toolCalls } from "./checks.js";
 import { assertCase, type Case, type Expected, type ExpectedCall } from "./suite.js";
-import { stateOf } from "./trial.js";
 
 interface Remark {
   readonly rating: string;

@@ -3,8 +3,7 @@ import { isPlan, type Plan } from "../core/plan.js";
 import type { RunState } from "../core/state.js";
 import { reachableFrom } from "../define/catalog.js";
 import type { Runnable } from "../define/runnable.js";
-import { findRun, loadRun } from "../runtime/amend.js";
-import { type App, servicesOf } from "../runtime/app/app.js";
+import { type App, servicesOf, stateOf } from "../runtime/app/app.js";
 import type { Run } from "../runtime/app/run.js";
 import { endOf } from "../views/index-rows.js";
 import { traceOf } from "../views/outcome.js";
@@ -110,11 +109,6 @@ async function settle(app: App, run: Run, approves = false): ReturnType<Run["out
     if (!ask || !approves) return outcome;
     await app.approve(ask.id, { by: "evaluation" });
   }
-}
-
-export async function stateOf(app: App, { tenant, id }: { tenant: string; id: string }): Promise<RunState> {
-  const services = servicesOf(app);
-  return (await loadRun(services, (await findRun(services, { tenant, id })).key)).state;
 }
 
 async function assess(harness: Harness, one: Case, fixture: Fixture, state: RunState): Promise<Trial> {

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { getPathNoStrict } from "hono/utils/url";
 import { type Logger, pino } from "pino";
-import { ConvokeError } from "../core/errors.js";
+import * as is from "../define/options.js";
 import type { ServerConfig } from "../define/server-config.js";
 import { type App, servicesOf } from "../runtime/app/app.js";
 import { logEvents } from "./background/run-log.js";
@@ -22,6 +22,12 @@ export interface ServerOptions {
   /** The folder of the console's files, or false for the API alone. */
   readonly console?: string | false;
 }
+
+const RULES: is.Rules = {
+  basePath: is.matching(/^(\/[\w.~-]+)*\/?$/, 'a plain path, such as "/agents"'),
+  logger: is.anything,
+  console: is.either(is.text, is.flag),
+};
 
 export interface Server {
   fetch(request: Request): Promise<Response>;
@@ -46,8 +52,9 @@ const HEADERS = {
 
 /** The API and the console of an open app, as a `fetch` handler. Its settings are the config's `server`. */
 export function createServer(app: App, options: ServerOptions = {}): Server {
+  is.checkOptions("The server", options, RULES);
   const config: ServerConfig = servicesOf(app).config.server ?? {};
-  const basePath = checkedBase(options.basePath ?? "");
+  const basePath = options.basePath?.replace(/\/$/, "") ?? "";
   const log = options.logger ?? pino({ level: config.log ?? "info" }, process.stderr);
   const hub = createHub(app, config, log, basePath);
   const { faults } = hub.services;
@@ -111,12 +118,6 @@ export function createServer(app: App, options: ServerOptions = {}): Server {
       return closing;
     },
   };
-}
-
-function checkedBase(given: string): string {
-  const basePath = given.replace(/\/$/, "");
-  if (/^(\/[\w.~-]+)*$/.test(basePath)) return basePath;
-  throw new ConvokeError("bad-config", `The basePath "${given}" must be a plain path, such as "/agents".`);
 }
 
 function beneath(basePath: string, path: string): string {

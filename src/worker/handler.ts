@@ -28,7 +28,6 @@ export class MessageHandler {
   constructor(
     private readonly executor: Executor,
     private readonly options: WorkerOptions,
-    private readonly report: (error: unknown) => void,
   ) {}
 
   async answer(message: Message): Promise<Reply> {
@@ -89,7 +88,9 @@ export class MessageHandler {
       else if (this.#draining) await askHub({ ...request, timeoutMs: LAST_WORD_MS });
     };
     this.#jobs.set(task_id, { stop, answer });
-    const done = handOver().catch((error: unknown) => (stop.signal.aborted ? undefined : this.report(error)));
+    const done = handOver().catch((error: unknown) =>
+      stop.signal.aborted ? undefined : this.executor.report(error),
+    );
     this.#open.set(
       stop,
       done.then(() => {

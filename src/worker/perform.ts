@@ -3,14 +3,12 @@
 import { ConvokeError, type Failure } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { Effect } from "../core/spec.js";
-import type { RunState } from "../core/state.js";
 import { say } from "../core/words/say.js";
 import type { Runnable } from "../define/runnable.js";
 import type { ToolContext } from "../define/tool.js";
 import { HANDS_BACK } from "../remote/messages.js";
 import type { Result, TaskMessage } from "../remote/protocol.js";
-import { findRun, loadRun } from "../runtime/amend.js";
-import { type App, servicesOf } from "../runtime/app/app.js";
+import { type App, stateOf } from "../runtime/app/app.js";
 import type { Run } from "../runtime/app/run.js";
 import { invoke } from "../runtime/user-code.js";
 import { describeError } from "../tools/failures.js";
@@ -125,9 +123,4 @@ async function resultForHub(
   }
   const didNothing = runnable.spec.writes || code === "unavailable" || code === "rate-limited";
   return { task_id, status: didNothing ? "unavailable" : "failed", message };
-}
-
-async function stateOf(app: App, { tenant, id }: Run): Promise<RunState> {
-  const services = servicesOf(app);
-  return (await loadRun(services, (await findRun(services, { tenant, id })).key)).state;
 }

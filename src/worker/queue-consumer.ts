@@ -1,13 +1,13 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { Wakeups } from "../cluster/wakeups.js";
 import { ConvokeError } from "../core/errors.js";
-import { settlementOf } from "../remote/messages.js";
+import { refOf, settlementOf, workerLost } from "../remote/messages.js";
 import { Message } from "../remote/protocol.js";
 import { SWEEP_BATCH } from "../runtime/dispatch/scheduler.js";
-import { type AttemptRef, attemptOf, settleAttempt } from "../runtime/kinds/tool/callback.js";
+import { attemptOf, settleAttempt } from "../runtime/kinds/tool/callback.js";
 import type { Services } from "../runtime/services.js";
 import type { QueueTaskRow, QueueTasks } from "../store/remote/queue-tasks.js";
-import { Bell, sleep, within } from "../time/clock.js";
+import { type Loop, repeat, sleep, within } from "../time/clock.js";
 import type { OpenExecutor } from "./executor.js";
 import { sendable, unknownType } from "./handler.js";
 import { perform } from "./perform.js";
@@ -32,9 +32,8 @@ export class QueueConsumer {
   readonly #tasks: QueueTasks;
   readonly #wakeups: Wakeups<{ key: string }>;
   readonly #jobs = new Map<string, Job>();
-  readonly #bell = new Bell();
-  readonly #sweeping: Promise<void>;
-  #state: "open" | "draining" | "stopping" | "closed" = "open";
+  readonly #sweeping: Loop;
+  #state: "open" | "draining" | "stopping" = "open";
 
   constructor(
     private readonly executor: OpenExecutor,
@@ -48,7 +47,8 @@ export class QueueConsumer {
       hasRoom,
       wake: async ({ key }) => this.#begin(key),
     });
-    this.#sweeping = this.#sweepAlways();
+    const report = hub.faults.report("The sweep for queued tasks failed, and will be tried again");
+    this.#sweeping = repeat(hub.clock, SWEEP_MS, () => this.#sweep().catch(report));
   }
 
   /** Takes nothing more, and gives what it has `graceMs` to finish. The rest is stopped, and reported as failed. */
@@ -59,9 +59,7 @@ export class QueueConsumer {
     this.#state = "stopping";
     for (const { stop } of this.#jobs.values()) stop.abort();
     await finished;
-    this.#state = "closed";
-    this.#bell.ring();
-    await this.#sweeping;
+    await this.#sweeping.stop();
   }
 
   #begin(id: string): void {
@@ -117,15 +115,6 @@ export class QueueConsumer {
     await this.#tasks.remove(id);
   }
 
-  async #sweepAlways(): Promise<void> {
-    while (this.#state !== "closed") {
-      await this.#sweep().catch(
-        this.hub.faults.report("The sweep for queued tasks failed, and will be tried again"),
-      );
-      await this.#bell.wait(this.hub.clock, SWEEP_MS);
-    }
-  }
-
   async #sweep(): Promise<void> {
     const claimed = [...this.#jobs].filter(([, job]) => job.claimed);
     let taken: Awaited<ReturnType<QueueTasks["taken"]>> = [];
@@ -150,13 +139,8 @@ export class QueueConsumer {
     const task = await attemptOf(this.hub, refOf(sent)).catch(unlessPruned);
     if (!task) return this.#forget(sent);
     const message = `A worker of the queue "${this.options.queue}" took the task, and has gone.`;
-    const failure = { code: "worker-lost", message, retryable: true };
-    await this.#settle(sent, { failure, uncertain: task.spec.writes || undefined });
+    await this.#settle(sent, workerLost(task, message));
   }
-}
-
-function refOf({ run: key, path, attempt }: Sent): AttemptRef {
-  return { key, path, attempt };
 }
 
 function unlessPruned(error: unknown): undefined {

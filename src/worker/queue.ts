@@ -1,4 +1,3 @@
-import { ConvokeError } from "../core/errors.js";
 import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
 import { servicesOf } from "../runtime/app/app.js";
@@ -26,7 +25,10 @@ export interface QueueWorker {
 
 const RULES: is.Rules = {
   queue: is.required(is.name),
-  store: is.required(is.text),
+  store: is.required({
+    ...is.matching({ test: isPostgres }, "a URL that begins with postgres://"),
+    secret: true,
+  }),
   redis: is.text,
   capacity: is.whole(1),
   config: is.anything,
@@ -39,8 +41,6 @@ export async function serveQueue(runnable: Runnable, options: QueueOptions): Pro
   const where = `worker "${runnable.name}"`;
   is.checkOptions(where, options, RULES);
   const { queue, store, redis, capacity = 64 } = options;
-  if (!isPostgres(store))
-    throw new ConvokeError("bad-config", `${where} needs a "store" that begins with postgres://.`);
   const { joinCluster } = await import("../cluster/cluster.js");
   const opened: { close(): Promise<void> }[] = [];
   const closeAll = async (): Promise<void> => {

@@ -46,7 +46,7 @@ export async function createWorker(given: Runnable, options: WorkerOptions): Pro
   const { hub, key = "", secret = newSecret() } = options;
   const executor = await openExecutor(given, options);
   const { report } = executor;
-  const handler = new MessageHandler(executor, options, report);
+  const handler = new MessageHandler(executor, options);
   let membership: Membership | undefined;
   let closing: Promise<void> | undefined;
   const close = async (grace: Duration): Promise<void> => {

@@ -1,6 +1,7 @@
 import { ConvokeError } from "../../core/errors.js";
 import { type Json, toJson } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
+import type { RunState } from "../../core/state.js";
 import type { Language } from "../../core/words/say.js";
 import type { Config } from "../../define/config.js";
 import * as is from "../../define/options.js";
@@ -61,6 +62,11 @@ export function servicesOf(app: App): Services {
   if (!services)
     throw new ConvokeError("bad-usage", "This is not an app from this copy of Convoke's open().");
   return services;
+}
+
+export async function stateOf(app: App, { tenant, id }: { tenant: string; id: string }): Promise<RunState> {
+  const services = servicesOf(app);
+  return (await loadRun(services, (await findRun(services, { tenant, id })).key)).state;
 }
 
 /** An open store and the code that its runs use. `open` makes one. */
@@ -135,7 +141,7 @@ export class App {
     this.#assertOpen();
     checkCall("fork", options);
     const { tenant = DEFAULT_TENANT } = options;
-    const { state } = await loadRun(this.#services, (await findRun(this.#services, { tenant, id })).key);
+    const state = await stateOf(this, { tenant, id });
     const { requester, limits, plan } = state.start;
     const start = { id: options.id, tenant, requester, limits, plan, rehearsal: forkOf(state, options) };
     return this.#start(state.spec.root, state.root?.input, start, {
