@@ -1,5 +1,5 @@
 import { ConvokeError, engineCode } from "../../../core/errors.js";
-import type { Event, Report, FailedAttempt } from "../../../core/events.js";
+import type { Event, FailedAttempt, Report } from "../../../core/events.js";
 import type { RunState, ToolTask } from "../../../core/state.js";
 import type { RemoteResult } from "../../../remote/types.js";
 import { validate } from "../../../schemas/schema.js";
