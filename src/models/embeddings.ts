@@ -6,8 +6,9 @@ import { messageOf } from "../core/errors.js";
 import type { CallUsage, Quote } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
 import { createFetch } from "../http/outbound.js";
+import { checkOptions } from "../schemas/options.js";
 import { mayBeBilled } from "./billing.js";
-import { badModel, type ModelSettings, settingsOf } from "./config.js";
+import { badModel, MODEL_RULES, type ModelSettings, settingsOf } from "./config.js";
 import { failureOf } from "./failures.js";
 import {
   type EmbeddingClient,
@@ -71,25 +72,21 @@ export function createEmbedder(config: EmbeddingConfig, options: EmbedderOptions
   }
   if (isModelObject(settings)) return objectEmbedder(options.name ?? settings.modelId, settings);
   if (holdsModelObject(settings)) {
-    const { model, price, ...rest } = settings;
-    const { name = model.modelId } = options;
-    const [stray] = Object.keys(rest);
-    if (stray !== undefined)
-      throw badModel(name, `is a model object, which takes a "price" and not "${stray}".`);
-    return objectEmbedder(name, model, price);
+    const { name = settings.model.modelId } = options;
+    checkSettings(name, settings, ["model", "price"]);
+    return objectEmbedder(name, settings.model, settings.price);
   }
   const { name = String(settings.model), env = process.env } = options;
-  const unknown = Object.keys(settings).find((key) => !SETTINGS.some((known) => known === key));
-  if (unknown !== undefined) {
-    throw badModel(name, `has the setting "${unknown}". An embedding model takes: ${SETTINGS.join(", ")}.`);
-  }
-  if (typeof settings.model !== "string") {
-    throw badModel(name, 'needs "model" to be a name or a model object.');
-  }
+  checkSettings(name, settings, SETTINGS);
   const isLocal = settings.model.startsWith(LOCAL) && settings.baseURL === undefined;
   return isLocal
     ? localEmbedder(name, settings.model.slice(LOCAL.length))
     : namedEmbedder(name, settings, env);
+}
+
+function checkSettings(name: string, settings: object, allowed: readonly string[]): void {
+  const rules = Object.entries(MODEL_RULES).filter(([key]) => allowed.includes(key));
+  checkOptions(`Model "${name}"`, settings, Object.fromEntries(rules));
 }
 
 function holdsModelObject(config: { readonly model: unknown }): config is { model: EmbeddingModelObject } {

@@ -91,7 +91,7 @@ test.each([
   ["opnai/small", 'Did you mean "openai"?'],
   ["local/", "no Hugging Face id or folder"],
   [{ model: "deepseek/chat", apiKey: "k" }, "a provider with no embeddings"],
-  [{ model: "ollama/small", fallbacks: [] }, 'has the setting "fallbacks"'],
+  [{ model: "ollama/small", fallbacks: [] }, 'has the unknown option "fallbacks"'],
   [createOpenAI({ apiKey: "k" }).chat("big"), "is not an embedding model"],
   [null, "must be a name"],
 ])("config %# is refused at once", (config, message) => {

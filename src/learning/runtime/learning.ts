@@ -14,7 +14,7 @@ export class Learning {
   readonly #catalog: Services["catalog"];
 
   constructor(
-    { store, catalog }: Services,
+    { store, catalog }: Pick<Services, "store" | "catalog">,
     readonly tenant: string,
   ) {
     this.#store = store;

@@ -23,7 +23,7 @@ export async function recall(services: Services, team: TeamTask, input: Json): P
   // The lead can plan without any of this, so a fault here must not fail the run.
   const failed = services.faults.report(`What "${team.spec.name}" has learned could not be used`);
   const known = await knownPlan(services, team, input).catch(failed);
-  return known ? [known] : ((await adviceFor(services, team).catch(failed)) ?? []);
+  return known ? [known] : ((await adviceFor(services.store, team).catch(failed)) ?? []);
 }
 
 /** What was decided in the run that is being replayed or forked. Nothing, if it is to be decided afresh. */
@@ -63,7 +63,7 @@ async function knownPlan(services: Services, team: TeamTask, input: Json): Promi
   return direct && recalled(direct);
 }
 
-async function adviceFor({ store }: Services, { run, spec, path }: TeamTask): Promise<Event[]> {
+async function adviceFor(store: Services["store"], { run, spec, path }: TeamTask): Promise<Event[]> {
   if (run.start.forgets) return [];
   const chains = [...(await store.records.of(run.start.tenant, chainsOf(spec.name), run.start.requester?.id))]
     .filter(([, { good, bad }]) => good + bad >= LEAST_EVIDENCE)

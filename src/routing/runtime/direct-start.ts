@@ -68,7 +68,7 @@ function inSteps(lessons: Taught): Taught {
 }
 
 async function train(
-  { store }: Services,
+  { store }: Pick<Services, "store">,
   { run, spec }: TeamTask,
   { roster, taught }: Source,
 ): Promise<SoleMember | undefined> {

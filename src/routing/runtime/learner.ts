@@ -1,5 +1,6 @@
 /** A router's classifier stage. */
 
+import { remembered } from "../../core/collections/maps.js";
 import { messageOf } from "../../core/errors.js";
 import { childOf, type RouterTask } from "../../core/state.js";
 import type { Words } from "../../core/words/say.js";
@@ -74,8 +75,7 @@ export async function classify(
 
   const embeddings = rehearsal?.offline ? undefined : router.spec.embeddings;
   if (embeddings === undefined) return (await consult(PATIENCE_MS.first)) ?? NOT_READY;
-  const paused = pauses.get(services) ?? new Map<string, number>();
-  pauses.set(services, paused);
+  const paused = remembered(pauses, services, () => new Map());
   const began = clock.now();
   const isPaused = began < (paused.get(name) ?? 0);
   const first = isPaused ? undefined : await consult(PATIENCE_MS.first, embeddings).catch(messageOf);

@@ -46,7 +46,7 @@ export async function pick(
   const path = `${router.path}/pick`;
   // In a rehearsal the rules are today's, and what the router had learned is the recording's.
   const recorded = recordedPick(router, path, eligible);
-  const taught = recorded?.taught ? recorded : await corrected(services, router, eligible, text);
+  const taught = recorded?.taught ? recorded : await corrected(services.store, router, eligible, text);
   const ruled = taught ?? byRules(router, eligible, absent, text);
   const { trouble, ...found }: Found =
     withoutClassifier(ruled, recorded) ??
@@ -92,7 +92,7 @@ function recordedPick(router: RouterTask, path: string, among: readonly NodeSpec
 
 /** A person's correction of this exact request overrides every rule. */
 async function corrected(
-  { store }: Services,
+  store: Services["store"],
   { run, spec }: RouterTask,
   eligible: readonly NodeSpec[],
   text: string,
@@ -184,7 +184,7 @@ async function byLearning(
 
 /** A member with a weak record is not given work on a guess. It must win the auction, or be chosen by a person. */
 async function unlessWeak(
-  { store, config }: Services,
+  { store, config }: Pick<Services, "store" | "config">,
   router: RouterTask,
   found: StageResult,
   choices: readonly string[],
