@@ -134,7 +134,11 @@ export class SqlJournal {
    * Appends for someone who does not own the run. `next` gets the commits since `after` and answers
    * while the run is locked, so that it cannot be starved by a busy owner.
    */
-  async amend(key: string, after: number, next: (tail: StoredCommit[]) => Append | undefined): Promise<void> {
+  async appendLocked(
+    key: string,
+    after: number,
+    next: (tail: StoredCommit[]) => Append | undefined,
+  ): Promise<void> {
     const thrown = await this.#group.add(`run ${key}`, false, async (batch) => {
       // Two statements, because one that waited for a lock still reads other tables as they were before.
       const [, tail] = await Promise.all([
@@ -148,7 +152,7 @@ export class SqlJournal {
         // The caller's refusal must not undo the other writes in this transaction.
         return { error };
       }
-      if (append) await this.#amend(batch, append);
+      if (append) await this.#appendLocked(batch, append);
       return undefined;
     });
     if (thrown) throw thrown.error;
@@ -188,7 +192,7 @@ export class SqlJournal {
     return run?.epoch === epoch ? "behind" : "fenced";
   }
 
-  async #amend(batch: Batch, append: Append): Promise<void> {
+  async #appendLocked(batch: Batch, append: Append): Promise<void> {
     const { key, commit, index } = append;
     const { status, usage } = index;
     const moved = { seq: commit.seq, updated_at: commit.at, status, usage: JSON.stringify(usage) };

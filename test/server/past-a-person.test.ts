@@ -4,8 +4,8 @@ import { agent, flow, panel, router, team, tool, unavailable, wait } from "convo
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
 import { askFacts } from "../../src/cli/report.js";
-import { amend, findRun, loadRun } from "../../src/runtime/amend.js";
 import { servicesOf } from "../../src/runtime/app/app.js";
+import { appendLocked, findRun, loadRun } from "../../src/runtime/append.js";
 import { startServer } from "../support/server.js";
 import { codeOf } from "./desk.js";
 
@@ -138,7 +138,7 @@ describe("a run that waits for someone else", () => {
     const run = await ann.run("refund");
     const services = servicesOf(app);
     const journal = await loadRun(services, (await findRun(services, { tenant: "acme", id: run.id })).key);
-    await amend(services, journal, () => [
+    await appendLocked(services, journal, () => [
       { type: "run.blocked", failure: { code: "crash-loop", message: "" } },
     ]);
     expect(await retry(ann, run)).toBe("403 forbidden");

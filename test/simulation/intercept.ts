@@ -11,7 +11,7 @@ export type Interceptor = (
 export const COMMITS = new Set([
   "journal.create",
   "journal.append",
-  "journal.amend",
+  "journal.appendLocked",
   "leases.claim",
   "leases.renew",
   "writeKeys.claim",

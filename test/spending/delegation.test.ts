@@ -1,7 +1,7 @@
 import { agent, flow, remote, restore, tool, wait } from "convoke";
 import { describe, expect, it, vi } from "vitest";
-import { amend, loadRun } from "../../src/runtime/amend.js";
 import { servicesOf } from "../../src/runtime/app/app.js";
+import { appendLocked, loadRun } from "../../src/runtime/append.js";
 import { Feed } from "../../src/runtime/feed.js";
 import { callBack, ending, SECRET, scriptedWorker, startHub } from "../remote/support.js";
 import { openApp, tempStore, untilAborted } from "../support/apps.js";
@@ -85,7 +85,7 @@ describe("a run that a worker asks for ends with the asking task", () => {
     // A feed with no observers stands for a process that does nothing after its commit.
     const services = { ...servicesOf(app), feed: new Feed() };
     const { key } = await services.store.journal.find({ tenant: "default", id: "parent" });
-    await amend(services, await loadRun(services, key), () => [
+    await appendLocked(services, await loadRun(services, key), () => [
       { type: "task.stopped", path: "asker", abort: true },
     ]);
     await until(async () => (await statusOf(id)) !== "running");

@@ -12,7 +12,7 @@ import type { Remotes } from "../../remote/types.js";
 import { type ForkOptions, forkOf } from "../../replay/rehearsal.js";
 import { askOf } from "../../views/asks.js";
 import type { Ask, Cost, Outcome, Overview, RunSummary } from "../../views/types.js";
-import { findRun, loadRun } from "../amend.js";
+import { findRun, loadRun } from "../append.js";
 import { Dispatcher } from "../dispatch/dispatcher.js";
 import type { Driven } from "../dispatch/worker.js";
 import { missingCode } from "../drive/takeover.js";

@@ -7,7 +7,7 @@ import { checkPlan } from "../../planning/check.js";
 import { nextPlanContext } from "../../planning/context.js";
 import { type Schema, validate } from "../../schemas/schema.js";
 import type { RunHeader } from "../../store/journal.js";
-import { amend } from "../amend.js";
+import { appendLocked } from "../append.js";
 import { guardWordsTo } from "../guarded-text.js";
 import { Journal } from "../journal.js";
 import type { Services } from "../services.js";
@@ -50,7 +50,7 @@ export async function decideAsk(
   // A tool's result enters the journal only once its guard has seen it.
   const isHeld =
     opened.ask.kind === "outcome-unknown" && value !== undefined && spec.functions.includes("guards.output");
-  await amend(
+  await appendLocked(
     services,
     journal,
     (state) => {

@@ -3,7 +3,7 @@ import { type RunState, statusOf } from "../../core/state.js";
 import * as is from "../../define/options.js";
 import { openBackup } from "../../store/backup.js";
 import { systemClock as clock } from "../../time/clock.js";
-import { amend } from "../amend.js";
+import { appendLocked } from "../append.js";
 import { Feed } from "../feed.js";
 import { Journal } from "../journal.js";
 
@@ -27,7 +27,7 @@ export async function restore(options: RestoreOptions): Promise<{ held: { tenant
       if (!run) continue;
       const journal = await Journal.load(store.journal, run);
       if (!mayYetWrite(journal.state)) continue;
-      await amend({ store, clock, feed: new Feed() }, journal, markRestored);
+      await appendLocked({ store, clock, feed: new Feed() }, journal, markRestored);
       held.push({ tenant: run.tenant, id: run.id });
     }
     await store.schedules.skipMissed(clock.now());

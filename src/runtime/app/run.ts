@@ -11,7 +11,7 @@ import { iso } from "../../views/asks.js";
 import { outcomeOf, traceOf } from "../../views/outcome.js";
 import { shownOutcome, shownTrace } from "../../views/requester.js";
 import type { Moment, Outcome, PromptView, RunSummary, Trace, Update } from "../../views/types.js";
-import { amend, findRun, loadRun } from "../amend.js";
+import { appendLocked, findRun, loadRun } from "../append.js";
 import type { Driven } from "../dispatch/worker.js";
 import { guardWordsTo } from "../guarded-text.js";
 import { correction } from "../kinds/router/correction.js";
@@ -107,7 +107,7 @@ export class Run<Output = Json> {
   /** Aborts every call, starts nothing more and closes its asks. Cancelling twice is harmless. */
   async cancel(options: { by?: string } = {}): Promise<void> {
     is.checkOptions("cancel", options, { by: is.label });
-    await this.#amend((run) => {
+    await this.#appendLocked((run) => {
       if (statusOf(run) === "cancelled") return [];
       assertUnfinished(run);
       return [{ type: "task.stopped", path: run.spec.root, abort: true, by: options.by }];
@@ -120,7 +120,7 @@ export class Run<Output = Json> {
    */
   async retry(options: { from?: "requester" } = {}): Promise<void> {
     is.checkOptions("retry", options, { from: is.oneOf("requester") });
-    await this.#amend((run) => {
+    await this.#appendLocked((run) => {
       const status = statusOf(run);
       if (options.from && status === "blocked")
         throw new ConvokeError("forbidden", { code: "retry-blocked" });
@@ -143,7 +143,7 @@ export class Run<Output = Json> {
       { member: is.required(is.name), by: is.required(is.label), path: is.text },
     );
     const registered = await this.#host.services.remotes.list(this.tenant);
-    await this.#amend((run) => [correction(run, registered, member, options)]);
+    await this.#appendLocked((run) => [correction(run, registered, member, options)]);
   }
 
   /** Delivers a signal. One that comes before the run waits for it is kept. `from` says that the requester sent it. */
@@ -167,7 +167,7 @@ export class Run<Output = Json> {
     // Only the schema in code has its refinements and transforms.
     const schema = catalog.find(wait.name)?.code.output ?? wait.output;
     const value = await fitting(schema, said, "The signal's value");
-    await this.#amend((run) => {
+    await this.#appendLocked((run) => {
       assertUnfinished(run);
       return [{ type: "signal.received", name, value, by: options.by }];
     });
@@ -178,10 +178,10 @@ export class Run<Output = Json> {
     return (await loadRun(this.#host.services, this.#key, at)).state;
   }
 
-  async #amend(write: (run: RunState) => Event[]): Promise<void> {
+  async #appendLocked(write: (run: RunState) => Event[]): Promise<void> {
     this.#host.assertOpen();
     const { services } = this.#host;
-    await amend(services, await loadRun(services, this.#key), write);
+    await appendLocked(services, await loadRun(services, this.#key), write);
     await this.#host.attend(this.#key, true);
   }
 

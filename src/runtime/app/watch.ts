@@ -10,7 +10,7 @@ import { outcomeOf } from "../../views/outcome.js";
 import { REQUESTER, type Reader, shownUpdate } from "../../views/requester.js";
 import { planView, taskStatus, taskView } from "../../views/tasks.js";
 import type { Update } from "../../views/types.js";
-import { loadRun } from "../amend.js";
+import { loadRun } from "../append.js";
 import type { LiveText } from "../feed.js";
 import { isShown } from "../kinds/model/call.js";
 import type { Host } from "../services.js";

@@ -1,7 +1,7 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import type { Wakeup, Wakeups } from "../../cluster/wakeups.js";
 import type { DueRun, Held } from "../../store/leases.js";
-import { loadRun } from "../amend.js";
+import { loadRun } from "../append.js";
 import { missingCode } from "../drive/takeover.js";
 import type { Services } from "../services.js";
 import { Backlog, isSuspect } from "./backlog.js";

@@ -6,7 +6,7 @@ import type { AppendResult, NewRun, OwnerAppend } from "../../store/journal.js";
 import type { Claim } from "../../store/leases.js";
 import { sleep, within } from "../../time/clock.js";
 import { relaysOf } from "../../views/relays.js";
-import { amend, loadRun } from "../amend.js";
+import { appendLocked, loadRun } from "../append.js";
 import { inCleanContext } from "../clean-context.js";
 import type { Fact } from "../drive/attempt.js";
 import { Driver, type Lease } from "../drive/driver.js";
@@ -149,7 +149,9 @@ export class Worker {
   /** This process no longer owns the run, so it can only record that a late result arrived. */
   async #recordLate(key: string, { late }: Fact): Promise<void> {
     if (late)
-      await amend(this.services, await loadRun(this.services, key), (run) => [unlessCharged(run, late)]);
+      await appendLocked(this.services, await loadRun(this.services, key), (run) => [
+        unlessCharged(run, late),
+      ]);
   }
 
   /** Closing waits for it. An abandoned call rejects because it was aborted, which is no fault. */

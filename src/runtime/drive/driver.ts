@@ -7,7 +7,7 @@ import { ownReservations } from "../../core/policy/reservations.js";
 import { type Instant, isAttempted, type RunState, statusOf, type Task } from "../../core/state.js";
 import type { AppendResult, OwnerAppend } from "../../store/journal.js";
 import { Bell } from "../../time/clock.js";
-import { loadRun } from "../amend.js";
+import { loadRun } from "../append.js";
 import type { Journal } from "../journal.js";
 import type { Services } from "../services.js";
 import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";

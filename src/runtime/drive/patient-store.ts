@@ -23,7 +23,7 @@ export function patientStore(store: Store, pause: (error: unknown) => Promise<bo
     journal: {
       create: journal.create.bind(journal),
       append: journal.append.bind(journal),
-      amend: journal.amend.bind(journal),
+      appendLocked: journal.appendLocked.bind(journal),
       read: patient(journal.read.bind(journal)),
       find: patient(journal.find.bind(journal)),
       spec: patient(journal.spec.bind(journal)),

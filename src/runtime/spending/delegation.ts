@@ -9,7 +9,7 @@ import { reopenFailed } from "../../core/policy/retry.js";
 import { failureOf, type RunState, type ToolTask } from "../../core/state.js";
 import { failWith } from "../../tools/failures.js";
 import { idAbove, type Relay } from "../../views/relays.js";
-import { amend } from "../amend.js";
+import { appendLocked } from "../append.js";
 import { Journal } from "../journal.js";
 import type { Services } from "../services.js";
 import type { Accepts } from "./daily-budget.js";
@@ -40,7 +40,7 @@ export async function reserveAbove(
     return [{ type: "call.reserved", path, id: idAbove(run, id), quote: held, below: true }];
   };
   try {
-    await amendIfThere(services, run.start.tenant, above, write);
+    await appendIfThere(services, run.start.tenant, above, write);
   } catch (error) {
     if (error instanceof ConvokeError && error.code === "store") return "wait";
     throw error;
@@ -64,14 +64,14 @@ export async function delegate<Started>(
   const { path } = task;
   let isOpen = task.delegated?.has(id) ?? false;
   if (!isOpen) {
-    await amendIfThere(services, tenant, parent, ({ tasks }) => {
+    await appendIfThere(services, tenant, parent, ({ tasks }) => {
       isOpen = tasks.get(path)?.end === undefined;
       return isOpen ? [{ type: "work.delegated", path, run: id }] : [];
     });
   }
   if (!isOpen) return undefined;
   const started = await start();
-  if (task.openedAt > task.createdAt) await amendIfThere(services, tenant, id, (run) => resumed(run, task));
+  if (task.openedAt > task.createdAt) await appendIfThere(services, tenant, id, (run) => resumed(run, task));
   // The task may have ended before there was a run to end with it.
   await deliver(services, tenant, { to: id, ends: { run: parent, path } });
   return started;
@@ -95,14 +95,14 @@ export async function deliverRelays(services: Services, from?: string): Promise<
 async function deliver(services: Services, tenant: string, relay: Relay): Promise<void> {
   if ("settlement" in relay) {
     const { settlement } = relay;
-    return amendIfThere(services, tenant, relay.to, ({ reservations }) =>
+    return appendIfThere(services, tenant, relay.to, ({ reservations }) =>
       reservations.has(settlement.settles) ? [settlement] : [],
     );
   }
   // A task that has been retried meanwhile still wants the work.
   const asker = (await loadIfThere(services, tenant, relay.ends.run))?.state.tasks.get(relay.ends.path);
   if (asker && !asker.end) return;
-  return amendIfThere(services, tenant, relay.to, ({ root }) =>
+  return appendIfThere(services, tenant, relay.to, ({ root }) =>
     root && !root.end ? [{ type: "task.stopped", path: root.path, abort: true, withAsker: true }] : [],
   );
 }
@@ -113,12 +113,12 @@ async function loadIfThere({ store }: Services, tenant: string, id: string): Pro
   return header && Journal.load(store.journal, header);
 }
 
-async function amendIfThere(
+async function appendIfThere(
   services: Services,
   tenant: string,
   id: string,
   write: (run: RunState) => Event[],
 ): Promise<void> {
   const journal = await loadIfThere(services, tenant, id);
-  if (journal) await amend(services, journal, write);
+  if (journal) await appendLocked(services, journal, write);
 }

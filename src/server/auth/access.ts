@@ -1,8 +1,8 @@
 /** Who may see and do what, within their tenant. Every route that touches a run or an ask asks here. */
 import type { RunState } from "../../core/state.js";
 import type { Language } from "../../core/words/say.js";
-import { loadRun } from "../../runtime/amend.js";
 import type { Run } from "../../runtime/app/run.js";
+import { loadRun } from "../../runtime/append.js";
 import type { RunHeader } from "../../store/journal.js";
 import type { StoredThread } from "../../store/server/threads.js";
 import type { Reader } from "../../views/requester.js";

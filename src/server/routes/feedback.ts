@@ -4,7 +4,7 @@ import { z } from "@hono/zod-openapi";
 import { employerOf } from "../../core/policy/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
 import { doubtPlans } from "../../learning/runtime/recall.js";
-import { loadRun } from "../../runtime/amend.js";
+import { loadRun } from "../../runtime/append.js";
 import type { FeedbackFilter } from "../../store/server/feedback.js";
 import { iso } from "../../views/asks.js";
 import type * as api from "../api.js";

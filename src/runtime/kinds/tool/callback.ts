@@ -3,7 +3,7 @@ import type { Event, FailedAttempt, Report } from "../../../core/events.js";
 import type { RunState, ToolTask } from "../../../core/state.js";
 import type { RemoteResult } from "../../../remote/types.js";
 import { validate } from "../../../schemas/schema.js";
-import { amend, loadRun } from "../../amend.js";
+import { appendLocked, loadRun } from "../../append.js";
 import type { Result } from "../../drive/attempt.js";
 import type { Journal } from "../../journal.js";
 import type { Services } from "../../services.js";
@@ -75,10 +75,10 @@ async function record(
   journal: Journal,
   ref: AttemptRef,
   resultFor: (task: ToolTask) => Result,
-  alongside?: Parameters<typeof amend>[3],
+  alongside?: Parameters<typeof appendLocked>[3],
 ): Promise<"settled" | "late"> {
   let settled = false;
-  await amend(
+  await appendLocked(
     services,
     journal,
     (run): Event[] => {

@@ -23,7 +23,7 @@ export async function findRun(
  * else able to append, and may refuse by throwing. What follows from its events is appended too.
  * `alongside` gives rows for the same transaction that the events themselves do not hold.
  */
-export async function amend(
+export async function appendLocked(
   { store, clock, feed }: Pick<Services, "store" | "clock" | "feed">,
   journal: Journal,
   write: (run: RunState, now: Instant) => readonly Event[],
@@ -31,7 +31,7 @@ export async function amend(
 ): Promise<void> {
   const { key } = journal.state.start;
   let appended: readonly Event[] = [];
-  await store.journal.amend(key, journal.state.seq, (tail) => {
+  await store.journal.appendLocked(key, journal.state.seq, (tail) => {
     journal.absorb(tail);
     const now = clock.now();
     // Expire asks and waits first, even if no process was running when they fell due.
