@@ -23,10 +23,7 @@ export interface Cluster {
   close(): Promise<void>;
 }
 
-/**
- * Heartbeats are always in PostgreSQL, which every process uses. So no process is taken for dead because Redis is down,
- * or is configured for only some of them.
- */
+/** Heartbeats stay in PostgreSQL, so no process is taken for dead because Redis is down or only some use it. */
 export async function joinCluster(
   store: Store,
   location: string,

@@ -170,10 +170,7 @@ async function toolsOf(client: Client): Promise<McpTool[]> {
   throw new Error(`Its list did not end within ${MOST_PAGES} pages.`);
 }
 
-/**
- * After any other failure over HTTP the session is replaced. A restarted server may have forgotten it, and a
- * request that timed out holds its connection until the session's client is closed.
- */
+/** Other HTTP failures replace the session: a restart may have lost it, and a timed-out request holds its connection. */
 function isSessionWell(error: unknown): boolean {
   return error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 429);
 }

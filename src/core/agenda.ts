@@ -1,9 +1,6 @@
 import type { Attempted, Instant, Task } from "./state.js";
 
-/**
- * What to look at next, so that no step walks the whole tree. It is not journalled: after loading, every open task is
- * in `dirty`, and deciding on those rebuilds the rest.
- */
+/** What to look at next, so that no step walks the whole tree. Not journalled: it is rebuilt from `dirty` on loading. */
 export interface Agenda {
   readonly dirty: Set<Task>;
   /** Tasks that need user code to run before they can go on. */

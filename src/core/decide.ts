@@ -7,10 +7,7 @@ import { dequeue } from "./policy/lanes.js";
 import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task } from "./state.js";
 import { worded } from "./words/say.js";
 
-/**
- * Yields the next batches of events. The caller applies each batch before taking the next; when there are no more, the
- * run is settled. Only tasks that changed are visited.
- */
+/** Yields events for the tasks that changed, until the run is settled. The caller applies each batch before the next. */
 export function* decide(run: RunState, now: Instant): Generator<readonly Event[]> {
   const { dirty } = run.agenda;
   fireTimers(run.agenda, now);

@@ -12,10 +12,7 @@ import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 import type { Words } from "./words/say.js";
 
-/**
- * The journal's vocabulary, and so the stored format. An event carries users' data only in `value`,
- * which the store keeps once however many events hold it.
- */
+/** The journal's events, and so the stored format. Users' data goes only in `value`, which the store deduplicates. */
 export type Event = RunEvent | TaskEvent;
 
 export type RunEvent =

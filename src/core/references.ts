@@ -46,10 +46,7 @@ export interface Resolved {
   readonly absent: readonly string[];
 }
 
-/**
- * Fills a template. A field whose reference leads nowhere is left out; a list with such an item is
- * left out whole, since a shorter list would pass for a complete one.
- */
+/** Fills a template. A missing field is left out, and so is a list with a missing item, lest it pass for complete. */
 export function resolve(template: Json, read: (reference: Reference) => Json | undefined): Resolved {
   const absent: string[] = [];
   const fill = (part: Json): Json | undefined => {

@@ -52,10 +52,7 @@ type ToolFunction<Input, Result> = (input: Input, context: ToolContext) => Await
 export interface ToolOptions<Given, Input, Result, Output, Bound extends string, Accepted = unknown>
   extends CommonOptions<Given, Input, Output> {
   readonly output?: SchemaOf<Accepted, Output>;
-  /**
-   * `read` changes nothing. `idempotent` is safe to repeat under the same `key`. `once` is not: if
-   * its outcome is ever in doubt, a person is asked.
-   */
+  /** `read` changes nothing. `idempotent` can repeat under one `key`. `once` cannot: a person settles any doubt. */
   readonly effect: Effect;
   readonly run: ToolFunction<Input, Result> & ToolFunction<Input, NoInfer<Shape<Accepted>>>;
   /** The write's business key. One key is written once, across all of a tenant's runs. */

@@ -4,10 +4,7 @@ import type { ModelConfig } from "./config.js";
 /** How a turn with tools went. It is improper if a call was written as text, or an identifier was made up. */
 export type Conduct = "proper" | "improper" | "constrained";
 
-/**
- * Which models can be trusted with native tool calls, as far as this process has seen. Each tenant has its own
- * record, since a request can provoke a slip.
- */
+/** Which models this process trusts with native tool calls. It is by tenant, since a request can provoke an error. */
 export interface Calling {
   /** `hasSlipped` where the agent that is asking has itself written text in place of a call. */
   isConstrained(model: string, tenant: string, hasSlipped: boolean): boolean;

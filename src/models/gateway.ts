@@ -30,10 +30,7 @@ export interface ModelGateway {
    * its last request, and `options.meter` hears of any earlier one that may be billed.
    */
   call(request: ModelRequest, options: CallOptions): Promise<ModelResult>;
-  /**
-   * An upper bound, for reserving money, over the model and its fallbacks. Undefined if one of them has
-   * no known price. Rejects where `check` throws.
-   */
+  /** The highest price among the model and its fallbacks. Undefined if one is unknown. Rejects where `check` throws. */
   priceOf(model: string): Promise<Price | undefined>;
   /** What a budget has to know of the model and its fallbacks. Throws where `check` does. */
   termsOf(model: string): ModelTerms;

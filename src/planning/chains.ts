@@ -6,10 +6,7 @@ import { type Findings, placeOf, quote } from "./read.js";
 import { itemOf, type Scope, spell } from "./scope.js";
 import { fieldNamesOf, fieldOfSchema, type Wanted } from "./types.js";
 
-/**
- * Adds the `@` that a reference to a task with the same `each` has left out, where the reference can only
- * mean that task's result for the current item.
- */
+/** Adds the missing `@` to a reference to a task with the same `each`, where only the current item can be meant. */
 export function withCurrent(
   text: string,
   wanted: Wanted,

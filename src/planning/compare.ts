@@ -5,10 +5,7 @@ import { readsDescription } from "../core/spec.js";
 import { templatesOf } from "./graph.js";
 import type { Member } from "./types.js";
 
-/**
- * Whether a replan changes nothing: `after` is the unfinished tasks `before` again, but for their ids and
- * their dependencies on other tasks. Order counts, because writes run in the order listed.
- */
+/** Whether a replan repeats the unfinished tasks, ids and outside dependencies aside. Order counts: writes follow it. */
 export function sameWork(
   before: readonly PlanTask[],
   after: readonly PlanTask[],

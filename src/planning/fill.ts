@@ -66,10 +66,7 @@ export function fillInput(
   return { task: { ...task, input: Object.fromEntries(input), depends_on: [...needs] }, rivals };
 }
 
-/**
- * The fields that were left out under one spelling and given under another. Most schemas ignore a key
- * that they do not know, so the value would be lost, or replaced by a repair.
- */
+/** Missing fields that were given under another spelling. Most schemas ignore unknown keys, which would lose the value. */
 function misspeltFields(
   task: PlanTask,
   input: JsonObject,

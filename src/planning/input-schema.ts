@@ -10,10 +10,7 @@ const MAX_BOUND = 1_000;
 /** Not `{ type: "object" }`: clients that close every object would leave a model only `{}` to write. */
 export const FREE: JsonSchema = {};
 
-/**
- * What a lead may write for an input with this contract. It is bounded only as the contract is: a value
- * cut short by the grammar would pass for a whole one.
- */
+/** What a lead may write for this input. It adds no bounds, since a value cut short by the grammar would look whole. */
 export function inputSchema(contract: JsonSchema | undefined, reference: JsonSchema): JsonSchema {
   const wanted = typeOfSchema(contract);
   const form = wantedFields(wanted) && wanted.find((option) => kindOf(option) === "object");

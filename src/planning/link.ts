@@ -76,10 +76,7 @@ export function linkTask(draft: PlanTask, scope: Scope, findings: Findings): Pla
   return { ...task, depends_on: [...needs] };
 }
 
-/**
- * Small models put a task's own id, or the next task's, in `depends_on`. Where that makes a circle and
- * no reference needs it, the order of the list shows what was meant.
- */
+/** Small models list a task's own id, or the next one's, in `depends_on`. Such a cycle goes unless a reference needs it. */
 export function breakCircles(tasks: readonly PlanTask[], { repairs }: Findings): PlanTask[] {
   const labels = circleLabels(tasks);
   const earlier = new Set<string>();

@@ -85,10 +85,7 @@ export function faultAt(place: string, { at, text }: Issue): string {
   return `${[place, ...at].join(".")}: ${text}${/[.?…]$/.test(text) ? "" : "."}`;
 }
 
-/**
- * Reads as much of a plan as has the right shape, so that later stages can report their faults too.
- * A task with no id is called by its position, as in `#3`.
- */
+/** Reads the well-formed parts of a plan, so that later stages report their faults too. A task with no id is `#3`. */
 export function readPlan(candidate: JsonObject, findings: Findings): Draft {
   const plan = nameNumberedTasks(candidate, findings);
   const { tasks = [], returns, more, ...preamble } = readKeys(plan, "plan", PLAN_KEYS, findings);

@@ -17,10 +17,7 @@ import {
 
 export type Member = Contract & { readonly kind: string };
 
-/**
- * What is known of a value before the run: it takes one of these forms. Equal questions give the
- * same object, so that answers about a type can be remembered by its identity.
- */
+/** The forms that a value may take, as known before the run. Equal types are one object, so results can be memoised. */
 export type Type = readonly Form[];
 
 export type Form =

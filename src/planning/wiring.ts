@@ -13,10 +13,7 @@ export interface Source {
 
 export type FindSources = (field: WantedField) => readonly Source[];
 
-/**
- * Finds the fields that have a wanted field's name and could fit it, among the types of these heads.
- * `path` leads from each head to the value that has the type.
- */
+/** Finds the fields of these heads that match a wanted field's name and type. `path` leads from a head to its value. */
 export function indexSources(heads: Iterable<readonly [head: string, type: Type]>, path = ""): FindSources {
   const byName = new Map<string, Source[]>();
   for (const [head, type] of heads) {

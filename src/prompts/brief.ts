@@ -20,10 +20,7 @@ import { feedbackFor } from "./feedback.js";
 import { material, type Part } from "./parts.js";
 import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
 
-/**
- * All that an agent or a lead is told of its work: the goal and constraints of the plans above it,
- * its own task, and the results that it depends on. A request that stands alone is passed as it is.
- */
+/** What an agent or a lead is told: its plans' goals and constraints, its task and its inputs. A lone request goes as is. */
 export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part[] {
   const parts = unguardedParts(task, input);
   if (!lineage(task).some(({ rewritten }) => rewritten)) return parts;

@@ -122,10 +122,7 @@ export function shapeOf({ input = {}, output = {} }: ToolSpec): string {
 
 const LOCAL_REF = /^#\/(\$defs|definitions)\/[^/%]+$/;
 
-/**
- * A schema that is cheap to check any value against, since the hub does so on the thread that serves
- * every tenant. Patterns and uniqueness, which can take very long, are left to the worker.
- */
+/** Drops patterns and uniqueness, which could stall the hub's one thread for every tenant. The worker checks those. */
 function tamed(given: JsonSchema, where: string): JsonSchema {
   const refuse = (problem: string): ConvokeError => new ConvokeError("bad-input", `${where} ${problem}`);
   const schema = mapSchema(given, (part) => {

@@ -1,10 +1,7 @@
 import type { Json } from "../core/json.js";
 import type { Message } from "./protocol.js";
 
-/**
- * Carries one message to one worker, and gives its answer unread. It throws `Undelivered` only if the
- * worker certainly did not act on the message. After any other error, it may have.
- */
+/** Sends one message, and gives the answer unparsed. Only `Undelivered` means that the worker certainly did not act. */
 export type Transport = (message: Message, signal: AbortSignal) => Promise<Json>;
 
 /** The worker answered with an error that leaves open whether it acted. */

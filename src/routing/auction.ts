@@ -55,10 +55,7 @@ function weightOf({ record }: Bidder): number {
   return record.good + record.bad;
 }
 
-/**
- * Until its own record says otherwise, a bidder is taken to do as well as any rival that bid no higher.
- * That is what brings one back to be tried once its failures have faded.
- */
+/** With no record, a bidder is rated like any rival that bid no higher, so it is tried again once its failures fade. */
 function chanceAmong(bidder: Bidder, all: readonly Bidder[]): number {
   const rivals = all.filter((one) => one !== bidder && one.confidence <= bidder.confidence);
   const expected = Math.max(

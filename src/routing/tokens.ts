@@ -4,10 +4,7 @@ const UNSPACED =
 const TOKEN = new RegExp(`[${UNSPACED}]|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+|[\\p{Sc}\\p{So}]`, "gv");
 const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "v");
 
-/**
- * Lower-case words, symbols and single Chinese characters. Full-width forms become plain ones, and
- * `track_parcel` and `trackParcel` are two words each.
- */
+/** Lower-case words, symbols and single Chinese characters, in plain width. `a_b` and `aB` are two words each. */
 export function tokenize(text: string): string[] {
   const plain = text
     .normalize("NFKC")

@@ -10,10 +10,7 @@ type Listener = (stored: boolean) => void;
 /** Hears of each commit that this process makes. `run` is as that commit left it, and must not be changed. */
 export type Observer = (run: RunState, events: readonly Event[]) => void;
 
-/**
- * Tells this process's viewers that a run has changed, and holds the text that models are streaming.
- * Viewers read when they are ready, so a slow one queues nothing and never slows a run.
- */
+/** Tells viewers that a run has changed, and holds streamed text. Viewers pull, so a slow one never slows a run. */
 export class Feed {
   readonly #viewed = new Map<string, { readonly listeners: Set<Listener>; seq?: number }>();
   readonly #texts = new Map<string, Map<string, LiveText>>();

@@ -4,10 +4,7 @@ import { ConvokeError, messageOf } from "../core/errors.js";
 import { isPostgres, withoutPassword } from "./sql/postgres-address.js";
 import { openStore, type Store } from "./store.js";
 
-/**
- * Lends a restored store to `prepare`. A backup is prepared as a copy beside its place, and moved there last, so that
- * no process can ever open it unprepared.
- */
+/** Gives a restored store to `prepare`. A backup is prepared as a copy and moved last, so nobody opens it unprepared. */
 export async function openBackup<Result>(
   location: string,
   from: string | undefined,

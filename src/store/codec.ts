@@ -27,10 +27,7 @@ const BLOB_FROM = 32 * 1024;
 /** V8 hashes a longer string by its length alone, so many of them would make a map a list. */
 const LONGEST_HASHED = 16_383;
 
-/**
- * Turns one run's commits into text and back, in order. A result that becomes the next task's input,
- * an item of a list and then a flow's output, is stored once.
- */
+/** Encodes and decodes one run's commits, in order. A value that passes from task to task is stored once. */
 export class Codec {
   /** Event numbers, by their value. A result is mostly passed on as it is, and then needs no second look. */
   readonly #seen = new Map<Json, number>();

@@ -130,10 +130,7 @@ export class SqlJournal {
     });
   }
 
-  /**
-   * Appends for someone who does not own the run. `next` gets the commits since `after` and answers
-   * while the run is locked, so that it cannot be starved by a busy owner.
-   */
+  /** Appends for a non-owner. `next` gets the commits since `after` under the run's lock, so no owner can starve it. */
   async appendLocked(
     key: string,
     after: number,

@@ -15,10 +15,7 @@ export type Economy = 0 | 1 | 2;
 /** The share of the run's tokens beyond which a member that is over its estimate raises an alert. */
 const GREEDY_SHARE = 0.3;
 
-/**
- * Starts a model call if every budget above it has room for its highest possible cost. If only other calls'
- * reservations are in the way, it returns nothing and the call waits.
- */
+/** Starts a model call if every budget above has room for its worst case. If only reservations block it, it waits. */
 export function admit(task: ModelTask, now: Instant): Event | undefined {
   const member = memberAbove(task);
   const excess = member ? excessOf(member) : 0;

@@ -24,10 +24,7 @@ export function dequeue(task: Attempted): void {
   if (lane?.delete(task) && lane.size === 0) lanes.delete(name);
 }
 
-/**
- * The next attempt that may begin, or what must happen in its place. Only a run's owner asks, since
- * whoever journals an attempt has to perform it.
- */
+/** The next attempt to begin, or the events in its place. Only the owner asks, as it must perform what it journals. */
 export function due(run: RunState, now: Instant): Event | undefined {
   if (run.root && isFull(run.root)) return undefined;
   for (const [head] of run.agenda.lanes.values()) {

@@ -1,7 +1,4 @@
-/**
- * Whatever is sent to a provider is reserved first and settled after. This is the arithmetic, which every
- * budget shares, and a run's list of what is reserved.
- */
+/** Every provider request is reserved first and settled after. This is the arithmetic that all budgets share. */
 import type { Event } from "../events.js";
 import type { Allowance, CallUsage, Price, Quote } from "../model.js";
 import { lineage, type RunState, type Task, type Usage } from "../state.js";
@@ -45,10 +42,7 @@ export function amountOf({ inputTokens, outputTokens, usd }: CallUsage): Amount 
   return { tokens: inputTokens + outputTokens, usd: usd ?? 0 };
 }
 
-/**
- * How a request fits what is `left` of a budget, in one unit. If only other reservations are in the way, it waits for
- * them. If there are none, its output cap is lowered.
- */
+/** How a request fits what is `left` in one unit. It waits for other reservations, or with none, gets a lower cap. */
 export function fitIn(quote: Quote, unit: Unit, left: number, isAlone: boolean): Fit {
   const { inputTokens, maxOutputTokens, allowance = NO_ALLOWANCE } = quote;
   const price = unit === "usd" ? (quote.price ?? FREE) : BY_TOKEN;

@@ -5,10 +5,7 @@ import type { LanguageClient } from "../model-object.js";
 import type { Connection } from "./index.js";
 import { hasFreeForm } from "./schemas.js";
 
-/**
- * The client writes a tool's input in Gemini's own form, `parameters`, in which a record or an untyped value cannot be
- * said. Such a tool is declared by `parametersJsonSchema`, which Gemini also takes.
- */
+/** Declares records and untyped inputs with `parametersJsonSchema`, since the client's `parameters` cannot say them. */
 export async function connectGemini(model: string, connection: Connection): Promise<LanguageClient> {
   const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
   const clientFor = (options: LanguageModelV3CallOptions) =>

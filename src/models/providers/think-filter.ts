@@ -28,10 +28,7 @@ function split(text: string, startsThinking: StartsThinking): Split | undefined 
   return endsReasoning ? { reasoning: before, answer: after.trimStart() } : undefined;
 }
 
-/**
- * A model ends its reasoning with the tag on a line of its own, or straight after a full stop. An answer that speaks of
- * the tag has it in a sentence, in code or in JSON.
- */
+/** A real closing tag has its own line or follows a full stop. A quoted one is inside a sentence, code or JSON. */
 function isWrittenAsByAModel(before: string, after: string): boolean {
   const isQuoted =
     before.includes("<think") || before.split("```").length % 2 === 0 || /^\s*[{["]/.test(before);

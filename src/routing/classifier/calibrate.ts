@@ -146,10 +146,7 @@ function shifted({ confidence, outcome }: Trial, by: number): Trial {
   return { confidence: raised / (raised + 1 - confidence), outcome };
 }
 
-/**
- * The upper bound of a weighted count: a gamma quantile, by Wilson and Hilferty's approximation. A few
- * errors are too skewed for the normal one, which would understate it.
- */
+/** A weighted count's upper bound, as a gamma quantile (Wilson and Hilferty). A normal one understates a few errors. */
 function mostErrors(errors: number, variance: number): number {
   const spread = variance / (9 * errors * errors);
   return errors * (1 - spread + BOUND_Z * Math.sqrt(spread)) ** 3;

@@ -39,10 +39,7 @@ const ROWS_A_STEP = 128;
 /** Smaller weights are dropped, which saves most of the memory. */
 const NEGLIGIBLE = 0.004;
 
-/**
- * One linear support vector machine for each group against the rest, with squared hinge loss, by dual
- * coordinate descent (Hsieh et al. 2008). It adds no bias term.
- */
+/** One linear SVM for each group against the rest: squared hinge loss, no bias, dual coordinate descent (Hsieh 2008). */
 export function* trainScorer(
   rows: readonly Row[],
   groups: number,

@@ -14,10 +14,7 @@ const BATCH = 100;
 const NUMBERS_KEPT = 32 * 1024 * 1024;
 const caches = new WeakMap<Embed, Map<string, Float32Array>>();
 
-/**
- * Embeds only what this function has not embedded before. A failure keeps the batches already done.
- * `through` is another way of calling the same model, such as one that pays for it.
- */
+/** Embeds only new texts, and keeps finished batches on failure. `through` calls the same model another way, as to pay. */
 export async function embedExamples(
   embed: Embed,
   texts: readonly string[],

@@ -13,10 +13,7 @@ export interface LiveReport {
   readonly calls: readonly Probed[];
 }
 
-/**
- * Makes one small real call of each shape to every model that the config defines or names. It opens no store, so no
- * budget or ledger counts these calls; the report gives their usage.
- */
+/** Makes one small real call of each shape to every model in the config. No budget counts them; the report has usage. */
 export async function checkLive(config: Config): Promise<LiveReport> {
   checkConfig(config, CONFIG_RULES);
   const { models = {}, embeddings = {}, cheapModel, runs = [], schedules = {} } = config;

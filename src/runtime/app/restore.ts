@@ -14,10 +14,7 @@ export interface RestoreOptions {
   readonly from?: string;
 }
 
-/**
- * A backup does not know what was done after it was taken. So each run in it that could still write is marked, and
- * asks a person before each write. It gives those runs.
- */
+/** Makes each run that could still write ask before every write, as the backup lacks later ones. It gives those runs. */
 export async function restore(options: RestoreOptions): Promise<{ held: { tenant: string; id: string }[] }> {
   is.checkOptions("restore", options, { store: is.required(is.text), from: is.text });
   return openBackup(options.store, options.from, async (store) => {

@@ -11,10 +11,7 @@ const SWEEP_MS = 200;
 const MAX_RUNS = 1000;
 const MAX_QUEUED = 10_000;
 
-/**
- * Drives as many runs as this process has room for, each under a claim on its row. How due runs reach
- * it, and when a dead process's claims lapse, is up to its scheduler.
- */
+/** Drives as many runs as there is room for, each under a claim. Its scheduler finds due runs and expires dead claims. */
 export class Dispatcher {
   readonly #scheduler: Scheduler;
   readonly #worker: Worker;

@@ -1,6 +1,7 @@
 import type { Event } from "../../core/events.js";
 import { unlessCharged } from "../../core/policy/reservations.js";
 import type { Attempted, RunState } from "../../core/state.js";
+import { worded } from "../../core/words/say.js";
 import { callModel } from "../kinds/model/call.js";
 import { callTool } from "../kinds/tool/call.js";
 import type { Services } from "../services.js";
@@ -58,7 +59,7 @@ export function perform(
   };
   const begin = (timeoutMs: number, mayWrite: boolean): void => {
     cancelTimeout = services.clock.after(timeoutMs, () => {
-      const failure = { code: "timeout", message: `No result came within ${timeoutMs} ms.`, retryable: true };
+      const failure = { code: "timeout", ...worded({ code: "timed-out", ms: timeoutMs }), retryable: true };
       report({
         path,
         attempt,

@@ -1,10 +1,7 @@
 import { ConvokeError } from "../../core/errors.js";
 import type { Store } from "../../store/store.js";
 
-/**
- * The store as a driver sees it. A call that is safe to repeat waits out an outage, which would otherwise
- * lose results. `pause` waits before the next try, and gives false to give up.
- */
+/** The store, retrying repeatable calls through an outage so no result is lost. `pause` waits, or gives false to stop. */
 export function patientStore(store: Store, pause: (error: unknown) => Promise<boolean>): Store {
   const patient =
     <Args extends unknown[], Result>(call: (...args: Args) => Promise<Result>) =>

@@ -51,10 +51,7 @@ interface Spender {
   readonly agent: string;
 }
 
-/**
- * No journal would remember a hold for such a request after a crash. So it is entered in the ledger before it is
- * sent, at the most that it can cost, and corrected afterwards.
- */
+/** Enters the worst-case cost in the ledger before sending, and corrects it after. No journal could recover a hold. */
 export async function prepay(
   { store, clock, config, faults }: Payer,
   { tenant, runId, agent }: Spender,

@@ -17,10 +17,7 @@ export const WaitQuery = z.strictObject({
     .describe("Seconds to wait for the run to end or to need someone."),
 });
 
-/**
- * Acts on a run, then waits as long as `?wait=` says. The slot for waiting is taken first, so a request that is refused
- * for lack of one has changed nothing.
- */
+/** Acts on a run, then waits as `?wait=` says. The slot to wait in is taken first, so a refusal changes nothing. */
 export async function thenWait(
   { hub, caller, query, http }: Call<z.infer<typeof WaitQuery>>,
   act: () => Promise<Run>,

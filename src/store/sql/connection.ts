@@ -21,10 +21,7 @@ export function kyselyOn({ dialect, plugins }: Language, driver: Driver): Kysely
   return new Kysely({ dialect: { ...dialect, createDriver: () => driver }, plugins });
 }
 
-/**
- * For a connection that the caller holds, within a transaction of its own. Kysely's transactions wait
- * for each answer before they send the next statement.
- */
+/** Wraps a connection that the caller holds in a transaction. Kysely's own transactions cannot pipeline statements. */
 export function kyselyOver(language: Language, connection: DatabaseConnection): Kysely<Tables> {
   const nothing = async (): Promise<void> => {};
   const nested = (): Promise<never> => Promise.reject(new Error("A transaction is already open."));

@@ -36,10 +36,7 @@ export function lockQuery(db: Db, name: string, mode?: "shared"): CompiledQuery 
   );
 }
 
-/**
- * Ends a select so that it locks its rows. Outside a group commit, whoever locks several runs must pass
- * over those that are busy: waiting for them could close a cycle.
- */
+/** Locks a select's rows. Outside a group commit, whoever locks several runs must skip busy ones, or risk deadlock. */
 export function forUpdate(db: Db, busy: "wait" | "skip"): RawBuilder<unknown> {
   return sql.raw(isSqlite(db) ? "" : busy === "wait" ? "for update" : "for update skip locked");
 }

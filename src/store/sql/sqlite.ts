@@ -42,10 +42,7 @@ export function sqliteDatabase(file: string): Database {
   return { db: kyselyOn(SQLITE, driver), name: file, commit, isBadValue: () => false };
 }
 
-/**
- * One turn at a time for the whole process. SQLite waits for a lock synchronously, so a connection
- * that waited for another in the same process would keep that one from ever committing.
- */
+/** One writer at a time in the process. SQLite waits for locks synchronously, which would block the lock's holder too. */
 let turn: Promise<void> = Promise.resolve();
 
 const BUSY_TIMEOUT_MS = 5000;

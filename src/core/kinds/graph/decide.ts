@@ -46,10 +46,7 @@ export function halt(task: GraphTask | EachTask, culprit: Task): Event[] {
     .map(({ path }) => ({ type: "task.stopped", path }));
 }
 
-/**
- * When a member declines, the other agents continue. The exception is one listed after a task that will now never
- * begin, since its writes would wait for that task forever.
- */
+/** Other agents continue after a decline, except those whose writes would wait for a task that will now never begin. */
 function sparedByDecline(task: PlanTask): Set<string> | undefined {
   const failed = task.children.filter(({ end }) => end?.status === "failed");
   if (!failed.every(isDeclined)) return undefined;

@@ -35,10 +35,7 @@ function saidByLead(team: TeamTask): Lack[] {
   return code ? [lack(team, code, { code })] : [];
 }
 
-/**
- * The tasks of a failed plan that no later plan took up. Of reads, only a last plan's failures count, since a
- * later plan may have found the same out in another way.
- */
+/** A failed plan's tasks that no later plan took up. Reads count only in the last plan: a later one may not need them. */
 function droppedFrom(graph: PlanTask, isLast: boolean): Lack[] {
   if (graph.end?.status !== "failed") return [];
   const later = plansOf(graph.parent)

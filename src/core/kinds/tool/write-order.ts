@@ -1,9 +1,6 @@
 import { lineage, type Task, type ToolTask } from "../../state.js";
 
-/**
- * The path of a task that must end before this write begins. Writes that a model asked for keep the
- * order in which it listed them, unless both name their resource and the two differ.
- */
+/** The task that must end before this write begins. A model's writes keep its order, unless their resources differ. */
 export function writeAhead(task: ToolTask): string | undefined {
   for (const branch of lineage(task)) {
     for (const { path, other } of branch.parent?.rules.children?.writersBefore?.(branch.parent, branch) ??

@@ -66,10 +66,7 @@ function partsFor({ owner, call }: ModelTask, claim: Claim, value: Json | undefi
   return [{ type: "call", id: "guarded", name, arguments: JSON.stringify(input) }];
 }
 
-/**
- * A turn of calls, less the words that came with them, which are never sent under a guard. Reasoning stays, since
- * providers demand it back unchanged.
- */
+/** A turn of calls without its text, which a guarded agent never sends. Reasoning stays: providers require it back. */
 function callsAlone(
   { owner, call }: ModelTask,
   parts: readonly ReplyPart[],
