@@ -2,7 +2,7 @@ import { engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { isObject, type Json, preview, textOf } from "../core/json.js";
 import { stepTask } from "../core/kinds/team/planned.js";
-import { employerOf, gradeOf } from "../core/policy/records.js";
+import { assignerOf, gradeOf } from "../core/policy/records.js";
 import { failureOf, type PlanTask, type Task } from "../core/state.js";
 import { type ExampleLesson, type PlanLesson, planLessons, type Source, sourceOf } from "./plan-lessons.js";
 
@@ -52,7 +52,7 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
     ];
   }
   const ended = event.type === "task.done" || event.type === "task.failed" || event.type === "task.skipped";
-  const kind = ended ? employerOf(task) : undefined;
+  const kind = ended ? assignerOf(task) : undefined;
   const result = kind === undefined ? undefined : gradeOf(task);
   const own: Lesson[] =
     kind !== undefined && result

@@ -21,10 +21,10 @@ export function Records({ records }: RecordList) {
         <tbody>
           {records
             .toSorted((a, b) => a.chance - b.chance)
-            .map(({ for: employer, member, isChain, good, bad, chance, weak, weakFor }) => (
-              <tr key={`${employer} ${member}`}>
+            .map(({ for: assigner, member, isChain, good, bad, chance, weak, weakFor }) => (
+              <tr key={`${assigner} ${member}`}>
                 <td>
-                  {member} <span className="muted">{t("learning.for", { name: employer })}</span>
+                  {member} <span className="muted">{t("learning.for", { name: assigner })}</span>
                 </td>
                 <td>
                   {percent(chance)}

@@ -37,7 +37,7 @@ export function isWeak(record: MemberRecord): boolean {
 }
 
 /** The router or team that assigned the task. Members have a separate record for each. */
-export function employerOf(task: Task): string | undefined {
+export function assignerOf(task: Task): string | undefined {
   const { parent } = task;
   return parent?.rules.children?.isMember?.(parent, task) ? parent.spec.name : undefined;
 }

@@ -69,14 +69,14 @@ export class Learning {
   async records(): Promise<RecordView[]> {
     const all = await this.#store.records.all(this.tenant);
     return all.map(({ kind, member, shares }) => {
-      const [employer = kind] = kind.split(" ");
+      const [assigner = kind] = kind.split(" ");
       const record = recordFor(shares);
       const people = isWeak(record) ? [] : [...new Set(shares.flatMap(({ person }) => person ?? []))];
       const weakFor = people.filter((person) => isWeak(recordFor(shares, person))).sort();
       return {
-        for: employer,
+        for: assigner,
         member,
-        isChain: kind === chainsOf(employer),
+        isChain: kind === chainsOf(assigner),
         ...record,
         chance: chanceOf(record, 1),
         weak: isWeak(record),

@@ -5,7 +5,7 @@ import type { Event } from "../../core/events.js";
 import type { Json } from "../../core/json.js";
 import { placeOf } from "../../core/kinds/graph/place.js";
 import { isTry } from "../../core/kinds/review/tries.js";
-import { employerOf, isWeak, NO_RECORD } from "../../core/policy/records.js";
+import { assignerOf, isWeak, NO_RECORD } from "../../core/policy/records.js";
 import type { Task } from "../../core/state.js";
 import type { Runnable } from "../../define/runnable.js";
 import { editOf, standIn } from "../../replay/rehearsal.js";
@@ -62,7 +62,7 @@ export async function prepareTask(services: Services, task: Task, own?: OwnPart)
 /** Checked only for a member that can write. If its record is weak, its writes need approval. */
 async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> {
   const { tenant, requester, forgets } = task.run.start;
-  const kind = task.spec.writes && !forgets ? employerOf(task) : undefined;
+  const kind = task.spec.writes && !forgets ? assignerOf(task) : undefined;
   return (
     kind !== undefined &&
     isWeak((await store.records.of(tenant, kind, requester?.id)).get(task.spec.name) ?? NO_RECORD)

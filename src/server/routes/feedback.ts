@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "@hono/zod-openapi";
-import { employerOf } from "../../core/policy/records.js";
+import { assignerOf } from "../../core/policy/records.js";
 import { lineage, outputOf, type Task } from "../../core/state.js";
 import { doubtPlans } from "../../learning/runtime/recall.js";
 import { loadRun } from "../../runtime/append.js";
@@ -95,13 +95,13 @@ async function giveFeedback(call: Call<unknown, api.GiveFeedback>): Promise<api.
   const { store, config } = hub.services;
   await store.feedback.save({ ...row, body: JSON.stringify(feedback) });
   // An answer's rating goes to the nearest member above it.
-  const member = body.path === undefined ? lineage(task).find(employerOf) : task;
-  const employer = member && employerOf(member);
-  if (member && employer && config.learning !== false) {
+  const member = body.path === undefined ? lineage(task).find(assignerOf) : task;
+  const assigner = member && assignerOf(member);
+  if (member && assigner && config.learning !== false) {
     const source = { person: caller.user, isOpinion: true };
     await store.records.add(caller.tenant, {
       type: "result",
-      kind: employer,
+      kind: assigner,
       member: member.spec.name,
       result: rating,
       source,
