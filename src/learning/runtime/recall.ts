@@ -83,10 +83,7 @@ async function adviceFor(store: Services["store"], { run, spec, path }: TeamTask
     : [];
 }
 
-/**
- * After a bad rating, the request goes to the lead, and its plan is no longer proposed. A template that a person
- * accepted stays, since any requester may rate.
- */
+/** After a bad rating the lead plans that request afresh. Accepted templates stay, since any requester may rate. */
 export async function doubtPlans({ store, clock }: Services, run: RunState, by: string): Promise<void> {
   const { tenant, forgets } = run.start;
   if (forgets) return;
