@@ -4,10 +4,7 @@ import { EXIT, reportError, Stop } from "./exit.js";
 import { claimStreams, flush } from "./output.js";
 import { createProgram } from "./program.js";
 
-let exitCode: number = EXIT.done;
-const program = createProgram((code) => {
-  exitCode = code;
-});
+const program = createProgram();
 
 /** Users' tools may have left timers and sockets open, so the process cannot be left to end by itself. */
 async function exit(code: number): Promise<never> {
@@ -26,4 +23,4 @@ process.on("uncaughtException", fail);
 process.on("beforeExit", () =>
   fail(new Stop("stalled", "The project's code awaits a promise that can never settle.")),
 );
-program.parseAsync().then(() => exit(exitCode), fail);
+program.parseAsync().then(() => exit(Number(process.exitCode ?? EXIT.done)), fail);

@@ -3,7 +3,6 @@ import { Command, Option } from "commander";
 import { LANGUAGES } from "../core/words/say.js";
 import { say } from "./output.js";
 import { declareAsks } from "./usage/asks.js";
-import { declarer } from "./usage/declare.js";
 import { declareLearning } from "./usage/learning.js";
 import { declareProjects } from "./usage/projects.js";
 import { declareRuns } from "./usage/runs.js";
@@ -15,7 +14,7 @@ const EPILOGUE = `
 Results go to standard output, progress to standard error.
 Exit codes: 0 done, 1 failed or blocked, 2 bad usage or config, 3 waiting, 4 cancelled.`;
 
-export function createProgram(onExit: (code: number) => void): Command {
+export function createProgram(): Command {
   const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
   const program = new Command("convoke")
     .description("Run teams of AI agents: checked plans, durable runs, no repeated payments.")
@@ -39,6 +38,6 @@ export function createProgram(onExit: (code: number) => void): Command {
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText("after", EPILOGUE)
     .exitOverride();
-  for (const declare of GROUPS) declare(program, declarer(onExit));
+  for (const declare of GROUPS) declare(program);
   return program.commandsGroup("Help:").helpCommand(true);
 }

@@ -1,5 +1,6 @@
 import { dirname, extname, parse, resolve } from "node:path";
 import { ConvokeError, messageOf } from "../core/errors.js";
+import * as is from "../define/options.js";
 import { assertCase, assertSuite, type Case, type Suite } from "../eval/suite.js";
 import { type Exports, importCode } from "../project/code.js";
 import { isYaml } from "../project/find.js";
@@ -21,9 +22,8 @@ async function readYamlSuite(file: string): Promise<Suite> {
   const yaml = await readYaml(file, 'The suite must be a mapping, with keys such as "run" and "cases".');
   const { module, cases, ...settings } = yaml.data;
   const beside = (name: string): string => resolve(dirname(file), name);
-  if (module !== undefined && typeof module !== "string")
-    throw yaml.fault(["module"], '"module" takes a file name.');
-  const code: Exports = module === undefined ? {} : await importCode(beside(module));
+  yaml.check([], () => is.checkOptions("The suite", { module }, { module: is.text }));
+  const code: Exports = typeof module === "string" ? await importCode(beside(module)) : {};
   const suite: unknown = {
     name: parse(file).name,
     setup: code.setup,

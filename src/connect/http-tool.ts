@@ -34,11 +34,7 @@ export const HTTP_TOOL_RULES: is.Rules = {
       typeof value === "string" && /^https?:\/\/[^/{}?#\\\s]+(?:\/|$)/.test(value) && URL.canParse(value),
   }),
   method: is.oneOf("GET", "POST", "PUT", "PATCH", "DELETE"),
-  headers: {
-    expects: "an object of texts",
-    test: (value) => isObject(value) && Object.values(value).every(is.text.test),
-    schema: { type: "object", additionalProperties: { type: "string" } },
-  },
+  headers: { ...is.mapOf({ ...is.text, secret: true }), secret: true },
 };
 
 /** A tool that is one HTTP request. Arguments that are not in the URL go in the query, or as a JSON body. */

@@ -27,7 +27,7 @@ export const RECORDS_BY_PERSON: readonly string[] = [
   "create index records_by_age on records (tenant, kind, tick)",
 ];
 
-interface Shares {
+export interface Shares {
   readonly kind: string;
   readonly member: string;
   readonly shares: Share[];

@@ -7,15 +7,11 @@ import { type Executor, underHub } from "./perform.js";
 
 const PRUNE_MS = 60_000;
 
-export interface OpenExecutor extends Executor {
-  close(): Promise<void>;
-}
-
 /** The app in which a worker does its tasks, however they reach it. */
 export async function openExecutor(
   given: Runnable,
   { config = {}, onError = config.onError }: Pick<WorkerOptions, "config" | "onError">,
-): Promise<OpenExecutor> {
+): Promise<Executor> {
   const { store = ":memory:" } = config;
   const runnable = underHub(given);
   // The hub retries what a dead worker held, so runs that were cut off are not taken up here.

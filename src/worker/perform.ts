@@ -42,6 +42,7 @@ export interface Executor {
   /** Whether people can reach its store, to answer what its runs ask. */
   readonly hasInbox: boolean;
   report(error: unknown): void;
+  close(): Promise<void>;
 }
 
 /** Never throws. */

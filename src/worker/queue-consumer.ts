@@ -8,9 +8,8 @@ import { attemptOf, settleAttempt } from "../runtime/kinds/tool/callback.js";
 import type { Services } from "../runtime/services.js";
 import type { QueueTaskRow, QueueTasks } from "../store/remote/queue-tasks.js";
 import { type Loop, repeat, sleep, within } from "../time/clock.js";
-import type { OpenExecutor } from "./executor.js";
 import { sendable, unknownType } from "./handler.js";
-import { perform } from "./perform.js";
+import { type Executor, perform } from "./perform.js";
 import { whileServing } from "./task.js";
 
 const SWEEP_MS = 200;
@@ -36,7 +35,7 @@ export class QueueConsumer {
   #state: "open" | "draining" | "stopping" = "open";
 
   constructor(
-    private readonly executor: OpenExecutor,
+    private readonly executor: Executor,
     private readonly hub: Services,
     private readonly cluster: Cluster,
     private readonly options: { readonly queue: string; readonly capacity: number },

@@ -26,7 +26,7 @@ const commandsOf = (parent, above = []) =>
     const words = [...above, command.name()];
     return [{ usage: words.join(" "), options: command.options }, ...commandsOf(command, words)];
   });
-const program = createProgram(() => {});
+const program = createProgram();
 const commands = commandsOf(program);
 
 it("lists every command", () => {

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import type { CommandsOf } from "./declare.js";
+import { commandsOf } from "./declare.js";
 import { by, input, page, tenant } from "./options.js";
 
-export function declareAsks(program: Command, commandsOf: CommandsOf): void {
+export function declareAsks(program: Command): void {
   const command = commandsOf(program.commandsGroup("Asks:"));
   const asks = () => import("../commands/asks.js");
   command(

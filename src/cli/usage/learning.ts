@@ -1,8 +1,8 @@
 import { Argument, type Command, Option } from "commander";
-import type { CommandsOf } from "./declare.js";
+import { commandsOf } from "./declare.js";
 import { amount, by, count, input, listed, tenant } from "./options.js";
 
-export function declareLearning(program: Command, commandsOf: CommandsOf): void {
+export function declareLearning(program: Command): void {
   const command = commandsOf(program.commandsGroup("Evaluation and learning:"));
   const evaluation = () => import("../commands/eval.js");
   const model = new Option("--model <name>", "a model in place of every agent's and lead's");

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import type { CommandsOf } from "./declare.js";
+import { commandsOf } from "./declare.js";
 
-export function declareProjects(program: Command, commandsOf: CommandsOf): void {
+export function declareProjects(program: Command): void {
   const command = commandsOf(program.commandsGroup("Projects:"));
   command(
     "init [dir]",

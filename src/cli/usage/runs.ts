@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { CommandsOf } from "./declare.js";
+import { commandsOf } from "./declare.js";
 import { amount, by, count, input, page, tenant } from "./options.js";
 
 const STATUSES = ["running", "waiting", "blocked", "done", "failed", "cancelled"];
@@ -20,7 +20,7 @@ const request = [
   tenant,
 ];
 
-export function declareRuns(program: Command, commandsOf: CommandsOf): void {
+export function declareRuns(program: Command): void {
   const command = commandsOf(program.commandsGroup("Runs:"));
   const start = () => import("../commands/start.js");
   const inspect = () => import("../commands/inspect.js");

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import type { CommandsOf } from "./declare.js";
+import { commandsOf } from "./declare.js";
 import { count, listed, page, port, tenant } from "./options.js";
 
-export function declareServer(program: Command, commandsOf: CommandsOf): void {
+export function declareServer(program: Command): void {
   const command = commandsOf(program.commandsGroup("Server:"));
   const redis = new Option("--redis <url>", "keep a cluster's queue in this Redis").env("CONVOKE_REDIS");
   command(
