@@ -40,6 +40,15 @@ describe("an ask, without a terminal", () => {
     expect(effects()).toEqual([]);
   });
 
+  it("is worded in Chinese with --language, as is the refusal of a second decision", async () => {
+    const { cli, json } = desk();
+    await cli("run", "settle");
+    const [{ id, message }] = (await json("inbox", "--language", "zh")).value;
+    expect(message).toMatch(/^允许执行“pay”吗？/);
+    await cli("approve", id, "--by", "bo");
+    expectRefusal(await cli("approve", id, "--language", "zh"), "bo 已批准事项");
+  });
+
   it("carries an answer back to the agent that asked", async () => {
     const question = { calls: [{ name: "ask_requester", input: { question: "Which order?" } }] };
     const server = await startModelServer((_, index) => (index === 0 ? question : "Found it."));

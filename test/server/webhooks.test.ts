@@ -39,6 +39,17 @@ it("tells each endpoint of the asks and endings that it wants", async () => {
   expect([other.got, endings.got]).toMatchObject([[], [ended]]);
 });
 
+it("tells of a failure in English, without its stored phrase", async () => {
+  const { hook, got } = await receiver();
+  const { as, app } = await startDesk({ server: { webhooks: [{ ...hook, events: ["run.ended"] }] } });
+  const admin = await as("admin", "admin");
+  const { asks } = await admin.run("pay", { cents: 5 });
+  await admin.post(`/v1/asks/${asks[0].id}/reject?wait=30`, { reason: "No." });
+  await drained(app);
+  expect(got[0].data.run.error).toMatchObject({ code: "rejected", message: expect.stringMatching(/^[A-Z]/) });
+  expect(got[0].data.run.error).not.toHaveProperty("phrase");
+});
+
 it("tries again under the same id, and only where it failed", async () => {
   const [good, flaky] = [
     await receiver(),
