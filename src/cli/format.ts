@@ -1,5 +1,6 @@
 import measure from "fast-string-truncated-width";
 import type { Json } from "../core/json.js";
+import { KINDS } from "../core/kinds/index.js";
 import type { Usage } from "../core/state.js";
 import type { TaskView } from "../views/types.js";
 import { clean, jsonText } from "./output.js";
@@ -108,13 +109,13 @@ export function spending(usage: Usage): string {
 /** A task's id or path, plus its runnable's name where that differs. */
 export function taskLabel(task: TaskView, address = task.id): string {
   const { id, name, kind } = task;
-  return id === name || kind === "plan" || kind === "model" ? address : `${address} (${name})`;
+  return id === name || KINDS[kind].isOwnersWork ? address : `${address} (${name})`;
 }
 
 /** The most useful short note on a task's present state. */
 export function taskNote(task: TaskView): string {
   const { error, summary, description, kind, attempts } = task;
-  const result = kind === "tool" || kind === "agent" || kind === "question" ? summary : undefined;
+  const result = KINDS[kind].hasOwnSummary ? summary : undefined;
   const marks = [...(attempts > 1 ? [`attempt ${attempts}`] : []), ...marksOf(task)];
   const note = error ? `${error.code}: ${error.message}` : (routingNote(task) ?? result ?? description ?? "");
   return excerpt(marks.length > 0 ? `(${marks.join(", ")}) ${note}` : note, 160);

@@ -2,14 +2,8 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { LANGUAGES } from "../core/words/say.js";
 import { say } from "./output.js";
-import { declareAsks } from "./usage/asks.js";
-import { declareLearning } from "./usage/learning.js";
-import { declareProjects } from "./usage/projects.js";
-import { declareRuns } from "./usage/runs.js";
-import { declareServer } from "./usage/server.js";
+import { GROUPS } from "./usage.js";
 
-/** In the order of the help. */
-const GROUPS = [declareProjects, declareRuns, declareAsks, declareLearning, declareServer];
 const EPILOGUE = `
 Results go to standard output, progress to standard error.
 Exit codes: 0 done, 1 failed or blocked, 2 bad usage or config, 3 waiting, 4 cancelled.`;

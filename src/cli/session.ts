@@ -26,6 +26,7 @@ export interface Session {
 
 type Work<Result> = (session: Session) => Promise<Result>;
 
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** npm and npx pass on the signal that the terminal has also sent us, so one Ctrl-C can arrive twice. */
 const ECHO_MS = 300;
 
@@ -112,7 +113,7 @@ async function using<Result>(app: App, flags: Flags, drives: boolean, work: Work
 /** The first signal ends the command, whose app then drains. The second ends the process. */
 function onInterrupt(session: Session, stop: AbortController, end: (reason: Stop) => void): void {
   let firstAt: number | undefined;
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
       const exitCode = 128 + constants.signals[signal];
       const { flags, following } = session;
@@ -128,4 +129,11 @@ function onInterrupt(session: Session, stop: AbortController, end: (reason: Stop
       }
     });
   }
+}
+
+/** Further signals change nothing: stopping takes a bounded time, and npx delivers each Ctrl-C twice. */
+export function untilStopped(): Promise<unknown> {
+  return new Promise((resolve) => {
+    for (const signal of STOP_SIGNALS) process.on(signal, resolve);
+  });
 }

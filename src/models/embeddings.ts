@@ -7,9 +7,8 @@ import type { CallUsage, Quote } from "../core/model.js";
 import { untilAborted } from "../core/until-aborted.js";
 import { createFetch } from "../http/outbound.js";
 import { checkOptions } from "../schemas/options.js";
-import { mayBeBilled } from "./billing.js";
 import { badModel, MODEL_RULES, type ModelSettings, settingsOf } from "./config.js";
-import { failureOf } from "./failures.js";
+import { failureOf, mayBeBilled } from "./failures.js";
 import {
   type EmbeddingClient,
   type EmbeddingModelObject,

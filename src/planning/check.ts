@@ -9,8 +9,8 @@ import { ownWords } from "./constraints.js";
 import { wiringOf } from "./fill.js";
 import { graphOf, nameCircle } from "./graph.js";
 import { breakCircles, linkTask, respellLists } from "./link.js";
-import { type Draft, type Findings, MAX_FAULTS, placeOf, readPlan } from "./read.js";
-import { repairInput, repairPlan } from "./repair-plan.js";
+import { type Draft, type Findings, MAX_FAULTS, PLAN_TYPES, placeOf, readPlan } from "./read.js";
+import { repaired } from "./repair.js";
 import { checkReturns } from "./returns.js";
 import { type Head, isTask, type Known, type Scope } from "./scope.js";
 import { listType, type Member, outputOf, type Type, typeOfSchema, typeOfValue } from "./types.js";
@@ -66,6 +66,19 @@ export function checkPlan(given: Json, context: PlanContext): PlanCheck {
   if (faults.size === 0) return { ok: true, plan, repairs: findings.repairs };
   const rest = findings.faults.length > MAX_FAULTS ? ["There are more faults. Fix these first."] : [];
   return { ok: false, faults: [...[...faults].slice(0, MAX_FAULTS), ...rest] };
+}
+
+/** Gives a plan the repairs that every value gets, and records each. A reference is never JSON, so it stays as it is. */
+function repairPlan(plan: Json, { repairs }: Findings): Json {
+  return repaired(plan, PLAN_TYPES, (at, repair) => repairs.push(`${["plan", ...at].join(".")}: ${repair}`));
+}
+
+function repairInput(task: PlanTask, member: Member | undefined, { repairs }: Findings): PlanTask {
+  if (task.input === undefined) return task;
+  const input = repaired(task.input, member?.input, (at, repair) =>
+    repairs.push(`${placeOf(task)}, ${["input", ...at].join(".")}: ${repair}`),
+  );
+  return { ...task, input };
 }
 
 function notAPlan(candidate: Json): string {

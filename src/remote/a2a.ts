@@ -1,16 +1,24 @@
 /** Carries a task to an A2A 1.0 agent, follows it there, and puts its end in the words of our protocol. */
 
-import { type Message, Role, SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
+import { AGENT_CARD_PATH, type Message, Role, SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
+import {
+  ClientFactory,
+  DefaultAgentCardResolver,
+  JsonRpcTransportFactory,
+  RestTransportFactory,
+} from "@a2a-js/sdk/client";
 import { A2A_ERROR_CODE, A2AError, TaskNotFoundError, toJsonRpcError } from "@a2a-js/sdk/errors";
 import { ConvokeError, messageOf } from "../core/errors.js";
+import { exactResponse } from "../core/exact-response.js";
 import { type Json, type JsonObject, preview, textOf, toJson } from "../core/json.js";
 import { type ToolSpec, writtenOutput } from "../core/spec.js";
 import type { A2aEndpoint } from "../define/endpoint.js";
+import { type Fetch, outboundFetch } from "../http/outbound.js";
 import { fromText } from "../schemas/from-text.js";
 import { Bell, type Clock } from "../time/clock.js";
-import { connect } from "./a2a-client.js";
 import { partOf, valueOfParts } from "./a2a-parts.js";
+import { networkError, statusError } from "./http.js";
 import type { TaskMessage } from "./protocol.js";
 import type { RemoteServices } from "./remotes.js";
 import { type Transport, Unanswered, Undelivered, waitAskedBy } from "./transport.js";
@@ -54,6 +62,41 @@ export function a2aTransport(
     );
     const words = typeof result.message === "string" ? { message: redact(result.message) } : {};
     return toJson({ task_id, ...result, ...words }, "Its reply");
+  };
+}
+
+/** Reads the agent's card. It asks for no work, so whatever goes wrong, nothing was done. */
+async function connect(endpoint: A2aEndpoint, signal: AbortSignal): Promise<Client> {
+  const fetchImpl = fetcherFor(endpoint, signal);
+  const factory = new ClientFactory({
+    transports: [new JsonRpcTransportFactory({ fetchImpl }), new RestTransportFactory({ fetchImpl })],
+    cardResolver: new DefaultAgentCardResolver({ fetchImpl }),
+  });
+  const card = new URL(endpoint.a2a);
+  if (!card.pathname.endsWith(".json")) card.pathname = card.pathname.replace(/\/?$/, `/${AGENT_CARD_PATH}`);
+  try {
+    return await factory.createFromUrl(card.href, "");
+  } catch (error) {
+    throw new Undelivered(`its agent card cannot be used: ${messageOf(error)}`, waitAskedBy(error));
+  }
+}
+
+/** The agent writes its own card, so the card may not direct the task or the token to another origin. */
+function fetcherFor({ a2a, token }: A2aEndpoint, attempt: AbortSignal): Fetch {
+  return async (url, init) => {
+    const request = new Request(url, { ...init, redirect: "manual", signal: null });
+    if (new URL(request.url).origin !== new URL(a2a).origin) {
+      throw new Undelivered('its card gives an address on another origin than that of "a2a"');
+    }
+    if (token) request.headers.set("authorization", `Bearer ${token}`);
+    const signal = init?.signal ?? attempt;
+    const response = await outboundFetch(request, { signal }).catch((error: unknown) => {
+      throw signal.aborted ? error : networkError(error);
+    });
+    if (response.ok) return exactResponse(response);
+    await response.body?.cancel().catch(() => {});
+    if (response.status !== 401) throw statusError(response);
+    throw new Undelivered('it refused the request (HTTP 401). Check the "token"');
   };
 }
 

@@ -22,7 +22,7 @@ const Label = line(200).min(1);
 
 export const ReplicaId = z.string().regex(/^[\w.-]{1,64}$/, "expected up to 64 letters, digits, _, . and -");
 
-const Contract = z.strictObject({
+export const Contract = z.strictObject({
   name: z
     .string()
     .refine(is.name.test, `expected ${is.name.expects}`)
@@ -81,7 +81,7 @@ export function entryOf(contract: Contract): Entry {
   if (Buffer.byteLength(JSON.stringify(contract)) > MAX_CONTRACT_BYTES) {
     throw new ConvokeError("too-large", "The contract is over the limit of 64 KB.");
   }
-  const { name, description, version, tags, declines, effect, retries, examples = [] } = contract;
+  const { name, description, version, tags, declines, effect, retries } = contract;
   const spec: ToolSpec = {
     kind: "tool",
     name,
@@ -102,13 +102,8 @@ export function entryOf(contract: Contract): Entry {
     timeoutMs: contract.timeout_ms,
     remote: { deadlineMs: contract.deadline_ms, registered: true },
   };
-  return {
-    spec,
-    examples,
-    tools: contract.tools,
-    model: contract.model,
-    context_tokens: contract.context_tokens,
-  };
+  const { examples = [], tools, model, context_tokens } = contract;
+  return { spec, examples, tools, model, context_tokens };
 }
 
 /** What decides whether a call is allowed. A run never calls a replica whose terms are not those it pinned. */

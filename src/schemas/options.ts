@@ -164,16 +164,13 @@ export const money: Rule = {
 };
 
 export const anything: Rule = { expects: "any value", test: () => true, schema: {} };
-export const text: Rule = {
-  expects: "text",
-  test: (value) => typeof value === "string",
-  schema: { type: "string" },
-};
-export const flag: Rule = {
-  expects: "true or false",
-  test: (value) => typeof value === "boolean",
-  schema: { type: "boolean" },
-};
+
+function ofType(type: "string" | "boolean", expects: string): Rule {
+  return { expects, test: (value) => typeof value === type, schema: { type } };
+}
+
+export const text = ofType("string", "text");
+export const flag = ofType("boolean", "true or false");
 export const func: Rule = {
   expects: "a function",
   test: (value) => typeof value === "function",

@@ -18,19 +18,8 @@ export class Metrics {
   readonly #registry = new Registry();
   readonly #runs = this.#counter("runs_total", "Runs that ended.", "name", "status");
   readonly #firstTry = this.#counter("runs_first_try_total", "Runs done with no replan or retry.", "name");
-  readonly #planning = this.#histogram(
-    "planning_seconds",
-    "A lead's calls for a plan.",
-    WORK_SECONDS,
-    "team",
-  );
-  readonly #members = this.#histogram(
-    "member_seconds",
-    "Planned tasks and steps.",
-    WORK_SECONDS,
-    "member",
-    "status",
-  );
+  readonly #planning = this.#histogram("planning_seconds", "A lead's calls for a plan.", ["team"]);
+  readonly #members = this.#histogram("member_seconds", "Planned tasks and steps.", ["member", "status"]);
   readonly #tools = this.#counter("tool_calls_total", "Tool calls that ended.", "tool", "status");
   readonly #replans = this.#counter("replans_total", "Plans that followed a failed one.", "team");
   readonly #asks = this.#counter("interventions_total", "Asks that were put to a person.", "kind");
@@ -45,9 +34,8 @@ export class Metrics {
   readonly #http = this.#histogram(
     "http_seconds",
     "Time to a response's headers.",
+    ["route", "status"],
     HTTP_SECONDS,
-    "route",
-    "status",
   );
 
   constructor(app: App, streams: ReadonlyMap<string, number>) {
@@ -129,7 +117,7 @@ export class Metrics {
     return new Counter(this.#settings(name, help, labels));
   }
 
-  #histogram(name: string, help: string, buckets: number[], ...labels: string[]): Histogram {
+  #histogram(name: string, help: string, labels: string[], buckets = WORK_SECONDS): Histogram {
     return new Histogram({ ...this.#settings(name, help, labels), buckets });
   }
 

@@ -1,12 +1,9 @@
-import { ConvokeError } from "../core/errors.js";
-import { toJson } from "../core/json.js";
 import { millisecondsOf } from "../define/options.js";
 import type { Message, Reply, Result, TaskMessage } from "../remote/protocol.js";
 import { systemClock, within } from "../time/clock.js";
 import { askHub, insist } from "./hub-client.js";
 import type { WorkerOptions } from "./options.js";
 import { type Executor, perform } from "./perform.js";
-import { whileServing } from "./task.js";
 
 /** Longer than a signature is good for, so that a replayed request finds its first answer. */
 const REMEMBER_MS = 11 * 60_000;
@@ -73,9 +70,7 @@ export class MessageHandler {
   #begin(message: TaskMessage): Promise<Reply> {
     const { task_id, callback } = message;
     const stop = new AbortController();
-    const result = whileServing(message, stop.signal, () =>
-      perform(this.executor, message, stop.signal),
-    ).then(sendable);
+    const result = perform(this.executor, message, stop.signal);
     const patience = millisecondsOf(this.options.answerWithin ?? "2s");
     const ms = Math.min(patience, (Date.parse(message.deadline) - Date.now()) / 2);
     const answer = callback
@@ -110,15 +105,4 @@ export class MessageHandler {
 export function unknownType({ name }: Executor["runnable"], { task_id, type }: Message): Result | undefined {
   const message = `This worker serves "${name}", not "${type}".`;
   return type === name ? undefined : { task_id, status: "refused", code: "unknown-type", message };
-}
-
-/** An output may be within the limit while its reply is not. */
-export function sendable(result: Result): Result {
-  try {
-    toJson(result, "The result");
-    return result;
-  } catch (error) {
-    if (!(error instanceof ConvokeError)) throw error;
-    return { task_id: result.task_id, status: "failed", message: error.message };
-  }
 }

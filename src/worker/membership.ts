@@ -5,10 +5,10 @@ import { ConvokeError } from "../core/errors.js";
 import { modelSettingsOf, partsOf } from "../core/kinds/index.js";
 import { millisecondsOf } from "../define/options.js";
 import type { Runnable } from "../define/runnable.js";
-import type { Registration } from "../remote/contract.js";
+import type { Contract } from "../remote/contract.js";
+import { repeatingOf } from "../runtime/kinds/tool/served.js";
 import { askHub, HubError } from "./hub-client.js";
 import type { WorkerOptions } from "./options.js";
-import { effectOf } from "./perform.js";
 
 export interface Membership {
   drain(): Promise<void>;
@@ -61,11 +61,7 @@ export async function join(
   };
 }
 
-function contractOf(
-  runnable: Runnable,
-  { deadline }: WorkerOptions,
-): z.input<typeof Registration>["contract"] {
-  const { spec, code } = runnable;
+function contractOf({ spec, code }: Runnable, { deadline }: WorkerOptions): z.input<typeof Contract> {
   const { name, description, version, tags, input, output, scopes } = spec;
   const settings = modelSettingsOf(spec);
   return {
@@ -78,9 +74,8 @@ function contractOf(
     scopes,
     declines: "declines" in spec ? spec.declines : undefined,
     examples: code.examples,
-    effect: effectOf(runnable),
+    ...repeatingOf(spec),
     deadline_ms: millisecondsOf(deadline),
-    retries: spec.kind === "tool" ? spec.retries : undefined,
     tools: [...new Set(partsOf(spec))].slice(0, 200),
     model: settings?.model,
     context_tokens: settings?.contextTokens,

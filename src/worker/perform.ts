@@ -1,40 +1,21 @@
-/** Does one task as a run of the worker's own, and says how it ended. */
+/** The worker's own app, which does each task as a run and says how it ended. */
 
-import { ConvokeError, type Failure } from "../core/errors.js";
+import { ConvokeError, type Failure, messageOf } from "../core/errors.js";
 import type { Json } from "../core/json.js";
-import type { Effect } from "../core/spec.js";
+import { toJson } from "../core/json.js";
 import { say } from "../core/words/say.js";
+import { checkRunnable } from "../define/config.js";
 import type { Runnable } from "../define/runnable.js";
-import type { ToolContext } from "../define/tool.js";
 import { HANDS_BACK } from "../remote/messages.js";
 import type { Result, TaskMessage } from "../remote/protocol.js";
-import { type App, stateOf } from "../runtime/app/app.js";
+import { type App, servicesOf, stateOf } from "../runtime/app/app.js";
+import { open } from "../runtime/app/open.js";
 import type { Run } from "../runtime/app/run.js";
-import { invoke } from "../runtime/user-code.js";
+import { mayHaveWritten, underHub } from "../runtime/kinds/tool/served.js";
 import { describeError } from "../tools/failures.js";
 import type { Outcome } from "../views/types.js";
-import { taskOf } from "./task.js";
-
-/** Only a lone tool is handed the hub's key, so nothing larger that writes is safe to repeat. */
-export function effectOf({ spec }: Runnable): Effect {
-  return spec.kind === "tool" ? spec.effect : spec.writes ? "once" : "read";
-}
-
-/** A tool that gets the hub's idempotency key, which is the same on every replica, and leaves retries to it. */
-export function underHub(runnable: Runnable): Runnable {
-  const { spec, code } = runnable;
-  if (spec.kind !== "tool" || spec.remote) return runnable;
-  const run = (input: Json, context: ToolContext): unknown => {
-    const { idempotency_key: key, attempt } = taskOf(context);
-    const told: ToolContext = { ...context, key, attempt };
-    return invoke(runnable, "run", input, told);
-  };
-  return {
-    ...runnable,
-    spec: { ...spec, retries: 0 },
-    code: { ...code, functions: { ...code.functions, run } },
-  };
-}
+import type { WorkerOptions } from "./options.js";
+import { taskOf, whileServing } from "./task.js";
 
 export interface Executor {
   readonly app: App;
@@ -45,12 +26,52 @@ export interface Executor {
   close(): Promise<void>;
 }
 
+const PRUNE_MS = 60_000;
+
+/** The app in which a worker does its tasks, however they reach it. */
+export async function openExecutor(
+  given: Runnable,
+  { config = {}, onError = config.onError }: Pick<WorkerOptions, "config" | "onError">,
+): Promise<Executor> {
+  const { store = ":memory:" } = config;
+  const runnable = underHub(given, taskOf);
+  // The hub retries what a dead worker held, so runs that were cut off are not taken up here.
+  const app = await open({ ...config, store, runs: [runnable], drive: "own", onError });
+  const report = servicesOf(app).faults.report(`worker "${given.name}"`);
+  const hasInbox = store !== ":memory:";
+  const pruning = hasInbox
+    ? undefined
+    : setInterval(() => app.prune({ olderThan: PRUNE_MS }).catch(report), PRUNE_MS).unref();
+  const close = (): Promise<void> => {
+    clearInterval(pruning);
+    return app.close({ grace: 1000 });
+  };
+  try {
+    checkRunnable(runnable, servicesOf(app).models, config.cheapModel);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { app, runnable, hasInbox, report, close };
+}
+
 /** Never throws. */
 export async function perform(
   executor: Executor,
   message: TaskMessage,
   signal: AbortSignal,
 ): Promise<Result> {
+  const result = await whileServing(message, signal, () => runTask(executor, message, signal));
+  // An output may be within the limit while its reply is not.
+  try {
+    toJson(result, "The result");
+    return result;
+  } catch (error) {
+    return { task_id: result.task_id, status: "failed", message: messageOf(error) };
+  }
+}
+
+async function runTask(executor: Executor, message: TaskMessage, signal: AbortSignal): Promise<Result> {
   const { task_id, tenant, requester } = message;
   let run: Run | undefined;
   try {
@@ -114,8 +135,7 @@ async function resultForHub(
   };
   const { code, message } = failure;
   // "Refused" and "unavailable" promise that nothing was written.
-  const mayHaveWritten = root?.kind === "tool" && root.children.length === 0 ? root.uncertain : root?.wrote;
-  if (isUnknown || mayHaveWritten) return { task_id, status: "failed", message };
+  if (isUnknown || (root && mayHaveWritten(root))) return { task_id, status: "failed", message };
   if (!failure.retryable) {
     if (!failure.declared) return { task_id, status: "refused", code, origin: failure.origin, message };
     // Only the served runnable can hand its task back. A payment that is "declined" further in does not.

@@ -8,9 +8,8 @@ import { attemptOf, settleAttempt } from "../runtime/kinds/tool/callback.js";
 import type { Services } from "../runtime/services.js";
 import type { QueueTaskRow, QueueTasks } from "../store/remote/queue-tasks.js";
 import { type Loop, repeat, sleep, within } from "../time/clock.js";
-import { sendable, unknownType } from "./handler.js";
+import { unknownType } from "./handler.js";
 import { type Executor, perform } from "./perform.js";
-import { whileServing } from "./task.js";
 
 const SWEEP_MS = 200;
 const RETRY_MS = 500;
@@ -85,9 +84,7 @@ export class QueueConsumer {
     const task = await attemptOf(this.hub, refOf(row)).catch(unlessPruned);
     if (!task || message.kind !== "task") return this.#forget(row);
     const { executor } = this;
-    const result =
-      unknownType(executor.runnable, message) ??
-      sendable(await whileServing(message, signal, () => perform(executor, message, signal)));
+    const result = unknownType(executor.runnable, message) ?? (await perform(executor, message, signal));
     // From here on the task has been done, so it must never go back into the queue.
     const settlement = settlementOf(result, task.spec.writes, message.callback?.token);
     for (;;) {

@@ -3,8 +3,8 @@ import type { Duration, Runnable } from "../define/runnable.js";
 import { servicesOf } from "../runtime/app/app.js";
 import { open } from "../runtime/app/open.js";
 import { isPostgres } from "../store/sql/postgres-address.js";
-import { openExecutor } from "./executor.js";
 import type { WorkerOptions } from "./options.js";
+import { openExecutor } from "./perform.js";
 import { QueueConsumer } from "./queue-consumer.js";
 
 export interface QueueOptions extends Pick<WorkerOptions, "config" | "onError"> {

@@ -8,10 +8,10 @@ import { faultsIn, Message } from "../remote/protocol.js";
 import { isSigned, newSecret } from "../remote/signature.js";
 import { Refusal, refusalFor } from "../server/http/errors.js";
 import { listen } from "../server/http/listen.js";
-import { openExecutor } from "./executor.js";
 import { MessageHandler } from "./handler.js";
 import { join, type Membership } from "./membership.js";
 import { checkWorkerOptions, type WorkerOptions } from "./options.js";
+import { openExecutor } from "./perform.js";
 
 export interface Worker {
   fetch(request: Request): Promise<Response>;

@@ -1,4 +1,5 @@
 import { noProject } from "../../project/find.js";
+import type { Run } from "../../runtime/app/run.js";
 import { DEFAULT_TENANT } from "../../runtime/app/start.js";
 import type { Outcome } from "../../views/types.js";
 import { EXIT, exitCodeOf } from "../exit.js";
@@ -13,25 +14,18 @@ import { valueFrom } from "../values.js";
 export function resume(flags: Flags, id?: string): Promise<number> {
   return continuing(flags, "all", async (session) => {
     if (!session.drives) throw noProject();
-    return id === undefined ? resumeAll(session) : follow(session, await session.app.run(id, scopeOf(flags)));
+    if (id === undefined) return resumeAll(session);
+    return follow(session, await session.app.run(id, { tenant: flags.tenant }));
   });
 }
 
 export function retry(flags: Flags, id: string): Promise<number> {
-  return continuing(flags, "own", async (session) => {
-    const run = await session.app.run(id, scopeOf(flags));
-    await run.retry();
-    return follow(session, run);
-  });
+  return steer(flags, id, (run) => run.retry());
 }
 
 export async function signal(flags: DeciderFlags, id: string, name: string, text?: string): Promise<number> {
   const value = await valueFrom(text, flags.input);
-  return continuing(flags, "own", async (session) => {
-    const run = await session.app.run(id, scopeOf(flags));
-    await run.signal(name, value, { by: deciderOf(flags).by });
-    return follow(session, run);
-  });
+  return steer(flags, id, (run) => run.signal(name, value, { by: deciderOf(flags).by }));
 }
 
 /** Cancelling loads none of the project's code, so it works while the config or a token issuer is broken. */
@@ -75,6 +69,10 @@ async function resumeAll(session: Session): Promise<number> {
   return [EXIT.failed, EXIT.waiting, EXIT.cancelled].find((code) => codes.has(code)) ?? EXIT.done;
 }
 
-function scopeOf({ tenant }: Flags): { tenant?: string } {
-  return { tenant };
+function steer(flags: Flags, id: string, act: (run: Run) => Promise<unknown>): Promise<number> {
+  return continuing(flags, "own", async (session) => {
+    const run = await session.app.run(id, { tenant: flags.tenant });
+    await act(run);
+    return follow(session, run);
+  });
 }

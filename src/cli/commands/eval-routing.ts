@@ -29,7 +29,7 @@ type Spellings = Map<string, { readonly label: string; readonly place: string }>
 
 const SHAPE = 'Each line is one object, such as {"text": "Where is my parcel?", "label": "logistics"}.';
 
-export async function evalRouting(flags: RoutingFlags): Promise<void> {
+export async function routing(flags: RoutingFlags): Promise<void> {
   const spellings: Spellings = new Map();
   const train = await examplesIn(flags.train, flags.nobody, spellings);
   const valid = flags.valid && (await examplesIn(flags.valid, flags.nobody, spellings));

@@ -28,8 +28,10 @@ interface EvalFlags extends Flags, Omit<EvaluateOptions, "baseline" | "onTrial">
   readonly judge?: string;
 }
 
+export { evalSuite as eval, makeCase as case };
+
 /** Its runs are kept in memory, so they never reach the project's inbox, figures or business keys. */
-export async function evalSuite(flags: EvalFlags, file: string): Promise<number> {
+async function evalSuite(flags: EvalFlags, file: string): Promise<number> {
   const { only, half, limit, concurrency, repeats, model, replay, tolerance, judge, save, junit } = flags;
   const options = { only, half, limit, concurrency, repeats, model, replay, tolerance };
   const project = await loadProject(flags.config);
@@ -54,7 +56,7 @@ export async function evalSuite(flags: EvalFlags, file: string): Promise<number>
 }
 
 /** One line, to be appended to a suite in JSON Lines. */
-export async function makeCase(flags: Flags, id: string): Promise<void> {
+async function makeCase(flags: Flags, id: string): Promise<void> {
   print(jsonText(await reading(flags, ({ app }) => caseFromRun(app, id, { tenant: flags.tenant }))));
 }
 

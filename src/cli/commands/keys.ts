@@ -1,13 +1,11 @@
 import { ConvokeError } from "../../core/errors.js";
-import { findConfig, noProject } from "../../project/find.js";
-import { storeOf } from "../../project/load.js";
 import { open } from "../../runtime/app/open.js";
 import type { KeyInfo, Role } from "../../server/api.js";
 import { createKey, listKeys, revokeKey } from "../../server/auth/keys.js";
 import type { Flags, PageFlags } from "../flags.js";
 import { moment, table } from "../format.js";
 import { printEither, printPage, say } from "../output.js";
-import { reading } from "../session.js";
+import { defaultStore, reading } from "../session.js";
 
 interface KeyFlags extends Flags {
   readonly user: string;
@@ -19,7 +17,7 @@ interface KeyFlags extends Flags {
 /** It makes the store if need be, since keys are often made before the first start. */
 export async function create(flags: KeyFlags): Promise<void> {
   const { tenant, user, role: roles, scopes, groups } = flags;
-  const app = await open({ store: flags.store ?? (await projectStore(flags)), drive: "none" });
+  const app = await open({ store: flags.store ?? (await defaultStore(flags)), drive: "none" });
   const created = await createKey(app, { tenant, user, roles, scopes, groups }).finally(() => app.close());
   printEither(flags, created, () => created.key);
   say(`That is the key ${created.id}. Keep it now: only its hash is stored.`);
@@ -37,12 +35,6 @@ export async function revoke(flags: Flags, id: string): Promise<void> {
   // The error does not quote the argument, which may be the secret key itself.
   if (!revoked) throw new ConvokeError("not-found", 'No key has that id. "key list" shows the ids.');
   printEither(flags, revoked, () => `The key ${id} of ${revoked.user} is revoked.`);
-}
-
-function projectStore(flags: Flags): Promise<string> {
-  const file = findConfig(flags.config);
-  if (!file) throw noProject();
-  return storeOf(file);
 }
 
 function rowOf({ id, tenant, user, roles, groups, scopes, createdAt, revokedAt }: KeyInfo): string[] {

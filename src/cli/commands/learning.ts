@@ -6,6 +6,8 @@ import { counted, fields, oneLine, table } from "../format.js";
 import { jsonText, printEither } from "../output.js";
 import { continuing, deciderOf, reading } from "../session.js";
 
+export { exportFlow as export };
+
 export async function templates(flags: Flags & { limit: number }): Promise<void> {
   const all = await reading(flags, ({ app }) => app.learning(flags).templates());
   const shown = all.slice(0, flags.limit);
@@ -27,7 +29,7 @@ export async function drop(flags: Flags, id: string): Promise<void> {
 }
 
 /** The project's code, where there is one, says which steps write and so must keep their order. */
-export async function exportFlow(flags: Flags & { name?: string }, id: string): Promise<void> {
+async function exportFlow(flags: Flags & { name?: string }, id: string): Promise<void> {
   const flow = await continuing(flags, "none", ({ app }) => app.learning(flags).export(id));
   const flows = { [flags.name ?? `template_${id}`]: flow };
   printEither(flags, { flows }, () => stringify({ flows }, { aliasDuplicateObjects: false }).trimEnd());

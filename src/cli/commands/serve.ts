@@ -4,8 +4,7 @@ import { createKey, createServer, listen, listKeys } from "../../server/index.js
 import type { Flags } from "../flags.js";
 import { commandLine } from "../hints.js";
 import { jsonText, print, say } from "../output.js";
-import { located, openProject } from "../session.js";
-import { untilStopped } from "../stop-signal.js";
+import { located, openProject, untilStopped } from "../session.js";
 
 export async function serve(flags: Flags & { port?: number; host?: string; redis?: string }): Promise<void> {
   const project = await loadProject(flags.config);

@@ -4,8 +4,7 @@ import { loadProject } from "../../project/load.js";
 import { withoutPassword } from "../../store/sql/postgres-address.js";
 import type { Flags } from "../flags.js";
 import { jsonText, print, say } from "../output.js";
-import { openProject } from "../session.js";
-import { untilStopped } from "../stop-signal.js";
+import { openProject, untilStopped } from "../session.js";
 
 interface WorkerFlags extends Flags {
   readonly redis?: string;

@@ -36,6 +36,10 @@ export interface Kind<Own extends TaskBase> {
   isModelsChoice?(task: Own): boolean;
   /** Its later children may do the work of its earlier ones again. */
   readonly repeats?: true;
+  /** It is its owner's own work, as a model call is, and so bears its owner's name. */
+  readonly isOwnersWork?: true;
+  /** Its summary tells of its own result, and does not repeat a child's. */
+  readonly hasOwnSummary?: true;
   /** It is a leaf whose recorded result a replay uses. */
   readonly isReplayed?: true;
   /** The runnables that it may still need, where those are not all that its spec names. */

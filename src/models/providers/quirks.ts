@@ -26,14 +26,6 @@ export interface Terms extends Limits {
   readonly noSignatures?: boolean;
 }
 
-export interface Quirks {
-  termsFor(request: ModelRequest): Terms;
-  /** Weaker terms that avoid the complaint, if it is about a setting. Each step drops something, so retries end. */
-  ease(request: ModelRequest, terms: Terms, complaint: Complaint): Terms | undefined;
-  /** Remembers the terms after a success, which alone proves that a complaint was understood. */
-  accepted(request: ModelRequest, terms: Terms): void;
-}
-
 const ABOUT_FORMAT =
   /response.?(format|mime)|schema|json.?(object|mode)|grammar|structured.output|guided|tool_choice|output.(config|format)/i;
 /** Any word of a schema but the names of the settings themselves. */
@@ -50,7 +42,7 @@ const STATED_CAP = /(?:at most|\[1, ?|<=|less than or equal to|limited to|\d > )
 const SMALLEST_CAP = 256;
 const SCHEMAS_REMEMBERED = 200;
 
-export function createQuirks(target: Target): Quirks {
+export function createQuirks(target: Target) {
   let limits: Limits = { strictest: target.settings.structured ?? "schema", largestCap: Infinity };
   /** The strictest format that has worked. From then on, a refusal of it is about one schema, whatever its words. */
   let proven: Structured = "prompt";
@@ -89,13 +81,14 @@ export function createQuirks(target: Target): Quirks {
   }
 
   return {
-    termsFor(request) {
+    termsFor(request: ModelRequest): Terms {
       const known = formatBySchema.size > 0 ? formatBySchema.get(JSON.stringify(request.schema)) : undefined;
       const flatTools = (flatByTools.size > 0 && flatByTools.get(JSON.stringify(request.tools))) || [];
       const [format = "prompt"] = formatsOf(request, looserOf(known ?? "schema", limits.strictest));
       return { ...limits, format, flatTools, cap: Math.min(request.maxOutputTokens, limits.largestCap) };
     },
-    ease(request, terms, complaint) {
+    /** Weaker terms that avoid the complaint, if it is about a setting. Each step drops something, so retries end. */
+    ease(request: ModelRequest, terms: Terms, complaint: Complaint): Terms | undefined {
       const { status, said, unsendable, isInvalid } = complaint;
       const wasRefused = status === undefined ? unsendable || isInvalid : ![401, 403, 429].includes(status);
       if (isFiltered(complaint) || (!wasRefused && !GRAMMAR_DROPPED.test(said))) return undefined;
@@ -106,7 +99,8 @@ export function createQuirks(target: Target): Quirks {
         easeFormat(request, terms, complaint)
       );
     },
-    accepted(request, terms) {
+    /** Remembers the terms after a success, which alone proves that a complaint was understood. */
+    accepted(request: ModelRequest, terms: Terms): void {
       if (looserOf(proven, terms.format) === proven) proven = terms.format;
       hasTakenTools ||= request.tools.length > 0 && !terms.noTools;
       // Calls overlap, so what this one learned is added to what others did meanwhile.

@@ -12,14 +12,8 @@ import type { Target } from "../target.js";
 import { makerOf } from "./maker.js";
 import type { Terms } from "./quirks.js";
 
-export interface Signed {
-  /** The request's messages, without the signatures that would be refused. */
-  readonly messages: readonly Message[];
-  /** Marks the parts of the reply to those messages. Call it once. */
-  mark(parts: readonly ReplyPart[]): ReplyPart[];
-}
-
-export function withValidSignatures(request: ModelRequest, target: Target, terms: Terms): Signed {
+/** Gives the request's messages, without the signatures that would be refused. */
+export function withValidSignatures(request: ModelRequest, target: Target, terms: Terms) {
   const model = `${target.dialect ?? target.seller}/${target.id}`;
   const prefix = makerOf(target) === "anthropic" ? createHash("sha256") : undefined;
   const add = (value: () => unknown): void => void prefix?.update(JSON.stringify(value()));
@@ -49,7 +43,8 @@ export function withValidSignatures(request: ModelRequest, target: Target, terms
 
   return {
     messages,
-    mark(parts) {
+    /** Marks the parts of the reply to those messages. Call it once. */
+    mark(parts: readonly ReplyPart[]): ReplyPart[] {
       add(() => "assistant");
       return parts.map((part) => {
         const marked = part.carry ? { ...part, carry: { ...part.carry, convoke: markHere(part) } } : part;

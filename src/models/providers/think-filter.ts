@@ -56,12 +56,6 @@ export function withReasoningApart(parts: readonly ReplyPart[], startsThinking: 
   });
 }
 
-export interface ThinkFilter {
-  push(delta: string): void;
-  /** Shows what was held back, and says whether the reply began inside a block that it never opened. */
-  end(): boolean;
-}
-
 /**
  * Passes streamed text on without its reasoning, wherever the pieces split a tag. `didStartThinking` says that an
  * earlier reply began inside a block, so that this one is held back until it is clear whether it does too.
@@ -70,7 +64,7 @@ export function createThinkFilter(
   startsThinking: StartsThinking,
   didStartThinking: boolean,
   onText: (delta: string) => void = () => {},
-): ThinkFilter {
+) {
   let state: "opening" | "thinking" | "thought" | "answering" = "opening";
   let text = "";
   let head = "";
@@ -91,7 +85,7 @@ export function createThinkFilter(
   }
 
   return {
-    push(delta) {
+    push(delta: string) {
       text += delta;
       if (state === "thought" || state === "answering") return show(delta);
       const recent = tail + delta;
@@ -105,7 +99,8 @@ export function createThinkFilter(
       // What follows the tag tells whether it has a line of its own.
       if (/<\/think(?:ing)?>\r?[^\r]/.test(recent)) release();
     },
-    end() {
+    /** Shows what was held back, and says whether the reply began inside a block that it never opened. */
+    end(): boolean {
       if (state === "opening" || state === "thinking") release();
       return !OPENED.test(text) && split(text, startsThinking) !== undefined;
     },

@@ -159,14 +159,8 @@ async function byLearning(
   const text = requestText(router.input ?? null);
   const among = ruled ? eligible.filter(({ name }) => ruled.shortlist.includes(name)) : eligible;
   const names = among.map(({ name }) => name);
-  const { label, ranking, reason, taught, ...more } = await classify(
-    services,
-    reservations,
-    router,
-    roster,
-    text,
-    names,
-  );
+  const classified = await classify(services, reservations, router, roster, text, names);
+  const { label, ranking, reason, taught, ...more } = classified;
   const scores = Object.fromEntries(
     ranking.slice(0, SHORT_LIST).map((one) => [one.label, Math.round(one.score * 1000) / 1000]),
   );

@@ -57,27 +57,21 @@ const Model = z.object({
 type Chat = Call<unknown, z.infer<typeof Request>>;
 
 export const chatRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/models",
+  route.get("/v1/models", {
     name: "listModels",
     summary: "List what this key can start, as OpenAI lists models.",
     roles: READERS,
     reply: z.object({ object: z.literal("list"), data: z.array(Model) }),
     handle: async (call) => ({ object: "list" as const, data: offered(call).map(modelOf) }),
   }),
-  route({
-    method: "get",
-    path: "/v1/models/{id}",
+  route.get("/v1/models/{id}", {
     name: "getModel",
     summary: "Give one of them.",
     roles: READERS,
     reply: Model,
     handle: async (call) => modelOf(offeredAs(call, call.id)),
   }),
-  route({
-    method: "post",
-    path: "/v1/chat/completions",
+  route.post("/v1/chat/completions", {
     name: "createChatCompletion",
     summary: "Start a run from a chat, as OpenAI's clients send one. With `stream`, server-sent events.",
     roles: ["requester"],

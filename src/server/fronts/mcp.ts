@@ -96,22 +96,8 @@ function toolResultOf(call: Call, view: RunView): CallToolResult {
   const asks = view.asks.map(({ id, kind, message, to }) => ({ id, kind, message, to }));
   const next = hasEnded(view) ? undefined : nextStep(call, view);
   const text = [wordsFor(call, view), ...(next ? [next] : [])].join("\n\n");
-  return {
-    isError: status === "failed",
-    content: [{ type: "text", text }],
-    structuredContent: {
-      id,
-      status,
-      output,
-      error,
-      writes,
-      missing,
-      doubts,
-      asks,
-      next,
-      url: urlOf(call, view),
-    },
-  };
+  const data = { id, status, output, error, writes, missing, doubts, asks, next, url: urlOf(call, view) };
+  return { isError: status === "failed", content: [{ type: "text", text }], structuredContent: data };
 }
 
 function nextStep({ caller }: Call, view: RunView): string {

@@ -1,6 +1,7 @@
 /** A run in words, for the person or the model at the other end of a front. */
 
 import { textOf } from "../../core/json.js";
+import { KINDS } from "../../core/kinds/index.js";
 import { say, type Words } from "../../core/words/say.js";
 import type { Ask, Update } from "../../views/types.js";
 import type { RunView } from "../api.js";
@@ -47,6 +48,6 @@ function awaitedAsk({ kind, to, message }: Ask): Words {
 export function progressOf(update: Update): string | undefined {
   if (update.type !== "task") return undefined;
   const { parent, kind, name, status } = update.task;
-  const isMember = parent !== undefined && kind !== "model" && kind !== "plan";
+  const isMember = parent !== undefined && !KINDS[kind].isOwnersWork;
   return isMember && status !== "queued" ? `${name}: ${status}` : undefined;
 }

@@ -34,9 +34,9 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly http: Context<Env>;
 }
 
+type Address = { readonly method: "get" | "post" | "patch" | "delete"; readonly path: string };
+
 export interface RouteOptions<Query, Body, Reply> {
-  readonly method: "get" | "post" | "patch" | "delete";
-  readonly path: string;
   /** Its name in generated clients. */
   readonly name: string;
   readonly summary: string;
@@ -64,7 +64,7 @@ export interface RouteOptions<Query, Body, Reply> {
 }
 
 /** A keyed route. To add one, put it in a list under routes/ and name the list in routes/index.ts. */
-export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Reply>): Route {
+export function route<Query, Body, Reply>(options: Address & RouteOptions<Query, Body, Reply>): Route {
   const { roles, path, statuses: [status = 200] = [] } = options;
   return {
     doc: describe(options),
@@ -101,6 +101,15 @@ export function route<Query, Body, Reply>(options: RouteOptions<Query, Body, Rep
   };
 }
 
+function withMethod(method: Address["method"]) {
+  return <Query, Body, Reply>(path: string, options: RouteOptions<Query, Body, Reply>): Route =>
+    route({ method, path, ...options });
+}
+
+route.get = withMethod("get");
+route.post = withMethod("post");
+route.delete = withMethod("delete");
+
 const ANYTHING = z.any();
 
 /** Where a route gives no schema, nothing fixes the type, and it is `unknown`. */
@@ -122,7 +131,7 @@ export function content(schema: z.ZodType | string): Record<string, { schema: z.
 
 const SUCCESS = { 200: "Done.", 201: "Created.", 202: "The run is still moving." };
 
-function describe<Query, Body, Reply>(options: RouteOptions<Query, Body, Reply>): RouteConfig {
+function describe<Query, Body, Reply>(options: Address & RouteOptions<Query, Body, Reply>): RouteConfig {
   const { method, path, name, summary, roles, query, headers, body, reply, statuses = [200] } = options;
   const successes = statuses.map((status) => [
     status,

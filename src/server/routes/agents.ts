@@ -14,9 +14,7 @@ import { type Route, route } from "../http/route.js";
 import { Agent } from "../schemas.js";
 
 export const agentRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/agents",
+  route.get("/v1/agents", {
     name: "listAgents",
     summary: "List contracts. A viewer gets every runnable; others get those that can be started.",
     roles: READERS,

@@ -21,16 +21,13 @@ const AskQuery = z.strictObject({
 });
 
 const decision = {
-  method: "post",
   roles: ["approver", "requester"],
   query: WaitQuery,
   reply: z.union([Run, z.object({ id: Run.shape.id, status: Run.shape.status })]),
 } as const;
 
 export const askRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/asks",
+  route.get("/v1/asks", {
     name: "listAsks",
     summary: "List open asks, oldest first.",
     roles: READERS,
@@ -38,9 +35,7 @@ export const askRoutes: readonly Route[] = [
     reply: z.object({ asks: z.array(InboxAsk), next: Next }),
     handle: listAsks,
   }),
-  route({
-    method: "get",
-    path: "/v1/asks/{id}",
+  route.get("/v1/asks/{id}", {
     name: "getAsk",
     summary: "Read an open ask.",
     roles: READERS,
@@ -48,25 +43,22 @@ export const askRoutes: readonly Route[] = [
     reply: InboxAsk,
     handle: getAsk,
   }),
-  route({
+  route.post("/v1/asks/{id}/approve", {
     ...decision,
-    path: "/v1/asks/{id}/approve",
     name: "approveAsk",
     summary: "Approve, as asked or with edited arguments.",
     body: Approve,
     handle: (call) => decide(call, (decider) => call.hub.app.approve(call.id, { ...call.body, ...decider })),
   }),
-  route({
+  route.post("/v1/asks/{id}/reject", {
     ...decision,
-    path: "/v1/asks/{id}/reject",
     name: "rejectAsk",
     summary: "Reject, with a reason that the agent is told.",
     body: Reject,
     handle: (call) => decide(call, (decider) => call.hub.app.reject(call.id, { ...call.body, ...decider })),
   }),
-  route({
+  route.post("/v1/asks/{id}/answer", {
     ...decision,
-    path: "/v1/asks/{id}/answer",
     name: "answerAsk",
     summary: "Answer with a value that fits the ask's schema.",
     body: Answer,

@@ -27,9 +27,7 @@ import {
 const FeedbackList = z.object({ feedback: z.array(Feedback), next: Next });
 
 export const feedbackRoutes: readonly Route[] = [
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/feedback",
+  route.post("/v1/runs/{id}/feedback", {
     name: "giveFeedback",
     summary: "Rate a run's answer, or one of its tasks. Rating it again replaces the rating.",
     roles: READERS,
@@ -38,9 +36,7 @@ export const feedbackRoutes: readonly Route[] = [
     statuses: [201],
     handle: giveFeedback,
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}/feedback",
+  route.get("/v1/runs/{id}/feedback", {
     name: "listRunFeedback",
     summary: "List the feedback on a run, newest first. Only a viewer gets other people's.",
     roles: READERS,
@@ -51,9 +47,7 @@ export const feedbackRoutes: readonly Route[] = [
       return list(call, { ...call.query, author, run: (await readable(call, call.id)).key });
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/feedback",
+  route.get("/v1/feedback", {
     name: "listFeedback",
     summary: "List the tenant's feedback, newest first.",
     roles: ["viewer"],
@@ -61,9 +55,7 @@ export const feedbackRoutes: readonly Route[] = [
     reply: FeedbackList,
     handle: (call) => list(call, call.query),
   }),
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/routing",
+  route.post("/v1/runs/{id}/routing", {
     name: "correctRouting",
     summary: "Say who should have had a routed request. The run stands, and the router learns.",
     roles: ["approver"],

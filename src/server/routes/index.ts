@@ -2,7 +2,6 @@ import { frontRoutes } from "../fronts/routes.js";
 import type { Route } from "../http/route.js";
 import { agentRoutes } from "./agents.js";
 import { askRoutes } from "./asks.js";
-import { eventRoutes } from "./events.js";
 import { feedbackRoutes } from "./feedback.js";
 import { keyRoutes } from "./keys.js";
 import { learningRoutes } from "./learning.js";
@@ -16,7 +15,6 @@ import { traceRoutes } from "./traces.js";
 
 export const ROUTES: readonly Route[] = [
   ...runRoutes,
-  ...eventRoutes,
   ...traceRoutes,
   ...feedbackRoutes,
   ...askRoutes,

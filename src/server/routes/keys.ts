@@ -6,18 +6,14 @@ import { type Route, route } from "../http/route.js";
 import { Key, Me, NewKey, Next, PageQuery, pageOf } from "../schemas.js";
 
 export const keyRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/me",
+  route.get("/v1/me", {
     name: "getMe",
     summary: "Say whose this key is, and what it holds.",
     roles: "any",
     reply: Me,
     handle: async ({ caller }) => caller,
   }),
-  route({
-    method: "post",
-    path: "/v1/keys",
+  route.post("/v1/keys", {
     name: "createKey",
     summary: "Make a key for this tenant. It is shown this once.",
     roles: ["admin"],
@@ -37,9 +33,7 @@ export const keyRoutes: readonly Route[] = [
       return created;
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/keys",
+  route.get("/v1/keys", {
     name: "listKeys",
     summary: "List this tenant's keys, without their secrets.",
     roles: ["admin"],
@@ -51,9 +45,7 @@ export const keyRoutes: readonly Route[] = [
       return { keys: items, next };
     },
   }),
-  route({
-    method: "delete",
-    path: "/v1/keys/{id}",
+  route.delete("/v1/keys/{id}", {
     name: "revokeKey",
     summary: "Revoke a key, at once and on every server.",
     roles: ["admin"],

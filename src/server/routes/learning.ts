@@ -40,9 +40,7 @@ const MemberRecord = z
 const Named = z.object({ id: z.string() });
 
 export const learningRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/templates",
+  route.get("/v1/templates", {
     name: "listTemplates",
     summary: "List the tenant's cached plans, first those that would save most if accepted.",
     roles: ["viewer"],
@@ -53,9 +51,7 @@ export const learningRoutes: readonly Route[] = [
       return { templates: all.slice(0, call.query.limit), total: all.length };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/templates/{id}/flow",
+  route.get("/v1/templates/{id}/flow", {
     name: "exportTemplate",
     summary: "Give a template as a flow for convoke.yaml.",
     roles: ["viewer"],
@@ -67,9 +63,7 @@ export const learningRoutes: readonly Route[] = [
     }),
     handle: (call) => learningOf(call).export(call.id),
   }),
-  route({
-    method: "post",
-    path: "/v1/templates/{id}/accept",
+  route.post("/v1/templates/{id}/accept", {
     name: "acceptTemplate",
     summary: "Let a template be reused for its wordings.",
     roles: ["admin"],
@@ -82,9 +76,7 @@ export const learningRoutes: readonly Route[] = [
       return { id: call.id };
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/templates/{id}/drop",
+  route.post("/v1/templates/{id}/drop", {
     name: "dropTemplate",
     summary: "Forget a template. The lead plans its requests again.",
     roles: ["admin"],
@@ -94,18 +86,14 @@ export const learningRoutes: readonly Route[] = [
       return { id: call.id };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/records",
+  route.get("/v1/records", {
     name: "listRecords",
     summary: "List how each member, and each chain of two, has lately done.",
     roles: ["viewer"],
     reply: z.object({ records: z.array(MemberRecord) }),
     handle: async (call): Promise<api.RecordList> => ({ records: await learningOf(call).records() }),
   }),
-  route({
-    method: "post",
-    path: "/v1/learning/reset",
+  route.post("/v1/learning/reset", {
     name: "resetLearning",
     summary: "Forget one kind of lesson, or all of them.",
     roles: ["admin"],

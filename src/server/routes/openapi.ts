@@ -5,9 +5,7 @@ import { version } from "../version.js";
 /** The route that describes these routes, and itself. */
 export function openApiRoute(routes: readonly Route[], basePath: string): Route {
   let document: object | undefined;
-  const self: Route = route({
-    method: "get",
-    path: "/openapi.json",
+  const self: Route = route.get("/openapi.json", {
     name: "getOpenApi",
     summary: "Give this document.",
     roles: "any",

@@ -17,9 +17,7 @@ export const operationRoutes: readonly Route[] = [
     },
     handle: async (_, http) => http.json({ ok: true }),
   },
-  route({
-    method: "get",
-    path: "/readyz",
+  route.get("/readyz", {
     name: "getReadiness",
     summary: "Say that the store answers, or give a 503.",
     roles: "any",
@@ -29,9 +27,7 @@ export const operationRoutes: readonly Route[] = [
       return { ok: true };
     },
   }),
-  route({
-    method: "get",
-    path: "/metrics",
+  route.get("/metrics", {
     name: "getMetrics",
     summary: "Give this process's Prometheus metrics: a monitor gets all, others their own tenant's.",
     roles: ["viewer", "monitor"],

@@ -12,9 +12,7 @@ const Standing = z.object({ name: z.string(), status: z.enum(["healthy", "unheal
 const OneOrAll = z.strictObject({ replica: ReplicaId.optional().describe("By default, all of them.") });
 
 export const registryRoutes: readonly Route[] = [
-  route({
-    method: "post",
-    path: "/v1/agents",
+  route.post("/v1/agents", {
     name: "registerAgent",
     summary: "Register a replica of a remote agent. The name belongs to the key's user from then on.",
     roles,
@@ -26,9 +24,7 @@ export const registryRoutes: readonly Route[] = [
       return { name: body.contract.name, status };
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/agents/{id}/heartbeat",
+  route.post("/v1/agents/{id}/heartbeat", {
     name: "sendHeartbeat",
     summary: "Say that a replica is alive. After a 404, register it again.",
     roles,
@@ -41,9 +37,7 @@ export const registryRoutes: readonly Route[] = [
       return { name: call.id, status };
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/agents/{id}/drain",
+  route.post("/v1/agents/{id}/drain", {
     name: "drainAgent",
     summary: "Send a replica no new work, and let it finish what it has.",
     roles,
@@ -54,9 +48,7 @@ export const registryRoutes: readonly Route[] = [
       return { name: call.id, status: "draining" } as const;
     },
   }),
-  route({
-    method: "delete",
-    path: "/v1/agents/{id}",
+  route.delete("/v1/agents/{id}", {
     name: "removeAgent",
     summary: "Remove a replica, or the whole agent, which frees its name. Tasks that it still holds fail.",
     roles,

@@ -23,9 +23,7 @@ const Cost = z.object({
 });
 
 export const reportRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/overview",
+  route.get("/v1/overview", {
     name: "getOverview",
     summary: "Count the tenant's runs by day: how they ended, and how long they took.",
     roles: ["viewer"],
@@ -34,9 +32,7 @@ export const reportRoutes: readonly Route[] = [
     handle: ({ hub, caller, query }): Promise<api.Overview> =>
       hub.app.overview({ ...query, tenant: caller.tenant }),
   }),
-  route({
-    method: "get",
-    path: "/v1/cost",
+  route.get("/v1/cost", {
     name: "getCost",
     summary: "Sum the tenant's tokens and cost.",
     roles: ["viewer"],

@@ -1,9 +1,11 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
+import type { Reached } from "../auth/access.js";
 import { authorityOf, findReadable, readable, readableThread, steerable } from "../auth/access.js";
 import { has, READERS } from "../auth/auth.js";
 import { runView, thenWait, WaitQuery } from "../background/outcomes.js";
 import { Refusal } from "../http/errors.js";
+import type { Call } from "../http/route.js";
 import { type Route, route } from "../http/route.js";
 import {
   Label,
@@ -34,9 +36,7 @@ const Summary = z
   .openapi("RunSummary");
 
 export const runRoutes: readonly Route[] = [
-  route({
-    method: "post",
-    path: "/v1/runs",
+  route.post("/v1/runs", {
     name: "startRun",
     summary: "Start a run. The same id or Idempotency-Key gives the same run.",
     roles: ["requester"],
@@ -52,9 +52,7 @@ export const runRoutes: readonly Route[] = [
       return view;
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/runs",
+  route.get("/v1/runs", {
     name: "listRuns",
     summary: "List runs, newest first.",
     roles: READERS,
@@ -89,9 +87,7 @@ export const runRoutes: readonly Route[] = [
       return { runs: items, next };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}",
+  route.get("/v1/runs/{id}", {
     name: "getRun",
     summary: "Read a run's outcome, or how it stands.",
     roles: READERS,
@@ -100,36 +96,22 @@ export const runRoutes: readonly Route[] = [
     handle: async (call) =>
       runView(call, await thenWait(call, async () => (await readable(call, call.id)).run)),
   }),
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/cancel",
+  route.post("/v1/runs/{id}/cancel", {
     name: "cancelRun",
     summary: "Cancel a run. Cancelling twice is harmless.",
     roles: ["requester"],
     reply: Run,
-    async handle(call) {
-      const { run } = await steerable(call, call.id);
-      await run.cancel({ by: call.caller.user });
-      return runView(call, run);
-    },
+    handle: (call) => steer(call, (run) => run.cancel({ by: call.caller.user })),
   }),
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/retry",
+  route.post("/v1/runs/{id}/retry", {
     name: "retryRun",
     summary:
       "Continue a failed run from the tasks that failed. One that was rejected, or is blocked, takes an admin.",
     roles: ["requester"],
     reply: Run,
-    async handle(call) {
-      const { run } = await steerable(call, call.id);
-      await run.retry({ from: authorityOf(call.caller) });
-      return runView(call, run);
-    },
+    handle: (call) => steer(call, (run) => run.retry({ from: authorityOf(call.caller) })),
   }),
-  route({
-    method: "post",
-    path: "/v1/runs/{id}/signals",
+  route.post("/v1/runs/{id}/signals", {
     name: "signalRun",
     summary:
       "Deliver a signal. A requester may send only one whose wait allows it. One that comes early is kept.",
@@ -137,12 +119,14 @@ export const runRoutes: readonly Route[] = [
     body: SendSignal,
     reply: Run,
     async handle(call) {
-      const { run } = await steerable(call, call.id);
-      await run.signal(call.body.name, call.body.value, {
-        by: call.caller.user,
-        from: authorityOf(call.caller),
-      });
-      return runView(call, run);
+      const sender = { by: call.caller.user, from: authorityOf(call.caller) };
+      return steer(call, (run) => run.signal(call.body.name, call.body.value, sender));
     },
   }),
 ];
+
+async function steer(call: Call, act: (run: Reached["run"]) => Promise<unknown>): Promise<api.RunView> {
+  const { run } = await steerable(call, call.id);
+  await act(run);
+  return runView(call, run);
+}

@@ -19,9 +19,7 @@ import type { Hub } from "../hub.js";
 import { startable } from "../start.js";
 
 export const taskRoutes: readonly Route[] = [
-  route({
-    method: "post",
-    path: "/v1/tasks/{id}/result",
+  route.post("/v1/tasks/{id}/result", {
     name: "settleTask",
     summary: "Give the result of a task that a worker accepted.",
     roles: "any",
@@ -44,9 +42,7 @@ export const taskRoutes: readonly Route[] = [
       return { settled: true };
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/tasks/{id}/runs",
+  route.post("/v1/tasks/{id}/runs", {
     name: "delegateWork",
     summary: "Ask for more work, for the task's own tenant and requester. Asking again gives the same run.",
     roles: "any",

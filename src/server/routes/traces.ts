@@ -2,8 +2,9 @@ import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
 import { readable, readOptionsFor } from "../auth/access.js";
 import { READERS } from "../auth/auth.js";
-import { type Route, route } from "../http/route.js";
-import { Failure, Run, Seq, Time, Usage } from "../schemas.js";
+import { checked, type Route, route } from "../http/route.js";
+import { eventStream } from "../http/sse.js";
+import { Failure, Flag, Run, Seq, Time, Usage } from "../schemas.js";
 
 const Task = z
   .object({
@@ -39,9 +40,32 @@ const Commit = z.object({
 });
 
 export const traceRoutes: readonly Route[] = [
-  route({
-    method: "get",
-    path: "/v1/runs/{id}/trace",
+  route.get("/v1/runs/{id}/events", {
+    name: "watchRun",
+    summary: "Stream the run so far, then each change, and last its outcome.",
+    roles: READERS,
+    query: z.strictObject({
+      after: Seq.optional().describe("Resume after this event id."),
+      follow: Flag.optional().describe("Stay open while the run waits or is blocked."),
+    }),
+    headers: z.object({ "last-event-id": Seq.optional() }),
+    reply: "text/event-stream",
+    async handle(call) {
+      const { run } = await readable(call, call.id);
+      const lastSeen = call.http.req.header("last-event-id");
+      const after = lastSeen ? checked("The Last-Event-ID", Seq, lastSeen) : call.query.after;
+      const follow = call.query.follow === "true";
+      return eventStream(call, {
+        async *frames(signal) {
+          for await (const update of run.watch({ after, follow, signal, ...readOptionsFor(call) })) {
+            yield { event: update.type, id: update.seq, data: update };
+          }
+        },
+        recheck: (now) => readable(now, call.id),
+      });
+    },
+  }),
+  route.get("/v1/runs/{id}/trace", {
     name: "getTrace",
     summary: "Read a run's plans and tasks, now or at an earlier point of its journal.",
     roles: READERS,
@@ -50,9 +74,7 @@ export const traceRoutes: readonly Route[] = [
     handle: async (call): Promise<api.Trace> =>
       (await readable(call, call.id)).run.trace({ at: call.query.at, ...readOptionsFor(call) }),
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}/history",
+  route.get("/v1/runs/{id}/history", {
     name: "getHistory",
     summary: "List the commits of a run's journal.",
     roles: READERS,
@@ -61,9 +83,7 @@ export const traceRoutes: readonly Route[] = [
       commits: await (await readable(call, call.id)).run.history(),
     }),
   }),
-  route({
-    method: "get",
-    path: "/v1/runs/{id}/prompt",
+  route.get("/v1/runs/{id}/prompt", {
     name: "getPrompt",
     summary: "Read what one model call was sent, or why that cannot be rebuilt, and its reply.",
     // A prompt holds an agent's instructions, which are not the requester's to read.

@@ -44,6 +44,7 @@ export const agent: RunnableKind<AgentTask> = {
     task.children.filter(({ kind, end }) => kind === "model" || end?.status === "cancelled"),
   madeFrom: callsOfTry,
   records: () => [],
+  hasOwnSummary: true,
   shows: () => ({}),
   missing: leftByAgent,
   repeats: true,

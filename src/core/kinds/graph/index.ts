@@ -157,6 +157,7 @@ export const plan: Kind<PlanTask> = {
       }
     },
   },
+  isOwnersWork: true,
 };
 
 /** A step that depends on this one may be what approves it. */

@@ -69,6 +69,7 @@ export const model: Kind<ModelTask> = {
       input,
     );
   },
+  isOwnersWork: true,
   shows(task) {
     const { reply, call, end, partialText } = task;
     return {

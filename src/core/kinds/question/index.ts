@@ -28,5 +28,6 @@ export const question: Kind<QuestionTask> = {
   madeFrom: () => [],
   isReplayed: true,
   records: (task, kept) => recordLeaf(task, kept),
+  hasOwnSummary: true,
   shows: () => ({}),
 };

@@ -72,6 +72,7 @@ export const tool: RunnableKind<ToolTask> = {
       kept,
       task.end?.status !== "done" && task.landed !== undefined ? { output: task.landed } : undefined,
     ),
+  hasOwnSummary: true,
   shows: (task) => ({
     ...showAttempts(task),
     output: task.landed,
