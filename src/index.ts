@@ -29,7 +29,7 @@ export type { Project } from "./project/load.js";
 export type { App, Drive, Stranded } from "./runtime/app/app.js";
 export type { LiveReport } from "./runtime/app/check-live.js";
 export { check, type OpenOptions, open } from "./runtime/app/open.js";
-export type { ContractView, CostOptions } from "./runtime/app/reports.js";
+export type { ContractView, CostOptions } from "./runtime/app/options.js";
 export type { RestoreOptions } from "./runtime/app/restore.js";
 export type { Run } from "./runtime/app/run.js";
 export type { StartOptions } from "./runtime/app/start.js";

@@ -1,3 +1,4 @@
+import { remembered } from "./collections/maps.js";
 import type { Attempted, Instant, Task } from "./state.js";
 
 /** What to look at next, so that no step walks the whole tree. Not journalled: it is rebuilt from `dirty` on loading. */
@@ -28,10 +29,7 @@ export function newAgenda(): Agenda {
 
 /** Has the task decided again when the subject changes. It gives no events, for a `decide` to return. */
 export function watch(task: Task, subject: string): [] {
-  const { watchers } = task.run.agenda;
-  const others = watchers.get(subject);
-  if (others) others.push(task);
-  else watchers.set(subject, [task]);
+  remembered(task.run.agenda.watchers, subject, () => []).push(task);
   return [];
 }
 

@@ -1,11 +1,11 @@
 import { fireTimers, setTimer } from "./agenda.js";
 import { fail } from "./endings.js";
+import { newFailure } from "./errors.js";
 import type { Event } from "./events.js";
 import { beforeItem } from "./kinds/each/chains.js";
 import { afterExpiry } from "./policy/asks.js";
 import { dequeue } from "./policy/lanes.js";
 import { type Instant, isAttempted, limitOf, lineage, type RunState, type Task } from "./state.js";
-import { worded } from "./words/say.js";
 
 /** Yields events for the tasks that changed, until the run is settled. The caller applies each batch before the next. */
 export function* decide(run: RunState, now: Instant): Generator<readonly Event[]> {
@@ -41,10 +41,8 @@ function beforeUserCode(task: Task): readonly Event[] {
   const instead = task.rules.instead?.(task) ?? beforeItem(task);
   if (instead) return instead;
   const delegates = ({ rules }: Task): boolean => rules.delegates === true;
-  if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth")) {
-    const why = worded({ code: "too-deep", depth: limitOf(task, "depth") });
-    return [fail(task, { code: "too-deep", ...why })];
-  }
+  if (delegates(task) && lineage(task).filter(delegates).length - 1 > limitOf(task, "depth"))
+    return [fail(task, newFailure("too-deep", { code: "too-deep", depth: limitOf(task, "depth") }))];
   task.run.agenda.hooks.add(task);
   return [];
 }

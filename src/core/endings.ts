@@ -1,9 +1,9 @@
-import { engineCode, type Failure, isBreakdown } from "./errors.js";
+import { engineCode, type Failure, isBreakdown, newFailure } from "./errors.js";
 import type { Event } from "./events.js";
 import type { Json } from "./json.js";
 import { placeOf } from "./kinds/graph/place.js";
 import { failureOf, isAttempted, type Task } from "./state.js";
-import { type Words, worded, wordsOf } from "./words/say.js";
+import { type Words, wordsOf } from "./words/say.js";
 
 /** Whether a failure shows that the plan is wrong. The lead is told of these even if the task is optional. */
 function isForTheLead(failure: Failure): boolean {
@@ -26,7 +26,7 @@ export function fail(task: Task, cause: Failure): Event {
 export function failLike(task: Task, child: Task): Event {
   return fail(
     task,
-    failureOf(child) ?? { code: "cancelled", ...worded({ code: "task-cancelled", path: child.path }) },
+    failureOf(child) ?? newFailure("cancelled", { code: "task-cancelled", path: child.path }),
   );
 }
 

@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { say, type Worded, type Words } from "./words/say.js";
+import { say, type Worded, type Words, worded } from "./words/say.js";
 
 export type ErrorCode =
   | "bad-config"
@@ -48,6 +48,11 @@ export interface Failure extends Worded {
   /** The task where it began. */
   readonly path?: string;
   readonly retryable?: boolean;
+}
+
+/** A failure that the engine words itself, so that it can be shown in any language. */
+export function newFailure(code: string, words: Words, more?: Omit<Failure, "code" | "message">): Failure {
+  return { code, ...worded(words), ...more };
 }
 
 /** The only way in which the engine reads a failure's code, so that a user's "expired" is never taken for its own. */

@@ -130,7 +130,9 @@ export interface RunStarted {
   rehearsal?: Rehearsal;
 }
 
-export type TaskCreated = { type: "task.created"; value?: Json; given?: Json } & (
+export type TaskCreated = { type: "task.created" } & NewTask;
+
+export type NewTask = { value?: Json; given?: Json } & (
   | { kind?: undefined; node: string; lookUp?: string }
   | { kind: "each"; node: string }
   | { kind: "model"; role: ModelRole }

@@ -119,17 +119,6 @@ export function recordLeaf(
   if (gave) return [[path, { ...asked, ...gave }]];
   if (end?.status !== "done") return failure ? [[path, { ...asked, failure: inLanguage(failure) }]] : [];
   const { output, summary, confidence, doubt, replayOf } = end;
-  return [
-    [
-      path,
-      {
-        ...asked,
-        output,
-        summary: summary && say(summary),
-        confidence,
-        doubt: doubt && say(doubt),
-        replayOf,
-      },
-    ],
-  ];
+  const report = { output, summary: summary && say(summary), confidence, doubt: doubt && say(doubt) };
+  return [[path, { ...asked, ...report, replayOf }]];
 }

@@ -1,7 +1,7 @@
 import type { Agenda } from "./agenda.js";
 import type { Attachment } from "./attachments.js";
 import type { Failure } from "./errors.js";
-import type { Report, RunStarted } from "./events.js";
+import type { Event, NewTask, Report, RunStarted } from "./events.js";
 import type { Rewritten } from "./framing.js";
 import type { Json } from "./json.js";
 import type { Attempted, ModelTask, Task, ToolTask } from "./kinds/index.js";
@@ -167,6 +167,10 @@ export function nodeOf(spec: Spec, name: string): NodeSpec {
 
 export function childOf(task: Task, id: string): Task | undefined {
   return task.run.tasks.get(`${task.path}/${id}`);
+}
+
+export function newChild({ path }: Task, id: string | number, child: NewTask): Event {
+  return { type: "task.created", path: `${path}/${id}`, ...child };
 }
 
 /** The task, then its parent, and so on up to the root. */

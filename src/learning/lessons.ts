@@ -33,24 +33,9 @@ export function requestText(input: Json): string {
 }
 
 export function lessonsOf(task: Task, event: Event): Lesson[] {
-  if (
-    event.type === "route.corrected" ||
-    (event.type === "route.chosen" && event.routing.stage === "person")
-  ) {
-    const label = event.type === "route.corrected" ? event.member : (event.routing.choice ?? "");
-    // Limits apply to corrections of one's own requests. Correcting someone else's is a second opinion.
-    const isOwn = event.type === "route.corrected" && event.by === task.run.start.requester?.id;
-    return [
-      {
-        type: "example",
-        router: task.spec.name,
-        text: requestText(task.input ?? null),
-        label,
-        corrected: true,
-        source: isOwn ? { person: event.by, isOpinion: true } : undefined,
-      },
-    ];
-  }
+  if (event.type === "route.corrected") return [correctionOf(task, event.member, event.by)];
+  if (event.type === "route.chosen" && event.routing.stage === "person")
+    return [correctionOf(task, event.routing.choice ?? "")];
   const ended = event.type === "task.done" || event.type === "task.failed" || event.type === "task.skipped";
   const kind = ended ? assignerOf(task) : undefined;
   const result = kind === undefined ? undefined : gradeOf(task);
@@ -60,6 +45,12 @@ export function lessonsOf(task: Task, event: Event): Lesson[] {
       : [];
   if (ended && task.kind === "plan") return [...chainLessons(task), ...reuseLessons(task)];
   return event.type === "task.done" && task.kind === "team" ? [...own, ...planLessons(task)] : own;
+}
+
+function correctionOf({ run, spec, input = null }: Task, label: string, by?: string): ExampleLesson {
+  // Limits apply to corrections of one's own requests. Correcting someone else's is a second opinion.
+  const source = by && by === run.start.requester?.id ? { person: by, isOpinion: true } : undefined;
+  return { type: "example", router: spec.name, text: requestText(input), label, corrected: true, source };
 }
 
 /** The kind under which a team's chains have their records. No runnable's name holds a space. */

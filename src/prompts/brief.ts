@@ -17,7 +17,7 @@ import type { Material } from "./builder.js";
 import { dataBlock } from "./builder.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { feedbackFor } from "./feedback.js";
-import { material, type Part } from "./parts.js";
+import { material, type Part, remark } from "./parts.js";
 import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
 
 /** What an agent or a lead is told: its plans' goals and constraints, its task and its inputs. A lone request goes as is. */
@@ -72,9 +72,7 @@ function teamWritesFor(task: Task): Part[] {
   const writes = answers || mayRepeat || team.spec.lookUps ? writesBy(plansOf(team), planned.createdSeq) : [];
   // A member that sees only others' results might take them as proof that a write was made.
   const mayAssume = answers && team.spec.writes && planned.step?.needs.length;
-  return writes.length === 0 && mayAssume
-    ? [{ kind: "result", from: [team.path], words: NO_WRITES }]
-    : writes;
+  return writes.length === 0 && mayAssume ? [remark("result", team, NO_WRITES)] : writes;
 }
 
 /** Its input may still say what was asked for, where an approver has since changed the call. */
@@ -102,7 +100,7 @@ function othersFor(task: Task): Part[] {
   const words =
     others.length > 0 &&
     `Others see to these parts: ${others.join(", ")}. Do, and speak of, only yours${own ? `: ${own}` : "."}`;
-  return words ? [{ kind: "task", from: [graph.path], words }] : [];
+  return words ? [remark("task", graph, words)] : [];
 }
 
 /** An exchange that a guard has refused is left out. */
@@ -147,20 +145,15 @@ function taskFor(task: Task, place: Place | undefined): Part[] {
   const words = role
     ? paragraphs(role, description && `The task was: ${description}`)
     : description && `Your task: ${description}`;
-  return words ? [{ kind: "task", from: [place?.graph.path ?? task.path], words }] : [];
+  return words ? [remark("task", place?.graph ?? task, words)] : [];
 }
 
 /** Input from other tasks is marked as data. Input from the requester or a caller is an instruction. */
 function inputFor(task: Task, place: Place | undefined, input: Json, standsAlone: boolean): Part[] {
   if (input === null) return [];
   const from = sourcesOfInput(task, place);
-  const whole = material(
-    "input",
-    "input",
-    from,
-    viewOfInput(task, input),
-    from.some(isDoubted) ? "This input is doubtful:" : undefined,
-  );
+  const heading = from.some(isDoubted) ? "This input is doubtful:" : undefined;
+  const whole = material("input", "input", from, viewOfInput(task, input), heading);
   const fromTasks =
     isReviewer(task) ||
     isArbiter(task) ||
@@ -215,25 +208,11 @@ function resultsFor(place: Place): Part[] {
     const failure = failureOf(need);
     const it = `${nameOf(need)} (${need.spec.name})`;
     if (failure)
-      return [
-        {
-          kind: "result",
-          from: [need.path],
-          words: `The result of ${it} is missing: it failed as "${failure.code}".`,
-        },
-      ];
-    if (isLeftOut(need))
-      return [{ kind: "result", from: [need.path], words: `${it} was skipped, and has no result.` }];
+      return [remark("result", need, `The result of ${it} is missing: it failed as "${failure.code}".`)];
+    if (isLeftOut(need)) return [remark("result", need, `${it} was skipped, and has no result.`)];
     if (need.end?.status !== "done" || !place.plan || named.has(nameOf(need))) return [];
-    return [
-      material(
-        "result",
-        nameOf(need),
-        [need],
-        withItems(need),
-        `Result of ${it}${isDoubted(need) ? ", which is doubtful" : ""}:`,
-      ),
-    ];
+    const heading = `Result of ${it}${isDoubted(need) ? ", which is doubtful" : ""}:`;
+    return [material("result", nameOf(need), [need], withItems(need), heading)];
   });
 }
 

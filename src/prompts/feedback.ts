@@ -17,43 +17,22 @@ export function feedbackFor(task: Task, place: Place | undefined): Part[] {
   // Where the try is an agent or a team, only that hears of the checks, and not those to whom it hands work.
   if (previous && delegatorOf(task) === delegatorOf(previous)) {
     const value = { result: outputOf(previous) ?? null, reasons: reasonsAgainst(previous) };
-    parts.push(
-      material(
-        "feedback",
-        "rejected",
-        [previous, ...checksOf(previous)],
-        value,
-        "An earlier result failed its checks. Do the work again, and meet them.",
-      ),
-    );
+    const heading = "An earlier result failed its checks. Do the work again, and meet them.";
+    parts.push(material("feedback", "rejected", [previous, ...checksOf(previous)], value, heading));
     parts.push(...writesBy([previous]));
   }
   const { redo } = task;
   if (redo) {
     const { summary, value, doubt = "" } = redo.first;
     const first = { summary: say(summary ?? preview(value, SUMMARY_LENGTH)), doubt: say(doubt) };
-    parts.push(
-      material(
-        "feedback",
-        "first-try",
-        [task],
-        first,
-        "Your first try was doubtful. Do the task again, with care.",
-      ),
-    );
+    const heading = "Your first try was doubtful. Do the task again, with care.";
+    parts.push(material("feedback", "first-try", [task], first, heading));
     parts.push(...writesBy(task.children.slice(0, redo.from)));
   }
   const doubted = place?.plan?.redoes;
   if (place && doubted?.task === place.step.id) {
-    parts.push(
-      material(
-        "feedback",
-        "doubt",
-        [place.graph],
-        doubted.reason,
-        "A later task doubted your first result. Do the task again, with care.",
-      ),
-    );
+    const heading = "A later task doubted your first result. Do the task again, with care.";
+    parts.push(material("feedback", "doubt", [place.graph], doubted.reason, heading));
   }
   return parts;
 }

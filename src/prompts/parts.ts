@@ -33,3 +33,7 @@ export function material(
   const text = [heading, dataBlock(id, value)].filter(Boolean).join("\n");
   return { id, kind, from: from.map(({ path }) => path), value, text, label: heading?.replace(/:$/, "") };
 }
+
+export function remark(kind: Shown["kind"], { path }: Task, words: string | false): Part {
+  return { kind, from: [path], words };
+}

@@ -1,15 +1,16 @@
 import { digest } from "../core/digest.js";
-import { flattened } from "../core/model.js";
+import { textOf } from "../core/json.js";
+import { flattened, textOfParts, userMessage } from "../core/model.js";
 import type { Economy } from "../core/policy/budget.js";
 import type { ModelTask } from "../core/state.js";
 import { batchOf } from "./agent/batch.js";
 import { agentTurn } from "./agent/turn.js";
-import { PromptBuilder } from "./builder.js";
+import { dataBlock, headOf, PromptBuilder } from "./builder.js";
 import type { Conversation } from "./conversation.js";
+import { DATA_RULE, faulty, paragraphs } from "./conversation.js";
 import { leadAnswers } from "./lead/answer.js";
 import { leadPlans } from "./lead/plan.js";
 import { routerChooses } from "./route.js";
-import { summaryOf } from "./summary.js";
 
 export interface Prompt extends Conversation {
   readonly model: string;
@@ -54,4 +55,26 @@ export function modelOf({ role, settings, run }: ModelTask, economy: Economy): s
   const cheap = settings.cheapModel ?? run.start.cheapModel;
   const own = run.start.rehearsal?.model ?? settings.model;
   return cheap !== undefined && (economy > 0 || role === "summary") ? cheap : own;
+}
+
+const SUMMARISE =
+  "Summarise the data in at most 150 words, in its own language. Keep ids, numbers, names and conclusions exact. Say what else it holds, so that a reader knows what to look up.";
+
+/** The model call that summarises a value which is too long for a prompt. It sees only that value. */
+function summaryOf(task: ModelTask, builder: PromptBuilder): Conversation {
+  const whole = textOf(task.input ?? null);
+  const head = headOf(whole, builder.budget * builder.share * 0.8);
+  const partial = head.length < whole.length ? `(Of its first ${head.length} characters.) ` : "";
+  return {
+    system: builder.note("instructions", [], paragraphs(SUMMARISE, DATA_RULE)),
+    messages: [userMessage(builder.note("input", [task.owner.path], dataBlock("source", head)))],
+    tools: [],
+    streams: false,
+    async read(reply) {
+      const text = textOfParts(reply.parts).trim();
+      return text === ""
+        ? faulty("It was empty.")
+        : { reading: { kind: "result", status: "done" }, value: partial + text };
+    },
+  };
 }

@@ -55,16 +55,10 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
   }
   if (isAttempted(task) && Object.hasOwn(stubs, spec.name)) return done(stubs[spec.name]);
   const now = `${spec.name}(${preview(input)})`;
-  if (offline)
-    return [
-      prepared,
-      ...stopAt(
-        task,
-        recorded
-          ? `It calls ${now}, and the recording has ${recorded.name}(${preview(recorded.input)}).`
-          : `It calls ${now}, which was not recorded.`,
-      ),
-    ];
+  if (offline) {
+    const was = recorded && `and the recording has ${recorded.name}(${preview(recorded.input)})`;
+    return [prepared, ...stopAt(task, `It calls ${now}, ${was ?? "which was not recorded"}.`)];
+  }
   if (task.kind !== "tool" || task.spec.effect === "read") return undefined;
   const isMade = (one?: Recorded): boolean => one?.output !== undefined && isSame(one);
   const same = written.filter(isMade);

@@ -154,11 +154,7 @@ export async function guardFraming(
   const takesText =
     runnable.code.functions["guards.text"] || typeof (isObject(input) ? input.text : input) === "string";
   const results = takesText ? resultsShownTo(task, input) : [];
-  const views = await viewsOf(
-    services,
-    task,
-    results.flatMap(({ from }) => from),
-  );
+  const views = await viewsOf(services, task, results);
   if (views.length > 0) return { views };
   const earlier = historyHeardBy(task).flatMap(({ request, answer }) => [request, answer]);
   const rewritten: Record<string, string> = {};

@@ -76,13 +76,7 @@ export class Journal {
     this.#unsaved = [];
     this.#unsavedAt = undefined;
     this.#savedStatus = index.status;
-    return {
-      key: state.start.key,
-      tenant: state.start.tenant,
-      after: state.seq - events.length,
-      commit,
-      index,
-      events,
-    };
+    const { key, tenant } = state.start;
+    return { key, tenant, after: state.seq - events.length, commit, index, events };
   }
 }

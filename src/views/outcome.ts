@@ -1,3 +1,11 @@
+import type { Lack } from "../core/endings.js";
+import { lackOf } from "../core/endings.js";
+import { preview } from "../core/json.js";
+import { wasMadeGood } from "../core/kinds/team/missing.js";
+import { editOf } from "../core/kinds/tool/edits.js";
+import { unboundOf } from "../core/kinds/tool/spec.js";
+import { distinctWrites } from "../core/kinds/tool/writes.js";
+import { isWithdrawn } from "../core/policy/repeats.js";
 import {
   failureOf,
   isBeneathGuard,
@@ -9,11 +17,9 @@ import {
 } from "../core/state.js";
 import { inLanguage, type Language, say } from "../core/words/say.js";
 import { compact, iso, openAsks } from "./asks.js";
-import { missingOf } from "./missing.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
 import { dissentOf, doubtOf, groundsOf } from "./trust.js";
-import type { Link, Outcome, Trace, Waiting } from "./types.js";
-import { writesOf } from "./writes.js";
+import type { Link, Missing, Outcome, Trace, Waiting, Write } from "./types.js";
 
 /** Nothing while the run is still moving. */
 export function outcomeOf(run: RunState, language?: Language): Outcome | undefined {
@@ -69,27 +75,45 @@ function standing(run: RunState, language?: Language): Omit<Outcome, "id" | "sta
 
 function waitingOf(task: Task): Waiting[] {
   const waits = task.end ? undefined : task.rules.shows(task).waits;
-  return waits
-    ? [
-        compact({
-          path: task.path,
-          ...waits,
-          until: waits.until === undefined ? undefined : iso(waits.until),
-        }),
-      ]
-    : [];
+  const until = waits?.until === undefined ? undefined : iso(waits.until);
+  return waits ? [compact({ path: task.path, ...waits, until })] : [];
 }
 
 function linkOf(task: Task, language?: Language): Link {
   const { path, id, spec } = task;
   const guarded = task.end?.status === "done" && isBeneathGuard(task);
-  const link = {
-    path,
-    task: id,
-    member: spec.name,
-    status: taskStatus(task),
-    summary: guarded ? "" : say(summaryOf(task), language),
-  };
+  const summary = guarded ? "" : say(summaryOf(task), language);
   const confidence = confidenceOf(task);
-  return confidence === undefined ? link : { ...link, confidence };
+  return compact({ path, task: id, member: spec.name, status: taskStatus(task), summary, confidence });
+}
+
+function missingOf({ files, spec, tasks }: RunState, language?: Language): Missing[] {
+  const unread = [...files.values()].flatMap((file) =>
+    file.text === undefined
+      ? [{ path: spec.root, task: "file", member: file.name, code: "unread", message: file.unread }]
+      : [],
+  );
+  const all: Lack[] = [...unread, ...[...tasks.values()].flatMap(missingAt)];
+  return all.map((one) => ({ ...one, message: say(one.message, language) }));
+}
+
+function missingAt(task: Task): Lack[] {
+  if (task.end?.status === "done") return isWithdrawn(task) ? [] : (task.rules.missing?.(task) ?? []);
+  return task.end?.status === "skipped" && !wasMadeGood(task) ? lackOf(task) : [];
+}
+
+function writesOf({ root }: RunState, language?: Language): Write[] {
+  const writes = distinctWrites(root ? [root] : []).sort((a, b) => (a.endedSeq ?? 0) - (b.endedSeq ?? 0));
+  return writes.map((task) => {
+    const { path, spec, end, landed = null, landedWith, rehearsed } = task;
+    const isDone = end?.status === "done";
+    const summary = isDone ? summaryOf(task) : (landedWith?.summary ?? preview(landed));
+    return compact({
+      path,
+      tool: spec.name,
+      ...(!isBeneathGuard(task) && { input: unboundOf(task), summary: say(summary, language) }),
+      editedBy: editOf(task)?.by,
+      replayed: rehearsed ?? ((isDone && end.replayOf !== undefined) || undefined),
+    });
+  });
 }

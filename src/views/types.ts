@@ -1,9 +1,11 @@
+import type { Lack } from "../core/endings.js";
 import type { Failure } from "../core/errors.js";
 import type { Json, JsonSchema } from "../core/json.js";
 import type { Routing } from "../core/kinds/router/picks.js";
 import type { Message, ReplyPart, Shown, ToolOffer } from "../core/model.js";
 import type { Plan } from "../core/plan.js";
-import type { AskKind } from "../core/policy/asks.js";
+import type { AskKind, Decision } from "../core/policy/asks.js";
+import type { Rejection } from "../core/policy/rejections.js";
 import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
 
 export type Outcome<Output = Json> = Standing<Output> &
@@ -79,14 +81,7 @@ export interface Ask {
   readonly rejections?: readonly EarlierRejection[];
 }
 
-export interface EarlierRejection {
-  readonly run: string;
-  readonly kind: AskKind;
-  readonly subject: string;
-  /** The arguments or the plan that were rejected. */
-  readonly input?: Json;
-  readonly by: string;
-  readonly reason: string;
+export interface EarlierRejection extends Omit<Rejection, "at"> {
   readonly at: string;
 }
 
@@ -98,11 +93,7 @@ export interface Waiting {
   readonly until?: string;
 }
 
-export interface Missing {
-  readonly path: string;
-  readonly task: string;
-  readonly member: string;
-  readonly code: string;
+export interface Missing extends Omit<Lack, "message"> {
   readonly message: string;
 }
 
@@ -181,12 +172,9 @@ export interface TaskView {
   readonly decisions: readonly DecisionView[];
 }
 
-export interface DecisionView {
+export interface DecisionView extends Pick<Decision, "verdict" | "by" | "reason"> {
   readonly ask: string;
   readonly kind: AskKind;
-  readonly verdict: "approved" | "rejected" | "answered" | "expired";
-  readonly by?: string;
-  readonly reason?: string;
   readonly at: string;
 }
 

@@ -2,6 +2,7 @@ import * as is from "../define/options.js";
 import type { Duration, Runnable } from "../define/runnable.js";
 import { servicesOf } from "../runtime/app/app.js";
 import { open } from "../runtime/app/open.js";
+import { checkCall } from "../runtime/app/options.js";
 import { isPostgres } from "../store/sql/postgres-address.js";
 import type { WorkerOptions } from "./options.js";
 import { openExecutor } from "./perform.js";
@@ -57,7 +58,8 @@ export async function serveQueue(runnable: Runnable, options: QueueOptions): Pro
     const handler = new QueueConsumer(executor, services, cluster, { queue, capacity });
     let closing: Promise<void> | undefined;
     return {
-      close({ grace = "30s" } = {}) {
+      async close({ grace = "30s" } = {}) {
+        checkCall("close", { grace });
         closing ??= handler.drain(is.millisecondsOf(grace)).then(closeAll);
         return closing;
       },

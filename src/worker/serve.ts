@@ -6,6 +6,7 @@ import type { Duration, Runnable } from "../define/runnable.js";
 import { sizeLimit } from "../http/body.js";
 import { faultsIn, Message } from "../remote/protocol.js";
 import { isSigned, newSecret } from "../remote/signature.js";
+import { checkCall } from "../runtime/app/options.js";
 import { Refusal, refusalFor } from "../server/http/errors.js";
 import { listen } from "../server/http/listen.js";
 import { MessageHandler } from "./handler.js";
@@ -66,7 +67,8 @@ export async function createWorker(given: Runnable, options: WorkerOptions): Pro
     async register(url) {
       if (hub) membership ??= await join(given, { ...options, hub, key, url, secret }, report);
     },
-    close({ grace = "30s" } = {}) {
+    async close({ grace = "30s" } = {}) {
+      checkCall("close", { grace });
       closing ??= close(grace);
       return closing;
     },

@@ -51,7 +51,7 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
       call: (...call) => timeline.query(() => code.models.call(...call)),
       priceOf: (model) => timeline.query(() => code.models.priceOf(model)),
     };
-    finish = attend(new App({ ...code, models, store: mortal }, config, "all"), process);
+    finish = attend(new App({ ...code, models, store: mortal }, "all"), process);
     finish.catch(() => {});
   };
 

@@ -80,6 +80,14 @@ describe("closing", () => {
     expect(first).toHaveBeenCalledTimes(1);
   });
 
+  it("refuses a grace that is no duration, and stays open", async () => {
+    const app = await openApp({ runs: [echo], store: tempStore() });
+    await expect(app.close({ grace: "soon" })).rejects.toThrow(/grace.*duration/);
+    expect(await app.runs()).toEqual([]);
+    await app.close({ grace: 0 });
+    await expect(app.runs()).rejects.toMatchObject({ code: "closed" });
+  });
+
   it("gives up on a call after its grace, which leaves a once call in doubt", async () => {
     const config = {
       runs: [tool({ name: "a", effect: "once", run: (_, c) => untilAborted(c.signal) })],

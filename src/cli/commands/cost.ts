@@ -1,4 +1,4 @@
-import type { CostOptions } from "../../runtime/app/reports.js";
+import type { CostOptions } from "../../runtime/app/options.js";
 import type { Cost } from "../../views/types.js";
 import type { Flags } from "../flags.js";
 import { dollars, oneLine, table } from "../format.js";

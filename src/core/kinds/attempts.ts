@@ -1,9 +1,9 @@
 import type { Failure } from "../errors.js";
+import { newFailure } from "../errors.js";
 import type { FailedAttempt, TaskEvent } from "../events.js";
 import { dequeue } from "../policy/lanes.js";
 import { charge } from "../policy/reservations.js";
 import type { Attempted, Instant, Task } from "../state.js";
-import { worded } from "../words/say.js";
 import type { Shows } from "./kind.js";
 
 /** What tool calls and model calls share: both are attempted, and may fail and be tried again. */
@@ -34,7 +34,7 @@ export function evolveAttempts(task: Attempted, event: TaskEvent): void {
       break;
     }
     case "attempt.lost":
-      task.lastFailure = { code: "interrupted", ...worded({ code: "process-ended" }) };
+      task.lastFailure = newFailure("interrupted", { code: "process-ended" });
       break;
     case "retry.scheduled":
       task.failedAttempt = undefined;

@@ -5,7 +5,15 @@ import { engineCode, isBreakdown } from "../errors.js";
 import type { Event } from "../events.js";
 import { isObject, type Json } from "../json.js";
 import type { NodeSpec } from "../spec.js";
-import { type AgentTask, delegatorOf, failureOf, nodeOf, type Task, type TeamTask } from "../state.js";
+import {
+  type AgentTask,
+  delegatorOf,
+  failureOf,
+  newChild,
+  nodeOf,
+  type Task,
+  type TeamTask,
+} from "../state.js";
 
 export function lookUpId(name: string): string {
   return `given-${name}`;
@@ -28,19 +36,15 @@ export function lookUpsFor(task: Task): Task[] {
 
 /** The events that start the look-ups or report a failed one. Undefined once the model can be called. */
 export function beforeModel(task: AgentTask | TeamTask): Event[] | undefined {
-  const { spec, run, path } = task;
+  const { spec, run } = task;
   if (!spec.lookUps) return undefined;
   const failed = lookUpsOf(task).find(hasFailed);
   if (failed) return [failLike(task, failed)];
   if (task.children.length > 0) return undefined;
   const request = task.input ?? task.step?.description ?? null;
-  return Object.entries(spec.lookUps).map(([lookUp, node]) => ({
-    type: "task.created",
-    path: `${path}/${lookUpId(lookUp)}`,
-    node,
-    lookUp,
-    value: inputFor(nodeOf(run.spec, node), request),
-  }));
+  return Object.entries(spec.lookUps).map(([lookUp, node]) =>
+    newChild(task, lookUpId(lookUp), { node, lookUp, value: inputFor(nodeOf(run.spec, node), request) }),
+  );
 }
 
 /** A refusal such as "not found" is an answer, and is shown to the model. Any other failure stops the task. */

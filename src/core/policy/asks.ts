@@ -1,9 +1,9 @@
 import type { Failure } from "../errors.js";
+import { newFailure } from "../errors.js";
 import type { AskOpened, Event } from "../events.js";
-import type { Json, JsonSchema } from "../json.js";
+import type { Json } from "../json.js";
 import type { Audience } from "../spec.js";
 import type { Instant, Task } from "../state.js";
-import { type Words, worded } from "../words/say.js";
 
 export type AskKind =
   | "approval"
@@ -19,17 +19,10 @@ export type AskKind =
 
 export type Verdict = "approved" | "rejected" | "answered" | "expired";
 
-export interface OpenAsk {
+export interface OpenAsk extends Readonly<Omit<AskOpened, "type" | "value">> {
   readonly id: string;
-  readonly kind: AskKind;
-  readonly message: Words;
   readonly input?: Json;
-  readonly schema?: JsonSchema;
-  readonly to?: string;
-  readonly escalateTo?: string;
   readonly openedAt: Instant;
-  readonly expiresAt?: Instant;
-  readonly refusedEdit?: true;
 }
 
 export interface Decision {
@@ -62,8 +55,8 @@ export function afterExpiry(task: Task, ask: OpenAsk, expiresAt: Instant, now: I
 
 /** Why the task cannot go on, after a decision that was not a yes. */
 export function refusalOf({ verdict, by = "", reason = "" }: Decision): Failure {
-  if (verdict === "expired") return { code: "expired", ...worded({ code: "undecided" }) };
-  return { code: "rejected", ...worded({ code: "rejected-by", by, reason }) };
+  if (verdict === "expired") return newFailure("expired", { code: "undecided" });
+  return newFailure("rejected", { code: "rejected-by", by, reason });
 }
 
 /** An ask's id begins with its run's key, so that a closed ask can still be found. */

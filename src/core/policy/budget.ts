@@ -1,10 +1,11 @@
 import { fail } from "../endings.js";
+import { newFailure } from "../errors.js";
 import type { Event } from "../events.js";
 import { isList, isObject } from "../json.js";
 import { isPlanned } from "../kinds/graph/place.js";
 import type { Quote } from "../model.js";
 import { type Instant, lineage, type ModelTask, ownLimit, type Task } from "../state.js";
-import { type Words, worded, wordsOf } from "../words/say.js";
+import { type Words, wordsOf } from "../words/say.js";
 import { openAsk, refusalOf } from "./asks.js";
 import { estimateNode } from "./estimate.js";
 import { type Fit, fitIn, leastOfFits, UNITS, type Unit } from "./reservations.js";
@@ -97,7 +98,7 @@ function askForMore(task: ModelTask, scope: Task, unit: Unit | undefined, now: I
     : { code: "far-over-estimate", name, used };
   const last = scope.decisions.findLast(({ ask }) => ask.kind === "budget");
   if (last?.verdict === "rejected" && last.at >= scope.openedAt) {
-    return fail(task, { code: "over-budget", ...worded([spent, wordsOf(refusalOf(last))]) });
+    return fail(task, newFailure("over-budget", [spent, wordsOf(refusalOf(last))]));
   }
   if (!unit || !budget)
     return openAsk(scope, { kind: "budget", message: [spent, { code: "let-it-go-on" }] }, {}, now);

@@ -1,3 +1,4 @@
+import { remembered } from "../collections/maps.js";
 import type { Event } from "../events.js";
 import {
   type Attempted,
@@ -11,9 +12,7 @@ import {
 
 /** Marks a leaf as free to be attempted as soon as the limits above it allow. */
 export function enqueue(task: Attempted): void {
-  const { lanes } = task.run.agenda;
-  const name = laneOf(task);
-  lanes.set(name, (lanes.get(name) ?? new Set<Attempted>()).add(task));
+  remembered(task.run.agenda.lanes, laneOf(task), () => new Set()).add(task);
 }
 
 export function dequeue(task: Attempted): void {

@@ -1,6 +1,7 @@
 import { isBreakdown } from "../errors.js";
 import { isTry } from "../kinds/review/tries.js";
 import { failureOf, type Task } from "../state.js";
+import { sum } from "./estimate.js";
 import { isDoubtful } from "./trust.js";
 
 /** How a member has done at one kind of request. Old results have faded, so these are not whole numbers. */
@@ -20,8 +21,7 @@ export function recordFor(shares: readonly Share[], requester?: string): MemberR
   const weights = [...against].map(([person, bad]) =>
     person === undefined || person === requester ? bad : Math.min(bad, MOST_BAD_FROM_ONE),
   );
-  const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
-  return { good: sum(shares.map(({ good }) => good)), bad: sum(weights) };
+  return { good: sum(shares, ({ good }) => good), bad: sum(weights, (weight) => weight) };
 }
 
 /** A claim counts for as much as this many results, so a record soon outweighs it. */

@@ -12,6 +12,7 @@ import { partsOfBrief } from "../brief.js";
 import type { PromptBuilder } from "../builder.js";
 import { type Conversation, faulty, paragraphs, roomAfter } from "../conversation.js";
 import { material, writeBrief } from "../parts.js";
+import { closed } from "../replies/constrained.js";
 import { viewOfInput } from "../results.js";
 import { instructionsOf } from "./turn.js";
 
@@ -26,20 +27,10 @@ export function batchOf(agent: AgentTask, call: ModelTask, builder: PromptBuilde
   const room = roomAfter(builder, builder.note("instructions", [], system));
   const inputs = items.map((item) => {
     const place = placeOf(item);
-    return material(
-      "input",
-      item.id,
-      [item, ...(place ? needsOf(place) : [])],
-      viewOfInput(item, item.input ?? null),
-    );
+    const from = [item, ...(place ? needsOf(place) : [])];
+    return material("input", item.id, from, viewOfInput(item, item.input ?? null));
   });
   const text = writeBrief(builder, [...partsOfBrief(agent, null), ...inputs], room);
-  const closed = (properties: Record<string, Json>) => ({
-    type: "object",
-    properties,
-    required: Object.keys(properties),
-    additionalProperties: false,
-  });
   const schema = around(output, (data) =>
     closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } }),
   );

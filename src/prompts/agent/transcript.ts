@@ -1,9 +1,9 @@
 import { type Json, textOf } from "../../core/json.js";
-import { callIdOf } from "../../core/kinds/agent/decide.js";
+import { askedIn } from "../../core/kinds/agent/decide.js";
 import { unboundOf } from "../../core/kinds/tool/spec.js";
 import { type Message, textOfParts, userMessage } from "../../core/model.js";
 import { isDoubtful } from "../../core/policy/trust.js";
-import { childOf, failureOf, type ModelTask, type Task } from "../../core/state.js";
+import { failureOf, type ModelTask, type Task } from "../../core/state.js";
 import { say } from "../../core/words/say.js";
 import { type Fit, fitInto, type Material, outline, type PromptBuilder, tokensIn } from "../builder.js";
 import { correction } from "../conversation.js";
@@ -85,14 +85,7 @@ const remembered = new WeakMap<ModelTask, { readonly basis: readonly unknown[]; 
 
 /** Counting every earlier turn's tokens again for each call would make a long loop quadratic. */
 function rememberedTurn(task: ModelTask, room: number): Turn {
-  const calls = task.reply?.reading.kind === "calls" ? task.reply.reading.calls : [];
-  const basis = [
-    room,
-    task.end,
-    ...calls
-      .map((_, index) => childOf(task.owner, callIdOf(task, index)))
-      .flatMap((call) => [call?.end, call?.view]),
-  ];
+  const basis = [room, task.end, ...askedIn(task).flatMap(({ made }) => [made?.end, made?.view])];
   const known = remembered.get(task);
   if (known?.basis.every((part, at) => part === basis[at])) return known.turn;
   const turn = turnOf(task, room);
@@ -102,9 +95,7 @@ function rememberedTurn(task: ModelTask, room: number): Turn {
 
 function turnOf(task: ModelTask, room: number): Turn {
   const reading = task.reply?.reading;
-  const results = (reading?.kind === "calls" ? reading.calls : []).map((call, index) => {
-    const id = callIdOf(task, index);
-    const made = childOf(task.owner, id);
+  const results = askedIn(task).map(({ call, id, made }) => {
     const value =
       call.fault === undefined ? shownResult(made) : { error: { code: "bad-call", message: call.fault } };
     const from = made
@@ -112,17 +103,8 @@ function turnOf(task: ModelTask, room: number): Turn {
       : [task.path];
     const asked = `${call.name}(${call.fault === undefined ? JSON.stringify(call.input) : ""})`;
     const failed = made?.end?.status !== "done";
-    return {
-      id,
-      kind: "result",
-      from,
-      value,
-      text: textOf(value),
-      callId: call.id,
-      name: call.name,
-      failed,
-      asked,
-    } as const;
+    const shown: Material = { id, kind: "result", from, value, text: textOf(value) };
+    return { ...shown, callId: call.id, name: call.name, failed, asked };
   });
   const fitted = fitInto(results, room);
   const said = reading?.kind === "calls" ? task.reply?.parts : correction(task);

@@ -1,12 +1,12 @@
 import { canonical, isObject, isProse } from "../../core/json.js";
-import { callIdOf, outcomeOf, turnsOf } from "../../core/kinds/agent/decide.js";
+import { askedIn, outcomeOf, turnsOf } from "../../core/kinds/agent/decide.js";
 import { expectedOutput, reports, unmetRequirement } from "../../core/kinds/agent/duties.js";
 import { placeOf } from "../../core/kinds/graph/place.js";
 import { answersRequest } from "../../core/kinds/team/replies.js";
 import { isWriteCall } from "../../core/kinds/tool/write-order.js";
 import { writesUnder } from "../../core/kinds/tool/writes.js";
 import { userMessage } from "../../core/model.js";
-import { type AgentTask, childOf, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
+import { type AgentTask, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
 import { fitInto, type PromptBuilder, tokensIn } from "../builder.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "../conversation.js";
@@ -59,7 +59,7 @@ export function agentTurn(
     offers,
     reporting,
     constrained,
-    mustEnd: constrained && onlyRepeats(agent, earlier),
+    mustEnd: constrained && onlyRepeats(earlier),
     callable: offers.map(({ name, builtin }) => (builtin ? { name } : nodeOf(agent.run.spec, name))),
     objection: (report) => objectionTo(report, agent, reporting, calls, earlier),
   });
@@ -69,13 +69,9 @@ export function agentTurn(
 }
 
 /** Whether its last turn asked for nothing that an earlier one had not, and got nothing new by it. */
-function onlyRepeats(agent: AgentTask, turns: readonly ModelTask[]): boolean {
-  const callsIn = (turn: ModelTask): string[] => {
-    const reading = turn.reply?.reading;
-    return (reading?.kind === "calls" ? reading.calls : []).map((call, at) =>
-      canonical([call.name, call.fault ?? call.input, outcomeOf(childOf(agent, callIdOf(turn, at)))]),
-    );
-  };
+function onlyRepeats(turns: readonly ModelTask[]): boolean {
+  const callsIn = (turn: ModelTask): string[] =>
+    askedIn(turn).map(({ call, made }) => canonical([call.name, call.fault ?? call.input, outcomeOf(made)]));
   const [last = [], ...before] = turns.map(callsIn).toReversed();
   return last.length > 0 && last.every((call) => before.some((calls) => calls.includes(call)));
 }

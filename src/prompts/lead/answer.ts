@@ -15,7 +15,7 @@ import {
   paragraphs,
   roomAfter,
 } from "../conversation.js";
-import { writeBrief } from "../parts.js";
+import { remark, writeBrief } from "../parts.js";
 import { toolsRule } from "../replies/constrained.js";
 import { type Reporting, replyOffer, reportRule } from "../replies/reporting.js";
 import { toolTurn } from "../replies/tool-turn.js";
@@ -58,7 +58,7 @@ export function leadAnswers(
     tokensIn(JSON.stringify(correctionsBefore(call)));
   const parts = [
     ...partsOfBrief(team),
-    { kind: "goal", from: [team.path], words: constraints } as const,
+    remark("goal", team, constraints),
     ...statusTable(team, call),
     ...guidanceFor(team, call),
   ];

@@ -13,7 +13,7 @@ import {
 } from "../../core/state.js";
 import { NO_WRITES } from "../brief.js";
 import { bullets, paragraphs } from "../conversation.js";
-import { material, type Part } from "../parts.js";
+import { material, type Part, remark } from "../parts.js";
 import { withItems, writesBy } from "../results.js";
 
 export function plansBefore(team: TeamTask, call: ModelTask): PlanTask[] {
@@ -30,7 +30,7 @@ export function statusTable(team: TeamTask, call: ModelTask): Part[] {
       const superseded = plans.some((later) => later.index > graph.index && later.planned.has(task_id));
       if (graph !== last && (!task?.end || (superseded && task.end.status === "done"))) return [];
       const it = `${task_id} ${assignee}(${input === undefined ? (description ?? "") : preview(input, 500)})`;
-      return [task ? rowOf(task, it) : { kind: "result", from: [graph.path], words: `${it}: not started` }];
+      return [task ? rowOf(task, it) : remark("result", graph, `${it}: not started`)];
     }),
   );
   // A plan can fail with no task failing, as when the one that it returns was skipped.
@@ -44,24 +44,16 @@ export function statusTable(team: TeamTask, call: ModelTask): Part[] {
     reading?.kind === "result" &&
     reading.status === "unfinished" &&
     `You found work left to do. ${reading.summary ?? ""}`;
-  return [...rows, ...writes, ...own, { kind: "result", from: [team.path], words: paragraphs(none, left) }];
+  return [...rows, ...writes, ...own, remark("result", team, paragraphs(none, left))];
 }
 
 function rowOf(task: Task, it: string): Part {
   const { id, end } = task;
   const failure = failureOf(task);
-  if (failure)
-    return material(
-      "result",
-      id,
-      [task],
-      { code: failure.code, why: failure.message },
-      `${it}: ${end?.status}`,
-    );
-  if (end?.status === "skipped")
-    return { kind: "result", from: [task.path], words: `${it}: skipped, as it was not needed` };
-  if (end?.status !== "done")
-    return { kind: "result", from: [task.path], words: `${it}: stopped before it finished` };
+  const error = failure && { code: failure.code, why: failure.message };
+  if (error) return material("result", id, [task], error, `${it}: ${end?.status}`);
+  if (end?.status === "skipped") return remark("result", task, `${it}: skipped, as it was not needed`);
+  if (end?.status !== "done") return remark("result", task, `${it}: stopped before it finished`);
   const edited = task.decisions.some(({ ask, value }) => ask.kind === "approval" && value !== undefined);
   const done = `${it}: done${edited ? `, with a person's arguments ${preview(unboundOf(task), 500)}` : ""}${isDoubtful(task, task.confidence) ? ", but DOUBTFUL" : ""}${end.cached === "stale" ? ", from an out-of-date cache" : ""}`;
   const value = withItems(task);
@@ -88,13 +80,7 @@ export function guidanceFor(team: TeamTask, call: ModelTask): Part[] {
   const said = saidByPeople(team, call).map(({ words, rejected }) =>
     rejected ? `The plan ${textOf(rejected)} was rejected: ${words}` : words,
   );
-  return [
-    {
-      kind: "feedback",
-      from: [team.path],
-      words: bullets("Guidance from a person, which you must follow:", said),
-    },
-  ];
+  return [remark("feedback", team, bullets("Guidance from a person, which you must follow:", said))];
 }
 
 /** Advice on which pairs of members have worked well in one plan, and which have needed a replan. */

@@ -57,7 +57,8 @@ export function turnSchema(offers: readonly Offer[], shown: ShownIds): JsonSchem
   };
 }
 
-function closed(properties: Record<string, Json>): JsonSchema {
+/** An object with these fields, all of them, and no others. */
+export function closed(properties: Record<string, Json>): JsonSchema {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 

@@ -3,6 +3,7 @@
  * would accept, since a model that could not name the requested record would name another.
  */
 
+import { remembered } from "../../core/collections/maps.js";
 import { isList, isObject, type Json, type JsonSchema } from "../../core/json.js";
 import { type Message, textOfParts } from "../../core/model.js";
 import { compilePattern } from "../../routing/rules.js";
@@ -29,7 +30,7 @@ export function shownIn(system: string, messages: readonly Message[]): ShownIds 
     while (matcher.find()) ids.add(matcher.group(Math.min(matcher.groupCount(), 1)) ?? "");
     return [...ids].filter(Boolean);
   };
-  return (pattern) => found.get(pattern) ?? found.set(pattern, find(pattern)).get(pattern) ?? [];
+  return (pattern) => remembered(found, pattern, () => find(pattern));
 }
 
 /** The tool's input, with each identifier a choice among those shown. */

@@ -3,7 +3,6 @@ import { type Json, toJson } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
 import type { RunState } from "../../core/state.js";
 import type { Language } from "../../core/words/say.js";
-import type { Config } from "../../define/config.js";
 import * as is from "../../define/options.js";
 import type { Duration, Runnable } from "../../define/runnable.js";
 import { Learning } from "../../learning/runtime/learning.js";
@@ -21,18 +20,19 @@ import { cancelAbandoned } from "../kinds/tool/callback.js";
 import type { Host, Services } from "../services.js";
 import type { Unattached } from "./attach.js";
 import { decideAsk, findAsk, type Ruling } from "./decisions.js";
-import { checkCall, type Decider, type Page, paging, type RunSearch, type Scoped } from "./options.js";
-import { type Ready, readier } from "./ready.js";
+import type { ContractView, CostOptions, Period } from "./options.js";
 import {
-  type ContractView,
-  type CostOptions,
-  contractsOf,
-  costReport,
-  overviewReport,
-  type Period,
-} from "./reports.js";
+  checkCall,
+  type Decider,
+  firstDayOf,
+  type Page,
+  paging,
+  type RunSearch,
+  type Scoped,
+} from "./options.js";
+import { type Ready, readier } from "./ready.js";
 import { Run } from "./run.js";
-import { DEFAULT_TENANT, type Internal, START_RULES, type StartOptions, startRun } from "./start.js";
+import { DEFAULT_TENANT, type Internal, START_RULES, type StartOptions, startRun, teamOf } from "./start.js";
 
 /**
  * Which runs this process drives. "all": its own, and any that are due and nobody's, as after a crash.
@@ -72,7 +72,6 @@ export async function stateOf(app: App, { tenant, id }: { tenant: string; id: st
 /** An open store and the code that its runs use. `open` makes one. */
 export class App {
   readonly #services: Services;
-  readonly #config: Config;
   readonly #drive: Drive;
   readonly #dispatcher: Dispatcher;
   readonly #host: Host;
@@ -82,12 +81,7 @@ export class App {
   #closing?: Promise<void>;
   #closed = false;
 
-  constructor(
-    given: Omit<Services, "remotes">,
-    config: Config,
-    drive: Drive,
-    { keepSchedules, exportSpans }: Extras = {},
-  ) {
+  constructor(given: Omit<Services, "remotes">, drive: Drive, { keepSchedules, exportSpans }: Extras = {}) {
     let remotes: Remotes | undefined;
     const services: Services = {
       ...given,
@@ -100,11 +94,10 @@ export class App {
       for (const telling of cancelAbandoned(services, run, events)) this.#track(telling);
     });
     this.#services = services;
-    this.#config = config;
     internals.set(this, services);
     this.#drive = drive;
     this.#dispatcher = new Dispatcher(services, drive === "all");
-    this.#ready = readier(services, config, this.#dispatcher);
+    this.#ready = readier(services, this.#dispatcher);
     this.#host = {
       services,
       attend: (key, changed) => this.#attend(key, changed),
@@ -138,8 +131,7 @@ export class App {
 
   /** A new run with today's code. It keeps what came before a task, and runs from that task again. */
   async fork(id: string, options: ForkOptions & Scoped): Promise<Run> {
-    this.#assertOpen();
-    checkCall("fork", options);
+    this.#admit("fork", options);
     const { tenant = DEFAULT_TENANT } = options;
     const state = await stateOf(this, { tenant, id });
     const { requester, limits, plan } = state.start;
@@ -157,18 +149,14 @@ export class App {
   }
 
   async run<Output = Json>(id: string, options: Scoped = {}): Promise<Run<Output>> {
-    this.#assertOpen();
-    checkCall("run", { id, ...options });
-    return new Run(
-      this.#host,
-      await findRun(this.#services, { tenant: options.tenant ?? DEFAULT_TENANT, id }),
-    );
+    this.#admit("run", { id, ...options });
+    const { tenant = DEFAULT_TENANT } = options;
+    return new Run(this.#host, await findRun(this.#services, { tenant, id }));
   }
 
   /** Newest first. */
   async runs(filter: Page & RunSearch = {}): Promise<RunSummary[]> {
-    this.#assertOpen();
-    checkCall("runs", filter);
+    this.#admit("runs", filter);
     return this.#services.store.lists.runs({ ...filter, ...paging(filter) });
   }
 
@@ -176,8 +164,7 @@ export class App {
   async asks(
     filter: Page & { language?: Language; run?: string; to?: string | readonly (string | null)[] } = {},
   ): Promise<Ask[]> {
-    this.#assertOpen();
-    checkCall("asks", filter);
+    this.#admit("asks", filter);
     return this.#services.store.lists.asks({ ...filter, ...paging(filter) });
   }
 
@@ -186,8 +173,7 @@ export class App {
     id: string,
     { tenant = DEFAULT_TENANT, language }: Scoped & { language?: Language } = {},
   ): Promise<Ask> {
-    this.#assertOpen();
-    checkCall("ask", { id, language });
+    this.#admit("ask", { id, language });
     const { task, ask } = await findAsk(this.#services, tenant, id);
     return askOf(task, ask, language);
   }
@@ -213,14 +199,17 @@ export class App {
 
   /** Totals from the ledger, by model unless `by` says otherwise. */
   async cost(options: CostOptions = {}): Promise<Cost[]> {
-    this.#assertOpen();
-    return costReport(this.#services, options);
+    this.#admit("cost", options);
+    const { store, clock } = this.#services;
+    const { tenant = DEFAULT_TENANT, by = "model", limit = 1000 } = options;
+    return store.ledger.cost({ tenant, by, limit, since: firstDayOf(options, clock.now()) });
   }
 
   /** How runs have ended, day by day. */
   async overview(options: Period = {}): Promise<Overview> {
-    this.#assertOpen();
-    return overviewReport(this.#services, options);
+    this.#admit("overview", options);
+    const { store, clock } = this.#services;
+    return store.overview(options.tenant ?? DEFAULT_TENANT, firstDayOf(options, clock.now()));
   }
 
   /** How many runs, of one tenant or of all, are due and waiting for a process to drive them. */
@@ -230,7 +219,8 @@ export class App {
   }
 
   contracts(): ContractView[] {
-    return contractsOf(this.#services);
+    const { catalog, config } = this.#services;
+    return catalog.all().map((one) => ({ ...one.spec, exposed: config.runs?.includes(one) ?? false }));
   }
 
   /** Takes up every run that could move, of every tenant, and gives their handles. */
@@ -258,33 +248,34 @@ export class App {
 
   /** Deletes the runs that ended at least this long ago, and gives their number. Business keys stay. */
   async prune(options: { olderThan: Duration }): Promise<number> {
-    this.#assertOpen();
-    checkCall("prune", options);
+    this.#admit("prune", options);
     return this.#services.store.prune(this.#services.clock.now() - is.millisecondsOf(options.olderThan));
   }
 
   /** Starts nothing more, gives calls in flight `grace` (10 s) to land, and releases every run. */
-  close(options: { grace?: Duration } = {}): Promise<void> {
-    const close = async (): Promise<void> => {
-      await this.#stops.schedules?.();
-      await Promise.allSettled(this.#pending);
-      await this.#dispatcher.close(is.millisecondsOf(options.grace ?? "10s"));
-      this.#closed = true;
-      // Whoever is still waiting for a run learns that the app has closed.
-      for (const key of this.#services.feed.viewed()) this.#services.feed.changed(key);
-      await Promise.allSettled(this.#pending);
-      const { catalog, faults } = this.#services;
-      await Promise.all(
-        catalog
-          .all()
-          .map(({ name, code }) => code.close?.().catch(faults.report(`"${name}" could not be closed`))),
-      );
-      await this.#stops.telemetry?.();
-      await this.#services.remotes.close();
-      await this.#services.store.close();
-    };
-    this.#closing ??= close();
+  async close(options: { grace?: Duration } = {}): Promise<void> {
+    checkCall("close", options);
+    this.#closing ??= this.#close(is.millisecondsOf(options.grace ?? "10s"));
     return this.#closing;
+  }
+
+  async #close(graceMs: number): Promise<void> {
+    const { catalog, faults, feed, store } = this.#services;
+    await this.#stops.schedules?.();
+    await Promise.allSettled(this.#pending);
+    await this.#dispatcher.close(graceMs);
+    this.#closed = true;
+    // Whoever is still waiting for a run learns that the app has closed.
+    for (const key of feed.viewed()) feed.changed(key);
+    await Promise.allSettled(this.#pending);
+    await Promise.all(
+      catalog
+        .all()
+        .map(({ name, code }) => code.close?.().catch(faults.report(`"${name}" could not be closed`))),
+    );
+    await this.#stops.telemetry?.();
+    await this.#services.remotes.close();
+    await store.close();
   }
 
   async #start<Output>(
@@ -299,13 +290,8 @@ export class App {
     is.checkOptions("start", options, START_RULES);
     const start = async (): ReturnType<typeof startRun> => {
       const runnable = await this.#ready(target, options);
-      if (internal.planOnly && runnable.spec.kind !== "team") {
-        throw new ConvokeError(
-          "bad-usage",
-          `Only a team makes a plan, and "${runnable.name}" is a ${runnable.spec.kind}.`,
-        );
-      }
-      const limits = { ...this.#config.limits, ...runnable.spec.limits, ...options.limits };
+      if (internal.planOnly) teamOf(runnable, "makes");
+      const limits = { ...this.#services.config.limits, ...runnable.spec.limits, ...options.limits };
       return startRun(this.#services, this.#dispatcher, runnable, input, { ...options, limits, ...internal });
     };
     return new Run(this.#host, await this.#track(start()));
@@ -335,6 +321,11 @@ export class App {
     const run = await findRun(this.#services, { key });
     const isDue = run.due_at !== null && run.due_at <= clock.now();
     return isDue || this.#dispatcher.driven(key) ? this.#dispatcher.wake(run) : undefined;
+  }
+
+  #admit(...call: Parameters<typeof checkCall>): void {
+    this.#assertOpen();
+    checkCall(...call);
   }
 
   #assertOpen(): void {

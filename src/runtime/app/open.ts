@@ -51,7 +51,7 @@ export async function openFor(payer: Payer | undefined, options: OpenOptions): P
   const store = await openStore(location);
   try {
     const cluster = isPostgres(location) && drive !== "none" && (await joined(code, store, location, drive));
-    return new App({ ...code, store, payer, ...cluster }, options, drive, extras);
+    return new App({ ...code, store, payer, ...cluster }, drive, extras);
   } catch (error) {
     await store.close();
     throw error;

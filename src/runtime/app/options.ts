@@ -1,8 +1,11 @@
 /** The options of an app's calls, and the rules that they are checked by. */
 
+import type { NodeSpec } from "../../core/spec.js";
 import type { RunStatus } from "../../core/state.js";
 import { LANGUAGES } from "../../core/words/say.js";
 import * as is from "../../define/options.js";
+import type { CostFilter } from "../../store/ledger.js";
+import { dayOf } from "../../views/index-rows.js";
 import { DEFAULT_TENANT } from "./start.js";
 
 export interface Scoped {
@@ -30,8 +33,23 @@ export interface Decider extends Scoped {
   readonly by: string;
 }
 
+export interface Period extends Scoped {
+  /** How many days count, today among them. 30 by default. Days are in UTC. */
+  readonly days?: number;
+}
+
+export interface CostOptions extends Period {
+  /** "prompt" is by agent and version of its system prompt. */
+  readonly by?: CostFilter["by"];
+  readonly limit?: number;
+}
+
+/** A runnable as this process has it. `exposed` ones are in the config's `runs`. */
+export type ContractView = NodeSpec & { readonly exposed: boolean };
+
 const PAGE: is.Rules = { tenant: is.label, limit: is.whole(1), after: is.label };
 const DECIDER: is.Rules = { tenant: is.label, by: is.required(is.label) };
+const DAYS: is.Rule = { ...is.between(1, 36_500), expects: "a number of days, 1 or more" };
 const ZERO: is.Rule = { expects: "0", test: (value) => value === 0 || /^0\s*[a-z]*$/.test(String(value)) };
 
 const RULES = {
@@ -56,6 +74,18 @@ const RULES = {
   reject: { ...DECIDER, reason: is.required(is.text) },
   answer: { ...DECIDER, value: is.required(is.anything) },
   prune: { olderThan: is.required(is.either(is.duration, ZERO)) },
+  cost: {
+    tenant: is.label,
+    days: DAYS,
+    by: is.oneOf("run", "agent", "model", "day", "prompt"),
+    limit: is.whole(1),
+  },
+  overview: { tenant: is.label, days: DAYS },
+  close: { grace: is.either(is.duration, ZERO) },
+  cancel: { by: is.label },
+  retry: { from: is.oneOf("requester") },
+  correct: { member: is.required(is.name), by: is.required(is.label), path: is.text },
+  signal: { name: is.required(is.label), by: is.label, from: is.oneOf("requester") },
 } satisfies Record<string, is.Rules>;
 
 export function checkCall(call: keyof typeof RULES, options: object): void {
@@ -64,4 +94,8 @@ export function checkCall(call: keyof typeof RULES, options: object): void {
 
 export function paging({ tenant = DEFAULT_TENANT, limit = 100 }: Page): { tenant: string; limit: number } {
   return { tenant, limit };
+}
+
+export function firstDayOf({ days = 30 }: Period, now: number): string {
+  return dayOf(now - (days - 1) * 86_400_000);
 }

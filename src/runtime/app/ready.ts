@@ -1,5 +1,5 @@
 import { reachableFrom } from "../../define/catalog.js";
-import { type Config, checkRunnable } from "../../define/config.js";
+import { checkRunnable } from "../../define/config.js";
 import * as is from "../../define/options.js";
 import type { Runnable } from "../../define/runnable.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
@@ -11,11 +11,7 @@ import type { StartOptions } from "./start.js";
 export type Ready = (target: Runnable | string, options: StartOptions) => Promise<Runnable>;
 
 /** A runnable need not be in the config's `runs`, but then no other process can continue its runs. */
-export function readier(
-  { catalog, models, accounts }: Services,
-  config: Config,
-  dispatcher: Dispatcher,
-): Ready {
+export function readier({ catalog, config, models, accounts }: Services, dispatcher: Dispatcher): Ready {
   const checked = new WeakSet<Runnable>();
   return async (target, { plan, rehearsal }) => {
     if (typeof target !== "string")
@@ -25,12 +21,8 @@ export function readier(
     if (checked.has(runnable)) return runnable;
     // These call none of the runnable's own models, so they need none of their keys.
     const callsOwn = !rehearsal?.offline && rehearsal?.model === undefined;
-    checkRunnable(
-      runnable,
-      callsOwn ? models : { ...models, check() {} },
-      config.cheapModel,
-      plan !== undefined,
-    );
+    const gateway = callsOwn ? models : { ...models, check() {} };
+    checkRunnable(runnable, gateway, config.cheapModel, plan !== undefined);
     if (catalog.find(runnable.name) !== runnable) {
       await verifyGrants([...new Set([...catalog.all(), ...reachableFrom(runnable)])], accounts);
       catalog.add(runnable);

@@ -6,6 +6,7 @@ import { systemClock as clock } from "../../time/clock.js";
 import { appendLocked } from "../append.js";
 import { Feed } from "../feed.js";
 import { Journal } from "../journal.js";
+import { effectsOf } from "../kinds/index.js";
 
 export interface RestoreOptions {
   /** The store that was restored, or with `from`, the SQLite file to make. No process may be using it. */
@@ -38,10 +39,7 @@ function mayYetWrite(run: RunState): boolean {
   return Object.values(run.spec.nodes).some((node) => node.writes || "admits" in node);
 }
 
-/** A task that a worker had accepted is given up, or else a queue would hand it out again. */
 function markRestored({ tasks }: RunState): Event[] {
-  const accepted = [...tasks.values()].filter(
-    (task) => task.kind === "tool" && !task.end && (task.accepted || task.running > 0),
-  );
-  return [{ type: "run.restored" }, ...accepted.map(({ path }): Event => ({ type: "attempt.lost", path }))];
+  const open = [...tasks.values()].filter(({ end }) => !end);
+  return [{ type: "run.restored" }, ...open.flatMap((task) => effectsOf(task).restored?.(task) ?? [])];
 }

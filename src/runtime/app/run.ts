@@ -5,7 +5,6 @@ import { hasStandingRejection } from "../../core/policy/rejections.js";
 import { reopenFailed } from "../../core/policy/retry.js";
 import { type Recording, recordingOf } from "../../core/recording.js";
 import { type RunState, statusOf } from "../../core/state.js";
-import * as is from "../../define/options.js";
 import { Bell } from "../../time/clock.js";
 import { iso } from "../../views/asks.js";
 import { outcomeOf, traceOf } from "../../views/outcome.js";
@@ -18,6 +17,7 @@ import { correction } from "../kinds/router/correction.js";
 import { waitFor } from "../kinds/wait/signal.js";
 import type { Host } from "../services.js";
 import { fitting } from "./decisions.js";
+import { checkCall } from "./options.js";
 import { sentPromptOf } from "./sent-prompt.js";
 import { follow, KEEP_ALIVE_MS, type ReadOptions, readerOf, type WatchOptions } from "./watch.js";
 
@@ -106,7 +106,7 @@ export class Run<Output = Json> {
 
   /** Aborts every call, starts nothing more and closes its asks. Cancelling twice is harmless. */
   async cancel(options: { by?: string } = {}): Promise<void> {
-    is.checkOptions("cancel", options, { by: is.label });
+    checkCall("cancel", options);
     await this.#appendLocked((run) => {
       if (statusOf(run) === "cancelled") return [];
       assertUnfinished(run);
@@ -119,7 +119,7 @@ export class Run<Output = Json> {
    * requester asks, who may neither reopen a rejection nor release a run that waits for an operator.
    */
   async retry(options: { from?: "requester" } = {}): Promise<void> {
-    is.checkOptions("retry", options, { from: is.oneOf("requester") });
+    checkCall("retry", options);
     await this.#appendLocked((run) => {
       const status = statusOf(run);
       if (options.from && status === "blocked")
@@ -137,11 +137,7 @@ export class Run<Output = Json> {
 
   /** Says who should have had a routed request. The run stands; the router learns, for this tenant. */
   async correct(member: string, options: { by: string; path?: string }): Promise<void> {
-    is.checkOptions(
-      "correct",
-      { member, ...options },
-      { member: is.required(is.name), by: is.required(is.label), path: is.text },
-    );
+    checkCall("correct", { member, ...options });
     const registered = await this.#host.services.remotes.list(this.tenant);
     await this.#appendLocked((run) => [correction(run, registered, member, options)]);
   }
@@ -153,11 +149,7 @@ export class Run<Output = Json> {
     options: { by?: string; from?: "requester" } = {},
   ): Promise<void> {
     this.#host.assertOpen();
-    is.checkOptions(
-      "signal",
-      { name, ...options },
-      { name: is.required(is.label), by: is.label, from: is.oneOf("requester") },
-    );
+    checkCall("signal", { name, ...options });
     const { store, catalog } = this.#host.services;
     const spec = await store.journal.spec(await findRun(this.#host.services, { key: this.#key }));
     const wait = waitFor(catalog, spec, name, options.from !== undefined);

@@ -8,6 +8,7 @@ import type { Plan } from "../../core/plan.js";
 import { lackingScopes } from "../../core/policy/permissions.js";
 import type { Rehearsal } from "../../core/recording.js";
 import { assertRepresentable } from "../../core/representable.js";
+import type { TeamSpec } from "../../core/spec.js";
 import { type Limits, MAX_ITEMS, type Spec } from "../../core/spec.js";
 import type { Requester } from "../../core/state.js";
 import { checkPrices, tenantLimits } from "../../define/config.js";
@@ -154,18 +155,8 @@ export async function startRun(
   };
   const journal = Journal.begin(spec, start, now);
   journal.record(clean.map(attachedEvent), now);
-  journal.record(
-    [
-      {
-        type: "task.created",
-        path: name,
-        node: name,
-        value,
-        given: options.forked ? undefined : await untransformed(runnable, named, value),
-      },
-    ],
-    now,
-  );
+  const raw = options.forked ? undefined : await untransformed(runnable, named, value);
+  journal.record([{ type: "task.created", path: name, node: name, value, given: raw }], now);
   // Nobody can repeat an id that was made up here, so that needs no digest.
   const identity = (): Json => [
     name,
@@ -249,13 +240,16 @@ function checkedPlan(
   input: Json,
   requester?: Requester,
 ): Plan {
-  const team = runnable.spec;
-  if (team.kind !== "team")
-    throw new ConvokeError("bad-usage", `Only a team takes a plan, and "${team.name}" is a ${team.kind}.`);
+  const team = teamOf(runnable, "takes");
   const checked = checkPlan(toJson(plan, "The plan"), planContext(spec, team, input, requester, MAX_ITEMS));
   if (checked.ok) return checked.plan;
   throw new ConvokeError(
     "bad-plan",
     [`The plan for "${team.name}" is not valid:`, ...checked.faults].join("\n  - "),
   );
+}
+
+export function teamOf({ spec }: Runnable, verb: "makes" | "takes"): TeamSpec {
+  if (spec.kind === "team") return spec;
+  throw new ConvokeError("bad-usage", `Only a team ${verb} a plan, and "${spec.name}" is a ${spec.kind}.`);
 }

@@ -1,7 +1,5 @@
 import type { Event } from "../../core/events.js";
-import { isProse } from "../../core/json.js";
-import { expectedOutput } from "../../core/kinds/agent/duties.js";
-import { outputOf, type RunState, type Task } from "../../core/state.js";
+import type { RunState, Task } from "../../core/state.js";
 import { LANGUAGES, type Language } from "../../core/words/say.js";
 import * as is from "../../define/options.js";
 import { Bell } from "../../time/clock.js";
@@ -12,7 +10,7 @@ import { planView, taskStatus, taskView } from "../../views/tasks.js";
 import type { Update } from "../../views/types.js";
 import { loadRun } from "../append.js";
 import type { LiveText } from "../feed.js";
-import { isShown } from "../kinds/model/call.js";
+import { effectsOf } from "../kinds/index.js";
 import type { Host } from "../services.js";
 
 /** The feed brings every change. This timer only keeps the process alive while someone is waiting. */
@@ -112,9 +110,9 @@ class Viewer {
   }
 
   *texts(live: ReadonlyMap<string, LiveText>): Generator<Update> {
-    for (const [path, { attempt, text }] of live) {
+    for (const [path, text] of live) {
       const task = this.run.tasks.get(path);
-      if (task && !task.end) yield* this.#text(task, attempt, text);
+      if (task && !task.end) yield* this.#text(task, text);
     }
   }
 
@@ -125,18 +123,15 @@ class Viewer {
     this.#told.set(task, standing);
     if (changed) yield { type: "task", task: taskView(task, this.language) };
     if (isNew && task.kind === "plan") yield { type: "plan", ...planView(task) };
-    if (changed && task.kind === "model" && isShown(task, { streams: isProse(expectedOutput(task.owner)) })) {
-      // The journal has the rest of what was streamed, or all of it for a viewer in another process.
-      const text = outputOf(task) ?? task.partialText;
-      if (typeof text === "string") yield* this.#text(task, task.attempts, text);
-    }
+    const stored = changed && effectsOf(task).text?.(task);
+    if (stored) yield* this.#text(task, stored);
     if (task.ask && !this.#asks.has(task.ask)) {
       this.#asks.add(task.ask);
       yield { type: "ask", ask: askOf(task, task.ask, this.language) };
     }
   }
 
-  *#text(task: Task, attempt: number, whole: string): Generator<Update> {
+  *#text(task: Task, { attempt, text: whole }: LiveText): Generator<Update> {
     const told = this.#texts.get(task);
     const shown = whole.trimStart();
     const offset = told?.attempt === attempt ? told.length : 0;

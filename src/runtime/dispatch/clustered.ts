@@ -66,12 +66,8 @@ export class ClusterScheduler implements Scheduler {
         !(await this.leaves(run).catch(this.services.faults.report("A due run could not be read"))),
       wake: this.taker.take,
     });
-    this.#wakeups.add(
-      this.#ranked(
-        due.filter((run) => !isPicked(run)),
-        now,
-      ),
-    );
+    const queued = due.filter((run) => !isPicked(run));
+    this.#wakeups.add(this.#ranked(queued, now));
   }
 
   async leaves({ key, spec, status }: Wakeable): Promise<boolean> {

@@ -49,12 +49,9 @@ export class Worker {
       : impatient;
     // If this fails, or the process dies first, a server's sweep delivers them.
     impatient.feed.observe((run, events) => {
-      if (events.some((event) => relaysOf(run, event).length > 0))
-        this.#track(
-          deliverRelays(impatient, run.start.key).catch(
-            impatient.faults.report("A delegated run could not be updated"),
-          ),
-        );
+      if (!events.some((event) => relaysOf(run, event).length > 0)) return;
+      const failed = impatient.faults.report("A delegated run could not be updated");
+      this.#track(deliverRelays(impatient, run.start.key).catch(failed));
     });
   }
 

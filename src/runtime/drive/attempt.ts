@@ -1,9 +1,8 @@
+import { newFailure } from "../../core/errors.js";
 import type { Event } from "../../core/events.js";
 import { unlessCharged } from "../../core/policy/reservations.js";
 import type { Attempted, RunState } from "../../core/state.js";
-import { worded } from "../../core/words/say.js";
-import { callModel } from "../kinds/model/call.js";
-import { callTool } from "../kinds/tool/call.js";
+import { attemptsOf } from "../kinds/index.js";
 import type { Services } from "../services.js";
 import type { Reservations } from "./reservations.js";
 
@@ -59,12 +58,9 @@ export function perform(
   };
   const begin = (timeoutMs: number, mayWrite: boolean): void => {
     cancelTimeout = services.clock.after(timeoutMs, () => {
-      const failure = { code: "timeout", ...worded({ code: "timed-out", ms: timeoutMs }), retryable: true };
-      report({
-        path,
-        attempt,
-        event: { type: "attempt.failed", path, failure, uncertain: mayWrite || undefined },
-      });
+      const failure = newFailure("timeout", { code: "timed-out", ms: timeoutMs }, { retryable: true });
+      const uncertain = mayWrite || undefined;
+      report({ path, attempt, event: { type: "attempt.failed", path, failure, uncertain } });
       abort(new DOMException(failure.message, "TimeoutError"));
     });
   };
@@ -75,8 +71,7 @@ export function perform(
     if (givenUp) controller.signal.throwIfAborted();
   };
   const under = { number: attempt, signal: () => controller.signal, assertWanted, begin, confirm };
-  const work =
-    task.kind === "tool" ? callTool(services, task, under) : callModel(services, reservations, task, under);
+  const work = attemptsOf(task).attempt(services, task, under, reservations);
   const returned = work.then(({ event, late }) => {
     cancelTimeout();
     if (late || !givenUp) report({ path, attempt, event: givenUp ? undefined : event, late });

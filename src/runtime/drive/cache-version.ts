@@ -1,5 +1,6 @@
 /** All that a cached result depends on apart from its request, so that a deploy which changes any of it starts afresh. */
 
+import { remembered } from "../../core/collections/maps.js";
 import { digest } from "../../core/digest.js";
 import { isObject } from "../../core/json.js";
 import { embeddingsOf } from "../../core/kinds/router/picks.js";
@@ -26,9 +27,8 @@ export async function versionOf(
   runnable: Runnable,
   tenant: string,
 ): Promise<string> {
-  const ofConfig = known.get(config) ?? new WeakMap<Runnable, Own>();
-  const own = ofConfig.get(runnable) ?? ownVersionOf(runnable, config);
-  known.set(config, ofConfig.set(runnable, own));
+  const ofConfig = remembered(known, config, () => new WeakMap());
+  const own = remembered(ofConfig, runnable, () => ownVersionOf(runnable, config));
   if (own.admits.length === 0) return own.version;
   const specs = (await remotes.list(tenant)).map(({ spec }) => spec);
   const admitted = specs.filter(({ tags }) => tags?.some((tag) => own.admits.includes(tag)));

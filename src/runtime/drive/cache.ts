@@ -1,3 +1,4 @@
+import { remembered } from "../../core/collections/maps.js";
 import { digest } from "../../core/digest.js";
 import type { Event } from "../../core/events.js";
 import { canonical, type Json } from "../../core/json.js";
@@ -53,9 +54,7 @@ const attached = new WeakMap<RunState, string>();
 
 /** A handle is only a name, and code can read any of the run's files. */
 function filesOf(run: RunState): string {
-  const known = attached.get(run) ?? digest(JSON.stringify([...run.files.values()]));
-  attached.set(run, known);
-  return known;
+  return remembered(attached, run, () => digest(JSON.stringify([...run.files.values()])));
 }
 
 /** A tool may see more under one agent's account than under another's. */

@@ -90,7 +90,7 @@ export class Driver {
     } finally {
       this.#mode = "gone";
       this.#reservations.close();
-      for (const path of this.#performing.keys()) this.#abandon(path);
+      this.#abandon(() => true);
       for (const fact of this.#facts) this.lease.leftover(fact);
     }
   }
@@ -200,17 +200,12 @@ export class Driver {
   /** Only now, with their start committed, do effects begin. */
   #perform(events: readonly Event[], othersWrote: boolean): void {
     const { state } = this.journal;
-    if (othersWrote || events.some(({ type }) => type === "task.cancelled")) this.#abandonEnded();
+    if (othersWrote || events.some(({ type }) => type === "task.cancelled"))
+      this.#abandon((task) => task?.end);
     for (const event of events) {
       const task = event.type === "attempt.started" ? state.tasks.get(event.path) : undefined;
       if (!task || !isAttempted(task)) continue;
-      const performance = perform(
-        this.services,
-        this.#reservations,
-        task,
-        (fact) => this.#report(fact),
-        this.#stillOurs,
-      );
+      const performance = perform(this.services, this.#reservations, task, this.#report, this.#stillOurs);
       this.#performing.set(task.path, performance);
     }
   }
@@ -222,7 +217,7 @@ export class Driver {
     return ours;
   };
 
-  #report(fact: Fact): void {
+  readonly #report = (fact: Fact): void => {
     if (this.#mode === "gone") {
       this.lease.leftover(fact);
       return;
@@ -235,24 +230,21 @@ export class Driver {
     }
     this.#facts.push(fact);
     this.#bell.ring();
-  }
-
-  #abandonEnded(): void {
-    for (const path of this.#performing.keys())
-      if (this.journal.state.tasks.get(path)?.end) this.#abandon(path);
-  }
+  };
 
   #abortRequests(): void {
     this.#reservations.stop();
-    for (const path of this.#performing.keys())
-      if (this.journal.state.tasks.get(path)?.kind === "model") this.#abandon(path);
+    this.#abandon((task) => task?.kind === "model");
   }
 
-  #abandon(path: string): void {
-    const performing = this.#performing.get(path);
-    this.#performing.delete(path);
-    performing?.abort();
-    if (performing) this.lease.abandoned(performing.returned);
+  /** Aborts the attempts of the tasks that pass the test. */
+  #abandon(isGivenUp: (task?: Task) => unknown): void {
+    for (const [path, performing] of this.#performing) {
+      if (!isGivenUp(this.journal.state.tasks.get(path))) continue;
+      this.#performing.delete(path);
+      performing.abort();
+      this.lease.abandoned(performing.returned);
+    }
   }
 
   /** Events change the state in place, so after a conflict the driver loads the run again. */
@@ -262,7 +254,7 @@ export class Driver {
     this.#reservations.reloaded();
     this.#hooks = new Map();
     this.#finishedHooks = [];
-    this.#abandonEnded();
+    this.#abandon((task) => task?.end);
   }
 
   async #rest(): Promise<void> {

@@ -1,6 +1,5 @@
 import { fail } from "../../core/endings.js";
 import type { Event } from "../../core/events.js";
-import { askEditorAgain } from "../../core/kinds/tool/edits.js";
 import type { Task } from "../../core/state.js";
 import { sleep, within } from "../../time/clock.js";
 import { effectsOf } from "../kinds/index.js";
@@ -31,8 +30,7 @@ export function runHook(
     const failure = failureFrom(error, "code-error");
     if (failure.origin === "store") return sleep(services.clock, STORE_RETRY_MS).then(() => []);
     const clean = { ...failure, message: services.accounts.redact(failure.message) };
-    const isEdit = task.kind === "tool" && task.phase === "preparing";
-    return [(isEdit && askEditorAgain(task, clean, services.clock.now())) || fail(task, clean)];
+    return [own.refused?.(task, clean, services.clock.now()) ?? fail(task, clean)];
   });
 }
 

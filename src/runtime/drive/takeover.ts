@@ -35,10 +35,8 @@ export async function takeoverEvents(services: Services, run: RunState, strikes:
 async function lostRequest({ models, faults }: Services, reservation: Reservation): Promise<Event> {
   const { quote, task } = reservation;
   if (quote.price || task.kind !== "model") return settleLost(reservation);
-  return settleLost(
-    reservation,
-    await models.priceOf(quote.model).catch(faults.report("A lost request could not be priced")),
-  );
+  const price = await models.priceOf(quote.model).catch(faults.report("A lost request could not be priced"));
+  return settleLost(reservation, price);
 }
 
 function crashLoop({ inFlight }: RunState, strikes: number): Failure {

@@ -1,22 +1,28 @@
 /** Where a kind needs more of the runtime than `prepareTask` and `finishTask` do. A kind that needs nothing has no entry. */
 
+import type { Failure } from "../../core/errors.js";
 import type { Event } from "../../core/events.js";
 import { placeOf } from "../../core/kinds/graph/place.js";
 import { callModel } from "../../core/kinds/model/decide.js";
 import { approverOf } from "../../core/kinds/tool/decide.js";
-import type { Task } from "../../core/state.js";
+import { askEditorAgain } from "../../core/kinds/tool/edits.js";
+import type { Attempted, Instant, Task } from "../../core/state.js";
 import { recall } from "../../learning/runtime/recall.js";
 import { standIn } from "../../replay/rehearsal.js";
 import { validate } from "../../schemas/schema.js";
+import type { Attempt, Result } from "../drive/attempt.js";
 import { finishTask, prepareTask } from "../drive/prepare.js";
 import type { Reservations } from "../drive/reservations.js";
+import type { LiveText } from "../feed.js";
 import { codeFor } from "../members.js";
 import type { Services } from "../services.js";
 import { contextOf } from "../user-code.js";
 import { doBuiltin } from "./builtin/index.js";
 import { holds, itemsAt, returnedBy } from "./graph/step-inputs.js";
+import { sendCall, storedText } from "./model/call.js";
 import { prepareCall } from "./model/prepare.js";
 import { guardedQuestion } from "./question/index.js";
+import { callTool } from "./tool/call.js";
 import { approvalOf, prepareTool, untransformed } from "./tool/gates.js";
 import { finishTool } from "./tool/result.js";
 
@@ -25,10 +31,29 @@ interface Effects<Own> {
   finish?(services: Services, task: Own): Promise<Event>;
   /** Prepares again, under today's code, what an earlier process had prepared and not begun. */
   takenOver?(services: Services, task: Own): Promise<Event[]>;
+  /** What to record, in place of failing, when user code has refused the task. */
+  refused?(task: Own, failure: Failure, now: Instant): Event | undefined;
+  /** What to record of an unfinished task when its store is put back from a backup. */
+  restored?(task: Own): Event[];
+  /** The text that viewers are shown, as far as the journal has it. */
+  text?(task: Own): LiveText | undefined;
 }
 
-const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } = {
+interface Attempts<Own> {
+  /** Makes an attempt whose start is committed. Never throws. */
+  attempt(services: Services, task: Own, attempt: Attempt, reservations: Reservations): Promise<Result>;
+}
+
+const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } & {
+  readonly [Own in Attempted as Own["kind"]]: Attempts<Own>;
+} = {
   tool: {
+    attempt: callTool,
+    refused: (task, failure, now) =>
+      task.phase === "preparing" ? askEditorAgain(task, failure, now) : undefined,
+    // An attempt that a worker had accepted is given up, or else a queue would hand it out again.
+    restored: ({ path, accepted, running }) =>
+      accepted || running > 0 ? [{ type: "attempt.lost", path }] : [],
     prepare: (services, task) =>
       prepareTask(services, task, async (_, { runnable, value, raw }) => {
         const given =
@@ -44,6 +69,8 @@ const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } = {
     },
   },
   model: {
+    attempt: sendCall,
+    text: storedText,
     prepare: prepareCall,
     // The call is reserved for today's prompt, options and price, which it will be sent with.
     async takenOver(services, task) {
@@ -72,12 +99,8 @@ const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } = {
   },
   flow: {
     async finish(services, task) {
-      const given = task.conclusion?.output;
-      return finishTask(
-        services,
-        task,
-        given === undefined ? await returnedBy(task, codeFor(services, task.spec)) : given,
-      );
+      const { output = await returnedBy(task, codeFor(services, task.spec)) } = task.conclusion ?? {};
+      return finishTask(services, task, output);
     },
   },
   team: {
@@ -99,4 +122,8 @@ const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } = {
 
 export function effectsOf({ kind }: Task): Effects<Task> {
   return EFFECTS[kind] ?? {};
+}
+
+export function attemptsOf({ kind }: Attempted): Attempts<Attempted> {
+  return EFFECTS[kind];
 }

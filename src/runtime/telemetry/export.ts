@@ -1,4 +1,4 @@
-import { ROOT_CONTEXT, SpanKind, SpanStatusCode, TraceFlags, trace } from "@opentelemetry/api";
+import { ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from "@opentelemetry/api";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { failureOf } from "../../core/state.js";
@@ -26,6 +26,7 @@ export function exportSpans(
     spanProcessors: [new BatchSpanProcessor(spanExporter(env, faults.report), { maxQueueSize: 20_000 })],
   });
   const tracer = provider.getTracer("convoke");
+  const withContent = env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT === "true";
   const stop = feed.observe((run, events) => {
     for (const event of events) {
       const task = ENDINGS.has(event.type) && "path" in event ? run.tasks.get(event.path) : undefined;
@@ -36,17 +37,9 @@ export function exportSpans(
         spanId: spanIdOf(task.parent),
         traceFlags: TraceFlags.SAMPLED,
       };
-      const { name, attributes } = describeTask(task, { models: config.models ?? {}, env });
-      const options = {
-        attributes,
-        startTime: new Date(task.createdAt),
-        kind: task.kind === "model" ? SpanKind.CLIENT : SpanKind.INTERNAL,
-      };
-      const span = tracer.startSpan(
-        name,
-        options,
-        parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT,
-      );
+      const { name, ...options } = describeTask(task, { models: config.models ?? {}, env, withContent });
+      const context = parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
+      const span = tracer.startSpan(name, options, context);
       // A failure's message may quote users' data, so only its code goes.
       const code = failureOf(task)?.code;
       if (code) span.setAttribute("error.type", code).setStatus({ code: SpanStatusCode.ERROR });

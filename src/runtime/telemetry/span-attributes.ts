@@ -1,6 +1,6 @@
 /** A task in the words of OpenTelemetry's GenAI conventions. Their names are all here, since they still change. */
 
-import type { Attributes } from "@opentelemetry/api";
+import { type Attributes, SpanKind } from "@opentelemetry/api";
 import { ConvokeError } from "../../core/errors.js";
 import { textOf } from "../../core/json.js";
 import { readingOf } from "../../core/kinds/model/decide.js";
@@ -14,6 +14,7 @@ import { sentPromptOf } from "../app/sent-prompt.js";
 export interface SpanOptions {
   readonly models: Readonly<Record<string, ModelConfig>>;
   readonly env: NodeJS.ProcessEnv;
+  readonly withContent: boolean;
 }
 
 /** The conventions' names for providers, by the start of a client's own name or by the server's host. */
@@ -30,49 +31,68 @@ const PROVIDERS: readonly (readonly [RegExp, string])[] = [
   [/^openrouter\.ai$/, "openrouter"],
 ];
 
-export function describeTask(task: Task, options: SpanOptions): { name: string; attributes: Attributes } {
-  const withContent = options.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT === "true";
-  const { id, tenant, thread } = task.run.start;
-  const named = (operation: string, subject: unknown, own: Attributes) => ({
-    name: subject === undefined ? operation : `${operation} ${subject}`,
-    attributes: {
-      "gen_ai.operation.name": operation,
-      "gen_ai.conversation.id": thread,
-      ...own,
-      "convoke.run.id": id,
-      "convoke.tenant": tenant,
-      "convoke.task.path": task.path,
-      "convoke.task.status": task.end?.status,
-    },
-  });
-  const { name, description, version } = task.spec;
-  if (task.kind === "model") {
+interface Span {
+  readonly operation: string;
+  readonly subject: unknown;
+  readonly kind?: SpanKind;
+  readonly own: Attributes;
+}
+
+type Tasks = { [Own in Task as Own["kind"]]: Own };
+
+/** The kinds of task that the conventions have an operation for. */
+const SPANS: { readonly [Kind in keyof Tasks]?: (task: Tasks[Kind], options: SpanOptions) => Span } = {
+  model(task, options) {
     const model = modelAttributes(task.reply?.fallback ?? task.call?.model ?? task.settings.model, options);
-    const own = { ...model, ...callAttributes(task), ...(withContent && contentOf(task)) };
-    return named("chat", model["gen_ai.request.model"], own);
-  }
-  if (task.kind === "tool") {
+    const own = { ...model, ...callAttributes(task), ...(options.withContent && contentOf(task)) };
+    return { operation: "chat", subject: model["gen_ai.request.model"], kind: SpanKind.CLIENT, own };
+  },
+  tool(task, { withContent }) {
     const output = outputOf(task);
-    return named("execute_tool", name, {
-      "gen_ai.tool.name": name,
+    const own = {
+      "gen_ai.tool.name": task.spec.name,
       "gen_ai.tool.type": "function",
-      "gen_ai.tool.description": description || undefined,
+      "gen_ai.tool.description": task.spec.description || undefined,
       "gen_ai.tool.call.id": modelsIdOf(task),
       "gen_ai.tool.call.arguments": withContent ? textOf(task.input ?? null) : undefined,
       "gen_ai.tool.call.result": withContent && output !== undefined ? textOf(output) : undefined,
-    });
-  }
-  if (task.kind === "agent") {
-    return named("invoke_agent", name, {
-      ...modelAttributes(task.spec.model, options),
-      "gen_ai.agent.name": name,
-      "gen_ai.agent.description": description || undefined,
-      "gen_ai.agent.version": version,
-    });
-  }
-  return task.kind === task.spec.kind
-    ? named("invoke_workflow", name, { "gen_ai.workflow.name": name })
-    : named(task.kind, task.id, { "gen_ai.operation.name": undefined });
+    };
+    return { operation: "execute_tool", subject: task.spec.name, own };
+  },
+  agent({ spec }, options) {
+    const own = {
+      ...modelAttributes(spec.model, options),
+      "gen_ai.agent.name": spec.name,
+      "gen_ai.agent.description": spec.description || undefined,
+      "gen_ai.agent.version": spec.version,
+    };
+    return { operation: "invoke_agent", subject: spec.name, own };
+  },
+};
+
+function spanOf<Kind extends keyof Tasks>(kind: Kind, task: Tasks[Kind], options: SpanOptions): Span {
+  const { name } = task.spec;
+  const describe = SPANS[kind];
+  if (describe) return describe(task, options);
+  return kind === task.spec.kind
+    ? { operation: "invoke_workflow", subject: name, own: { "gen_ai.workflow.name": name } }
+    : { operation: kind, subject: task.id, own: { "gen_ai.operation.name": undefined } };
+}
+
+export function describeTask(task: Task, options: SpanOptions) {
+  const { id, tenant, thread } = task.run.start;
+  const { operation, subject, kind = SpanKind.INTERNAL, own } = spanOf(task.kind, task, options);
+  const attributes = {
+    "gen_ai.operation.name": operation,
+    "gen_ai.conversation.id": thread,
+    ...own,
+    "convoke.run.id": id,
+    "convoke.tenant": tenant,
+    "convoke.task.path": task.path,
+    "convoke.task.status": task.end?.status,
+  };
+  const name = subject === undefined ? operation : `${operation} ${subject}`;
+  return { name, kind, attributes, startTime: new Date(task.createdAt) };
 }
 
 function modelAttributes(alias: string, { models, env }: SpanOptions): Attributes {

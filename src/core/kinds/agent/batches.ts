@@ -1,10 +1,11 @@
 /** Items of an `each` that share one model call. Each stays a task of its own, with its own result. */
+
 import { watch } from "../../agenda.js";
 import { attachmentsIn } from "../../attachments.js";
 import { failLike } from "../../endings.js";
 import type { Event } from "../../events.js";
 import { isList, isObject } from "../../json.js";
-import { type AgentTask, childOf, type ModelTask, outputOf, type Task } from "../../state.js";
+import { type AgentTask, childOf, type ModelTask, newChild, outputOf, type Task } from "../../state.js";
 
 /** Few texts take more than a token for every three bytes. Some room is left for instructions. */
 const BYTES_PER_CONTEXT_TOKEN = 2.4;
@@ -46,7 +47,7 @@ function startBatch(task: AgentTask): Event[] | undefined {
   });
   if (fitting.length < 2 || !group.includes(task)) return undefined;
   const value = group.filter((item) => fitting.includes(item)).map(({ id }) => id);
-  return [{ type: "task.created", path: `${task.path}/batch`, kind: "model", role: "batch", value }];
+  return [newChild(task, "batch", { kind: "model", role: "batch", value })];
 }
 
 /** An item with a file is asked alone, since the file may be of any size. */

@@ -1,4 +1,5 @@
 import { fail, failLike } from "../../endings.js";
+import { newFailure } from "../../errors.js";
 import type { CallReading, Claim, Event } from "../../events.js";
 import { canonical, type Json, preview } from "../../json.js";
 import { CAPS, isDoubtful, leastOf } from "../../policy/trust.js";
@@ -8,11 +9,12 @@ import {
   failureOf,
   lineage,
   type ModelTask,
+  newChild,
   nodeOf,
   outputOf,
   type Task,
 } from "../../state.js";
-import { say, type Words, worded } from "../../words/say.js";
+import { say, type Words } from "../../words/say.js";
 import { needsOf } from "../graph/inputs.js";
 import { placeOf } from "../graph/place.js";
 import { beforeModel } from "../look-ups.js";
@@ -36,8 +38,8 @@ export function decideAgent(task: AgentTask): Event[] {
   }
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return [nextTurn(task)];
-    const why = worded({ code: "bad-reply", name: task.spec.name, faults: reading.faults });
-    return [fail(task, { code: "bad-reply", ...why, origin: "model" })];
+    const why: Words = { code: "bad-reply", name: task.spec.name, faults: reading.faults };
+    return [fail(task, newFailure("bad-reply", why, { origin: "model" }))];
   }
   if (reading?.kind !== "calls") return [failLike(task, turn)];
   const calls = task.children.at(-1) === turn ? makeCalls(task, turn, reading.calls) : [];
@@ -55,14 +57,7 @@ function afterCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReadin
   if (!call || call.fault !== undefined) return nextTurn(task);
   const id = callIdOf(turn, index);
   const reply = childOf(task, id);
-  if (!reply)
-    return {
-      type: "task.created",
-      path: `${task.path}/${id}`,
-      kind: "builtin",
-      builtin: "reply",
-      value: call.input,
-    };
+  if (!reply) return newChild(task, id, { kind: "builtin", builtin: "reply", value: call.input });
   const { end } = reply;
   if (end?.status !== "done" || turn.index < task.since) return nextTurn(task);
   return weigh(task, end.output, { ...end, summary: end.summary && say(end.summary) });
@@ -82,11 +77,8 @@ function giveUp(task: AgentTask, { status, summary, rest }: Claim): Event {
   const shares =
     twins.filter((one) => one?.input === "$input" && one.description === task.step?.description).length > 1;
   if (status === "declined" && rest === "" && shares && !task.wrote) return { type: "task.skipped", path };
-  return fail(task, {
-    code: status === "failed" ? "gave-up" : status,
-    message: summary ?? status,
-    origin: "model",
-  });
+  const code = status === "failed" ? "gave-up" : status;
+  return fail(task, newFailure(code, summary ?? status, { origin: "model" }));
 }
 
 /**
@@ -115,7 +107,7 @@ function weigh(task: AgentTask, value: Json, claim: Omit<Claim, "status">): Even
   if (!isDoubtful(task, confidence)) return { type: "task.done", ...report };
   const source = doubtedSource(task, doubts);
   if (source && !wasRedone(source))
-    return fail(task, { code: "doubted", ...worded(doubt), origin: "model", path: source.path });
+    return fail(task, newFailure("doubted", doubt, { origin: "model", path: source.path }));
   const inherited = source || isDoubtful(task, Math.min(task.basis, leastOf(calls)));
   return { type: broken && !task.redo && !inherited ? "task.redone" : "task.done", ...report };
 }
@@ -147,28 +139,37 @@ export function callIdOf(turn: ModelTask, index: number): string {
   return `${turn.id}.call-${index}`;
 }
 
+/** The calls that a turn asked for, each with its task. One that could not be read has none. */
+export function askedIn(turn: ModelTask): { call: CallReading; id: string; made?: Task }[] {
+  const reading = turn.reply?.reading;
+  return (reading?.kind === "calls" ? reading.calls : []).map((call, index) => {
+    const id = callIdOf(turn, index);
+    return { call, id, made: childOf(turn.owner, id) };
+  });
+}
+
 function nextTurn(task: AgentTask): Event {
   const { name, maxTurns } = task.spec;
   if (turnsOf(task).filter(({ index }) => index >= task.since).length < maxTurns) {
     return callModel(task, "turn");
   }
-  const why = worded({ code: "too-many-turns", name, turns: maxTurns });
-  return fail(task, { code: "too-many-turns", ...why, origin: "model" });
+  const why: Words = { code: "too-many-turns", name, turns: maxTurns };
+  return fail(task, newFailure("too-many-turns", why, { origin: "model" }));
 }
 
 /** A call that could not be read becomes no task. The model is told why on its next turn. */
 function makeCalls(task: AgentTask, turn: ModelTask, calls: readonly CallReading[]): Event[] {
   const circling = calls.find((call) => isCircling(task, call));
   if (circling) {
-    const why = worded({ code: "loop", name: task.spec.name, tool: circling.name });
-    return [fail(task, { code: "loop", ...why, origin: "model" })];
+    const why: Words = { code: "loop", name: task.spec.name, tool: circling.name };
+    return [fail(task, newFailure("loop", why, { origin: "model" }))];
   }
   return calls.flatMap((call, index): Event[] => {
     if (call.fault !== undefined || isReply(call)) return [];
-    const created = { type: "task.created", path: `${task.path}/${callIdOf(turn, index)}` } as const;
+    const id = callIdOf(turn, index);
     const { input: value, builtin, name: node } = call;
-    if (builtin === "ask_requester") return [{ ...created, kind: "question", value }];
-    return [builtin ? { ...created, kind: "builtin", builtin, value } : { ...created, node, value }];
+    if (builtin === "ask_requester") return [newChild(task, id, { kind: "question", value })];
+    return [newChild(task, id, builtin ? { kind: "builtin", builtin, value } : { node, value })];
   });
 }
 

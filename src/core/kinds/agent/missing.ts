@@ -2,7 +2,7 @@ import type { Lack } from "../../endings.js";
 import { lack, lackOf } from "../../endings.js";
 import { isBeneathGuard, nodeOf } from "../../state.js";
 import { failedWrites } from "../tool/writes.js";
-import { turnsOf } from "./decide.js";
+import { askedIn, turnsOf } from "./decide.js";
 import type { AgentTask } from "./index.js";
 
 /** The journal is believed first. The agent's report is used only for work that it never tried. */
@@ -21,10 +21,9 @@ export function leftByAgent(agent: AgentTask): Lack[] {
 function unreadWrites(agent: AgentTask): Lack[] {
   const open = new Map<string, Lack>();
   for (const turn of agent.spec.writes ? turnsOf(agent) : []) {
-    const reading = turn.reply?.reading;
-    const calls = (reading?.kind === "calls" ? reading.calls : []).filter(
-      ({ name }) => agent.spec.tools.includes(name) && nodeOf(agent.run.spec, name).writes,
-    );
+    const calls = askedIn(turn)
+      .map(({ call }) => call)
+      .filter(({ name }) => agent.spec.tools.includes(name) && nodeOf(agent.run.spec, name).writes);
     for (const { name } of calls) open.delete(name);
     for (const { name } of calls.filter(({ fault }) => fault !== undefined))
       open.set(name, { ...lack(turn, "bad-call", { code: "not-possible" }), member: name });

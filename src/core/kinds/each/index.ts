@@ -1,12 +1,15 @@
+import type { Event } from "../../events.js";
 import { isList } from "../../json.js";
 import { basisOf } from "../../policy/trust.js";
 import type { NodeSpec } from "../../spec.js";
 import type { Task, TaskBase } from "../../state.js";
+import { newChild, outputOf } from "../../state.js";
+import { halt } from "../graph/decide.js";
 import { followedAt } from "../graph/inputs.js";
 import { placeOf } from "../graph/place.js";
 import type { Kind } from "../kind.js";
 import { writersAmong } from "../tool/write-order.js";
-import { decideEach } from "./decide.js";
+import { isLeftOut } from "./chains.js";
 
 /** Its input is the list, and its spec is that of the runnable that takes each item. */
 export interface EachTask extends TaskBase {
@@ -57,3 +60,19 @@ export const each: Kind<EachTask> = {
     },
   },
 };
+
+/** Runs one runnable for each item. An optional item that failed leaves null, and one that was left out, nothing. */
+function decideEach(task: EachTask): Event[] {
+  const { children, path } = task;
+  if (task.culprit) return halt(task, task.culprit);
+  const total = isList(task.input) ? task.input.length : 0;
+  if (children.length === total && task.openChildren === 0) {
+    if (children.some(({ end }) => end?.status === "cancelled")) return [];
+    const value = children.filter((item) => !isLeftOut(item)).map((item) => outputOf(item) ?? null);
+    return [{ type: "task.done", path, value }];
+  }
+  const room = (task.step?.concurrency ?? total) - task.openChildren;
+  return Array.from({ length: Math.min(room, total - children.length) }, (_, offset) =>
+    newChild(task, children.length + offset, { node: task.spec.name }),
+  );
+}

@@ -1,5 +1,5 @@
 import { conclude, fail, failLike } from "../../endings.js";
-import { engineCode } from "../../errors.js";
+import { engineCode, newFailure } from "../../errors.js";
 import type { Event } from "../../events.js";
 import { isList } from "../../json.js";
 import { follow, resolve } from "../../references.js";
@@ -8,26 +8,25 @@ import {
   type EachTask,
   failureOf,
   type GraphTask,
+  newChild,
   nodeOf,
   type PlanTask,
   type Task,
 } from "../../state.js";
-import { worded, wordsOf } from "../../words/say.js";
+import type { Words } from "../../words/say.js";
+import { wordsOf } from "../../words/say.js";
 import { isLeftOut } from "../each/chains.js";
 import { sourceIn, stepTask } from "../team/planned.js";
 import { hasAnswer, joined, repliesIn } from "../team/replies.js";
 
 /** Runs a flow or a plan: each step begins the moment that those it needs have ended. */
 export function decideGraph(task: GraphTask): Event[] {
-  const { progress, path } = task;
+  const { progress } = task;
   if (task.culprit) return halt(task, task.culprit);
   if (progress.remaining === 0) return [finish(task)];
-  return Array.from(progress.startable, ({ id, node, each }) => ({
-    type: "task.created",
-    path: `${path}/${id}`,
-    kind: each === undefined ? undefined : "each",
-    node,
-  }));
+  return Array.from(progress.startable, ({ id, node, each }) =>
+    newChild(task, id, { kind: each === undefined ? undefined : "each", node }),
+  );
 }
 
 /**
@@ -68,7 +67,7 @@ function finish(task: GraphTask): Event {
   if (task.kind === "plan") {
     const replies = repliesIn(task);
     if (replies.length > 0 && replies.every((reply) => isLeftOut(reply) && reply.children.length > 0))
-      return fail(task, { code: "declined", ...worded({ code: "all-declined" }) });
+      return fail(task, newFailure("declined", { code: "all-declined" }));
     if (!hasAnswer(task)) return { type: "task.done", path, value: null };
     if (isList(returns)) return { type: "task.done", path, value: joined(replies) };
   }
@@ -84,6 +83,6 @@ function finish(task: GraphTask): Event {
   }
   if (value !== undefined) return { type: "task.done", path, value };
   const cause = named && failureOf(named);
-  const why = worded([{ code: "answer-needs", absent: absent.join(", ") }, cause ? wordsOf(cause) : ""]);
-  return fail(task, { code: "missing-input", ...why });
+  const why: Words = [{ code: "answer-needs", absent: absent.join(", ") }, cause ? wordsOf(cause) : ""];
+  return fail(task, newFailure("missing-input", why));
 }

@@ -119,17 +119,8 @@ export const plan: Kind<PlanTask> = {
     const progress = newProgress(stepsOfPlan(plan));
     // It has no user code to prepare it.
     base.phase = "active";
-    return Object.assign(base, {
-      kind: "plan",
-      spec,
-      parent,
-      plan,
-      planned,
-      source,
-      repairs,
-      redoes,
-      progress,
-    } as const);
+    const own = { kind: "plan", spec, parent, plan, planned, source, repairs, redoes, progress } as const;
+    return Object.assign(base, own);
   },
   isModelsChoice: ({ source }) => source === "lead" || source === "cache",
   children: {

@@ -1,3 +1,4 @@
+import { remembered } from "../../collections/maps.js";
 import type { Json } from "../../json.js";
 import type { Plan } from "../../plan.js";
 import { CURRENT, type Reference, referencesIn, withoutNot } from "../../references.js";
@@ -28,8 +29,7 @@ export interface Progress {
 const layouts = new WeakMap<readonly Step[], Layout>();
 
 export function newProgress(steps: readonly Step[]): Progress {
-  const layout = layouts.get(steps) ?? layOut(steps);
-  layouts.set(steps, layout);
+  const layout = remembered(layouts, steps, () => layOut(steps));
   const progress: Progress = { layout, startable: new Set(), unmet: new Map(), remaining: steps.length };
   for (const step of steps) {
     // A need that is not in this graph is finished work of an earlier plan.

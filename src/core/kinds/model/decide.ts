@@ -4,6 +4,7 @@ import type { Event, Reading } from "../../events.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
 import type { Caller, Instant, ModelRole, ModelTask } from "../../state.js";
+import { newChild } from "../../state.js";
 import type { Task } from "../index.js";
 
 /** A model whose reply cannot be used is told why, and asked this many more times. */
@@ -27,8 +28,7 @@ export function callsOf(task: Caller): ModelTask[] {
 
 export function callModel(task: Caller, role: ModelRole): Event {
   const count = callsOf(task).filter((call) => call.role === role).length;
-  const id = `${role === "plan" ? "lead" : role}-${count + 1}`;
-  return { type: "task.created", path: `${task.path}/${id}`, kind: "model", role };
+  return newChild(task, `${role === "plan" ? "lead" : role}-${count + 1}`, { kind: "model", role });
 }
 
 export function hasTriesLeft(task: Caller): boolean {

@@ -62,12 +62,8 @@ export const model: Kind<ModelTask> = {
     const isRewritten =
       role === "turn" && reading.kind === "result" && spec.functions.includes("guards.output");
     const transformed = isRewritten && spec.written && end?.status === "done" ? end.output : undefined;
-    return recordLeaf(
-      task,
-      kept,
-      { reply: { parts, finish, constrained: call?.constrained, transformed } },
-      input,
-    );
+    const gave = { reply: { parts, finish, constrained: call?.constrained, transformed } };
+    return recordLeaf(task, kept, gave, input);
   },
   isOwnersWork: true,
   shows(task) {

@@ -4,13 +4,13 @@ import type { Event } from "../../events.js";
 import { canonical } from "../../json.js";
 import { openAsk, refusalOf } from "../../policy/asks.js";
 import { writtenOutput } from "../../spec.js";
-import { failureOf, type Instant, outputOf, type PanelTask, type Task } from "../../state.js";
+import { failureOf, type Instant, newChild, outputOf, type PanelTask, type Task } from "../../state.js";
 import type { Words } from "../../words/say.js";
 import { agreed, isArbiter, listed, positionOf, proposalsOf, roundsOf } from "./votes.js";
 
 /** Members answer in rounds, each in parallel, until they agree or someone decides for them. */
 export function decidePanel(task: PanelTask, now: Instant): Event[] {
-  const { spec, verdict, path } = task;
+  const { spec, verdict } = task;
   if (task.openChildren > 0 || (task.ask && task.ask.kind !== "budget")) return [];
   if (verdict?.ask.kind === "deadlock") {
     return [
@@ -20,12 +20,9 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
   const rounds = roundsOf(task);
   const last = rounds.at(-1);
   const another = (): Event[] =>
-    spec.members.map((node) => ({
-      type: "task.created",
-      path: `${path}/round-${rounds.length + 1}.${node}`,
-      node,
-      value: task.input,
-    }));
+    spec.members.map((node) =>
+      newChild(task, `round-${rounds.length + 1}.${node}`, { node, value: task.input }),
+    );
   if (!last) return another();
   const proposals = proposalsOf(task, rounds.length);
   if (proposals.length === 0) return [failLike(task, last[0] ?? task)];
@@ -40,15 +37,8 @@ export function decidePanel(task: PanelTask, now: Instant): Event[] {
   const refused = rounds.length > 1 && last.some((member) => engineCode(failureOf(member)) === "declined");
   if (!arbiter && rounds.length < spec.rounds && moved && !refused) return another();
   const value = { input: task.input ?? null, proposals: listed(proposals) };
-  if (!arbiter && spec.arbiter)
-    return [{ type: "task.created", path: `${path}/arbiter`, node: spec.arbiter, value }];
+  if (!arbiter && spec.arbiter) return [newChild(task, "arbiter", { node: spec.arbiter, value })];
   const message: Words = { code: "deadlock", name: spec.name, rounds: rounds.length };
-  return [
-    openAsk(
-      task,
-      { kind: "deadlock", message, value: value.proposals, schema: writtenOutput(spec) ?? {} },
-      spec.escalation,
-      now,
-    ),
-  ];
+  const schema = writtenOutput(spec) ?? {};
+  return [openAsk(task, { kind: "deadlock", message, value: value.proposals, schema }, spec.escalation, now)];
 }

@@ -1,7 +1,8 @@
 import { fail, failLike } from "../../endings.js";
+import { newFailure } from "../../errors.js";
 import type { Event } from "../../events.js";
 import type { ReviewTask } from "../../state.js";
-import { worded } from "../../words/say.js";
+import { newChild } from "../../state.js";
 import { checksOf, reasonsAgainst, triesOf } from "./tries.js";
 
 /** Runs a runnable that has checks: a try, its rules, then its reviewers, and on failure another try. */
@@ -9,12 +10,7 @@ export function decideReview(task: ReviewTask): Event[] {
   if (task.openChildren > 0) return [];
   const { path, spec, input = null } = task;
   const tries = triesOf(task);
-  const next: Event = {
-    type: "task.created",
-    path: `${path}/try-${tries.length + 1}`,
-    node: spec.name,
-    value: input,
-  };
+  const next = newChild(task, `try-${tries.length + 1}`, { node: spec.name, value: input });
   const last = tries.at(-1);
   if (!last) return [next];
   const checks = checksOf(last);
@@ -27,30 +23,16 @@ export function decideReview(task: ReviewTask): Event[] {
     const used = tries.filter(({ index }) => index >= task.since).length;
     // A write that has been made would only give its recorded result again.
     const mayRework = used <= task.checks.reworks && !(spec.kind === "tool" && spec.writes);
-    return [
-      mayRework
-        ? next
-        : fail(task, {
-            code: "check-failed",
-            ...worded({ code: "check-failed", name: spec.name, reasons }),
-          }),
-    ];
+    if (mayRework) return [next];
+    return [fail(task, newFailure("check-failed", { code: "check-failed", name: spec.name, reasons }))];
   }
   const { output, summary, rest } = last.end;
   const value = { input, output };
   // Rules are free, so reviewers see only what has passed them.
-  if (task.checks.rules > 0 && checks.length === 0) {
-    return [
-      { type: "task.created", path: `${path}/rules-${tries.length}`, kind: "builtin", builtin: "rules" },
-    ];
-  }
-  if (task.checks.reviewers.length > 0 && checks.every(({ kind }) => kind === "builtin")) {
-    return task.checks.reviewers.map((node) => ({
-      type: "task.created",
-      path: `${path}/review-${tries.length}.${node}`,
-      node,
-      value,
-    }));
-  }
+  const { rules, reviewers } = task.checks;
+  if (rules > 0 && checks.length === 0)
+    return [newChild(task, `rules-${tries.length}`, { kind: "builtin", builtin: "rules" })];
+  if (reviewers.length > 0 && checks.every(({ kind }) => kind === "builtin"))
+    return reviewers.map((node) => newChild(task, `review-${tries.length}.${node}`, { node, value }));
   return [{ type: "task.done", path, value: output, summary, rest }];
 }

@@ -4,22 +4,19 @@ import type { Event } from "../../events.js";
 import { preview } from "../../json.js";
 import { openAsk, refusalOf } from "../../policy/asks.js";
 import { choiceKeyOf, recordedFor, stopAt } from "../../recording.js";
-import { failureOf, type Instant, type RouterTask } from "../../state.js";
+import { failureOf, type Instant, newChild, type RouterTask } from "../../state.js";
 import { type Words, wordsOf } from "../../words/say.js";
 import { callModel, hasTriesLeft } from "../model/decide.js";
 import { isWork, picksOf, type StageResult } from "./picks.js";
 
 /** A cascade. Each stage either settles the request or leaves a shorter list for the next. */
 export function decideRouter(task: RouterTask, now: Instant): Event[] {
-  const { path, spec, verdict } = task;
+  const { spec, verdict } = task;
   if (task.openChildren > 0 || (task.ask && task.ask.kind !== "budget")) return [];
-  const builtin = (name: "pick" | "auction"): Event[] => [
-    { type: "task.created", path: `${path}/${name}`, kind: "builtin", builtin: name },
-  ];
   const last = task.children.at(-1);
   const picks = picksOf(task);
   const pick = picks.at(-1);
-  if (!last) return builtin("pick");
+  if (!last) return [newChild(task, "pick", { kind: "builtin", builtin: "pick" })];
   if (!pick) return [failLike(task, last)];
   const ask = (why: Words): Event[] => {
     const recorded = recordedFor(task, choiceKeyOf(nextWork(task)));
@@ -54,7 +51,8 @@ export function decideRouter(task: RouterTask, now: Instant): Event[] {
   const reading = last.kind === "model" ? last.reply?.reading : undefined;
   const again =
     reading?.kind === "faults" ? hasTriesLeft(task) : reading?.kind === "pick" && reading.pick.narrowed;
-  return spec.chooser && (stage === "pick" || again) ? [callModel(task, "route")] : builtin("auction");
+  if (spec.chooser && (stage === "pick" || again)) return [callModel(task, "route")];
+  return [newChild(task, "auction", { kind: "builtin", builtin: "auction" })];
 }
 
 function nextWork({ path, children }: RouterTask): string {

@@ -1,5 +1,5 @@
 import { conclude, fail, failLike } from "../../endings.js";
-import { engineCode, type Failure } from "../../errors.js";
+import { engineCode, type Failure, newFailure } from "../../errors.js";
 import type { Event } from "../../events.js";
 import { around, isObject, isProse, type Json, type JsonSchema } from "../../json.js";
 import { isPlan, type Plan } from "../../plan.js";
@@ -14,6 +14,7 @@ import {
   type Instant,
   isTopmost,
   type ModelTask,
+  newChild,
   outputOf,
   type PlanSource,
   type PlanTask,
@@ -61,8 +62,7 @@ function nextOf(task: TeamTask, now: Instant): Event {
 
 function adopt(task: TeamTask, plan: Plan, source: PlanSource, repairs: readonly string[] = []): Event {
   if (isPlanOnly(task)) return { type: "task.done", path: task.path, value: plan };
-  const path = `${task.path}/plan-${plansOf(task).length + 1}`;
-  return { type: "task.created", path, kind: "plan", plan, source, repairs };
+  return newChild(task, `plan-${plansOf(task).length + 1}`, { kind: "plan", plan, source, repairs });
 }
 
 function isPlanOnly(task: TeamTask): boolean {
@@ -73,15 +73,13 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   const reading = call.reply?.reading;
   if (reading?.kind === "result" && reading.status === "unfinished") return callModel(task, "plan");
   if (reading?.kind === "result" && reading.status !== "done")
-    return escalate(task, { code: "gave-up", ...worded(reading.summary ?? { code: "no-answer" }) }, now);
+    return escalate(task, newFailure("gave-up", reading.summary ?? { code: "no-answer" }), now);
   if (reading?.kind === "result") return deliver(task, outputOf(call) ?? null, now);
   if (reading?.kind === "faults") {
     if (hasTriesLeft(task)) return callModel(task, call.role);
-    const failure: Failure = {
-      code: call.role === "plan" ? "bad-plan" : "bad-reply",
-      ...worded({ code: call.role === "plan" ? "no-valid-plan" : "no-valid-answer", faults: reading.faults }),
-      origin: "model",
-    };
+    const code = call.role === "plan" ? "no-valid-plan" : "no-valid-answer";
+    const why: Words = { code, faults: reading.faults };
+    const failure = newFailure(call.role === "plan" ? "bad-plan" : "bad-reply", why, { origin: "model" });
     return isPlanOnly(task) ? fail(task, failure) : escalate(task, failure, now);
   }
   if (reading?.kind !== "plan") return failLike(task, call);
@@ -89,8 +87,8 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
   // A person who asked for another try may well want the same plan tried again.
   if (reading.unchanged && previous && previous.index >= task.since) {
     const cause = failureOf(previous);
-    const why = worded([{ code: "same-plan" }, cause ? wordsOf(cause) : ""]);
-    return escalate(task, { code: "no-progress", ...why }, now);
+    const why: Words = [{ code: "same-plan" }, cause ? wordsOf(cause) : ""];
+    return escalate(task, newFailure("no-progress", why), now);
   }
   const { review } = task.spec;
   const verdict = task.verdict?.ask.kind === "plan-review" ? task.verdict : undefined;
@@ -158,16 +156,9 @@ function redo(task: TeamTask, graph: PlanTask, source: Task, reason: string): Ev
   const tasks = [...everPlanned].filter(
     (one) => unfinished.has(one) || (finished.includes(one) && again.has(one.task_id)),
   );
-  const path = `${task.path}/plan-${plansOf(task).length + 1}`;
   const plan = { ...graph.plan, tasks };
-  return {
-    type: "task.created",
-    path,
-    kind: "plan",
-    plan,
-    source: graph.source,
-    redo: { task: source.id, reason },
-  };
+  const id = `plan-${plansOf(task).length + 1}`;
+  return newChild(task, id, { kind: "plan", plan, source: graph.source, redo: { task: source.id, reason } });
 }
 
 function deliver(task: TeamTask, answer: Json, now: Instant): Event {
@@ -180,12 +171,8 @@ function deliver(task: TeamTask, answer: Json, now: Instant): Event {
   }
   if (spec.onDoubt === "degrade" || !isDoubtful(task, leastOf(madeFrom(task)))) return conclude(task, answer);
   const message: Words = { code: "doubtful-answer", name: spec.name };
-  return openAsk(
-    task,
-    { kind: "doubt", message, value: answer, schema: writtenOutput(spec) ?? {} },
-    spec.escalation,
-    now,
-  );
+  const schema = writtenOutput(spec) ?? {};
+  return openAsk(task, { kind: "doubt", message, value: answer, schema }, spec.escalation, now);
 }
 
 function escalate(task: TeamTask, failure: Failure, now: Instant): Event {

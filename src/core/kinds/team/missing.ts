@@ -52,14 +52,8 @@ function droppedFrom(graph: PlanTask, isLast: boolean): Lack[] {
       spec.name === assignee || (spec.writes && (member.kind !== "tool" || spec.kind !== "tool"));
     if (!member.writes || (task && engineCode(failureOf(task)) === "declined") || later.some(takesOver))
       return [];
-    const unmade: Lack = {
-      path: graph.path,
-      task: task_id,
-      member: assignee,
-      code: "not-done",
-      message: { code: "never-made" },
-    };
-    return task && status === "failed" ? lackOf(task) : [unmade];
+    if (task && status === "failed") return lackOf(task);
+    return [{ ...lack(graph, "not-done", { code: "never-made" }), task: task_id, member: assignee }];
   });
 }
 

@@ -1,13 +1,13 @@
 import { setTimer, watch } from "../../agenda.js";
 import { fail, failLike } from "../../endings.js";
-import { engineCode } from "../../errors.js";
+import { engineCode, newFailure } from "../../errors.js";
 import type { Event, FailedAttempt } from "../../events.js";
 import { openAsk, refusalOf } from "../../policy/asks.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
 import { isDoubtful } from "../../policy/trust.js";
 import { type Audience, writtenOutput } from "../../spec.js";
-import { failureOf, type Instant, lineage, type Task, type ToolTask } from "../../state.js";
+import { failureOf, type Instant, lineage, newChild, type Task, type ToolTask } from "../../state.js";
 import { type Words, worded, wordsOf } from "../../words/say.js";
 import { followsBreakdown } from "../agent/trust.js";
 import { askEditorAgain, editBefore } from "./edits.js";
@@ -37,11 +37,7 @@ function untilDeadline(task: ToolTask, deadline: Instant, now: Instant): Event[]
     setTimer(task, deadline, false);
     return [];
   }
-  const failure = {
-    code: "timeout",
-    ...worded({ code: "no-callback", name: task.spec.name }),
-    retryable: true,
-  };
+  const failure = newFailure("timeout", { code: "no-callback", name: task.spec.name }, { retryable: true });
   return [
     { type: "attempt.failed", path: task.path, failure, uncertain: task.spec.effect !== "read" || undefined },
   ];
@@ -71,10 +67,8 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   if (ahead !== undefined) return watch(task, ahead);
   // A person who approved this call has seen its arguments.
   const edited = task.spec.writes && !audience && task.attempts === 0 ? editBefore(task) : undefined;
-  if (edited) {
-    const why = worded({ code: "premise-edited", name: edited.spec.name });
-    return [fail(task, { code: "false-premise", ...why })];
-  }
+  if (edited)
+    return [fail(task, newFailure("false-premise", { code: "premise-edited", name: edited.spec.name }))];
   enqueue(task);
   return [];
 }
@@ -126,12 +120,8 @@ function afterFailure(task: ToolTask, failedAttempt: FailedAttempt, now: Instant
   if (failedAttempt.uncertain && spec.effect === "once") return askOutcome(task, wordsOf(failure), now);
   // A service may refuse a repeat only because the first call is still running there.
   if (!failedAttempt.uncertain && spec.effect === "idempotent" && followsCutOff(task)) {
-    const again = scheduleRetry(
-      task,
-      { ...failedAttempt, failure: { ...failure, retryable: true } },
-      retries,
-      now,
-    );
+    const retryable = { ...failedAttempt, failure: { ...failure, retryable: true } };
+    const again = scheduleRetry(task, retryable, retries, now);
     return again ?? askOutcome(task, { code: "refused-after-cut-off", cause: wordsOf(failure) }, now);
   }
   const tried = task.children.slice(task.since);
@@ -152,12 +142,8 @@ function followsCutOff(task: ToolTask): boolean {
 function askOutcome(task: ToolTask, cause: Words, now: Instant): Event {
   const { spec, input: value } = task;
   const message: Words = [{ code: "outcome-unknown", name: spec.name }, cause, { code: "settle-outcome" }];
-  return openAsk(
-    task,
-    { kind: "outcome-unknown", message, value, schema: writtenOutput(spec) ?? {} },
-    whoSettles(task),
-    now,
-  );
+  const schema = writtenOutput(spec) ?? {};
+  return openAsk(task, { kind: "outcome-unknown", message, value, schema }, whoSettles(task), now);
 }
 
 /** These asks never expire: nothing but a person can settle them. */
@@ -173,6 +159,5 @@ function fallBack(task: ToolTask, { failure }: FailedAttempt, tried: readonly Ta
   const mayHaveWritten = task.uncertain || (last?.kind === "tool" ? last.uncertain : last?.wrote);
   if (task.cutOff) return fail(task, { ...cause, ...worded([wordsOf(cause), { code: "may-have-written" }]) });
   if (node === undefined || !cause.retryable || mayHaveWritten) return fail(task, cause);
-  const path = `${task.path}/fallback-${task.children.length + 1}`;
-  return { type: "task.created", path, node, value: task.given ?? task.input };
+  return newChild(task, `fallback-${task.children.length + 1}`, { node, value: task.given ?? task.input });
 }

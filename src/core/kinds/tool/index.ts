@@ -1,10 +1,10 @@
+import { newFailure } from "../../errors.js";
 import type { Report, TaskEvent } from "../../events.js";
 import type { Json } from "../../json.js";
 import type { Rejection } from "../../policy/rejections.js";
 import { recordLeaf } from "../../recording.js";
 import type { Attempts, Audience, Common, Effect } from "../../spec.js";
 import { type Instant, lineage, type TaskBase } from "../../state.js";
-import { worded } from "../../words/say.js";
 import { type AttemptState, ENDS_ATTEMPT, evolveAttempts, showAttempts } from "../attempts.js";
 import type { RunnableKind } from "../kind.js";
 import { decideTool } from "./decide.js";
@@ -112,12 +112,9 @@ function evolve(task: ToolTask, event: TaskEvent): void {
       task.lastAccepted = { attempt: task.attempts, at: event.at };
       return;
     case "attempt.returned":
-      Object.assign(task, {
-        phase: "finishing",
-        unchecked: task.attempts,
-        conclusion: undefined,
-        ask: undefined,
-      });
+      task.phase = "finishing";
+      task.unchecked = task.attempts;
+      task.conclusion = task.ask = undefined;
       return;
     case "attempt.landed": {
       const { value, summary, confidence, doubt } = event;
@@ -136,7 +133,7 @@ function evolve(task: ToolTask, event: TaskEvent): void {
       return;
     case "task.reopened":
       if (effect === "once" && task.uncertain && task.end?.status === "cancelled") {
-        const failure = { code: "interrupted", ...worded({ code: "cancelled-in-flight" }) };
+        const failure = newFailure("interrupted", { code: "cancelled-in-flight" });
         task.failedAttempt ??= { failure, uncertain: true };
       }
       // Trying again does not settle whether a `once` write happened.

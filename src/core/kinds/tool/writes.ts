@@ -1,3 +1,4 @@
+import { remembered } from "../../collections/maps.js";
 import { engineCode } from "../../errors.js";
 import type { TaskPrepared } from "../../events.js";
 import { canonical } from "../../json.js";
@@ -14,9 +15,8 @@ export function noteWrite(task: ToolTask, prepared: TaskPrepared): void {
   if (!guarded || !lineage(task).some(isRepeater)) return;
   // After an edit the task is filed under both its old and its new arguments.
   task.signature = `${task.spec.name} ${canonical(prepared.value ?? null)}`;
-  const same = task.run.writes.get(task.signature);
-  if (!same) task.run.writes.set(task.signature, [task]);
-  else if (same.at(-1) !== task) same.push(task);
+  const same = remembered(task.run.writes, task.signature, () => []);
+  if (same.at(-1) !== task) same.push(task);
 }
 
 /**

@@ -1,10 +1,10 @@
 import { SHORT_PAUSE_MS, setTimer, signalSubject, watch } from "../../agenda.js";
 import { fail } from "../../endings.js";
+import { newFailure } from "../../errors.js";
 import type { Event } from "../../events.js";
 import { isObject, textOf } from "../../json.js";
 import { mayRepeat, supersedes } from "../../policy/repeats.js";
 import { type Instant, lineage, outputOf, type Task, type WaitTask } from "../../state.js";
-import { worded } from "../../words/say.js";
 
 export function decideWait(task: WaitTask, now: Instant): Event[] {
   const { path } = task;
@@ -24,7 +24,7 @@ export function decideWait(task: WaitTask, now: Instant): Event[] {
   const value = task.run.signals.get(signal)?.[0];
   if (value !== undefined) return [{ type: "task.done", path, value, signal }];
   if (until !== undefined && until <= now) {
-    return [fail(task, { code: "expired", ...worded({ code: "no-signal", signal }) })];
+    return [fail(task, newFailure("expired", { code: "no-signal", signal }))];
   }
   if (until !== undefined) setTimer(task, until, false);
   return watch(task, signalSubject(signal));

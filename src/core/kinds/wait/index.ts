@@ -1,3 +1,4 @@
+import { remembered } from "../../collections/maps.js";
 import { recordLeaf } from "../../recording.js";
 import type { Common } from "../../spec.js";
 import type { TaskBase } from "../../state.js";
@@ -27,7 +28,7 @@ export const wait: RunnableKind<WaitTask> = {
     if (event.type !== "task.done" || event.signal === undefined) return;
     const { signals, heard } = task.run;
     if (event.replayOf === undefined) signals.get(event.signal)?.shift();
-    if (!heard.get(event.signal)?.push(task)) heard.set(event.signal, [task]);
+    remembered(heard, event.signal, () => []).push(task);
   },
   retries: () => [],
   madeFrom: () => [],

@@ -1,17 +1,10 @@
 import type { Event } from "../../../core/events.js";
 import { isObject } from "../../../core/json.js";
-import { callIdOf, isReply, turnsOf } from "../../../core/kinds/agent/decide.js";
+import { askedIn, isReply, turnsOf } from "../../../core/kinds/agent/decide.js";
 import { unmetRequirement } from "../../../core/kinds/agent/duties.js";
 import { unboundOf } from "../../../core/kinds/tool/spec.js";
 import { isDoubtful } from "../../../core/policy/trust.js";
-import {
-  type AgentTask,
-  type BuiltinTask,
-  childOf,
-  nodeOf,
-  outputOf,
-  type Task,
-} from "../../../core/state.js";
+import { type AgentTask, type BuiltinTask, nodeOf, outputOf, type Task } from "../../../core/state.js";
 import { say } from "../../../core/words/say.js";
 import { fillIn, type Receipt } from "../../../prompts/agent/receipts.js";
 import { reportingOf } from "../../../prompts/agent/turn.js";
@@ -29,10 +22,12 @@ export async function sendEarlyReply(
   agent: AgentTask,
 ): Promise<Event> {
   const receipts: Receipt[] = [];
-  for (const call of callsBeside(agent)) {
-    if (!call || !wentAsAsked(call))
+  const turn = turnsOf(agent).at(-1);
+  for (const { call, made } of turn ? askedIn(turn) : []) {
+    if (isReply(call)) continue;
+    if (!made || !wentAsAsked(made))
       notSent("The other calls were not all changes that went through as you asked.");
-    receipts.push(await receiptOf(services, call));
+    receipts.push(await receiptOf(services, made));
   }
   const given = isObject(task.input) ? task.input : {};
   const { text } = given;
@@ -56,14 +51,6 @@ export async function sendEarlyReply(
 
 function notSent(...why: readonly string[]): never {
   failWith("not-sent", `Your reply was not sent. ${why.join(" ")} Go on from the results.`);
-}
-
-/** The other calls of the agent's last turn. One that could not be read has no task. */
-function callsBeside(agent: AgentTask): (Task | undefined)[] {
-  const turn = turnsOf(agent).at(-1);
-  const reading = turn?.reply?.reading;
-  if (!turn || reading?.kind !== "calls") return [];
-  return reading.calls.flatMap((call, at) => (isReply(call) ? [] : [childOf(agent, callIdOf(turn, at))]));
 }
 
 /** Only a tool counts: a flow or an agent can end as done with a part of its work left out. */

@@ -42,12 +42,8 @@ function within(graph: Task, context: RunContext): FlowContext {
 
 function callAt({ catalog }: Services, place: Place, option: StepFunction, context: RunContext): unknown {
   const seen = seenBy(["input", "item", ...place.step.needs], (name) => sourceAt(place, name));
-  return invoke(
-    catalog.get(place.graph.spec.name),
-    `steps.${place.step.id}.${option}`,
-    seen,
-    within(place.graph, context),
-  );
+  const flow = catalog.get(place.graph.spec.name);
+  return invoke(flow, `steps.${place.step.id}.${option}`, seen, within(place.graph, context));
 }
 
 /** Whether a step's `when` holds, or for one of its items, its `where`. */
@@ -108,16 +104,12 @@ export async function inputAt(
   // A missing result is allowed only if the schema says so, or if the task is an agent, which is told of it.
   const { code } = codeFor(services, task.spec);
   const tolerates = code.input
-    ? value !== undefined && !(await needsAbsent(task, value))
+    ? value !== undefined && (await validate(task.spec.input, value)).ok
     : task.spec.kind === "agent";
   const isDefaultJoin = place.step.input === undefined && value !== undefined && !code.input;
   if (tolerates || isDefaultJoin) return value ?? null;
   if (readsLeftOut(place, absent)) return undefined;
   failWith("missing-input", `"${task.spec.name}" needs ${absent.join(", ")}, which is missing.`);
-}
-
-async function needsAbsent({ spec }: Task, value: Json): Promise<boolean> {
-  return !(await validate(spec.input, value)).ok;
 }
 
 export async function returnedBy(task: FlowTask, flow: Runnable): Promise<Json> {

@@ -1,11 +1,12 @@
 import type { Failure } from "../../../core/errors.js";
+import { newFailure } from "../../../core/errors.js";
 import type { Event, Reading } from "../../../core/events.js";
+import { isProse } from "../../../core/json.js";
 import { expectedOutput } from "../../../core/kinds/agent/duties.js";
 import type { CallUsage, ModelReply } from "../../../core/model.js";
 import { quoteOf } from "../../../core/policy/budget.js";
-import { lineage, type ModelTask } from "../../../core/state.js";
+import { lineage, type ModelTask, outputOf } from "../../../core/state.js";
 import { untilAborted } from "../../../core/until-aborted.js";
-import { worded } from "../../../core/words/say.js";
 import type { Conduct } from "../../../models/calling.js";
 import { checkPlan } from "../../../planning/check.js";
 import { type Conversation, faulty, type Read } from "../../../prompts/conversation.js";
@@ -15,6 +16,7 @@ import { recordedReply } from "../../../replay/rehearsal.js";
 import { validate } from "../../../schemas/schema.js";
 import type { Attempt, Result } from "../../drive/attempt.js";
 import type { Reservations } from "../../drive/reservations.js";
+import type { LiveText } from "../../feed.js";
 import type { Services } from "../../services.js";
 import { Payment } from "../../spending/payment.js";
 import { failureFrom } from "../../user-code.js";
@@ -22,32 +24,31 @@ import { checkLeadPlan } from "../team/assignees.js";
 import { guardReply } from "./guarded-reply.js";
 
 /** Text that a guard has yet to see is not shown. */
-export function isShown(task: ModelTask, { streams }: Pick<Conversation, "streams">): boolean {
+function isShown(task: ModelTask): boolean {
   return (
-    streams &&
-    task.role !== "summary" &&
-    !lineage(task).some(({ spec }) => spec.functions.includes("guards.output"))
+    task.role !== "summary" && !lineage(task).some(({ spec }) => spec.functions.includes("guards.output"))
   );
 }
 
-export async function callModel(
+/** The journal has the rest of what was streamed, or all of it for a viewer in another process. */
+export function storedText(task: ModelTask): LiveText | undefined {
+  const text = isProse(expectedOutput(task.owner)) && isShown(task) && (outputOf(task) ?? task.partialText);
+  return typeof text === "string" ? { attempt: task.attempts, text } : undefined;
+}
+
+export async function sendCall(
   services: Services,
-  reservations: Reservations,
   task: ModelTask,
   attempt: Attempt,
+  reservations: Reservations,
 ): Promise<Result> {
   const { path, settings } = task;
   const { feed, models } = services;
-  const run = task.run.start.key;
+  const { key: run, tenant } = task.run.start;
   const live = feed.beginText(run, path, attempt.number);
   let usage: CallUsage | undefined;
-  const payment = new Payment(
-    services,
-    reservations,
-    task,
-    quoteOf(task, task.maxOutputTokens),
-    task.reservation,
-  );
+  const quote = quoteOf(task, task.maxOutputTokens);
+  const payment = new Payment(services, reservations, task, quote, task.reservation);
   const settled = async (
     event: Extract<Event, { type: "attempt.failed" | "model.replied" }>,
   ): Promise<Result> => {
@@ -67,41 +68,25 @@ export async function callModel(
     }
     const { model, system, messages, tools, schema } = conversation;
     const maxOutputTokens = await payment.reserve(signal);
-    const onText = (delta: string): void => {
+    const stream = (delta: string): void => {
       live.text += delta;
       feed.streamed(run);
     };
-    const shown = untilCall(onText);
-    const show = tools.length > 0 ? shown.push : onText;
-    const result = await models.call(
-      {
-        model,
-        temperature: settings.temperature,
-        maxOutputTokens,
-        system,
-        messages,
-        tools,
-        schema,
-      },
-      {
-        signal,
-        meter: payment,
-        timeoutMs: settings.timeoutMs,
-        tenant: task.run.start.tenant,
-        onText: isShown(task, conversation) ? show : undefined,
-      },
-    );
+    const shown = untilCall(stream);
+    const show = tools.length > 0 ? shown.push : stream;
+    const onText = conversation.streams && isShown(task) ? show : undefined;
+    const { temperature, timeoutMs } = settings;
+    const request = { model, temperature, maxOutputTokens, system, messages, tools, schema };
+    const result = await models.call(request, { signal, meter: payment, timeoutMs, tenant, onText });
     usage = result.ok ? result.reply.usage : result.usage;
     if (!result.ok) return failed(result.failure, result.retryAfterMs);
-    if (result.reply.finish === "filtered") {
-      return failed({ code: "filtered", ...worded({ code: "filtered" }) });
-    }
+    if (result.reply.finish === "filtered") return failed(newFailure("filtered", { code: "filtered" }));
     const read = await untilAborted(signal, () =>
       readReply(services, task, conversation, result.reply, result.rejection),
     );
     if (read.reading.kind === "result") shown.end();
     const conduct = conductOf(task, read.reading);
-    if (conduct) models.calling.saw(model, task.run.start.tenant, conduct);
+    if (conduct) models.calling.saw(model, tenant, conduct);
     return await settled({ type: "model.replied", path, ...read });
   } catch (error) {
     return failed(failureFrom(error, "code-error"));

@@ -4,7 +4,7 @@ import { textOf } from "../../../core/json.js";
 import { plansOf } from "../../../core/kinds/team/planned.js";
 import { economyOf, hasMoneyLimit } from "../../../core/policy/budget.js";
 import type { ModelTask } from "../../../core/state.js";
-import { failureOf, limitOf, type TeamTask } from "../../../core/state.js";
+import { failureOf, limitOf, newChild, type TeamTask } from "../../../core/state.js";
 import { digestOfPrompt, modelOf, type Prompt, promptOf, textOfPrompt } from "../../../prompts/prompt.js";
 import { checkRecordedCall, recordedReply } from "../../../replay/rehearsal.js";
 import { failWith } from "../../../tools/failures.js";
@@ -30,15 +30,8 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
   const views = await takeViews(services, task, builder.manifest);
   if (views.length > 0) return views;
   const summaries = [...builder.wanted].filter(([id]) => !task.children.some((child) => child.id === id));
-  if (summaries.length > 0) {
-    return summaries.map(([id, value]) => ({
-      type: "task.created",
-      path: `${path}/${id}`,
-      kind: "model",
-      role: "summary",
-      value,
-    }));
-  }
+  if (summaries.length > 0)
+    return summaries.map(([id, value]) => newChild(task, id, { kind: "model", role: "summary", value }));
   const { call, message, tools: forTools } = TEMPLATE_TOKENS;
   const template = call + message * messages.length + (tools.length > 0 ? forTools : 0);
   const sent = textOfPrompt(prompt);

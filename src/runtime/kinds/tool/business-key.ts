@@ -1,8 +1,8 @@
+import { newFailure } from "../../../core/errors.js";
 import type { FailedAttempt } from "../../../core/events.js";
 import { keyedWrite } from "../../../core/kinds/tool/keys.js";
 import type { AskKind } from "../../../core/policy/asks.js";
 import type { ToolTask } from "../../../core/state.js";
-import { worded } from "../../../core/words/say.js";
 import type { KeyState } from "../../../store/write-keys.js";
 import { sleep } from "../../../time/clock.js";
 import type { Attempt, Result } from "../../drive/attempt.js";
@@ -45,13 +45,7 @@ export async function claimKey(
   const earlier = { name: spec.name, key: businessKey, at: found.origin };
   const failedAttempt: FailedAttempt =
     found.state === "other"
-      ? {
-          conflict: true,
-          failure: {
-            code: "write-conflict",
-            ...worded({ code: "key-conflict", ...earlier }),
-          },
-        }
-      : { failure: { code: "interrupted", ...worded({ code: "key-cut-off", ...earlier }) }, uncertain: true };
+      ? { conflict: true, failure: newFailure("write-conflict", { code: "key-conflict", ...earlier }) }
+      : { failure: newFailure("interrupted", { code: "key-cut-off", ...earlier }), uncertain: true };
   return { event: { type: "attempt.failed", path, ...failedAttempt } };
 }

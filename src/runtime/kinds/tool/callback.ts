@@ -116,9 +116,7 @@ export function cancelAbandoned(
     (event.type === "attempt.failed" && engineCode(event.failure) === "timeout");
   return events.filter(givesUp).flatMap((event) => {
     const task = "path" in event ? run.tasks.get(event.path) : undefined;
-    const last = task?.kind === "tool" ? task.lastAccepted : undefined;
-    return task?.kind === "tool" && last?.attempt === task.attempts
-      ? [services.remotes.cancel(task, last.attempt, last.at)]
-      : [];
+    if (task?.kind !== "tool" || task.lastAccepted?.attempt !== task.attempts) return [];
+    return [services.remotes.cancel(task, task.attempts, task.lastAccepted.at)];
   });
 }

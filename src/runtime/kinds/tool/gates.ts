@@ -40,12 +40,8 @@ export async function admitInput(runnable: Runnable, given: Json, context: RunCo
       value ?? failWith("forbidden", `"${runnable.name}" acts for a requester, and this run has none.`),
     ];
   });
-  return admitted(
-    runnable,
-    "input",
-    { ...(isObject(given) && given), ...Object.fromEntries(bound) },
-    context,
-  );
+  const whole = { ...(isObject(given) && given), ...Object.fromEntries(bound) };
+  return admitted(runnable, "input", whole, context);
 }
 
 export async function prepareTool(

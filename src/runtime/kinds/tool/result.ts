@@ -66,12 +66,8 @@ export async function finishTool(services: Services, task: ToolTask): Promise<Ev
   const { path, conclusion, unchecked, run } = task;
   if (conclusion && !task.verdict && task.children.at(-1)?.end?.status === "done") {
     // The fallback has checked its result against its own schema. This tool's guard has yet to see it.
-    const value = await guarded(
-      codeFor(services, task.spec),
-      "output",
-      conclusion.output ?? null,
-      contextOf(task),
-    );
+    const tool = codeFor(services, task.spec);
+    const value = await guarded(tool, "output", conclusion.output ?? null, contextOf(task));
     return { type: "task.done", path, value };
   }
   const held = unchecked !== undefined && !conclusion;

@@ -16,23 +16,19 @@ export async function takeViews(
   call: ModelTask,
   manifest: readonly Shown[],
 ): Promise<Event[]> {
-  const results = manifest.filter(({ kind }) => kind !== "input").flatMap(({ from }) => from);
-  return viewsOf(
-    services,
-    call,
-    results,
-    (call.role === "batch" ? itemsOf(call) : [call.owner]).flatMap(wholeInInput),
-  );
+  const readers = call.role === "batch" ? itemsOf(call) : [call.owner];
+  const results = manifest.filter(({ kind }) => kind !== "input");
+  return viewsOf(services, call, results, readers.flatMap(wholeInInput));
 }
 
-/** The event in which `reader` takes the missing views of the tasks at these paths, and of `more`. */
+/** The event in which `reader` takes the missing views of the tasks that these results came from, and of `more`. */
 export async function viewsOf(
   services: Services,
   reader: Task,
-  paths: readonly string[],
+  results: readonly Pick<Shown, "from">[],
   more: readonly Task[] = [],
 ): Promise<Event[]> {
-  const shown = [...new Set(paths)].flatMap((path) => reader.run.tasks.get(path) ?? []);
+  const shown = results.flatMap(({ from }) => from).flatMap((path) => reader.run.tasks.get(path) ?? []);
   const tasks = new Set([...shown, ...more].flatMap(unviewed));
   if (tasks.size === 0) return [];
   const views = await Promise.all(
