@@ -5,8 +5,15 @@ import type { Contract, FunctionName, NodeSpec } from "../core/spec.js";
 import { compilePattern } from "../routing/rules.js";
 import { assertShowable, jsonSchemaOf, type Schema, writtenSideOf } from "../schemas/schema.js";
 import * as is from "./options.js";
-import type { Code, CommonOptions, Functions, Guards, Runnable, UserFunction } from "./runnable.js";
-import { isRunnable } from "./runnable.js";
+import {
+  type Code,
+  type CommonOptions,
+  type Functions,
+  type Guards,
+  isRunnable,
+  type Runnable,
+  type UserFunction,
+} from "./runnable.js";
 
 export const COMMON_RULES: is.Rules = {
   name: is.required(is.name),

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { agent } from "../define/agent.js";
-import type { App } from "../runtime/app/app.js";
-import { servicesOf } from "../runtime/app/app.js";
+import { type App, servicesOf } from "../runtime/app/app.js";
 import type { Trace } from "../views/types.js";
 import { openOwnApp } from "./own-app.js";
 

@@ -1,7 +1,6 @@
 /** Which plans may be kept as templates, and which requests count as the same. */
 
-import type { Json } from "../core/json.js";
-import { leavesOf } from "../core/json.js";
+import { type Json, leavesOf } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
 import { parseReference } from "../core/references.js";
 

@@ -2,12 +2,12 @@ import { ConvokeError, suggest } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import * as is from "../schemas/options.js";
 import type { ModelLimits } from "./limits/limits.js";
-import type { ModelObject } from "./model-object.js";
 import {
   isLanguageClient,
   isModelObject,
   type LanguageClient,
   type LanguageModelObject,
+  type ModelObject,
 } from "./model-object.js";
 
 /** `"provider/model"`, a model object of AI SDK 6 or 7, or either of them with settings. */

@@ -1,6 +1,5 @@
 import { suggest } from "../core/errors.js";
-import type { JsonSchema } from "../core/json.js";
-import { isList, isObject, type Json, type JsonObject, preview } from "../core/json.js";
+import { isList, isObject, type Json, type JsonObject, type JsonSchema, preview } from "../core/json.js";
 import type { Plan, PlanTask } from "../core/plan.js";
 import { NAME } from "../core/references.js";
 import type { Issue } from "../schemas/issues.js";

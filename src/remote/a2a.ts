@@ -1,8 +1,8 @@
 /** Carries a task to an A2A 1.0 agent, follows it there, and puts its end in the words of our protocol. */
 
 import { AGENT_CARD_PATH, type Message, Role, SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
-import type { Client } from "@a2a-js/sdk/client";
 import {
+  type Client,
   ClientFactory,
   DefaultAgentCardResolver,
   JsonRpcTransportFactory,

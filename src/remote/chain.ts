@@ -2,8 +2,7 @@
 import { digest } from "../core/digest.js";
 import { ConvokeError } from "../core/errors.js";
 import { canonical, type Json } from "../core/json.js";
-import type { Task } from "../core/state.js";
-import { lineage, type RunState, type ToolTask } from "../core/state.js";
+import { lineage, type RunState, type Task, type ToolTask } from "../core/state.js";
 import { MAX_DEPTH } from "./protocol.js";
 
 type Chain = NonNullable<RunState["start"]["chain"]>;

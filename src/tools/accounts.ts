@@ -1,6 +1,5 @@
 import { ConvokeError, suggest } from "../core/errors.js";
-import type { Json } from "../core/json.js";
-import { isObject } from "../core/json.js";
+import { isObject, type Json } from "../core/json.js";
 import { describeError } from "./failures.js";
 
 export interface Credential {

@@ -1,12 +1,10 @@
 import type { Failure } from "../core/errors.js";
 import type { Event, Report } from "../core/events.js";
-import type { Json } from "../core/json.js";
-import { preview } from "../core/json.js";
+import { type Json, preview } from "../core/json.js";
 import { readingOf } from "../core/kinds/model/decide.js";
 import { isTry } from "../core/kinds/review/tries.js";
 import { isReplan } from "../core/kinds/team/rounds.js";
-import type { WriteChange } from "../core/kinds/tool/keys.js";
-import { changeOf } from "../core/kinds/tool/keys.js";
+import { changeOf, type WriteChange } from "../core/kinds/tool/keys.js";
 import type { CallUsage } from "../core/model.js";
 import { isRejection, matterOf, type Rejection, rejectionOf } from "../core/policy/rejections.js";
 import { isDoubtful } from "../core/policy/trust.js";
@@ -22,8 +20,7 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
-import type { Worded } from "../core/words/say.js";
-import { inLanguage, worded } from "../core/words/say.js";
+import { inLanguage, type Worded, worded } from "../core/words/say.js";
 import { type Lesson, lessonsOf } from "../learning/lessons.js";
 import { askOf, iso } from "./asks.js";
 import { type Relay, relaysOf } from "./relays.js";
@@ -123,21 +120,15 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     const { path } = task;
     const seq = run.seq - events.length + index + 1;
     if (task.asked) asks.set(path, task.ask && { ...askOf(task, task.ask), ...worded(task.ask.message) });
-    const ask =
-      notifies &&
-      (event.type === "ask.opened" || event.type === "ask.escalated") &&
-      task.ask &&
-      askOf(task, task.ask);
+    const isPut = notifies && (event.type === "ask.opened" || event.type === "ask.escalated");
+    const ask = isPut && task.ask && askOf(task, task.ask);
     if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
     if (task.kind === "tool") {
       if (event.type === "ask.closed" && event.verdict === "rejected")
         rejections.push(...rejectionRowOf(task));
       // After a restore, a person may report a write that this journal never attempted.
-      if (
-        task.businessKey !== undefined &&
-        (task.attempts > 0 || (task.end?.status === "done" && !task.end.replayOf && !task.rehearsed))
-      )
-        keyed.add(task);
+      const isReported = task.end?.status === "done" && !task.end.replayOf && !task.rehearsed;
+      if (task.businessKey !== undefined && (task.attempts > 0 || isReported)) keyed.add(task);
       if (task.unchecked !== undefined && (task.end || task.phase !== "finishing"))
         checked.push({ path, attempt: task.unchecked });
     }

@@ -1,5 +1,4 @@
-import type { Lack } from "../core/endings.js";
-import { lackOf } from "../core/endings.js";
+import { type Lack, lackOf } from "../core/endings.js";
 import { preview } from "../core/json.js";
 import { wasMadeGood } from "../core/kinds/team/missing.js";
 import { editOf } from "../core/kinds/tool/edits.js";

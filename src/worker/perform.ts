@@ -1,8 +1,7 @@
 /** The worker's own app, which does each task as a run and says how it ended. */
 
 import { ConvokeError, type Failure, messageOf } from "../core/errors.js";
-import type { Json } from "../core/json.js";
-import { toJson } from "../core/json.js";
+import { type Json, toJson } from "../core/json.js";
 import { say } from "../core/words/say.js";
 import { checkRunnable } from "../define/config.js";
 import type { Runnable } from "../define/runnable.js";

@@ -1,5 +1,4 @@
-import type { Failure } from "../errors.js";
-import { newFailure } from "../errors.js";
+import { type Failure, newFailure } from "../errors.js";
 import type { FailedAttempt, TaskEvent } from "../events.js";
 import { dequeue } from "../policy/lanes.js";
 import { charge } from "../policy/reservations.js";

@@ -1,5 +1,4 @@
-import type { Failure } from "../errors.js";
-import { newFailure } from "../errors.js";
+import { type Failure, newFailure } from "../errors.js";
 import type { AskOpened, Event } from "../events.js";
 import type { Json } from "../json.js";
 import type { Audience } from "../spec.js";

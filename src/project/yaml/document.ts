@@ -1,5 +1,14 @@
-import type { ErrorCode as YamlCode } from "yaml";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  parseDocument,
+  visit,
+  type ErrorCode as YamlCode,
+} from "yaml";
 import { ConvokeError, messageOf } from "../../core/errors.js";
 import { isObject, type JsonObject, toJson } from "../../core/json.js";
 import type { Trail } from "../../schemas/options.js";

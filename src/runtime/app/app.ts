@@ -20,12 +20,14 @@ import { cancelAbandoned } from "../kinds/tool/callback.js";
 import type { Host, Services } from "../services.js";
 import type { Unattached } from "./attach.js";
 import { decideAsk, findAsk, type Ruling } from "./decisions.js";
-import type { ContractView, CostOptions, Period } from "./options.js";
 import {
+  type ContractView,
+  type CostOptions,
   checkCall,
   type Decider,
   firstDayOf,
   type Page,
+  type Period,
   paging,
   type RunSearch,
   type Scoped,

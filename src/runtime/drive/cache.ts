@@ -5,8 +5,7 @@ import { canonical, type Json } from "../../core/json.js";
 import { plansAbove } from "../../core/kinds/graph/place.js";
 import { isTry } from "../../core/kinds/review/tries.js";
 import { CAPS } from "../../core/policy/trust.js";
-import type { RunState } from "../../core/state.js";
-import { lineage, type Task } from "../../core/state.js";
+import { delegatorOf, lineage, type RunState, type Task } from "../../core/state.js";
 import type { Words } from "../../core/words/say.js";
 import type { Runnable } from "../../define/runnable.js";
 import { partsOfBrief } from "../../prompts/brief.js";
@@ -36,7 +35,9 @@ export async function lookUp(
       ? []
       : partsOfBrief(task, input).map((part) => ("words" in part ? part.words : part.text));
   const version = await versionOf(services, runnable, tenant);
-  const cacheKey = digest(canonical([version, audience, accountAbove(task), input, told, filesOf(task.run)]));
+  // A tool may see more under one agent's account than under another's.
+  const account = (task.rules.delegates ? task : delegatorOf(task))?.spec.account ?? null;
+  const cacheKey = digest(canonical([version, audience, account, input, told, filesOf(task.run)]));
   const entry = isBeingRedone(task) ? undefined : await store.cache.get(tenant, cacheKey);
   const age = entry ? clock.now() - entry.at : Number.POSITIVE_INFINITY;
   if (!entry || age >= cache.forMs + cache.staleMs) return { cacheKey };
@@ -55,11 +56,6 @@ const attached = new WeakMap<RunState, string>();
 /** A handle is only a name, and code can read any of the run's files. */
 function filesOf(run: RunState): string {
   return remembered(attached, run, () => digest(JSON.stringify([...run.files.values()])));
-}
-
-/** A tool may see more under one agent's account than under another's. */
-function accountAbove(task: Task): string | null {
-  return lineage(task).find(({ rules }) => rules.delegates)?.spec.account ?? null;
 }
 
 /** The cache would only give back the result that is in doubt. */

@@ -1,6 +1,5 @@
 import { A2A_PROTOCOL_VERSION, AgentCard } from "@a2a-js/sdk";
-import type { JsonSchema } from "../../core/json.js";
-import { isProse } from "../../core/json.js";
+import { isProse, type JsonSchema } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
 import { describeSchema } from "../../schemas/describe.js";
 import { Refusal } from "../http/errors.js";

@@ -3,8 +3,7 @@
 import { z } from "@hono/zod-openapi";
 import { READERS } from "../auth/auth.js";
 import type { Refusal } from "../http/errors.js";
-import type { Call } from "../http/route.js";
-import { type Route, route } from "../http/route.js";
+import { type Call, type Route, route } from "../http/route.js";
 import { chatRoutes } from "./chat.js";
 
 const PARSE_ERROR = -32700;

@@ -108,6 +108,7 @@ function withMethod(method: Address["method"]) {
 
 route.get = withMethod("get");
 route.post = withMethod("post");
+route.patch = withMethod("patch");
 route.delete = withMethod("delete");
 
 const ANYTHING = z.any();

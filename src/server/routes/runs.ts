@@ -1,12 +1,17 @@
 import { z } from "@hono/zod-openapi";
 import type * as api from "../api.js";
-import type { Reached } from "../auth/access.js";
-import { authorityOf, findReadable, readable, readableThread, steerable } from "../auth/access.js";
+import {
+  authorityOf,
+  findReadable,
+  type Reached,
+  readable,
+  readableThread,
+  steerable,
+} from "../auth/access.js";
 import { has, READERS } from "../auth/auth.js";
 import { runView, thenWait, WaitQuery } from "../background/outcomes.js";
 import { Refusal } from "../http/errors.js";
-import type { Call } from "../http/route.js";
-import { type Route, route } from "../http/route.js";
+import { type Call, type Route, route } from "../http/route.js";
 import {
   Label,
   Next,

@@ -12,9 +12,7 @@ import { NewThread, Next, PageQuery, pageOf, Thread } from "../schemas.js";
 const CURSOR = /^\d{1,15}\.[\w-]+$/;
 
 export const threadRoutes: readonly Route[] = [
-  route({
-    method: "post",
-    path: "/v1/threads",
+  route.post("/v1/threads", {
     name: "createThread",
     summary: "Begin a thread. A run in it sees the thread's earlier requests and answers.",
     roles: ["requester"],
@@ -24,9 +22,7 @@ export const threadRoutes: readonly Route[] = [
     // The server makes the id, so that nobody can come to own a thread that already has runs.
     handle: (call) => save(call, newThread(call, randomUUID())),
   }),
-  route({
-    method: "get",
-    path: "/v1/threads",
+  route.get("/v1/threads", {
     name: "listThreads",
     summary: "List the caller's threads and those shared with them, the most recently used first.",
     roles: READERS,
@@ -45,18 +41,14 @@ export const threadRoutes: readonly Route[] = [
       return { threads: items.map(viewOf), next };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/threads/{id}",
+  route.get("/v1/threads/{id}", {
     name: "getThread",
     summary: "Read a thread. Its runs are at /v1/runs?thread=ID.",
     roles: READERS,
     reply: Thread,
     handle: async (call) => viewOf(await readableThread(call, call.id)),
   }),
-  route({
-    method: "patch",
-    path: "/v1/threads/{id}",
+  route.patch("/v1/threads/{id}", {
     name: "updateThread",
     summary: "Rename a thread, or replace its members.",
     roles: ["requester"],

@@ -1,5 +1,4 @@
-import type { Lack } from "../../endings.js";
-import { lack, lackOf } from "../../endings.js";
+import { type Lack, lack, lackOf } from "../../endings.js";
 import { isBeneathGuard, nodeOf } from "../../state.js";
 import { failedWrites } from "../tool/writes.js";
 import { askedIn, turnsOf } from "./decide.js";

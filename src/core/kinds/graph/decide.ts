@@ -13,8 +13,7 @@ import {
   type PlanTask,
   type Task,
 } from "../../state.js";
-import type { Words } from "../../words/say.js";
-import { wordsOf } from "../../words/say.js";
+import { type Words, wordsOf } from "../../words/say.js";
 import { isLeftOut } from "../each/chains.js";
 import { sourceIn, stepTask } from "../team/planned.js";
 import { hasAnswer, joined, repliesIn } from "../team/replies.js";

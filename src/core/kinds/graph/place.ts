@@ -1,8 +1,7 @@
 import type { Json } from "../../json.js";
 import type { Position } from "../../references.js";
 import type { Step } from "../../spec.js";
-import type { PlanTask } from "../../state.js";
-import { lineage } from "../../state.js";
+import { lineage, type PlanTask } from "../../state.js";
 import type { GraphTask, Task } from "../index.js";
 
 /** Where a task stands in a flow or a plan. */

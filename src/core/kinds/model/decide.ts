@@ -3,8 +3,7 @@ import { fail, failLike } from "../../endings.js";
 import type { Event, Reading } from "../../events.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
-import type { Caller, Instant, ModelRole, ModelTask } from "../../state.js";
-import { newChild } from "../../state.js";
+import { type Caller, type Instant, type ModelRole, type ModelTask, newChild } from "../../state.js";
 import type { Task } from "../index.js";
 
 /** A model whose reply cannot be used is told why, and asked this many more times. */

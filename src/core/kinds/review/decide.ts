@@ -1,8 +1,7 @@
 import { fail, failLike } from "../../endings.js";
 import { newFailure } from "../../errors.js";
 import type { Event } from "../../events.js";
-import type { ReviewTask } from "../../state.js";
-import { newChild } from "../../state.js";
+import { newChild, type ReviewTask } from "../../state.js";
 import { checksOf, reasonsAgainst, triesOf } from "./tries.js";
 
 /** Runs a runnable that has checks: a try, its rules, then its reviewers, and on failure another try. */

@@ -1,9 +1,7 @@
-import type { Lack } from "../../endings.js";
-import { lack, lackOf } from "../../endings.js";
+import { type Lack, lack, lackOf } from "../../endings.js";
 import { engineCode } from "../../errors.js";
 import { canonical } from "../../json.js";
-import type { PlanTask } from "../../state.js";
-import { childOf, failureOf, isBeneathGuard, nodeOf } from "../../state.js";
+import { childOf, failureOf, isBeneathGuard, nodeOf, type PlanTask } from "../../state.js";
 import type { Task } from "../index.js";
 import { readingOf } from "../model/decide.js";
 import type { TeamTask } from "./index.js";

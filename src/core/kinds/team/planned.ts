@@ -1,5 +1,4 @@
-import type { Json } from "../../json.js";
-import { preview } from "../../json.js";
+import { type Json, preview } from "../../json.js";
 import type { Plan } from "../../plan.js";
 import { childOf, type GraphTask, outputOf, type PlanTask, type Task, type TeamTask } from "../../state.js";
 import { lookUpId } from "../look-ups.js";

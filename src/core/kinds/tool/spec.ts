@@ -1,5 +1,4 @@
-import type { Json } from "../../json.js";
-import { isObject } from "../../json.js";
+import { isObject, type Json } from "../../json.js";
 import type { NodeSpec, Task } from "../index.js";
 
 /** The arguments that come from the requester or tenant, which no model sees and no edit changes. */

@@ -1,5 +1,4 @@
-import type { Failure } from "../../../core/errors.js";
-import { newFailure } from "../../../core/errors.js";
+import { type Failure, newFailure } from "../../../core/errors.js";
 import type { Event, Reading } from "../../../core/events.js";
 import { isProse } from "../../../core/json.js";
 import { expectedOutput } from "../../../core/kinds/agent/duties.js";
