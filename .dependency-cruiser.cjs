@@ -1,5 +1,5 @@
 /** The parts of a feature that need the running engine are in the runtime's layer, though in the feature's folder. */
-const RUNTIME = "runtime|replay|(routing|learning)/runtime";
+const RUNTIME = "runtime|replay|(routing|learning|knowledge)/runtime";
 const besideRuntime = (feature) => `${feature}(?!/runtime)`;
 
 /** The folders of src/, from the top down. Each imports only from itself and from the layers beneath it. */
@@ -10,10 +10,11 @@ const LAYERS = [
   [RUNTIME],
   ["cluster", "remote", "connect"],
   ["define"],
+  [besideRuntime("knowledge")],
   ["store", "tools", "files", "time"],
   ["prompts"],
   ["planning", "views"],
-  [besideRuntime("learning")],
+  [besideRuntime("learning"), "search"],
   ["models", besideRuntime("routing"), "testing"],
   ["schemas", "http"],
   ["core"],

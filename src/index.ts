@@ -9,6 +9,7 @@ export type { Language } from "./core/words/say.js";
 export { type AgentOptions, agent } from "./define/agent.js";
 export { type Config, defineConfig } from "./define/config.js";
 export { type FlowBuilder, type FlowContext, type FlowOptions, flow } from "./define/flow.js";
+export { type KnowledgeOptions, type KnowledgeResult, knowledge } from "./define/knowledge.js";
 export { type PanelOptions, panel } from "./define/panel.js";
 export { type RemoteOptions, remote } from "./define/remote.js";
 export type {

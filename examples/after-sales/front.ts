@@ -1,20 +1,31 @@
-import { type Runnable, router, tool } from "convoke";
+import { flow, knowledge, type Runnable, router } from "convoke";
 import { z } from "zod";
 import { TERMS_REQUESTS } from "./requests.js";
 
-const TERMS = {
-  en: "A delivered order can be returned or exchanged once. The refund goes to the method that paid, or to one of your gift cards.",
-  zh: "已签收的订单可以退货或换货一次。退款会退回原支付方式，或退到您的礼品卡。",
+const policy = knowledge({
+  name: "policy",
+  description: "Searches the shop's published terms.",
+  from: new URL("./terms", import.meta.url),
+});
+
+const SILENT = {
+  en: "Our terms do not cover that. Tell us your order number, and we will look into it.",
+  zh: "我们的条款没有涉及这个问题。请告诉我们订单号，我们会为您查询。",
 };
 
-const terms = tool({
+/** Quotes the best passage, with its source. */
+const terms = flow({
   name: "return_terms",
   description: "States the shop's general terms for returns. It looks at no order.",
   examples: TERMS_REQUESTS,
-  effect: "read",
   input: z.string(),
-  run: (question) => (/\p{sc=Han}/u.test(question) ? TERMS.zh : TERMS.en),
-});
+})
+  .step("search", policy, { input: ({ input }) => ({ query: input, limit: 1 }) })
+  .returns(({ input, search }) => {
+    const [best] = search.passages;
+    if (best) return `${best.text} [${best.source}]`;
+    return /\p{sc=Han}/u.test(input) ? SILENT.zh : SILENT.en;
+  });
 
 /**
  * One door for every request. A return form fits only the `returns` team, and a bare question about the

@@ -59,7 +59,7 @@ export function reportOutcome(
 
 /** What a reader should know before relying on the answer. */
 export function caveatsOf(outcome: Omit<Outcome, "status">): Fields {
-  const { confidence = 1, writes, missing, doubts, dissent, alerts } = outcome;
+  const { confidence = 1, writes, missing, citations = [], doubts, dissent, alerts } = outcome;
   return {
     Confidence: confidence < 1 && String(confidence),
     Writes: listed(
@@ -68,6 +68,7 @@ export function caveatsOf(outcome: Omit<Outcome, "status">): Fields {
         `${tool}${replayed ? " (not made again)" : ""}${summary ? `: ${summary}` : ""}`,
     ),
     Missing: listed(missing, ({ path, message }) => `${path}: ${message}`),
+    Cites: listed(citations, ({ source }) => source),
     Doubts: listed(doubts, ({ path, confidence, reason }) => `${path} (${confidence}): ${reason}`),
     Dissent: listed(dissent, ({ member, panel, proposal }) => `${member}, on ${panel}: ${textOf(proposal)}`),
     Alerts: listed(alerts, ({ path, message }) => `${path}: ${message}`),

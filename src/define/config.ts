@@ -1,7 +1,6 @@
 import { ConvokeError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
-import { modelSettingsOf } from "../core/kinds/index.js";
-import { embeddingsOf } from "../core/kinds/router/picks.js";
+import { embeddingsOf, modelSettingsOf } from "../core/kinds/index.js";
 import type { Limits, NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import { type ModelConfig, settingsOf } from "../models/config.js";
@@ -33,7 +32,7 @@ export interface Config {
   readonly cheapModel?: string;
   /** By name. They are kept by every process that drives all runs, such as `serve` and `worker`. */
   readonly schedules?: Readonly<Record<string, Schedule>>;
-  /** Embedding models by alias, for routers. */
+  /** Embedding models by alias, for routers and knowledge. */
   readonly embeddings?: Readonly<Record<string, EmbeddingConfig>>;
   /** False stops records and corrections from being kept or used. */
   readonly learning?: boolean;
@@ -170,7 +169,7 @@ export function modelsOf(node: NodeSpec, cheapModel: string | undefined): string
   return settings ? [settings.model, settings.cheapModel ?? cheapModel ?? []].flat() : [];
 }
 
-/** The form of every model, used or not, and the key of each embedding model that a router names. */
+/** The form of every model, used or not, and the key of each embedding model that a runnable names. */
 export async function checkModelForms(config: Config, all: readonly Runnable[]): Promise<void> {
   const { models = {}, embeddings = {} } = config;
   for (const [name, model] of Object.entries(models)) settingsOf(name, model);

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { isObject, type Json } from "../core/json.js";
 import type { FunctionName, NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
+import type { Folder } from "../knowledge/settings.js";
 import type { Bid } from "../routing/auction.js";
 import type { Schema } from "../schemas/schema.js";
 import type { Destination } from "./endpoint.js";
@@ -28,6 +29,8 @@ export interface Code {
   readonly unusable?: string;
   /** Where its work is sent, which its functions' source does not show. It may hold keys: only a digest is stored. */
   readonly target?: object;
+  /** What a `knowledge()` tool searches. */
+  readonly folder?: Folder;
   /** What `check` should mention, though nothing is wrong. */
   readonly notes?: readonly string[];
   /** Lets go of what it holds open, when an app that has it closes. */

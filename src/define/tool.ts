@@ -113,7 +113,7 @@ export function tool<
 export function toolOf<Given, Input, Result, Output, Bound extends string>(
   where: string,
   options: Omit<ToolOptions<Given, Input, Result, Output, Bound>, "run">,
-  own: Pick<ToolSpec, "remote" | "declines">,
+  own: Pick<ToolSpec, "remote" | "declines" | "knowledge">,
   functions: Functions,
 ): Runnable<Unbound<Given, Bound>, Output> {
   const {

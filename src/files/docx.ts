@@ -6,6 +6,7 @@ import { tableOf } from "./table.js";
 interface Element {
   readonly type: string;
   readonly value?: string;
+  readonly styleName?: string | null;
   readonly checked?: boolean;
   readonly colSpan?: number;
   readonly rowSpan?: number;
@@ -18,15 +19,15 @@ interface Document extends Element {
 
 const ENDINGS: Readonly<Record<string, string>> = { tab: "\t", paragraph: "\n", break: "\n" };
 
-export async function readDocx(name: string, data: Uint8Array): Promise<string> {
+export async function readDocx(name: string, data: Uint8Array, outlined = false): Promise<string> {
   const parts = unpack(name, data);
-  const body = await bodyOf(name, parts);
+  const body = await bodyOf(name, parts, outlined);
   const text = [
     ...(await marginsOf(name, parts, "header")),
     body,
     ...(await marginsOf(name, parts, "footer")),
   ];
-  return text.join("\n").replace(/\n{2,}/g, "\n");
+  return outlined ? text.join("\n") : text.join("\n").replace(/\n{2,}/g, "\n");
 }
 
 /** A letterhead or terms may stand only here. Mammoth reads neither, so each is handed to it as a body. */
@@ -45,18 +46,18 @@ async function marginsOf(name: string, parts: Parts, kind: "header" | "footer"):
   return texts;
 }
 
-async function bodyOf(name: string, parts: Parts): Promise<string> {
+async function bodyOf(name: string, parts: Parts, outlined = false): Promise<string> {
   let text = "";
   // Its plain text drops notes and a table's empty cells, so the tree is read. Nothing is left to convert.
   const transformDocument = (document: Document): Document => {
-    text = textOf(name, document);
+    text = textOf(name, document, outlined);
     return { ...document, children: [] };
   };
   await mammoth.convertToHtml({ buffer: repack(parts) }, { transformDocument });
   return text;
 }
 
-function textOf(name: string, document: Document): string {
+function textOf(name: string, document: Document, outlined: boolean): string {
   const read = (element: Element): string => {
     const { type, value = "", checked, children = [] } = element;
     if (type === "checkbox") return checked ? "[x]" : "[ ]";
@@ -70,7 +71,15 @@ function textOf(name: string, document: Document): string {
     });
     return `${title}\n${text}\n`;
   };
-  return read(document);
+  if (!outlined) return read(document);
+  return (document.children ?? []).map((block) => marked(block, read(block))).join("\n");
+}
+
+/** Word keeps these styles' English names in every language. */
+function marked({ styleName }: Element, text: string): string {
+  const [style, level = "0"] = /^(?:title|heading ([1-5]))$/i.exec(styleName ?? "") ?? [];
+  if (!style || !text.trim()) return text.replace(/^#/gm, " #");
+  return `${"#".repeat(Number(level) + 1)} ${text.trim().replace(/\s+/g, " ")}\n`;
 }
 
 /** A merged cell is one element. Its text goes in its first place, so that the cells beside it keep their columns. */

@@ -1,12 +1,12 @@
 import { labelToName } from "@exodus/bytes/encoding.js";
 import { ConvokeError, messageOf } from "../core/errors.js";
 import { MAX_FILE_BYTES, tooLarge } from "./limits.js";
-import type { FileInput } from "./read.js";
+import type { FileRequest } from "./read.js";
 import { decode } from "./text.js";
 
 export type Content = { readonly text: string; readonly title?: string } | { readonly unread: string };
 
-type Reader = (file: FileInput) => Promise<{ text: string; title?: string }>;
+type Reader = (file: FileRequest) => Promise<{ text: string; title?: string }>;
 
 /** The readers that only the child process has, by the ending of a file's name. */
 export type PackedReaders = Readonly<Record<string, Reader>>;
@@ -51,12 +51,12 @@ export function formatOf(name: string): Format {
   if (format) return format;
   throw new ConvokeError(
     "bad-input",
-    `${name} is not a kind of file that can be attached. Save it as one of: ${Object.keys(FORMATS).join(" ")}`,
+    `${name} is not a kind of file that Convoke reads. Save it as one of: ${Object.keys(FORMATS).join(" ")}`,
   );
 }
 
 /** Throws for what the sender can put right. A file that is damaged, locked or a picture is marked unread. */
-export async function contentOf(file: FileInput, readers: PackedReaders = {}): Promise<Content> {
+export async function contentOf(file: FileRequest, readers: PackedReaders = {}): Promise<Content> {
   if (file.data.length === 0) return { unread: "It is empty." };
   const read = formatOf(file.name).read ?? readers[endingOf(file.name)];
   if (!read) throw new Error(`${file.name} must be read in the child process.`);
@@ -65,7 +65,7 @@ export async function contentOf(file: FileInput, readers: PackedReaders = {}): P
     if (text.length > MAX_FILE_BYTES) throw tooLarge(`The text of ${file.name}`);
     return text.trim() === ""
       ? { unread: "It holds no text. It may be empty, or a scan." }
-      : { text: text.trim(), title };
+      : { text: file.outlined ? text : text.trim(), title };
   } catch (error) {
     if (error instanceof ConvokeError) throw error;
     return { unread: `It is damaged, or locked with a password: ${messageOf(error).slice(0, 200)}` };
@@ -78,7 +78,7 @@ const FIXES = {
   nul: 'Remove it. If the file is UTF-16 with no byte-order mark, give the encoding "utf-16le" (--encoding utf-16le).',
 };
 
-function textOf({ name, data, encoding }: FileInput): string {
+function textOf({ name, data, encoding }: FileRequest): string {
   if (encoding !== undefined && !labelToName(encoding)) {
     throw new ConvokeError(
       "bad-input",

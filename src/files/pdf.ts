@@ -14,7 +14,7 @@ class BinaryDataFactory {
 }
 
 /** Text only: nothing in the file is run. A page with none says so, unless they all have none. */
-export async function readPdf(data: Uint8Array): Promise<string> {
+export async function readPdf(data: Uint8Array, outlined = false): Promise<string> {
   const options = { BinaryDataFactory, cMapPacked: true, isEvalSupported: false, verbosity: 0 };
   const pdf = await getDocumentProxy(new Uint8Array(data), options);
   try {
@@ -24,6 +24,7 @@ export async function readPdf(data: Uint8Array): Promise<string> {
       pages.push([text.trim(), ...new Set(notes.flatMap(filledIn))].join("\n").trim());
     }
     if (!pages.some(Boolean)) return "";
+    if (outlined) return pages.map((page) => page.replaceAll("\f", "\n")).join("\f");
     return pages
       .map((page, index) => page || `[Page ${index + 1} has no text. It may be a scan.]`)
       .join("\n\n");

@@ -1,5 +1,5 @@
 import type { Attachment } from "../core/attachments.js";
-import { contentOf, formatOf } from "./formats.js";
+import { type Content, contentOf, formatOf } from "./formats.js";
 import { MAX_FILE_BYTES, tooLarge } from "./limits.js";
 
 export interface FileInput {
@@ -10,10 +10,19 @@ export interface FileInput {
   readonly encoding?: string;
 }
 
+export interface FileRequest extends FileInput {
+  /** Asks for Markdown's marks before a document's headings, and a form feed between a PDF's pages. */
+  readonly outlined?: boolean;
+}
+
 export async function readAttachment({ name: given, data, encoding }: FileInput): Promise<Attachment> {
   // A name goes into a handle, which has to read the same inside JSON.
   const name = given.normalize("NFC").replace(/["\\[\]]/g, "_");
   if (data.length > MAX_FILE_BYTES) throw tooLarge(name);
-  const read = data.length <= formatOf(name).harmless ? contentOf : (await import("./apart.js")).readApart;
-  return { name, ...(await read({ name, data, encoding })) };
+  return { name, ...(await readContent({ name, data, encoding })) };
+}
+
+export async function readContent(file: FileRequest): Promise<Content> {
+  const isHarmless = file.data.length <= formatOf(file.name).harmless;
+  return isHarmless ? contentOf(file) : (await import("./apart.js")).readApart(file);
 }

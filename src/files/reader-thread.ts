@@ -8,8 +8,10 @@ export type Result = { readonly content: Content } | { readonly code: ErrorCode;
 
 const READERS: PackedReaders = {
   ".xlsx": async ({ name, data }) => (await import("./xlsx.js")).readXlsx(name, data),
-  ".docx": async ({ name, data }) => ({ text: await (await import("./docx.js")).readDocx(name, data) }),
-  ".pdf": async ({ data }) => ({ text: await (await import("./pdf.js")).readPdf(data) }),
+  ".docx": async ({ name, data, outlined }) => ({
+    text: await (await import("./docx.js")).readDocx(name, data, outlined),
+  }),
+  ".pdf": async ({ data, outlined }) => ({ text: await (await import("./pdf.js")).readPdf(data, outlined) }),
 };
 
 parentPort?.on("message", async (file: FileInput) => parentPort?.postMessage(await tryRead(file)));

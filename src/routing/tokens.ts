@@ -1,5 +1,5 @@
 /** Scripts that put no space between words. Each of their characters is a token. */
-const UNSPACED =
+export const UNSPACED =
   "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}";
 const TOKEN = new RegExp(`[${UNSPACED}]|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+|[\\p{Sc}\\p{So}]`, "gv");
 const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "v");

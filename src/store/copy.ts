@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { ConvokeError } from "../core/errors.js";
 import { tablesOf } from "./formats/migrations.js";
+import { indexCopiedEntries } from "./search/entries.js";
+import { SQLITE_INDEX } from "./search/tables.js";
 import { isPostgres, withoutPassword } from "./sql/postgres-address.js";
 import type { Db } from "./sql/prepared.js";
 import { openStore } from "./store.js";
@@ -35,7 +37,9 @@ export async function copyStore(from: string, to: string): Promise<Record<string
 
 async function copyAll(reader: Db, writer: Db): Promise<Record<string, number>> {
   await assertUnused(reader);
-  const tables = (await tablesOf(reader)).filter((table) => table !== "store_format");
+  const tables = (await tablesOf(reader)).filter(
+    (table) => table !== "store_format" && !table.startsWith(SQLITE_INDEX),
+  );
   // Counting a large table in SQLite leaves this transaction idle.
   await sql`set local idle_in_transaction_session_timeout = 0`.execute(writer);
   await sql`lock table ${sql.join(tables.map(sql.table))} in exclusive mode`.execute(writer);
@@ -57,6 +61,7 @@ async function copyAll(reader: Db, writer: Db): Promise<Record<string, number>> 
       );
     counts[table] = has;
   }
+  await indexCopiedEntries(writer);
   return counts;
 }
 

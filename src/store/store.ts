@@ -18,6 +18,8 @@ import { type Registry, registry, reviseRegistry } from "./remote/agents.js";
 import { attempts } from "./remote/attempts.js";
 import { queueTasks } from "./remote/queue-tasks.js";
 import { schedules } from "./schedules.js";
+import { knowledgeFiles } from "./search/knowledge-files.js";
+import { search } from "./search/search.js";
 import { feedback } from "./server/feedback.js";
 import { apiKeys } from "./server/keys.js";
 import { notices } from "./server/notices.js";
@@ -69,6 +71,8 @@ function storeOn(database: Database) {
     registry: registry(db),
     schedules: schedules(db),
     relays: relays(db),
+    search: search(db),
+    knowledgeFiles: knowledgeFiles(db),
     templates: templates.bind(undefined, db),
     forget: forget.bind(undefined, db),
     rejectionsOf: rejectionsOf.bind(undefined, db),

@@ -16,6 +16,7 @@ import {
 } from "../core/state.js";
 import { inLanguage, type Language, say } from "../core/words/say.js";
 import { compact, iso, openAsks } from "./asks.js";
+import { citationsOf } from "./citations.js";
 import { confidenceOf, planView, summaryOf, taskStatus, taskView } from "./tasks.js";
 import { dissentOf, doubtOf, groundsOf } from "./trust.js";
 import type { Link, Missing, Outcome, Trace, Waiting, Write } from "./types.js";
@@ -65,6 +66,7 @@ function standing(run: RunState, language?: Language): Omit<Outcome, "id" | "sta
     chain: links.map((link) => linkOf(link, language)),
     confidence: root && confidenceOf(root),
     sources: links.filter((link) => grounds.has(link) && link.end?.status === "done").map(({ path }) => path),
+    citations: citationsOf(run),
     doubts: [...grounds].flatMap((ground) => doubtOf(ground, language)),
     dissent: tasks.flatMap(dissentOf),
     alerts: run.alerts.map((alert) => ({ ...alert, message: say(alert.message, language) })),

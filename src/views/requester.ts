@@ -150,6 +150,7 @@ function shownStanding(reader: Reader, run: RunState, standing: Standing): Stand
     ),
     confidence,
     sources,
+    citations: standing.citations?.map(({ source, path }) => ({ source, path })),
     doubts: standing.doubts.map(({ path, member, confidence }) => ({
       path,
       member,

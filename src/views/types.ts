@@ -32,11 +32,21 @@ interface Standing<Output> {
   readonly confidence?: number;
   /** The paths of the links in the chain that the output rests on. */
   readonly sources: readonly string[];
+  /** The passages that the output cites. Present if a `knowledge()` tool found any. */
+  readonly citations?: readonly Citation[];
   /** The doubtful or stale results that the output rests on. */
   readonly doubts: readonly Doubt[];
   readonly dissent: readonly Dissent[];
   readonly alerts: readonly { readonly path: string; readonly code: string; readonly message: string }[];
   readonly usage: Usage;
+}
+
+export interface Citation {
+  readonly source: string;
+  /** Of the search that found it. */
+  readonly path: string;
+  /** Left out beneath an output guard, and for a requester. */
+  readonly text?: string;
 }
 
 export interface Doubt {

@@ -49,3 +49,13 @@ it.each([
   const { run } = await runOnce(frontDoor(returns, tickets), text, { models: { desk } }, start);
   expect((await run.trace()).tasks[0].routing).toMatchObject({ stage, choice });
 });
+
+it.each([
+  ["What is your return policy?", "en.md > Returns and exchanges"],
+  ["退货政策是什么？", "zh.md > 退货与换货政策"],
+])("%s is answered from the published terms, with no model", async (question, source) => {
+  const { returns } = createDesk(openShop(":memory:", readRecords(dataFile)));
+  const { outcome } = await runOnce(frontDoor(returns), question, {}, { requester: customer(from) });
+  expect(outcome.citations).toMatchObject([{ source }]);
+  expect(outcome.output).toBe(`${outcome.citations[0].text} [${source}]`);
+});

@@ -202,6 +202,7 @@ export const en = {
   change: { kept: "Kept", added: "New", changed: "Changed", again: "Again", dropped: "Dropped" },
   caveat: {
     writes: "Changes that were made",
+    citations: "Passages that the answer cites",
     replayed: "(not made by this run)",
     missing: "Missing from this answer",
     doubts: "This rests on doubtful results",

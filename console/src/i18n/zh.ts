@@ -198,6 +198,7 @@ export const zh: Translation<typeof en> = {
   change: { kept: "保留", added: "新增", changed: "有改动", again: "重试", dropped: "已放弃" },
   caveat: {
     writes: "已执行的变更",
+    citations: "回答引用的段落",
     replayed: "（并非本次运行所执行）",
     missing: "答复缺少以下内容",
     doubts: "答复依据了存疑的结果",

@@ -23,6 +23,7 @@ export function Caveats({ run }: { run: Trace }) {
   return (
     <>
       <Writes run={run} />
+      <Citations run={run} />
       <List title={t("caveat.missing")} items={run.missing.map(saying)} />
       <List
         title={t("caveat.doubts")}
@@ -54,6 +55,16 @@ export function Writes({ run }: { run: Trace }) {
   return <List tone="info" title={t("caveat.writes")} items={items} />;
 }
 
+function Citations({ run }: { run: Trace }) {
+  const { t } = useTranslation();
+  const items = (run.citations ?? []).map(({ source, path, text = "" }) => ({
+    path,
+    member: source,
+    body: <Text text={text} />,
+  }));
+  return <List tone="info" title={t("caveat.citations")} items={items} />;
+}
+
 interface ListProps {
   readonly title: string;
   readonly items: readonly Caveat[];
@@ -67,7 +78,7 @@ function List({ title, items, tone = "warn" }: ListProps) {
       <strong>{title}</strong>
       <Some items={items}>
         {({ path, member, body }) => (
-          <div key={path}>
+          <div key={`${path} ${member}`}>
             <TaskLink path={path}>{member}</TaskLink> {body}
           </div>
         )}

@@ -70,3 +70,8 @@ export function modelSettingsOf(node: NodeSpec): ModelSettings | undefined {
   const rules: NodeRules<NodeSpec> = KINDS[node.kind];
   return rules.model(node);
 }
+
+export function embeddingsOf(node: NodeSpec): string | undefined {
+  const rules: NodeRules<NodeSpec> = KINDS[node.kind];
+  return rules.embeddings?.(node);
+}

@@ -85,6 +85,8 @@ export interface NodeRules<Own> {
   parts(spec: Own): readonly string[];
   /** The model that it calls itself. */
   model(spec: Own): ModelSettings | undefined;
+  /** The alias of the embedding model that it calls. */
+  embeddings?(spec: Own): string | undefined;
   /** Tokens for one run of it. `steps` is the number of turns that a plan expects. */
   estimate(spec: Own, part: (name: string) => { spec: NodeSpec; tokens: number }, steps?: number): number;
 }

@@ -37,6 +37,7 @@ export async function readYamlConfig(file: string): Promise<ReadConfig> {
   const { module, mcpServers, ...top } = topOf(yaml);
   const definitions = new Definitions(
     yaml,
+    dirname(file),
     await moduleOf(file, yaml, module),
     await connected(file, yaml, mcpServers),
   );

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { suggest } from "../../core/errors.js";
 import { isList, isObject, type Json, type JsonObject } from "../../core/json.js";
 import { isRunnable, type Runnable } from "../../define/runnable.js";
@@ -32,6 +33,7 @@ export class Definitions {
 
   constructor(
     private readonly yaml: YamlFile,
+    private readonly folder: string,
     private readonly module?: Module,
     connected: readonly Runnable[] = [],
   ) {
@@ -129,6 +131,8 @@ export class Definitions {
         const isStep = isList(steps) && steps.some((step) => isObject(step) && step.name === name);
         return !isStep && typeof exported === "function" ? exported : name;
       }
+      case "path":
+        return name && resolve(this.folder, name);
       case "model":
         return isObject(exported) && "specificationVersion" in exported ? exported : name;
     }

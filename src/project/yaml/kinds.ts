@@ -4,6 +4,7 @@ import { AGENT_RULES, agent } from "../../define/agent.js";
 import { COMMON_RULES } from "../../define/common.js";
 import { FLOW_RULES, flow } from "../../define/flow.js";
 import { EACH_RULES } from "../../define/flow-spec.js";
+import { KNOWLEDGE_RULES, knowledge } from "../../define/knowledge.js";
 import * as is from "../../define/options.js";
 import { PANEL_RULES, panel } from "../../define/panel.js";
 import { REMOTE_RULES, remote } from "../../define/remote.js";
@@ -29,6 +30,7 @@ const BUILT: is.Rules = {
 /** By the top-level key that holds them. A new kind of runnable needs only its line here. */
 export const KINDS: Readonly<Record<string, Kind>> = {
   tools: { name: "tool", make: toolOrHttpTool, rules: { ...COMMON_RULES, ...TOOL_RULES } },
+  knowledge: { name: "knowledge", make: knowledge, rules: KNOWLEDGE_RULES },
   remotes: { name: "remote", make: remote, rules: { ...COMMON_RULES, ...REMOTE_RULES } },
   agents: { name: "agent", make: agent, rules: { ...COMMON_RULES, ...AGENT_RULES } },
   flows: { name: "flow", make: flowOf, rules: { ...COMMON_RULES, ...FLOW_RULES, ...BUILT } },

@@ -1,5 +1,5 @@
 import { ConvokeError, messageOf } from "../../core/errors.js";
-import { embeddingsOf } from "../../core/kinds/router/picks.js";
+import { embeddingsOf } from "../../core/kinds/index.js";
 import type { CallUsage } from "../../core/model.js";
 import { reachableFrom } from "../../define/catalog.js";
 import { CONFIG_RULES, type Config, checkConfig, modelsOf } from "../../define/config.js";

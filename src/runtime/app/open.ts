@@ -100,7 +100,10 @@ export async function check(config: Config): Promise<{ notes: string[] }> {
   await checkModelForms(config, catalog.all());
   await verifyGrants(catalog.all(), accounts);
   if (config.schedules) await (await import("./schedules.js")).checkSchedules({ config, catalog });
-  return { notes: catalog.all().flatMap(({ code }) => code.notes ?? []) };
+  const notes = catalog.all().flatMap(({ code }) => code.notes ?? []);
+  for (const folder of catalog.all().flatMap(({ code }) => code.folder ?? []))
+    notes.push(...(await (await import("../../knowledge/folder.js")).checkFolder(folder)));
+  return { notes };
 }
 
 export function assemble(config: Config, clock: Clock): Omit<Services, "store" | "remotes"> {

@@ -3,7 +3,7 @@
 import { remembered } from "../../core/collections/maps.js";
 import { digest } from "../../core/digest.js";
 import { isObject } from "../../core/json.js";
-import { embeddingsOf } from "../../core/kinds/router/picks.js";
+import { embeddingsOf } from "../../core/kinds/index.js";
 import type { NodeSpec } from "../../core/spec.js";
 import { reachableFrom } from "../../define/catalog.js";
 import { type Config, modelsOf } from "../../define/config.js";
@@ -64,7 +64,7 @@ function modelsBehind(spec: NodeSpec, { models = {}, embeddings = {}, cheapModel
   return found;
 }
 
-function describeModel(config: unknown): unknown {
+export function describeModel(config: unknown): unknown {
   if (!isObject(config)) {
     const variable = providers.get(String(config).replace(/\/.*/, ""))?.baseURLVariable;
     return [config, variable && process.env[variable]];

@@ -1,6 +1,7 @@
 import { RECORDS_BY_PERSON } from "../records.js";
 import { REJECTIONS_TABLE } from "../rejections.js";
 import { REMOTE_TABLES } from "../remote/tables.js";
+import { createSearchTables } from "../search/tables.js";
 import { SERVER_TABLES } from "../server/tables.js";
 import type { Db } from "../sql/prepared.js";
 import { UNCHECKED_TABLE } from "../unchecked.js";
@@ -110,6 +111,7 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     "alter table examples add column person text not null default ''",
     "alter table examples add column opinion integer not null default 0",
     ...REJECTIONS_TABLE,
+    createSearchTables,
     "alter table runs add column delegated integer not null default 0",
     `update runs set delegated = 1 where id like 'k-%' and exists (select 1 from journal
       where run = runs.key and events like '[{"type":"run.started",%"chain":{"id":"%","depth":%')`,

@@ -1,9 +1,10 @@
 import type { RunStatus } from "../../core/state.js";
 import type { RemoteTables } from "../remote/tables.js";
+import type { SearchTables } from "../search/tables.js";
 import type { ServerTables } from "../server/tables.js";
 
 /** Times are milliseconds since the epoch. Users' text is stored as JSON, which escapes NULs. */
-export interface Tables extends ServerTables, RemoteTables {
+export interface Tables extends ServerTables, RemoteTables, SearchTables {
   store_format: { version: number };
   specs: { tenant: string; hash: string; body: string };
   runs: RunRow;

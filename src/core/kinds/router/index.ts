@@ -80,6 +80,7 @@ export const router: RunnableKind<RouterTask> = {
   },
   parts: (spec) => spec.members,
   model: (spec) => spec.chooser,
+  embeddings: ({ embeddings }) => embeddings,
   estimate: ({ chooser, members }, part) =>
     (chooser ? TOKENS_PER_CALL : 0) + Math.max(0, ...members.map((name) => part(name).tokens)),
 };

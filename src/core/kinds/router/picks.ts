@@ -1,7 +1,6 @@
 import { isObject, type Json } from "../../json.js";
 import { outputOf, type RouterTask, type Task } from "../../state.js";
 import { type Language, say, type Words } from "../../words/say.js";
-import type { NodeSpec } from "../index.js";
 
 export type Stage = "rules" | "classifier" | "model" | "auction" | "person";
 
@@ -50,9 +49,4 @@ export function outputIn(task: Task, language?: Language): Json | undefined {
   const output = outputOf(task);
   const isStage = task.parent?.kind === "router" && !isWork(task) && isPick(output);
   return isStage ? { ...output, reason: say(output.reason, language) } : output;
-}
-
-/** The embedding model that a node routes with, if any. */
-export function embeddingsOf(node: NodeSpec): string | undefined {
-  return node.kind === "router" ? node.embeddings : undefined;
 }

@@ -23,6 +23,8 @@ export interface ToolSpec extends Common, Attempts {
     /** It joined through the API, so no process has code for it. */
     readonly registered?: true;
   };
+  /** Present where it searches a folder. `embeddings` names the model that helps. */
+  readonly knowledge?: { readonly embeddings?: string };
   /** For a remote agent: the work that it must hand back. */
   readonly declines?: string;
   /** Arguments that Convoke fills in. They are not in `input`, so no model is shown them. */
@@ -80,6 +82,7 @@ export const tool: RunnableKind<ToolTask> = {
   }),
   parts: (spec) => spec.fallbacks,
   model: () => undefined,
+  embeddings: ({ knowledge }) => knowledge?.embeddings,
   estimate: () => 0,
 };
 

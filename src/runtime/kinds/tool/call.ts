@@ -10,6 +10,7 @@ import type { ToolContext } from "../../../define/tool.js";
 import type { RemoteReply } from "../../../remote/types.js";
 import { declaredBy, failWith, isUnauthorized } from "../../../tools/failures.js";
 import type { Attempt, Result } from "../../drive/attempt.js";
+import type { Reservations } from "../../drive/reservations.js";
 import { codeFor } from "../../members.js";
 import type { Services } from "../../services.js";
 import { contextOf, failureFrom, invoke } from "../../user-code.js";
@@ -17,8 +18,15 @@ import { claimKey } from "./business-key.js";
 import { assertPermitted } from "./gates.js";
 import { checkResult, type RawResult, recordOf } from "./result.js";
 
+const loadKnowledge = () => import("../../../knowledge/runtime/search.js");
+
 /** The gateway that every tool call passes through, be its code here or in a remote agent. Never throws. */
-export async function callTool(services: Services, task: ToolTask, attempt: Attempt): Promise<Result> {
+export async function callTool(
+  services: Services,
+  task: ToolTask,
+  attempt: Attempt,
+  reservations: Reservations,
+): Promise<Result> {
   const { path, spec } = task;
   const writes = spec.effect !== "read";
   let entered = false;
@@ -31,8 +39,13 @@ export async function callTool(services: Services, task: ToolTask, attempt: Atte
     assertPermitted(services, task, tool);
     const instead = task.businessKey === undefined ? undefined : await claimKey(services, task, attempt);
     if (instead) return instead;
+    const { folder } = tool.code;
+    const search =
+      folder && (await (await loadKnowledge()).readySearch(services, reservations, task, attempt, folder));
     attempt.begin(spec.timeoutMs, writes);
-    const reply = await (spec.remote ? send : run)(services, task, attempt, enter);
+    const reply = search
+      ? { output: await search() }
+      : await (spec.remote ? send : run)(services, task, attempt, enter);
     if ("accepted" in reply) {
       const until = services.clock.now() + (spec.remote?.deadlineMs ?? 0);
       return { event: { type: "attempt.accepted", path, at: reply.accepted.at, until } };
