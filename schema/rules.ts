@@ -13,6 +13,11 @@ const SCHEMA: JsonSchema = {
   description: "A JSON Schema, or the name of a schema that the module exports.",
 };
 
+const TEXT: JsonSchema = {
+  type: "string",
+  description: "Text, or the name of a function that the module exports.",
+};
+
 /** Rules that are used in many places, and written once. */
 const SHARED = {
   duration: is.duration,
@@ -30,7 +35,7 @@ export const DEFINITIONS = Object.fromEntries(
 export function mapping(rules: is.Rules, own: Record<string, JsonSchema> = {}): JsonSchema {
   const described = Object.entries(rules).map(([key, rule]) => [
     key,
-    own[key] ?? (rule.names === "schema" ? SCHEMA : schemaOf(rule, key)),
+    own[key] ?? (rule.names === "schema" ? SCHEMA : rule.names === "text" ? TEXT : schemaOf(rule, key)),
   ]);
   const required = Object.keys(rules).filter((key) => rules[key]?.required);
   return {

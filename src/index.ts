@@ -17,6 +17,7 @@ export type {
   CacheOptions,
   Duration,
   Guards,
+  Instructions,
   Rule,
   RunContext,
   Runnable,

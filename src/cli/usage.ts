@@ -51,6 +51,8 @@ const request = [
   new Option("--usd <amount>", "the budget in US dollars").argParser(amount),
   new Option("--requester <id>", "who is asking (default: nobody, with every scope)"),
   new Option("--scopes <list>", "what the requester may have done, separated by commas"),
+  new Option("--context <json>", "a JSON object for instructions, tools and guards, or its file"),
+  new Option("--time-zone <name>", "the requester's, such as Asia/Shanghai (default: this machine's)"),
   tenant,
 ];
 

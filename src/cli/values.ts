@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { ConvokeError, type ErrorCode } from "../core/errors.js";
-import type { Json } from "../core/json.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { isObject } from "../core/json.js";
 import type { Runnable } from "../define/runnable.js";
 import { type SchemaForm, typeOfSchema } from "../planning/types.js";
 import { readFileText, readText, shortPath } from "../project/text.js";
@@ -34,6 +35,13 @@ export async function valueFrom(text?: string, file?: string, mayBeText = true):
 export async function planFrom(file: string): Promise<Json> {
   const { text, name } = await sourceOf(file, "bad-plan");
   return checkedJson(text, name, "bad-plan");
+}
+
+export async function contextFrom(file: string): Promise<JsonObject> {
+  const { text, name } = await sourceOf(file, "bad-input");
+  const context = await checkedJson(text, name, "bad-input");
+  if (isObject(context)) return context;
+  throw new ConvokeError("bad-usage", `--context takes a JSON object, such as '{"shop": "north"}'.`);
 }
 
 export async function jsonOrText(text: string, name: string): Promise<Json> {

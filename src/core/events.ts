@@ -61,6 +61,8 @@ export type TaskEvent = { path: string } & (
   | ({ type: "task.covered" } & Report)
   /** A model call does not fit its budget, and is prepared again with a cheaper model or less context. */
   | { type: "task.economised" }
+  /** What a task's `instructions` gave, where those are a function. */
+  | { type: "instructions.written"; value: string }
   /** What tools' `view`s made of the results that a model call is about to be shown, by their tasks' paths. */
   | { type: "views.taken"; value: JsonObject }
   /** The short list of members that a lead's call is shown. */
@@ -104,6 +106,9 @@ export interface RunStarted {
   id: string;
   tenant: string;
   requester?: Requester;
+  context?: JsonObject;
+  /** The date of the request, in the requester's time zone. Without it, models are told no date. */
+  asked?: { readonly date: string; readonly timeZone: string };
   limits?: Limits;
   /** A checked plan that the caller supplied for the root team. */
   plan?: Plan;

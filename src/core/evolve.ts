@@ -73,6 +73,9 @@ function evolveTask(task: Task, event: TaskEvent, at: Instant): void {
       notify(run.agenda, task.path);
       parent?.rules.children?.onBegun?.(parent, task);
       return;
+    case "instructions.written":
+      task.instructions = event.value;
+      return;
     case "views.taken":
       for (const [path, view] of Object.entries(event.value)) {
         const viewed = run.tasks.get(path);

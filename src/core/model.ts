@@ -130,6 +130,7 @@ export interface Shown {
     | "history"
     | "feedback"
     | "proposals"
+    | "date"
     | "reply"
     | "earlier";
   /** The paths of the tasks that it came from. */

@@ -1,6 +1,6 @@
 import { fail } from "./endings.js";
 import type { Failure } from "./errors.js";
-import type { Event } from "./events.js";
+import type { Event, RunStarted } from "./events.js";
 import { canonical, type Json } from "./json.js";
 import type { Kept } from "./kinds/kind.js";
 import type { Finish, ReplyPart } from "./model.js";
@@ -23,6 +23,8 @@ export type Recorded = {
   /** For a team: its plan came from the classifier, and not from a template. */
   readonly direct?: true;
   readonly advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
+  /** Only at `START_KEY`. */
+  readonly asked?: RunStarted["asked"];
   readonly reply?: {
     readonly parts: readonly ReplyPart[];
     readonly finish: Finish;
@@ -60,10 +62,15 @@ export function recordingOf(
   keep: (task: Task) => boolean = () => true,
   from?: Task,
 ): Recording {
-  return Object.fromEntries(
-    [...run.tasks.values()].flatMap((task) => task.rules.records(task, { keep, from })),
-  );
+  const { context = {}, asked } = run.start;
+  return Object.fromEntries([
+    [START_KEY, { name: run.spec.root, input: context, asked }],
+    ...[...run.tasks.values()].flatMap((task) => task.rules.records(task, { keep, from })),
+  ]);
 }
+
+/** Where a run's context, as `input`, and its date are recorded. No task's path has a space. */
+export const START_KEY = "the start";
 
 /** Where a person's choice of the member at this path is recorded. No task's path has a space. */
 export function choiceKeyOf(path: string): string {

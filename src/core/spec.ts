@@ -27,6 +27,7 @@ export type StepFunction = "input" | "when" | "where" | "items";
 /** The names under which a runnable's code keeps its functions, and a spec lists them. */
 export type FunctionName =
   | ("run" | "endpoint" | "dedupe" | "resource" | "approval" | "summary" | "view" | "bid" | "returns")
+  | "instructions"
   | `guards.${"input" | "output" | "text"}`
   | `checks.${number}`
   | `steps.${string}.${StepFunction}`;
@@ -76,6 +77,7 @@ export interface Attempts {
 
 export interface ModelSettings extends Attempts {
   readonly model: string;
+  /** Empty where a function writes them. */
   readonly instructions: string;
   readonly temperature?: number;
   readonly maxOutputTokens: number;

@@ -24,6 +24,8 @@ export type Role = ModelRole | "try" | "reviewer" | "arbiter" | "work";
 export interface Requester {
   readonly id: string;
   readonly scopes?: readonly string[];
+  /** An IANA name, such as "Asia/Shanghai". Models are told the date there. */
+  readonly timeZone?: string;
 }
 
 export interface Usage {
@@ -123,6 +125,8 @@ export interface TaskBase {
   redo?: { readonly from: number; readonly first: Report };
   /** What a model is shown of its result, where its tool has a `view` and a prompt has needed it. */
   view?: Json;
+  /** What its `instructions` gave, where those are a function. */
+  instructions?: string;
   cacheKey?: string;
   alerted?: true;
   weak?: true;

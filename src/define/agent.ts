@@ -3,7 +3,7 @@ import type { Json } from "../core/json.js";
 import { type AgentSpec, BUILTIN_TOOLS } from "../core/spec.js";
 import { assemble, assertShown, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import { GIVEN, type LookUps, lookUpsOf } from "./look-ups.js";
-import { MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
+import { functionsOf, MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
 import * as is from "./options.js";
 import type { AskOptions, CommonOptions, Runnable, SchemaOf } from "./runnable.js";
 
@@ -97,5 +97,5 @@ export function agent<Given = unknown, Input = Json, Output = string>(
     account,
     limits,
   };
-  return assemble(options, spec, parts);
+  return assemble(options, spec, parts, functionsOf(options));
 }

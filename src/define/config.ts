@@ -32,6 +32,8 @@ export interface Config {
   readonly cheapModel?: string;
   /** By name. They are kept by every process that drives all runs, such as `serve` and `worker`. */
   readonly schedules?: Readonly<Record<string, Schedule>>;
+  /** The IANA time zone of a requester who has none of their own. "UTC" by default. */
+  readonly timeZone?: string;
   /** Embedding models by alias, for routers and knowledge. */
   readonly embeddings?: Readonly<Record<string, EmbeddingConfig>>;
   /** False stops records and corrections from being kept or used. */
@@ -57,6 +59,7 @@ export interface Schedule {
   readonly input?: unknown;
   readonly tenant?: string;
   readonly requester?: Requester;
+  readonly context?: object;
   /** What becomes of ticks that passed while no process was up. They are run by default. */
   readonly missed?: "run" | "skip";
 }
@@ -68,6 +71,7 @@ const SCHEDULE_RULES: is.Rules = {
   input: is.anything,
   tenant: is.label,
   requester: is.anything,
+  context: is.object,
   missed: is.oneOf("run", "skip"),
 };
 
@@ -86,6 +90,7 @@ export const CONFIG_RULES: is.Rules = {
   runs: is.listOf(is.runnable),
   accounts: is.mapOf(is.record({ credential: is.required(is.func), grants: is.func })),
   cheapModel: is.text,
+  timeZone: is.timeZone,
   schedules: is.mapOf(is.record(SCHEDULE_RULES)),
   embeddings: is.object,
   learning: is.flag,

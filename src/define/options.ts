@@ -1,4 +1,5 @@
 /** The rules for options, with those that need to know of runnables and durations. */
+
 import ms, { type StringValue } from "ms";
 import type { Audience } from "../core/spec.js";
 import {
@@ -12,6 +13,7 @@ import {
   record,
   whole,
 } from "../schemas/options.js";
+import { isTimeZone } from "../time/zones.js";
 import { type AskOptions, type Duration, isRunnable } from "./runnable.js";
 
 export * from "../schemas/options.js";
@@ -61,6 +63,11 @@ export function millisecondsOf(value: Duration | undefined): number | undefined;
 export function millisecondsOf(value: Duration | undefined): number | undefined {
   return value === undefined ? undefined : Math.ceil(hasUnit(value) ? ms(value) : Number(value));
 }
+
+export const timeZone: Rule = matching(
+  { test: isTimeZone },
+  'an IANA time zone, such as "Asia/Shanghai" or "UTC"',
+);
 
 export const askOptions: Rule = record({
   to: label,

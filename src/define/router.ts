@@ -2,7 +2,7 @@ import { suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import type { Limits, RoutingRule } from "../core/spec.js";
 import { ADMIT, assemble, checked, checkPattern, contractOf, type OwnSpec, reachOf } from "./common.js";
-import { MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
+import { functionsOf, MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
 import * as is from "./options.js";
 import type { AskOptions, CommonOptions, Duration, Runnable, SchemaOf } from "./runnable.js";
 
@@ -75,7 +75,7 @@ export function router<Given = unknown, Input = Json, Output = Json>(
     escalation: is.audienceOf(escalation),
     limits,
   };
-  return assemble(options, spec, members, {}, { outOfScope: options.outOfScope });
+  return assemble(options, spec, members, functionsOf(options), { outOfScope: options.outOfScope });
 }
 
 /** `targets` is absent where members can still join, so that any name may come to be right. */

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { isObject, type Json } from "../core/json.js";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
 import type { FunctionName, NodeSpec } from "../core/spec.js";
 import type { Requester } from "../core/state.js";
 import type { Folder } from "../knowledge/settings.js";
@@ -63,9 +63,15 @@ export interface RunContext {
   readonly path: string;
   readonly tenant: string;
   readonly requester?: Requester;
+  /** What the run was started with as `context`, or else an empty object. */
+  readonly context: JsonObject;
   /** The text of an attached file, by its handle or name. It refuses one that could not be read. */
   file(handle: string): { readonly name: string; readonly text: string; readonly title?: string };
 }
+
+/** A system prompt, or a function that writes one when a task begins. */
+export type Instructions =
+  string | ((run: Pick<RunContext, "context" | "requester" | "tenant">) => Awaitable<string>);
 
 /** Each returns the value to go on with, or nothing to leave it as it is. `refuse` blocks it. */
 export interface Guards<Input = Json, Output = Json> {

@@ -3,7 +3,7 @@ import type { Limits, TeamSpec } from "../core/spec.js";
 import { derivePlan } from "../planning/derive.js";
 import { ADMIT, assemble, assertShown, checked, contractOf, type OwnSpec, reachOf } from "./common.js";
 import { GIVEN, type LookUps, lookUpsOf } from "./look-ups.js";
-import { MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
+import { functionsOf, MODEL_RULES, type ModelOptions, settingsOf } from "./model-options.js";
 import * as is from "./options.js";
 import type { AskOptions, CommonOptions, Runnable, SchemaOf } from "./runnable.js";
 
@@ -90,5 +90,5 @@ export function team<Given = unknown, Input = Json, Output = Json>(
   };
   const faults = derived?.ok === false ? derived.faults : undefined;
   const notes = derived?.ok ? derived.unused.map((name) => `${where} has no use for "${name}".`) : undefined;
-  return assemble(options, spec, parts, {}, { faults, notes });
+  return assemble(options, spec, parts, functionsOf(lead), { faults, notes });
 }

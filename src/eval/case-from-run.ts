@@ -27,7 +27,7 @@ export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Pro
       `The run "${id}" is ${trace.status}. Only one that is done or has failed can become a case.`,
     );
   }
-  const { key, tenant, requester, plan, history } = state.start;
+  const { key, tenant, requester, context, plan, history } = state.start;
   const beyond = history?.length
     ? "earlier requests in its thread"
     : state.files.size > 0 && "attached files";
@@ -44,6 +44,7 @@ export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Pro
       run: trace.name,
       input: trace.input,
       requester,
+      context,
       plan,
       expect: wentWell ? sameAs(state, trace) : otherThan(trace, complaints),
       stubs: Object.fromEntries(writesOf(state, trace).map(({ name, output = null }) => [name, output])),

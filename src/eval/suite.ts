@@ -42,6 +42,7 @@ export interface Expected {
 export interface Settings {
   readonly run?: string | Runnable;
   readonly requester?: Requester;
+  readonly context?: object;
   readonly limits?: Limits;
   readonly stubs?: Rehearsal["stubs"];
   readonly expect?: Expected;
@@ -114,6 +115,7 @@ const edge: is.Rule = {
 const SETTINGS: is.Rules = {
   run: is.either(is.name, is.runnable),
   requester: START_RULES.requester ?? is.object,
+  context: is.object,
   limits: is.limits,
   stubs: is.object,
   expect: is.record({
@@ -185,6 +187,7 @@ export function casesOf(suite: Suite, { only, half, limit }: Selection): Case[] 
       ...one,
       run: one.run ?? suite.run,
       requester: one.requester ?? suite.requester,
+      context: one.context ?? suite.context,
       limits: { ...suite.limits, ...one.limits },
       stubs: { ...suite.stubs, ...one.stubs },
       expect: { ...suite.expect, ...one.expect },

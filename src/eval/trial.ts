@@ -1,5 +1,6 @@
 import { ConvokeError, messageOf, suggest } from "../core/errors.js";
 import { isPlan, type Plan } from "../core/plan.js";
+import { START_KEY } from "../core/recording.js";
 import type { RunState } from "../core/state.js";
 import { reachableFrom } from "../define/catalog.js";
 import type { Runnable } from "../define/runnable.js";
@@ -89,9 +90,17 @@ export function runnableOf(app: App, { id, run, expect = {}, stubs = {} }: Case)
 type Untyped = Omit<Runnable, "types">;
 
 async function play({ app, suite, replay, model }: Harness, runnable: Untyped, one: Case): Promise<RunState> {
-  const { input, requester, limits, plan, stubs, recording } = one;
-  const rehearsal = replay ? { recording, offline: true } : { stubs, model, writes: suite.writes };
-  const options = { requester, limits, plan, rehearsal };
+  const { input, requester, context, limits, plan, stubs, recording } = one;
+  // What a recorded case expects may depend on its date, so a live model is told that date too.
+  const start = recording?.[START_KEY];
+  const live = { stubs, model, writes: suite.writes, recording: start && { [START_KEY]: start } };
+  const options = {
+    requester,
+    context,
+    limits,
+    plan,
+    rehearsal: replay ? { recording, offline: true } : live,
+  };
   const run = suite.planOnly
     ? await app.run((await app.plan<unknown>(runnable, input, options)).id)
     : await app.start<unknown>(runnable, input, options);

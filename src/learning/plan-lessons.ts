@@ -12,6 +12,7 @@ import { lackingScopes } from "../core/policy/permissions.js";
 import { isDoubtful } from "../core/policy/trust.js";
 import { type NodeSpec, readsRequests, type TeamSpec } from "../core/spec.js";
 import { isTopmost, lineage, nodeOf, type PlanTask, type Task, type TeamTask } from "../core/state.js";
+import { holdsDate } from "./template.js";
 
 /** The person whose run or correction a lesson comes from. Each person's influence is limited. */
 export interface Source {
@@ -65,8 +66,8 @@ export function planLessons(team: TeamTask): (ExampleLesson | PlanLesson)[] {
     plans.at(-1) === graph && !team.asked && !isDoubtful(team, team.confidence) && wentThrough(graph);
   const member = later.length === 0 && !wasBegun ? soleMemberOf(graph) : undefined;
   if (member !== undefined) return isSound ? lessonOf(team, member, wasHandedBack) : [];
-  // A plan that was made from one requester's look-ups is not for another.
-  const isOwn = graph.plan.more || team.spec.lookUps;
+  // A plan that was made from one requester's look-ups is not for another, nor one with a date for another day.
+  const isOwn = graph.plan.more || team.spec.lookUps || holdsDate(graph.plan, team.run.start.asked);
   const isReusable = isSound && earlier.length === 0 && graph.children.length > 0 && !isOwn;
   return [...lessonOf(team, NEEDS_LEAD, wasHandedBack), ...(isReusable ? [templateOf(graph, scope)] : [])];
 }
@@ -129,7 +130,10 @@ function restOf(task: Task): string | undefined {
 
 const versions = new WeakMap<TeamSpec, string>();
 
-/** Nothing where the lead sees more than the request: a thread, a file, a plan above it, or members that come and go. */
+/**
+ * Nothing where the lead sees more than the request: a thread, a file, a plan above it, members that come and go, or
+ * instructions that a function writes.
+ */
 export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
   const { spec, run } = team;
   const standsAlone =
@@ -137,6 +141,7 @@ export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
       .slice(1)
       .every(({ kind }) => kind === "router") &&
     !run.start.history?.length &&
+    !spec.functions.includes("instructions") &&
     run.files.size === 0;
   if (!standsAlone || spec.admits || spec.review || !spec.planCache || (isTopmost(team) && run.start.plan))
     return undefined;

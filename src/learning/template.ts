@@ -1,5 +1,6 @@
 /** Which plans may be kept as templates, and which requests count as the same. */
 
+import type { RunStarted } from "../core/events.js";
 import { type Json, leavesOf } from "../core/json.js";
 import type { Plan } from "../core/plan.js";
 import { parseReference } from "../core/references.js";
@@ -36,6 +37,24 @@ export function holdsValueOf(plan: Plan, request: string): boolean {
           (words.every(isSaid) || words.some((word) => isSaid(word) && !SMALL_WORD.test(word))),
       )
   );
+}
+
+/** Ways to write a part of a date that has no year. */
+const DATE_PARTS = [
+  /\b(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b/i,
+  /\b(January|February|March|April|May|June|July|August|September|October|November|December|Q[1-4])\b/,
+  /\b\d\d?[-/]\d\d?\b|\b(Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b/,
+  /[\d一二三四五六七八九十]\s*[月日号]|(星期|周)[一二三四五六日天]/,
+  /"(date|day|weekday|week|month|quarter|year)":"?\d/i,
+];
+
+/** Whether a plan seems to hold something that the lead worked out from the date or the time zone that it was told. */
+export function holdsDate(plan: Plan, asked: RunStarted["asked"]): boolean {
+  if (!asked) return false;
+  const text = JSON.stringify(plan);
+  const year = Number.parseInt(asked.date, 10);
+  const told = [year - 1, year, year + 1, asked.timeZone];
+  return told.some((part) => text.includes(String(part))) || DATE_PARTS.some((form) => form.test(text));
 }
 
 function wordsOf(text: string): string[] {

@@ -29,7 +29,7 @@ export function taskMessage(
   { number, key, token }: { number: number; key: string; token: string },
 ): TaskMessage {
   const { spec, run, input = null } = task;
-  const { tenant, requester } = run.start;
+  const { tenant, requester, context, asked } = run.start;
   const task_id = taskIdOf(task, number);
   const chain = chainOf(run);
   const now = clock.now();
@@ -45,6 +45,8 @@ export function taskMessage(
     input,
     tenant,
     requester,
+    context,
+    time_zone: asked?.timeZone,
     ...describeTask(task),
     output_schema: output ?? {},
     callback: base ? { url: `${base}/result`, delegate_url: `${base}/runs`, token, deadline } : null,

@@ -45,7 +45,18 @@ const TaskMessage = z.object({
   stale_ok: z.boolean().describe("Whether out-of-date data is better than no answer."),
   format_style: z.string().describe('"structured", "prose", or a style that the hub\'s config names.'),
   tenant: z.string(),
-  requester: z.object({ id: z.string(), scopes: z.array(z.string()).readonly().optional() }).optional(),
+  requester: z
+    .object({
+      id: z.string(),
+      scopes: z.array(z.string()).readonly().optional(),
+      timeZone: z.string().optional(),
+    })
+    .optional(),
+  context: z.record(z.string(), AnyJson).optional().describe("What the run was started with as its context."),
+  time_zone: z
+    .string()
+    .optional()
+    .describe("The IANA time zone in which the run's models are told the date."),
   goal: z.string().optional().describe("Of the plan that the task is a part of."),
   constraints: z.array(z.string()).readonly(),
   description: z.string().optional().describe("What the plan says of this task."),

@@ -9,12 +9,13 @@ import { fileOf } from "./app/attach.js";
 import { inCleanContext } from "./clean-context.js";
 
 export function contextOf({ run, path }: Pick<Task, "run" | "path">): RunContext {
-  const { id, tenant, requester } = run.start;
+  const { id, tenant, requester, context } = run.start;
   return {
     run: id,
     path,
     tenant,
     requester: requester && structuredClone(requester),
+    context: context ? structuredClone(context) : {},
     file: (handle) => fileOf(run, handle),
   };
 }

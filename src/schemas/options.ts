@@ -16,9 +16,18 @@ export interface Rule {
   /**
    * What text stands for under this option in YAML. `mapper` is a function or a template of references, `result` is
    * a mapper or a step's name, `check` is a runnable or a function, and `model` is a model object if the module
-   * exports one, or else itself. A `path` is relative to the YAML file.
+   * exports one, or else itself. A `path` is relative to the YAML file. `text` is an exported function, or itself.
    */
-  readonly names?: "runnable" | "function" | "schema" | "mapper" | "result" | "check" | "model" | "path";
+  readonly names?:
+    | "runnable"
+    | "function"
+    | "schema"
+    | "mapper"
+    | "result"
+    | "check"
+    | "model"
+    | "path"
+    | "text";
   readonly fields?: Rules;
   readonly items?: Rule;
   /** For an object whose keys the user chooses. */

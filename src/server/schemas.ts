@@ -157,6 +157,15 @@ export const StartRun = z.strictObject({
   input: Json.optional(),
   id: Label.optional().describe("The same id gives the same run."),
   thread: Label.optional(),
+  context: z
+    .record(z.string(), Json)
+    .optional()
+    .describe("For instructions, tools and guards. Only an admin may send it."),
+  timeZone: z
+    .string()
+    .refine(is.timeZone.test, `expected ${is.timeZone.expects}`)
+    .optional()
+    .describe("The requester's, by its IANA name."),
   files: z.array(z.strictObject({ name: Label, base64: z.base64(), encoding: Label.optional() })).optional(),
 });
 

@@ -26,13 +26,15 @@ interface Carried {
 /** Starts a run for a caller, with their tenant, identity and scopes. Every front starts runs here. */
 export async function startFor(
   call: Call,
-  { name, input = null, id, thread, files }: StartRun,
+  { name, input = null, id, thread, files, context, timeZone }: StartRun,
   { key, history }: Carried = {},
 ): Promise<Run> {
   const { hub, caller } = call;
   const { tenant, user } = caller;
   const contracts = hub.app.contracts();
   startable(hub.services.config.runs ?? [], name);
+  if (context !== undefined && !has(caller, "admin"))
+    throw new Refusal("forbidden", 'Only an admin may send "context", since it reaches instructions.');
   if (
     thread !== undefined &&
     !isMember(caller, await readableThread(call, thread)) &&
@@ -55,7 +57,8 @@ export async function startFor(
     tenant,
     thread,
     history,
-    requester: { id: user, scopes },
+    context,
+    requester: { id: user, scopes, ...(timeZone && { timeZone }) },
   });
   call.http.set("run", run.id);
   if (thread !== undefined) {

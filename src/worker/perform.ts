@@ -71,11 +71,17 @@ export async function perform(
 }
 
 async function runTask(executor: Executor, message: TaskMessage, signal: AbortSignal): Promise<Result> {
-  const { task_id, tenant, requester } = message;
+  const { task_id, tenant, requester, context, time_zone: timeZone } = message;
   let run: Run | undefined;
   try {
     const input = inputOf(executor.runnable, message);
-    run = await executor.app.start(executor.runnable.name, input, { id: task_id, tenant, requester });
+    run = await executor.app.start(executor.runnable.name, input, {
+      id: task_id,
+      tenant,
+      requester,
+      context,
+      timeZone,
+    });
     return await resultForHub(executor, run, task_id, await ending(executor, run, signal));
   } catch (error) {
     const message = describeError(error);

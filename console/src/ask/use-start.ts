@@ -27,6 +27,7 @@ export function useStart(thread: string | undefined, onStarted: () => void) {
         files,
         id: last.current.id,
         thread: created.current,
+        timeZone: browserZone(),
       });
       last.current = undefined;
       return created.current;
@@ -37,6 +38,12 @@ export function useStart(thread: string | undefined, onStarted: () => void) {
       await Promise.all(["runs", "threads"].map((route) => client.invalidateQueries({ queryKey: [route] })));
     },
   });
+}
+
+/** Nothing where the browser cannot tell. */
+function browserZone(): string | undefined {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return timeZone === "Etc/Unknown" ? undefined : timeZone;
 }
 
 /** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */

@@ -62,6 +62,7 @@ export const vocabularyEn = {
     file: "File",
     feedback: "Feedback",
     proposals: "Proposals",
+    date: "Date",
     reply: "Its own reply",
     earlier: "Earlier requests",
   },

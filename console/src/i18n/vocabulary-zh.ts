@@ -57,6 +57,7 @@ export const vocabularyZh: typeof vocabularyEn = {
     file: "附件",
     feedback: "反馈",
     proposals: "各方提议",
+    date: "日期",
     reply: "此前的回复",
     earlier: "此前的请求",
   },

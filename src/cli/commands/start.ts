@@ -3,6 +3,7 @@ import { ConvokeError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { NAME } from "../../core/references.js";
 import { Catalog } from "../../define/catalog.js";
+import * as is from "../../define/options.js";
 import type { Runnable } from "../../define/runnable.js";
 import { MAX_ATTACHED_BYTES, tooLargeTogether } from "../../files/limits.js";
 import type { FileInput } from "../../files/read.js";
@@ -16,7 +17,7 @@ import { follow } from "../follow.js";
 import { spending } from "../format.js";
 import { printJson, say } from "../output.js";
 import { driving, located, openProject } from "../session.js";
-import { inputFor, planFrom } from "../values.js";
+import { contextFrom, inputFor, planFrom } from "../values.js";
 
 interface StartFlags extends Flags {
   readonly input?: string;
@@ -27,6 +28,8 @@ interface StartFlags extends Flags {
   readonly thread?: string;
   readonly requester?: string;
   readonly scopes?: string;
+  readonly context?: string;
+  readonly timeZone?: string;
   readonly file?: readonly string[];
   readonly encoding?: readonly string[];
 }
@@ -73,13 +76,14 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
       "--encoding is for attached files. Add --file, or save the input as UTF-8.",
     );
   }
-  if (flags.plan === "-" && flags.input === "-") {
-    throw new ConvokeError("bad-usage", "Only one of --input and --plan can read standard input.");
+  if ([flags.input, flags.plan, flags.context].filter((file) => file === "-").length > 1) {
+    throw new ConvokeError("bad-usage", "Only one of --input, --plan and --context can read standard input.");
   }
   const project = await loadProject(flags.config);
   // A lone argument is the request only if it cannot be a name. Otherwise a mistyped name would start a run.
   const named = second !== undefined || (first !== undefined && NAME.test(first));
   const runnable = runnableIn(project, named ? first : undefined);
+  const timeZone = timeZoneOf(flags, project);
   const options = {
     id,
     tenant,
@@ -88,11 +92,29 @@ async function requestOf(flags: StartFlags, [first, second]: (string | undefined
     limits: compact({ tokens, usd }),
     files: flags.file && (await filesAt(flags.file, flags.encoding)),
     requester:
-      requester === undefined ? undefined : { id: requester, scopes: scopes?.match(/[^\s,]+/g) ?? [] },
+      requester === undefined
+        ? undefined
+        : { id: requester, scopes: scopes?.match(/[^\s,]+/g) ?? [], timeZone },
+    timeZone,
+    context: flags.context === undefined ? undefined : await contextFrom(flags.context),
     plan: flags.plan === undefined ? undefined : await planFrom(flags.plan),
   };
   const input = await inputFor(runnable, named ? second : first, flags.input);
   return { project, name: runnable.name, input, options };
+}
+
+/** A requester is taken to be at this machine. A run for nobody has the config's zone, if that names one. */
+function timeZoneOf({ timeZone, requester }: StartFlags, { config }: Project): string | undefined {
+  if (timeZone !== undefined) {
+    if (is.timeZone.test(timeZone)) return timeZone;
+    throw new ConvokeError(
+      "bad-usage",
+      `--time-zone takes ${is.timeZone.expects}, and "${timeZone}" is not one.`,
+    );
+  }
+  const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  // A TZ variable can hold a rule that has no name.
+  return (requester === undefined && config.timeZone) || !is.timeZone.test(here) ? undefined : here;
 }
 
 /** One after another, so that reading stops at the limit. */

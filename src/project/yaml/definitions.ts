@@ -22,6 +22,8 @@ export interface Module {
 }
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
+/** One word in camelCase or snake_case. As text it would be a slip in a function's name. */
+const SPELLED_AS_CODE = /^[a-z]+[A-Z_]\w*$/;
 
 /** Turns a file's definitions into runnables, each once, with names replaced by what they name. */
 export class Definitions {
@@ -133,6 +135,10 @@ export class Definitions {
       }
       case "path":
         return name && resolve(this.folder, name);
+      case "text":
+        return typeof exported === "function" || (this.module && SPELLED_AS_CODE.test(name))
+          ? this.#export(subject, at, "function", name)
+          : name;
       case "model":
         return isObject(exported) && "specificationVersion" in exported ? exported : name;
     }

@@ -11,6 +11,7 @@ import { describeSchema } from "../../schemas/describe.js";
 import { partsOfBrief } from "../brief.js";
 import type { PromptBuilder } from "../builder.js";
 import { type Conversation, faulty, paragraphs, roomAfter } from "../conversation.js";
+import { dateFor } from "../date.js";
 import { material, writeBrief } from "../parts.js";
 import { closed } from "../replies/constrained.js";
 import { viewOfInput } from "../results.js";
@@ -30,7 +31,7 @@ export function batchOf(agent: AgentTask, call: ModelTask, builder: PromptBuilde
     const from = [item, ...(place ? needsOf(place) : [])];
     return material("input", item.id, from, viewOfInput(item, item.input ?? null));
   });
-  const text = writeBrief(builder, [...partsOfBrief(agent, null), ...inputs], room);
+  const text = writeBrief(builder, [...partsOfBrief(agent, null), ...inputs, ...dateFor(agent)], room);
   const schema = around(output, (data) =>
     closed({ answers: { type: "array", items: closed({ item: { type: "integer" }, data }) } }),
   );

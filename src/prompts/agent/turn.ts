@@ -10,6 +10,7 @@ import { type AgentTask, failureOf, type ModelTask, nodeOf, type Task } from "..
 import { partsOfBrief } from "../brief.js";
 import { fitInto, type PromptBuilder, tokensIn } from "../builder.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "../conversation.js";
+import { dateFor } from "../date.js";
 import { writeBrief } from "../parts.js";
 import { offersOf } from "../replies/calls.js";
 import { toolsRule } from "../replies/constrained.js";
@@ -44,9 +45,11 @@ export function agentTurn(
   const parts = partsOfBrief(agent).filter((part) => from > 0 || !("id" in part && part.id === "first-try"));
   const materials = parts.filter((part) => "value" in part);
   const fitsWhole = own.length === 0 && fitInto(materials, room * 0.9).referenced.size === 0;
-  const brief = writeBrief(builder, parts, fitsWhole ? room : room * BRIEF_SHARE);
+  const date = writeBrief(builder, dateFor(agent), room);
+  const told = writeBrief(builder, parts, (fitsWhole ? room : room * BRIEF_SHARE) - tokensIn(date));
+  const brief = paragraphs(told || "Follow your instructions.", date);
   const left = room - tokensIn(brief);
-  const messages = [userMessage(brief || "Follow your instructions."), ...transcript(builder, earlier, left)];
+  const messages = [userMessage(brief), ...transcript(builder, earlier, left)];
   // Tools come first in a provider's prompt, so adding one later would invalidate the prompt cache.
   const mayReadMore = builder.references.size > 0 || (own.length > 0 && !constrained);
   const offers = mayReadMore ? every : [...own, ...reply];
@@ -76,8 +79,8 @@ function onlyRepeats(turns: readonly ModelTask[]): boolean {
   return last.length > 0 && last.every((call) => before.some((calls) => calls.includes(call)));
 }
 
-export function instructionsOf({ spec: { instructions, declines } }: AgentTask): string {
-  return paragraphs(instructions, declines && `Decline this kind of work: ${declines}`, DATA_RULE);
+export function instructionsOf({ spec, instructions = spec.instructions }: AgentTask): string {
+  return paragraphs(instructions, spec.declines && `Decline this kind of work: ${spec.declines}`, DATA_RULE);
 }
 
 export function reportingOf(agent: AgentTask, distrusted = false): Reporting {

@@ -15,6 +15,7 @@ import {
   paragraphs,
   roomAfter,
 } from "../conversation.js";
+import { dateFor } from "../date.js";
 import { remark, writeBrief } from "../parts.js";
 import { toolsRule } from "../replies/constrained.js";
 import { type Reporting, replyOffer, reportRule } from "../replies/reporting.js";
@@ -61,6 +62,7 @@ export function leadAnswers(
     remark("goal", team, constraints),
     ...statusTable(team, call),
     ...guidanceFor(team, call),
+    ...dateFor(team),
   ];
   const messages = [userMessage(writeBrief(builder, parts, room)), ...correctionsBefore(call, builder)];
   const turn = toolTurn({

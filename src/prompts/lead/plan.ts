@@ -22,6 +22,7 @@ import {
   paragraphs,
   roomAfter,
 } from "../conversation.js";
+import { dateFor } from "../date.js";
 import { writeBrief } from "../parts.js";
 import { adviceFor, guidanceFor, plansBefore, saidByPeople, statusTable } from "./status.js";
 
@@ -91,7 +92,13 @@ export function leadPlans(
     tokensIn(JSON.stringify(correctionsBefore(call)));
   const brief = writeBrief(
     builder,
-    [...partsOfBrief(team), ...adviceFor(team), ...statusTable(team, call), ...guidanceFor(team, call)],
+    [
+      ...partsOfBrief(team),
+      ...adviceFor(team),
+      ...statusTable(team, call),
+      ...guidanceFor(team, call),
+      ...dateFor(team),
+    ],
     room,
   );
   const isReplan = needsReplan(previous);

@@ -7,6 +7,7 @@ import { remembered } from "../../core/collections/maps.js";
 import { isList, isObject, type Json, type JsonSchema } from "../../core/json.js";
 import { type Message, textOfParts } from "../../core/model.js";
 import { compilePattern } from "../../routing/rules.js";
+import { withoutDate } from "../date.js";
 import type { Offer } from "./calls.js";
 
 /** With more than this many, a schema leaves the argument free, and only the call is checked. */
@@ -16,13 +17,13 @@ const UNKNOWN = "unknown";
 
 export type ShownIds = (pattern: string) => readonly string[];
 
-/** Finds identifiers in the brief and in results. Corrections and errors are left out, since they repeat made-up ones. */
+/** Finds identifiers in the brief, less its date, and in results. Corrections and errors repeat made-up ones. */
 export function shownIn(system: string, messages: readonly Message[]): ShownIds {
   const found = new Map<string, readonly string[]>();
   const find = (pattern: string): string[] => {
     const texts = messages.flatMap((message, at) =>
       (message.role === "user" && at === 0) || (message.role === "tool" && !message.failed)
-        ? textOfParts(message.parts)
+        ? withoutDate(textOfParts(message.parts))
         : [],
     );
     const matcher = compilePattern(pattern).matcher([system, ...texts].join("\n"));

@@ -5,6 +5,7 @@ import type { Schedule } from "../../define/config.js";
 import { badOption } from "../../define/options.js";
 import type { Runnable } from "../../define/runnable.js";
 import { validate } from "../../schemas/schema.js";
+import { isTimeZone } from "../../time/zones.js";
 import { iso } from "../../views/asks.js";
 import type { Services } from "../services.js";
 import { DEFAULT_TENANT, type StartOptions } from "./start.js";
@@ -45,7 +46,8 @@ export function keepSchedules(services: Services, start: Start): () => Promise<v
   const { config, clock, store, faults } = services;
   let stopped = false;
   const keepers = Object.entries(config.schedules ?? {}).map(([name, schedule]) => {
-    const { run, input, tenant = DEFAULT_TENANT, requester, missed = "run" } = schedule;
+    const { run, input, tenant = DEFAULT_TENANT, requester, context, missed = "run" } = schedule;
+    const timeZone = isTimeZone(schedule.timezone) ? schedule.timezone : undefined;
     const cron = cronOf(schedule);
     // A changed schedule starts afresh, and does not catch up on ticks from before the change.
     const key = JSON.stringify([name, schedule.cron, schedule.timezone]);
@@ -54,7 +56,9 @@ export function keepSchedules(services: Services, start: Start): () => Promise<v
       const last = await store.schedules.lastTick(tenant, key, clock.now());
       let tick = after(Math.max(last, clock.now() - CAUGHT_UP_MS[missed]));
       for (; tick <= clock.now() && !stopped; tick = after(tick)) {
-        await start(run, input, { id: `${name}@${iso(tick)}`, tenant, requester }).catch(unlessStarted);
+        await start(run, input, { id: `${name}@${iso(tick)}`, tenant, requester, context, timeZone }).catch(
+          unlessStarted,
+        );
         await store.schedules.advance(tenant, key, tick);
       }
       return Math.min(tick - clock.now(), LONGEST_SLEEP_MS);

@@ -32,6 +32,7 @@ import { admitInput, untransformed } from "../kinds/tool/gates.js";
 import type { Services } from "../services.js";
 import { isSpent, spentMessage } from "../spending/daily-budget.js";
 import { fileOf, readAttachments, withHandles } from "./attach.js";
+import { circumstancesOf } from "./circumstances.js";
 
 export const DEFAULT_TENANT = "default";
 
@@ -44,6 +45,10 @@ export interface StartOptions {
   readonly tenant?: string;
   /** Who is asking, and what they may have done for them. Without one, every scope is granted. */
   readonly requester?: Requester;
+  /** A JSON object of up to 16 KB, for `instructions`, tools and guards. No model or requester is shown it. */
+  readonly context?: object;
+  /** For a run whose requester has no time zone, or that has no requester. By default, the config's. */
+  readonly timeZone?: string;
   /** A run in a thread sees the requests and answers that came before it there. */
   readonly thread?: string;
   /** Each is read and stored once. The input gets their handles: at the end of text, or as `files`. */
@@ -92,7 +97,9 @@ export const START_RULES: is.Rules = {
     model: is.notWith("offline", is.text),
     forkOf: is.label,
   }),
-  requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label) }),
+  requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label), timeZone: is.timeZone }),
+  context: is.object,
+  timeZone: is.timeZone,
 };
 
 /** Checks a request, stores its run and begins to drive it. If this throws, nothing has run. */
@@ -118,7 +125,15 @@ export async function startRun(
   const attached = options.attached ?? read;
   const files = new Map(attached.map((one) => [one.name, one]));
   const file = (handle: string) => fileOf({ files }, handle);
-  const context = { run: id, path: name, tenant, requester, file };
+  const circumstances = circumstancesOf(options, config, now);
+  const context = {
+    run: id,
+    path: name,
+    tenant,
+    requester,
+    file,
+    context: structuredClone(circumstances.context ?? {}),
+  };
   const admit = (one: Json) => (options.forked ? one : refusedAsError(admitInput(runnable, one, context)));
   const first = await admit(given);
   const guard = options.forked ? undefined : textGuardOf(runnable, first, context);
@@ -140,6 +155,7 @@ export async function startRun(
     id,
     tenant,
     requester,
+    ...circumstances,
     limits,
     plan,
     planOnly,
@@ -165,6 +181,7 @@ export async function startRun(
     planOnly ?? false,
     thread ?? null,
     ...attached.map(({ text }) => text ?? null),
+    ...(circumstances.context ? [circumstances.context] : []),
   ];
   const fingerprint = id === key ? "" : digest(canonical(identity()));
   const request = JSON.stringify(preview(value));

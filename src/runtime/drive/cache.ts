@@ -7,6 +7,7 @@ import { isTry } from "../../core/kinds/review/tries.js";
 import { CAPS } from "../../core/policy/trust.js";
 import { delegatorOf, lineage, type RunState, type Task } from "../../core/state.js";
 import type { Words } from "../../core/words/say.js";
+import { reachableFrom } from "../../define/catalog.js";
 import type { Runnable } from "../../define/runnable.js";
 import { partsOfBrief } from "../../prompts/brief.js";
 import type { Services } from "../services.js";
@@ -23,6 +24,7 @@ export async function lookUp(
   task: Task,
   runnable: Runnable,
   input: Json,
+  instructions: string | undefined,
 ): Promise<Lookup> {
   const { store, clock } = services;
   const { cache } = task.spec;
@@ -37,7 +39,8 @@ export async function lookUp(
   const version = await versionOf(services, runnable, tenant);
   // A tool may see more under one agent's account than under another's.
   const account = (task.rules.delegates ? task : delegatorOf(task))?.spec.account ?? null;
-  const cacheKey = digest(canonical([version, audience, account, input, told, filesOf(task.run)]));
+  const asked = [input, told, filesOf(task.run), task.run.start.context ?? null, instructions ?? null];
+  const cacheKey = digest(canonical([version, audience, instructedFor(task, runnable), account, ...asked]));
   const entry = isBeingRedone(task) ? undefined : await store.cache.get(tenant, cacheKey);
   const age = entry ? clock.now() - entry.at : Number.POSITIVE_INFINITY;
   if (!entry || age >= cache.forMs + cache.staleMs) return { cacheKey };
@@ -49,6 +52,14 @@ export async function lookUp(
     cacheKey,
     event: { ...entry.report, type: "task.covered", path, cached: "stale", confidence, doubt },
   };
+}
+
+/** The instructions of its parts are not written yet. If a function writes any, they may differ by requester. */
+function instructedFor({ run: { start } }: Task, runnable: Runnable): Json {
+  const varies = reachableFrom(runnable).some(
+    (part) => part !== runnable && part.code.functions.instructions,
+  );
+  return varies ? [start.requester?.id ?? null, start.requester?.timeZone ?? null] : null;
 }
 
 const attached = new WeakMap<RunState, string>();

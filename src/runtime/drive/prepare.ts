@@ -16,6 +16,7 @@ import { codeFor } from "../members.js";
 import type { Services } from "../services.js";
 import { admitted, contextOf } from "../user-code.js";
 import { lookUp } from "./cache.js";
+import { writeInstructions } from "./instructions.js";
 
 /** The events that prepare a task of some kind, once its input has passed its schema and guard. `raw` is that input before them, if they ran now. */
 type OwnPart = (prepared: Event, input: { runnable: Runnable; value: Json; raw?: Json }) => Promise<Event[]>;
@@ -53,10 +54,15 @@ export async function prepareTask(services: Services, task: Task, own?: OwnPart)
     (await own?.(common, { runnable, value, raw: isAdmitted ? undefined : given })) ?? [];
   if (first.type !== "task.prepared") return [...copies, first, ...learned];
   const prepared = (await hasWeakRecord(services, task)) ? { ...first, weak: true as const } : first;
+  const instructions = await writeInstructions(task, runnable);
+  const before: Event[] =
+    instructions === undefined
+      ? copies
+      : [...copies, { type: "instructions.written", path, value: instructions }];
   // A result that needs approval is never served without it.
-  if (prepared.approval || !task.spec.cache || !mayUseCache(task)) return [...copies, prepared, ...learned];
-  const { cacheKey, event } = await lookUp(services, task, runnable, value);
-  return [...copies, { ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
+  if (prepared.approval || !task.spec.cache || !mayUseCache(task)) return [...before, prepared, ...learned];
+  const { cacheKey, event } = await lookUp(services, task, runnable, value, instructions);
+  return [...before, { ...prepared, cacheKey }, ...learned, ...(event ? [event] : [])];
 }
 
 /** Checked only for a member that can write. If its record is weak, its writes need approval. */

@@ -56,10 +56,17 @@ export const taskRoutes: readonly Route[] = [
       const { row, task } = await attemptHeld(call);
       if (!task) throw late();
       assertMayAsk(call.hub, task, name);
-      const { tenant, requester } = task.run.start;
+      const { tenant, requester, context, asked } = task.run.start;
       // Under the idempotency key, so that a retried attempt finds its work and does not repeat it.
       const id = `k-${digest(canonical([row.key, name, input]))}`;
-      const options = { id, tenant, requester, chain: chainBeneath(task, name, input) };
+      const options = {
+        id,
+        tenant,
+        requester,
+        context,
+        timeZone: asked?.timeZone,
+        chain: chainBeneath(task, name, input),
+      };
       const { app, services } = call.hub;
       const run = await thenWait(call, async () => {
         const started = await delegate(services, task, id, () => app.start(name, input, options));

@@ -41,7 +41,9 @@ export const model: Kind<ModelTask> = {
     const isCaller = owner?.kind === "agent" || owner?.kind === "team" || owner?.kind === "router";
     if (event.kind !== "model" || !settings || !isCaller) throw misplaced(base);
     const { role } = event;
-    const own = role === "summary" ? { ...settings, maxOutputTokens: SUMMARY_TOKENS } : settings;
+    const { instructions = settings.instructions } = owner;
+    const own =
+      role === "summary" ? { ...settings, maxOutputTokens: SUMMARY_TOKENS } : { ...settings, instructions };
     const counts = { attempts: 0, failures: 0, economy: 0, maxOutputTokens: 0 } as const;
     const task = Object.assign(base, { kind: "model", spec, owner, role, settings: own, ...counts } as const);
     if (role === "summary" && !run.summaries.has(task.id)) run.summaries.set(task.id, task);

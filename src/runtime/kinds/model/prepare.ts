@@ -1,4 +1,3 @@
-import { digest } from "../../../core/digest.js";
 import type { CallPlan, Event } from "../../../core/events.js";
 import { textOf } from "../../../core/json.js";
 import { plansOf } from "../../../core/kinds/team/planned.js";
@@ -7,6 +6,7 @@ import { failureOf, limitOf, type ModelTask, newChild, type TeamTask } from "../
 import { digestOfPrompt, modelOf, type Prompt, promptOf, textOfPrompt } from "../../../prompts/prompt.js";
 import { checkRecordedCall, recordedReply } from "../../../replay/rehearsal.js";
 import { failWith } from "../../../tools/failures.js";
+import { promptVersionOf } from "../../drive/instructions.js";
 import { available, pin, rosterOf, shortListOf } from "../../members.js";
 import type { Services } from "../../services.js";
 import { hasOuterBudgets } from "../../spending/payment.js";
@@ -55,7 +55,7 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
     promptBytes,
     manifest: builder.manifest,
     inputBound: Math.min(promptBytes, grown ?? promptBytes),
-    promptVersion: digest(system).slice(0, 8),
+    promptVersion: promptVersionOf(services, task, system),
     promptDigest: digestOfPrompt(sent),
   };
   return [{ type: "task.prepared", path, call: plan }, ...checkRecordedCall(task, plan.promptDigest)];
