@@ -8,10 +8,12 @@ const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Frida
  * and it does not say "today", since a run may wait for a week.
  */
 export function dateFor({ run }: Task): Part[] {
-  if (!run.start.asked) return [];
-  const { date, timeZone } = run.start.asked;
-  const words = `(Asked on ${WEEKDAYS[new Date(date).getUTCDay()]} ${date}, ${timeZone} time)`;
-  return [{ kind: "date", from: [], words }];
+  const { asked } = run.start;
+  return asked ? [{ kind: "date", from: [], words: dateLine(asked.date, asked.timeZone) }] : [];
+}
+
+export function dateLine(date: string, timeZone: string): string {
+  return `(Asked on ${WEEKDAYS[new Date(date).getUTCDay()]} ${date}, ${timeZone} time)`;
 }
 
 export function withoutDate(brief: string): string {
