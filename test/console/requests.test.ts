@@ -290,6 +290,15 @@ describe("the inbox", () => {
     await reads(page.locator(".answer"), "We will call you.");
   });
 
+  it("sends the browser's time zone with a request", async () => {
+    const m = scriptedModel([({ prompt }) => prompt.split("\n").at(-1)]);
+    const desk = await serve({ runs: [agent({ name: "clerk", model: "m" })], models: { m } });
+    const page = await desk.open(await desk.as("ann", "requester"), "ask", { timezoneId: "Asia/Tokyo" });
+    await page.getByLabel("Your request").fill("What day is it?");
+    await button(page, "Send").click();
+    await reads(page.locator(".answer"), /Asia\/Tokyo time/);
+  });
+
   it("puts an agent's question to the requester, in the conversation", async () => {
     const model = scriptedModel([
       { calls: [{ name: "ask_requester", input: { question: "Which colour?" } }] },

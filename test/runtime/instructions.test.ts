@@ -1,7 +1,7 @@
 import { agent, flow, router, team, tool } from "convoke";
 import { caseFromRun } from "convoke/eval";
 import { scriptedModel } from "convoke/testing";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { requests } from "../routing/requests.js";
 import { openApp } from "../support/apps.js";
 
@@ -62,6 +62,16 @@ describe("a run's context", () => {
     const { app, start } = await appOf(clerk());
     await expect(start({ context })).rejects.toThrow(message);
     expect(await app.runs()).toEqual([]);
+  });
+
+  it("can come from a schedule, whose zone gives the date", async () => {
+    const m = scriptedModel(() => "Done.");
+    const often = { run: clerk(), cron: "* * * * * *", timezone: "Asia/Shanghai", ...north };
+    await openApp({ models: { m }, schedules: { often } });
+    await vi.waitUntil(() => m.calls.length > 0, 30_000);
+    expect(m.calls[0].prompt).toMatch(
+      /^You work for north.*Follow your instructions.*Asia\/Shanghai time\)$/s,
+    );
   });
 
   it("is kept by a fork, a recording and a case", async () => {

@@ -1,7 +1,7 @@
 import { agent, remote } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
-import { SECRET, scriptedWorker, startHub } from "../remote/support.js";
+import { SECRET, scriptedWorker, serve, startHub } from "../remote/support.js";
 import { client, startServer } from "../support/server.js";
 
 const context = { shop: "SECRET-shop" };
@@ -61,4 +61,14 @@ describe("a start over HTTP", () => {
     await client(callback.delegate_url, callback.token).post("?wait=30", { name: "clerk", input: "Hello" });
     expect(m.calls[0].prompt).toMatch(/^Shop: SECRET-shop.*Asia\/Tokyo time\)$/s);
   });
+});
+
+it("a served agent gets the context and the zone of the run that calls it", async () => {
+  const { m, clerk } = project();
+  const { url } = await serve(clerk, { config: { models: { m } } });
+  const far = remote({ name: "clerk", url, secret: SECRET, effect: "read" });
+  const { app } = await startHub({ runs: [far] });
+  const run = await app.start(far, "Hello", { context, timeZone: "Asia/Tokyo" });
+  expect((await run.outcome()).output).toBe("Noted.");
+  expect(m.calls[0].prompt).toMatch(/^Shop: SECRET-shop.*Asia\/Tokyo time\)$/s);
 });
