@@ -14,7 +14,11 @@ function dated({ supervisor, members, alone }) {
 /** A peer in a process of its own. */
 export async function start(system, { team }) {
   // Mastra and LangChain's OpenAI client both need Node 22.
-  const child = forkPeer(new URL("child.mjs", import.meta.url), { system, team: dated(team) }, { node22: true });
+  const child = forkPeer(
+    new URL("child.mjs", import.meta.url),
+    { system, team: dated(team) },
+    { node22: true },
+  );
   const exited = once(child, "exit");
   const died = exited.then(([code, signal]) => [{ error: `Its process ended with ${signal ?? code}.` }]);
   const replies = new EventEmitter();
