@@ -1,5 +1,5 @@
 /** The parts of a feature that need the running engine are in the runtime's layer, though in the feature's folder. */
-const RUNTIME = "runtime|replay|(routing|learning|knowledge)/runtime";
+const RUNTIME = "runtime|replay|conversation|(routing|learning|knowledge)/runtime";
 const besideRuntime = (feature) => `${feature}(?!/runtime)`;
 
 /** The folders of src/, from the top down. Each imports only from itself and from the layers beneath it. */

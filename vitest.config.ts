@@ -63,7 +63,7 @@ const quick = { ...sqlite, exclude: [...sqlite.exclude, ...SLOW] };
 /** The same crash and server suites again, and all that only a cluster has. */
 const postgres = {
   name: "postgres",
-  include: ["test/{cluster,crash,knowledge,remote,server,spending}/**/*.test.ts"],
+  include: ["test/{cluster,conversation,crash,knowledge,remote,server,spending}/**/*.test.ts"],
   globalSetup: "test/support/postgres-setup.ts",
   // Some tests make a store for each of a hundred crashes.
   testTimeout: 300_000,

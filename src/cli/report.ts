@@ -12,7 +12,7 @@ export interface Choices {
   readonly approve?: string;
   readonly edit?: string;
   readonly answer?: string;
-  readonly reject: string;
+  readonly reject?: string;
 }
 
 const CHOICES: Readonly<Record<AskKind, Choices>> = {
@@ -25,6 +25,8 @@ const CHOICES: Readonly<Record<AskKind, Choices>> = {
   budget: { approve: "Let it go on", answer: "Set a new total", reject: "Stop" },
   doubt: { approve: "Accept it", answer: "Give another result", reject: "Reject" },
   deadlock: { answer: "Give the result", reject: "Give up" },
+  confirm: { approve: "Yes", reject: "No" },
+  takeover: {},
   routing: { answer: "Name the member", reject: "Give up" },
 };
 
@@ -81,7 +83,7 @@ export function askText(ask: Ask, flags: Flags): string {
   const commands = {
     ...(approve && { [approve]: commandLine(flags, "approve", [ask.id]) }),
     ...(answer && { [answer]: commandLine(flags, "answer", [ask.id, "VALUE"]) }),
-    [reject]: commandLine(flags, "reject", [ask.id], { reason: "WHY" }),
+    ...(reject && { [reject]: commandLine(flags, "reject", [ask.id], { reason: "WHY" }) }),
   };
   return `${askHeading(ask)}\n${fields({ ...askFacts(ask), ...commands }, "  ")}`;
 }

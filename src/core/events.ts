@@ -10,6 +10,7 @@ import type { Rejection } from "./policy/rejections.js";
 import type { Rehearsal } from "./recording.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
+import type { Earlier, Exchange, Stopped, Unfinished } from "./thread/earlier.js";
 import type { Words } from "./words/say.js";
 
 /** The journal's events, and so the stored format. Users' data goes only in `value`, which the store deduplicates. */
@@ -49,7 +50,15 @@ export type TaskEvent = { path: string } & (
   | { type: "attempt.accepted"; at: string; until: Instant }
   /** Its result came to a process that lacks the tool's code, and waits outside the journal to be checked. */
   | { type: "attempt.returned" }
+  /** The write was not sent, because its thread has a message that nobody has read. */
+  | { type: "attempt.held" }
+  /** It may be attempted again. With `unread`, no model will read the thread up to that message, so a person must. */
+  | { type: "hold.lifted"; unread?: number }
   | { type: "retry.scheduled"; until: Instant }
+  /** For the root. `request` is its input, together with that of the turns that it replaces. */
+  | { type: "thread.read"; value: { earlier: Earlier; request?: Json } }
+  /** For the root: the run begins no further write. */
+  | ({ type: "turn.stopped" } & Stopped)
   /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */
   | ({ type: "attempt.landed"; text?: string } & Settlement & Partial<Report>)
   | ({ type: "model.replied"; reading: Reading; value?: Json; rehearsed?: true } & ModelReply & Settlement)
@@ -84,8 +93,18 @@ export type TaskEvent = { path: string } & (
   | { type: "task.reopened" }
   | AskOpened
   | { type: "ask.escalated"; to: string; expiresAt: Instant }
-  | { type: "ask.closed"; verdict: Verdict; by?: string; reason?: string; value?: Json }
+  | AskClosed
 );
+
+export interface AskClosed {
+  type: "ask.closed";
+  verdict: Verdict;
+  by?: string;
+  reason?: string;
+  value?: Json;
+  /** Present where the decision is also a message in the run's thread. `id` is its sender's, to recognise a repeat. */
+  said?: { readonly id?: string; readonly text?: string };
+}
 
 /** Ends a reservation. Without `usage`, the request cost nothing. */
 export interface Settlement {
@@ -124,8 +143,8 @@ export interface RunStarted {
     /** The tasks whose budgets it spends from, the nearest first. */
     readonly above?: readonly Asker[];
   };
-  /** The thread's earlier requests and answers, oldest first. */
-  history?: readonly { request: string; answer: string }[];
+  /** Earlier requests and answers, oldest first, where the caller keeps the conversation. */
+  history?: readonly Exchange[];
   /** Its tenant has a daily budget. */
   metered?: true;
   /** Webhooks are to hear of its asks and its end. */
@@ -162,6 +181,8 @@ export interface TaskPrepared {
   businessKey?: string;
   resource?: string;
   approval?: Audience | false;
+  /** What the requester must say yes to. */
+  confirm?: string;
   /** What people said to the same call in the requester's other runs. */
   rejectedElsewhere?: readonly Rejection[];
   cacheKey?: string;
@@ -216,6 +237,8 @@ export interface TaskDone extends Report {
   rehearsed?: true;
   /** The earlier write whose result this is: a path in this run, or `run:path` in another. */
   replayOf?: string;
+  /** For a question in a thread: the work that was unfinished when the reply came. */
+  unfinished?: readonly Unfinished[];
   /** The signal that it used up. */
   signal?: string;
 }
@@ -259,7 +282,7 @@ export interface Claim extends Pick<Report, "confidence" | "undone" | "rest"> {
 export type Reading =
   | { kind: "calls"; calls: readonly CallReading[] }
   | ({ kind: "result" } & Claim)
-  | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true }
+  | { kind: "plan"; plan: Plan; repairs: readonly string[]; unchanged?: true; withdraw?: Json }
   | { kind: "pick"; pick: StageResult }
   /** `uncalled` where the model wrote text in place of a tool call. */
   | { kind: "faults"; faults: readonly string[]; uncalled?: true };

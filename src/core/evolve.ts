@@ -1,7 +1,7 @@
 import { notify, signalSubject } from "./agenda.js";
 import type { Event, TaskEvent } from "./events.js";
 import { newTask } from "./new-task.js";
-import { askId } from "./policy/asks.js";
+import { askId, isForRequester } from "./policy/asks.js";
 import { isRejection, rejectionsBefore } from "./policy/rejections.js";
 import { charge, markSent, release, reserve } from "./policy/reservations.js";
 import { basisOf, leastOf, madeFrom } from "./policy/trust.js";
@@ -75,6 +75,13 @@ function evolveTask(task: Task, event: TaskEvent, at: Instant): void {
       return;
     case "instructions.written":
       task.instructions = event.value;
+      return;
+    case "thread.read":
+      run.earlier = event.value.earlier;
+      task.input = event.value.request ?? task.input;
+      return;
+    case "turn.stopped":
+      run.stopped = { why: event.why, by: event.by, reason: event.reason };
       return;
     case "views.taken":
       for (const [path, view] of Object.entries(event.value)) {
@@ -157,7 +164,7 @@ function evolveAsk(task: Task, event: Extract<TaskEvent, { type: `ask.${string}`
     const id = askId(run.start.key, run.asks.size + 1);
     run.asks.set(id, task);
     task.asked = true;
-    task.overrules = kind === "question" ? [] : rejectionsBefore(task);
+    task.overrules = isForRequester(event) ? [] : rejectionsBefore(task);
     task.ask = { id, kind, message, input, schema, to, escalateTo, openedAt: at, expiresAt };
     task.verdict = undefined;
     if (event.refusedEdit) {

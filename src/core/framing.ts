@@ -6,7 +6,7 @@
 import { digest } from "./digest.js";
 import { placeOf, plansAbove } from "./kinds/graph/place.js";
 import { constraintsOf, goalOf } from "./kinds/team/planned.js";
-import { delegatorOf, lineage, type RunState, type Task } from "./state.js";
+import { lineage, type Task } from "./state.js";
 
 /** What a guard made of each text that it changed, by `keyOfText`. One that it refused is empty. */
 export type Rewritten = Readonly<Record<string, string>>;
@@ -20,11 +20,6 @@ export function asGuarded(task: Task, text: string): string {
   const wordings = lineage(task).flatMap(({ rewritten }) => (rewritten ? [rewritten] : []));
   const key = wordings.length > 0 ? keyOfText(text) : "";
   return wordings.find((one) => key in one)?.[key] ?? text;
-}
-
-/** The thread's history, which only tasks that get the original request may see. */
-export function historyHeardBy(task: Task): NonNullable<RunState["start"]["history"]> {
-  return delegatorOf(task) ? [] : (task.run.start.history ?? []);
 }
 
 /** The text that the plans above a task give it. A flow's descriptions are code, so they are left out. */

@@ -4,6 +4,7 @@ import { KINDS } from "./kinds/index.js";
 import type { Kind } from "./kinds/kind.js";
 import type { Spec } from "./spec.js";
 import { type Instant, NO_USAGE, nodeOf, type RunState, type Task, type TaskBase } from "./state.js";
+import { earlierFrom } from "./thread/earlier.js";
 
 const NO_DECISIONS = Object.freeze([]);
 const NOTHING = Object.freeze({ tokens: 0, usd: 0 });
@@ -82,6 +83,9 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     summaries: new Map(),
     files: new Map(),
     alerts: [],
+    earlier: start.history && earlierFrom(start.history),
+    replies: [],
+    withdrawals: [],
     agenda: newAgenda(),
   };
 }

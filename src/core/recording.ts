@@ -5,6 +5,7 @@ import { canonical, type Json } from "./json.js";
 import type { Kept } from "./kinds/kind.js";
 import type { Finish, ReplyPart } from "./model.js";
 import { failureOf, lineage, type RouterTask, type RunState, type Task } from "./state.js";
+import type { Earlier, Unfinished } from "./thread/earlier.js";
 import { inLanguage, say } from "./words/say.js";
 
 /** What a run's leaves gave, by path. It is plain JSON, to be kept with a test case. */
@@ -20,6 +21,9 @@ export type Recorded = {
   readonly doubt?: string;
   readonly replayOf?: string;
   readonly failure?: Failure;
+  readonly unfinished?: readonly Unfinished[];
+  /** Under `START_KEY`: what the run was told of its thread. */
+  readonly earlier?: Earlier;
   /** For a team: its plan came from the classifier, and not from a template. */
   readonly direct?: true;
   readonly advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
@@ -64,12 +68,12 @@ export function recordingOf(
 ): Recording {
   const { context = {}, asked } = run.start;
   return Object.fromEntries([
-    [START_KEY, { name: run.spec.root, input: context, asked }],
+    [START_KEY, { name: run.spec.root, input: context, asked, earlier: run.earlier }],
     ...[...run.tasks.values()].flatMap((task) => task.rules.records(task, { keep, from })),
   ]);
 }
 
-/** Where a run's context, as `input`, and its date are recorded. No task's path has a space. */
+/** Where a run's context, as `input`, its date and its thread are recorded. No task's path has a space. */
 export const START_KEY = "the start";
 
 /** Where a person's choice of the member at this path is recorded. No task's path has a space. */

@@ -26,6 +26,7 @@ export type StepFunction = "input" | "when" | "where" | "items";
 
 /** The names under which a runnable's code keeps its functions, and a spec lists them. */
 export type FunctionName =
+  | "confirm"
   | ("run" | "endpoint" | "dedupe" | "resource" | "approval" | "summary" | "view" | "bid" | "returns")
   | "instructions"
   | `guards.${"input" | "output" | "text"}`
@@ -155,7 +156,10 @@ export const MAX_ITEMS = 10_000;
 
 /** Tools that Convoke itself gives an agent. No tool of the user's may take one of these names. */
 export const BUILTIN_TOOLS = ["ask_requester", "publish_note", "find_notes", "read_more"] as const;
-export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
+/** These reach outside the run. One whose name a tool of the user's has is offered under another. */
+export const OUTER_TOOLS = ["withdraw", "search_conversation", "hand_over"] as const;
+export type OuterTool = (typeof OUTER_TOOLS)[number];
+export type BuiltinTool = (typeof BUILTIN_TOOLS)[number] | OuterTool;
 export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "reply" | "rules" | "pick" | "auction";
 
 /** Whether the member is a model, which is told its task's description, or code, which sees only the input. */

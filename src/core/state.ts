@@ -10,6 +10,8 @@ import type { Decision, OpenAsk } from "./policy/asks.js";
 import type { Rejection } from "./policy/rejections.js";
 import type { Amount, Reservation } from "./policy/reservations.js";
 import { DEFAULT_LIMITS, type Limits, type NodeSpec, type Spec, type Step } from "./spec.js";
+import type { QuestionTask } from "./state.js";
+import type { Earlier, Stopped } from "./thread/earlier.js";
 import type { Words } from "./words/say.js";
 
 /** Milliseconds since the epoch. */
@@ -44,7 +46,7 @@ export const NO_USAGE: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0,
 export interface RunState {
   spec: Spec;
   /** The table of kinds. It is carried here because the kinds' own code needs it, and so cannot import it. */
-  readonly kinds: Readonly<Record<NodeSpec["kind"], NodeRules<NodeSpec>>>;
+  readonly kinds: Readonly<Record<NodeSpec["kind"], NodeRules<NodeSpec> & Pick<Kind<Task>, "delegates">>>;
   readonly start: RunStarted;
   seq: number;
   readonly startedAt: Instant;
@@ -77,6 +79,12 @@ export interface RunState {
   readonly summaries: Map<string, ModelTask>;
   readonly alerts: { readonly path: string; readonly code: string; readonly message: Words }[];
   readonly files: Map<string, Attachment>;
+  earlier?: Earlier;
+  stopped?: Stopped;
+  /** The questions that the requester has answered in the run's thread. */
+  readonly replies: QuestionTask[];
+  /** Its calls of `withdraw`. */
+  readonly withdrawals: Task[];
   readonly agenda: Agenda;
 }
 

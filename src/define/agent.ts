@@ -23,6 +23,8 @@ export interface AgentOptions<Given, Input, Output>
   readonly declines?: string;
   /** Lets it put a question to the requester, and wait for the answer. */
   readonly questions?: boolean | AskOptions;
+  /** Lets it ask staff to take its thread over. `to` is who is asked. */
+  readonly handOver?: boolean | { readonly to: string };
   readonly maxTurns?: number;
   /** Lets it publish notes for the run's other agents, look up theirs, or both. */
   readonly notes?: AgentSpec["notes"];
@@ -41,6 +43,7 @@ export const AGENT_RULES: is.Rules = {
   requires: is.listOf({ ...is.either(is.runnable, is.name), names: undefined }),
   declines: is.text,
   questions: is.either(is.flag, is.askOptions),
+  handOver: is.either(is.flag, is.record({ to: is.required(is.label) })),
   maxTurns: is.whole(1),
   notes: is.oneOf("read", "publish", "both"),
   account: is.name,
@@ -90,6 +93,7 @@ export function agent<Given = unknown, Input = Json, Output = string>(
     requires,
     declines,
     questions: questions ? is.audienceOf(questions) : undefined,
+    handOver: options.handOver === true ? {} : options.handOver || undefined,
     maxTurns: options.maxTurns ?? 20,
     notes,
     batch,

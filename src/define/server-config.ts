@@ -37,7 +37,7 @@ export interface WebhookConfig {
   /** Without it, the endpoint hears of every tenant. */
   readonly tenant?: string;
   /** Both by default. */
-  readonly events?: readonly ("ask.opened" | "run.ended")[];
+  readonly events?: readonly ("ask.opened" | "ask.withdrawn" | "run.ended")[];
 }
 
 /** Whoever could change an issuer's keys on the way could sign in as anyone. */
@@ -76,7 +76,7 @@ export const SERVER_RULES: is.Rules = {
       url: is.required(is.httpUrl),
       secret: is.required(is.signingSecret),
       tenant: is.label,
-      events: is.listOf(is.oneOf("ask.opened", "run.ended")),
+      events: is.listOf(is.oneOf("ask.opened", "ask.withdrawn", "run.ended")),
     }),
   ),
   webhookRetries: is.listOf(is.duration),

@@ -61,6 +61,8 @@ export interface ToolOptions<Given, Input, Result, Output, Bound extends string,
   readonly resource?: (input: Input, context: RunContext) => Awaitable<string | number>;
   /** Unless this says otherwise, a `once` tool needs approval whenever a model chose to call it. */
   readonly approval?: Approval | ((input: Input, context: RunContext) => Awaitable<Approval>);
+  /** Has the requester say yes to each call, before any approver is asked. A function words what they are shown. */
+  readonly confirm?: boolean | ((input: Input, context: RunContext) => Awaitable<string>);
   /** One line on a result, for the chain and for a lead that is replanning. */
   readonly summary?: (output: NoInfer<Output>, context: RunContext) => Awaitable<string>;
   /** What a model is shown of a result. Text is shown as it is. Code and references get the whole result. */
@@ -84,6 +86,7 @@ export const TOOL_RULES: is.Rules = {
   dedupe: is.func,
   resource: is.func,
   approval: is.either(APPROVAL, is.func),
+  confirm: is.either(is.flag, is.func),
   summary: is.func,
   view: is.func,
   identifiers: is.mapOf(is.label),
@@ -147,7 +150,8 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
     input: bind && contract.input ? without(where, contract.input, Object.keys(bind)) : contract.input,
     ...reach,
     writes: effect !== "read",
-    waits: reach.waits || Boolean(approval),
+    waits: reach.waits || Boolean(approval || options.confirm),
+    confirm: options.confirm ? true : undefined,
     effect,
     approval: decides ? undefined : approval && is.audienceOf(approval),
     fallbacks: fallbacks.map(({ name }) => name),
@@ -165,6 +169,7 @@ export function toolOf<Given, Input, Result, Output, Bound extends string>(
     summary,
     view,
     approval: decides ? approval : undefined,
+    confirm: typeof options.confirm === "function" ? options.confirm : undefined,
   });
 }
 

@@ -1,6 +1,7 @@
 import { ConvokeError } from "../core/errors.js";
 import { canonical, toJson } from "../core/json.js";
 import type { RunState } from "../core/state.js";
+import { hasEarlier } from "../core/thread/earlier.js";
 import { type App, servicesOf, stateOf } from "../runtime/app/app.js";
 import type { Scoped } from "../runtime/app/options.js";
 import { traceOf } from "../views/outcome.js";
@@ -27,8 +28,8 @@ export async function caseFromRun(app: App, id: string, scope: Scoped = {}): Pro
       `The run "${id}" is ${trace.status}. Only one that is done or has failed can become a case.`,
     );
   }
-  const { key, tenant, requester, context, plan, history } = state.start;
-  const beyond = history?.length
+  const { key, tenant, requester, context, plan } = state.start;
+  const beyond = hasEarlier(state)
     ? "earlier requests in its thread"
     : state.files.size > 0 && "attached files";
   if (beyond) throw new ConvokeError("conflict", `The run "${id}" saw ${beyond}, which a case cannot hold.`);

@@ -12,6 +12,7 @@ import { lackingScopes } from "../core/policy/permissions.js";
 import { isDoubtful } from "../core/policy/trust.js";
 import { type NodeSpec, readsRequests, type TeamSpec } from "../core/spec.js";
 import { isTopmost, lineage, nodeOf, type PlanTask, type Task, type TeamTask } from "../core/state.js";
+import { hasEarlier } from "../core/thread/earlier.js";
 import { holdsDate } from "./template.js";
 
 /** The person whose run or correction a lesson comes from. Each person's influence is limited. */
@@ -140,7 +141,7 @@ export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
     lineage(team)
       .slice(1)
       .every(({ kind }) => kind === "router") &&
-    !run.start.history?.length &&
+    !hasEarlier(run) &&
     !spec.functions.includes("instructions") &&
     run.files.size === 0;
   if (!standsAlone || spec.admits || spec.review || !spec.planCache || (isTopmost(team) && run.start.plan))

@@ -33,6 +33,8 @@ export interface PlanSchemaOptions {
   readonly more?: boolean;
   /** Leaves out the goal and the constraints. */
   readonly tasksOnly?: boolean;
+  /** Present where the lead must say whether to withdraw earlier work: the ids of that work's calls. */
+  readonly withdraws?: readonly string[];
 }
 
 /** Whether only words pass through the team, so that a plan has no list to repeat over and no field to read. */
@@ -67,7 +69,7 @@ function schemaWith(
   members: readonly Member[],
   options: PlanSchemaOptions,
 ): JsonSchema {
-  const { maxTasks, finished = [], used = [] } = options;
+  const { maxTasks, finished = [], used = [], withdraws } = options;
   const given = (options.given ?? []).map(({ name }) => name);
   const answer = answerType(options.output);
   const plain = isPlain(members, options);
@@ -87,6 +89,10 @@ function schemaWith(
     : {
         goal: { type: "string", maxLength: 300 },
         constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
+        ...(withdraws && {
+          withdraw:
+            withdraws.length > 1 ? either([BOOLEAN, { type: "array", items: { enum: withdraws } }]) : BOOLEAN,
+        }),
       };
   const properties = {
     ...preamble,

@@ -1,5 +1,5 @@
 import { attachmentsIn, handleOf } from "../core/attachments.js";
-import { asGuarded, historyHeardBy } from "../core/framing.js";
+import { asGuarded } from "../core/framing.js";
 import { type Json, textOf } from "../core/json.js";
 import { isLeftOut } from "../core/kinds/each/chains.js";
 import { needsOf } from "../core/kinds/graph/inputs.js";
@@ -17,6 +17,7 @@ import { bullets, paragraphs } from "./conversation.js";
 import { feedbackFor } from "./feedback.js";
 import { material, type Part, remark } from "./parts.js";
 import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
+import { threadParts } from "./thread.js";
 
 /** What an agent or a lead is told: its plans' goals and constraints, its task and its inputs. A lone request goes as is. */
 export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part[] {
@@ -46,7 +47,7 @@ function isResult(part: Part): part is Material {
 function unguardedParts(task: Task, input: Json): Part[] {
   const place = placeOf(task);
   const own = taskFor(task, place);
-  const framing = [...historyFor(task), ...goalFor(task, input), ...own];
+  const framing = [...threadParts(task), ...goalFor(task, input), ...own];
   const rest = [...(place ? resultsFor(place) : []), ...proposalsFor(task), ...feedbackFor(task, place)];
   const given = [...lookedUp(task), ...teamWritesFor(task)];
   return [
@@ -99,23 +100,6 @@ function othersFor(task: Task): Part[] {
     others.length > 0 &&
     `Others see to these parts: ${others.join(", ")}. Do, and speak of, only yours${own ? `: ${own}` : "."}`;
   return words ? [remark("task", graph, words)] : [];
-}
-
-/** An exchange that a guard has refused is left out. */
-function historyFor(task: Task): Part[] {
-  const history = historyHeardBy(task).flatMap((exchange) => {
-    const [request, answer] = [asGuarded(task, exchange.request), asGuarded(task, exchange.answer)];
-    return (exchange.request && !request) || (exchange.answer && !answer) ? [] : [{ request, answer }];
-  });
-  return history.map((exchange, index) =>
-    material(
-      "history",
-      `earlier-${index + 1}`,
-      [],
-      exchange,
-      index === 0 ? "Earlier in this conversation:" : undefined,
-    ),
-  );
 }
 
 /** A plan with no goal has the request for one. A member that is handed the request's own words needs no other. */

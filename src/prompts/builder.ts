@@ -1,6 +1,6 @@
 import { estimateTokenCount } from "tokenx";
-import { digest } from "../core/digest.js";
 import { isList, isObject, type Json, preview, textOf } from "../core/json.js";
+import { summaryIdOf } from "../core/kinds/model/decide.js";
 import type { Shown } from "../core/model.js";
 import { outputOf, type RunState } from "../core/state.js";
 
@@ -137,7 +137,7 @@ export class PromptBuilder {
   /** The summary of a value if one has been written. Given a gist to write it from, asks for one if not. */
   summaryOf(value: Json, gist: Json | false = value): string | undefined {
     if (!this.can.summarise) return undefined;
-    const id = `summary-${digest(JSON.stringify(value)).slice(0, 12)}`;
+    const id = summaryIdOf(value);
     const task = this.run.summaries.get(id);
     if (!task?.end && gist !== false) this.wanted.set(id, gist);
     const summary = outputOf(task);

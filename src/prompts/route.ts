@@ -1,6 +1,6 @@
 import { isList, isObject, type Json } from "../core/json.js";
 import { picksOf, type StageResult } from "../core/kinds/router/picks.js";
-import { type Checked, textOfParts, userMessage } from "../core/model.js";
+import { type Checked, textOfParts } from "../core/model.js";
 import { type ModelTask, nodeOf, type RouterTask } from "../core/state.js";
 import { readJson } from "../models/read-json.js";
 import { repaired } from "../planning/repair.js";
@@ -16,6 +16,7 @@ import {
   roomAfter,
 } from "./conversation.js";
 import { writeBrief } from "./parts.js";
+import { openingOf } from "./thread.js";
 
 /** From a longer list than this, a small model first chooses a category. */
 export const SHORT_LIST = 8;
@@ -63,7 +64,10 @@ export function routerChooses(router: RouterTask, call: ModelTask, builder: Prom
       : { ok: false, faults: [`"choices" must be a list of names from: ${names.join(", ")}.`] };
   return {
     system,
-    messages: [userMessage(writeBrief(builder, parts, room)), ...correctionsBefore(call, builder)],
+    messages: [
+      ...openingOf(builder, router, room, (left) => writeBrief(builder, parts, left)).messages,
+      ...correctionsBefore(call, builder),
+    ],
     tools: [],
     schema,
     streams: false,

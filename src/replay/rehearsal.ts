@@ -50,8 +50,10 @@ export function standIn(task: Task, input: Json): Event[] | undefined {
   ];
   const recorded = recording[path];
   if (recorded && isSame(recorded)) {
-    const { output, failure, summary, confidence, doubt, replayOf } = recorded;
-    return failure ? [prepared, fail(task, failure)] : done(output, { summary, confidence, doubt, replayOf });
+    const { output, failure, summary, confidence, doubt, replayOf, unfinished } = recorded;
+    return failure
+      ? [prepared, fail(task, failure)]
+      : done(output, { summary, confidence, doubt, replayOf, unfinished });
   }
   if (isAttempted(task) && Object.hasOwn(stubs, spec.name)) return done(stubs[spec.name]);
   const now = `${spec.name}(${preview(input)})`;

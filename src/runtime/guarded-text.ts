@@ -4,13 +4,15 @@ import { isDeepStrictEqual } from "node:util";
 import { type Attachment, attachmentsIn, handleOf } from "../core/attachments.js";
 import { ConvokeError, type ErrorCode, engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
-import { asGuarded, historyHeardBy, keyOfText, type Rewritten, wordsOfPlans } from "../core/framing.js";
+import { asGuarded, keyOfText, type Rewritten, wordsOfPlans } from "../core/framing.js";
 import { isList, isObject, type Json, textOf, toJson } from "../core/json.js";
 import { lineage, type Task } from "../core/state.js";
+import type { Exchange } from "../core/thread/earlier.js";
+import { earlierFrom, textsIn } from "../core/thread/earlier.js";
+import { earlierHeardBy } from "../core/thread/listening.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { resultsShownTo } from "../prompts/brief.js";
 import { declaredBy } from "../tools/failures.js";
-import type { Exchange } from "../views/index-rows.js";
 import { fileOf } from "./app/attach.js";
 import { admitInput } from "./kinds/tool/gates.js";
 import { viewsOf } from "./kinds/tool/views.js";
@@ -156,7 +158,7 @@ export async function guardFraming(
   const results = takesText ? resultsShownTo(task, input) : [];
   const views = await viewsOf(services, task, results);
   if (views.length > 0) return { views };
-  const earlier = historyHeardBy(task).flatMap(({ request, answer }) => [request, answer]);
+  const earlier = textsIn(earlierHeardBy(task) ?? earlierFrom([]));
   const rewritten: Record<string, string> = {};
   const rewrite = async (text: string, by: TextGuard): Promise<void> => {
     const shown = asGuarded(task, text);
@@ -164,9 +166,7 @@ export async function guardFraming(
     if (clean !== shown) rewritten[keyOfText(text)] = clean;
   };
   for (const text of new Set([...earlier, ...(takesText ? wordsOfPlans(task) : [])]))
-    await rewrite(text, (shown) =>
-      guard(shown).catch((error) => (declaredBy(error) ? "" : Promise.reject(error))),
-    );
+    await rewrite(text, (shown) => guard(shown).catch(emptyIfRefused));
   // A member cannot do without a result, so a refusal fails it, as it would for its input.
   for (const { value } of results) await rewrite(textOf(value), guard);
   return Object.keys(rewritten).length > 0 ? { rewritten } : {};
@@ -229,4 +229,9 @@ export async function refusedAsError<Value>(admitting: Promise<Value>): Promise<
     const code: ErrorCode = engineCode(failure) === "bad-input" ? "bad-input" : "forbidden";
     throw new ConvokeError(code, failure.message, { cause: error });
   }
+}
+
+export function emptyIfRefused(error: unknown): string {
+  if (declaredBy(error)) return "";
+  throw error;
 }

@@ -38,6 +38,11 @@ export class Journal {
     return journal;
   }
 
+  /** Whether its first commit has yet to be taken. */
+  get isNew(): boolean {
+    return this.state.seq === this.#unsaved.length;
+  }
+
   get hasUnsaved(): boolean {
     return this.#unsaved.length > 0;
   }

@@ -1,8 +1,7 @@
 import { digest } from "../core/digest.js";
 import { suggest } from "../core/errors.js";
-import { preview } from "../core/json.js";
+import type { Exchange } from "../core/thread/earlier.js";
 import type { Run } from "../runtime/app/run.js";
-import type { Exchange } from "../views/index-rows.js";
 import type { StartRun } from "./api.js";
 import { isMember, readableThread } from "./auth/access.js";
 import { has } from "./auth/auth.js";
@@ -61,12 +60,6 @@ export async function startFor(
     requester: { id: user, scopes, ...(timeZone && { timeZone }) },
   });
   call.http.set("run", run.id);
-  if (thread !== undefined) {
-    const { store, clock } = hub.services;
-    // The thread's members read its title, so it is made of what the input guard let through.
-    const title = preview((await run.summary()).request, 80);
-    await store.threads.touch({ tenant, id: thread }, { name, title, at: clock.now() });
-  }
   return run;
 }
 

@@ -6,7 +6,8 @@ import { learn } from "./learning.js";
 import { recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
 import { type Db, prepared } from "./sql/prepared.js";
-import { insert, remove, update } from "./sql/rows.js";
+import { insert, remove } from "./sql/rows.js";
+import { writeThread } from "./threads/write.js";
 import { writeUnchecked } from "./unchecked.js";
 import { settleWrite } from "./write-keys.js";
 
@@ -57,10 +58,8 @@ export function indexWriter(db: Db): IndexWriter {
       const notice = { tenant, id, body: JSON.stringify(body), due_at: at, tries: 0, done: "[]" };
       await insert(tx, "notices", notice);
     }
-    if (!rows.end) return;
-    await countEnd(tx, tallyOf(tenant, rows.status, rows.end));
-    const { exchange } = rows.end;
-    if (exchange) await update(tx, "runs", { key: run }, { exchange: JSON.stringify(exchange) });
+    if (rows.thread) await writeThread(tx, tenant, run, at, rows.thread);
+    if (rows.end) await countEnd(tx, tallyOf(tenant, rows.status, rows.end));
   };
 }
 

@@ -88,7 +88,6 @@ export class SqlJournal {
       seq: commit.seq,
       owner: release ? null : owner,
       due_at: release ? release.dueAt : leaseUntil,
-      exchange: null,
       started_at: commit.at,
       updated_at: commit.at,
     };

@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import type { RunStatus } from "../core/state.js";
 import { inLanguage, type Language } from "../core/words/say.js";
-import type { Exchange } from "../views/index-rows.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import { HEADER, type RunHeader } from "./journal.js";
 import type { Db } from "./sql/prepared.js";
 import { rowsOf } from "./sql/rows.js";
+import { messages } from "./threads/messages.js";
 
 export interface RunFilter {
   readonly tenant: string;
@@ -25,6 +25,7 @@ export interface RunFilter {
 
 export interface AskFilter {
   readonly tenant: string;
+  readonly id?: string;
   /** A run's id. */
   readonly run?: string;
   /** Any of these addressees. Null stands for asks that have none. */
@@ -36,8 +37,6 @@ export interface AskFilter {
   readonly after?: string;
   readonly limit: number;
 }
-
-const EXCHANGES_SEEN = 20;
 
 /** Reads that never load a journal. */
 export function lists(db: Db) {
@@ -66,8 +65,8 @@ export function lists(db: Db) {
     },
 
     /** Those of the oldest runs first. */
-    async asks({ tenant, run, to, orRequester, language, after, limit }: AskFilter): Promise<Ask[]> {
-      let query = db.selectFrom("asks").select("body").where("tenant", "=", tenant);
+    async asks({ tenant, id, run, to, orRequester, language, after, limit }: AskFilter): Promise<Ask[]> {
+      let query = rowsOf(db, "asks", { tenant, id }).select(["run", "body"]);
       if (run) query = query.where("run", "=", keyOf(tenant, run));
       if (to !== undefined)
         query = query.where((eb) => {
@@ -77,18 +76,15 @@ export function lists(db: Db) {
         });
       if (after) query = query.where("id", ">", after);
       const rows = await query.orderBy("id").limit(limit).execute();
-      return rows.map(({ body }) => inLanguage<Ask>(JSON.parse(body), language));
-    },
-
-    /** A thread's latest requests and answers, oldest first. */
-    async exchanges(tenant: string, thread: string): Promise<(Exchange & { readonly name: string })[]> {
-      const rows = await rowsOf(db, "runs", { tenant, thread })
-        .select(["name", "exchange"])
-        .where("exchange", "is not", null)
-        .orderBy("key", "desc")
-        .limit(EXCHANGES_SEEN)
-        .execute();
-      return rows.reverse().map(({ name, exchange }) => ({ name, ...JSON.parse(exchange ?? "") }));
+      const asks: Ask[] = [];
+      for (const { run, body } of rows) {
+        const ask = inLanguage<Ask>(JSON.parse(body), language);
+        const { thread } = ask;
+        const saidSince =
+          thread === undefined ? [] : await messages(db).saidSince({ tenant, thread }, run, language);
+        asks.push(saidSince.length > 0 ? { ...ask, saidSince } : ask);
+      }
+      return asks;
     },
 
     /** The keys of runs that may yet go on. One that has ended can, if it or the task that asked for it is retried. */

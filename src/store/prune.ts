@@ -1,5 +1,6 @@
 import { forUpdate, lock, SPECS_LOCK } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { pruneMessages } from "./threads/indexing.js";
 
 /** Small enough that running work never waits long for the lock. */
 const BATCH = 200;
@@ -39,6 +40,7 @@ async function pruneBatch(tx: Db, before: number, after: string): Promise<string
   if (keys.length === 0) return keys;
   for (const table of ["journal", "blobs", "unchecked_results", "rejections"] as const)
     await tx.deleteFrom(table).where("run", "in", keys).execute();
+  await pruneMessages(tx, keys, before);
   await tx.deleteFrom("runs").where("key", "in", keys).execute();
   return keys;
 }

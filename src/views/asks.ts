@@ -2,6 +2,7 @@ import { preview } from "../core/json.js";
 import { plansAbove } from "../core/kinds/graph/place.js";
 import type { OpenAsk } from "../core/policy/asks.js";
 import { type Instant, lineage, type RunState, type Task } from "../core/state.js";
+import { threadOf } from "../core/thread/earlier.js";
 import { type Language, say } from "../core/words/say.js";
 import type { Ask } from "./types.js";
 
@@ -17,6 +18,7 @@ export function askOf(task: Task, ask: OpenAsk, language?: Language): Ask {
     kind,
     run: task.run.start.id,
     path: task.path,
+    thread: threadOf(task.run),
     requester: task.run.start.requester?.id,
     delegated: task.run.start.chain && true,
     subject: task.spec.name,

@@ -1,6 +1,6 @@
 import type { Failure } from "../core/errors.js";
 import type { Event, Report } from "../core/events.js";
-import { type Json, preview } from "../core/json.js";
+import type { Json } from "../core/json.js";
 import { readingOf } from "../core/kinds/model/decide.js";
 import { isTry } from "../core/kinds/review/tries.js";
 import { isReplan } from "../core/kinds/team/rounds.js";
@@ -23,6 +23,8 @@ import {
 import { inLanguage, type Worded, worded } from "../core/words/say.js";
 import { type Lesson, lessonsOf } from "../learning/lessons.js";
 import { askOf, iso } from "./asks.js";
+import type { ThreadRows } from "./messages.js";
+import { threadRows } from "./messages.js";
 import { type Relay, relaysOf } from "./relays.js";
 import type { Ask } from "./types.js";
 
@@ -47,6 +49,7 @@ export interface IndexRows {
   readonly cached: readonly CacheRow[];
   readonly lessons: readonly Lesson[];
   readonly notices: readonly { readonly id: string; readonly body: Notice }[];
+  readonly thread?: ThreadRows;
   readonly end?: RunEnd;
 }
 
@@ -82,13 +85,12 @@ export interface CacheRow {
 
 export type Notice = { readonly at: string } & (
   | { readonly type: "ask.opened"; readonly ask: Ask }
+  | { readonly type: "ask.withdrawn"; readonly ask: Ask; readonly reason: string }
   | {
       readonly type: "run.ended";
       readonly run: { id: string; name: string; status: RunStatus; requester?: string; error?: Failure };
     }
 );
-
-export type Exchange = { readonly request: string; readonly answer: string };
 
 export interface RunEnd {
   readonly day: string;
@@ -97,7 +99,6 @@ export interface RunEnd {
   readonly firstTry: boolean;
   readonly replanned: boolean;
   readonly intervened: boolean;
-  readonly exchange?: Exchange;
 }
 
 /** `run` is the state after `events`, and `before` its status before them. */
@@ -123,6 +124,12 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     const isPut = notifies && (event.type === "ask.opened" || event.type === "ask.escalated");
     const ask = isPut && task.ask && askOf(task, task.ask);
     if (ask) notices.push({ id: `${key}_${seq}`, body: { type: "ask.opened", at: iso(at), ask } });
+    const closed =
+      notifies && event.type === "ask.closed" && event.verdict === "withdrawn" && task.decisions.at(-1);
+    if (closed) {
+      const body = { at: iso(at), ask: askOf(task, closed.ask), reason: closed.reason ?? "" };
+      notices.push({ id: `${key}_${seq}`, body: { type: "ask.withdrawn", ...body } });
+    }
     if (task.kind === "tool") {
       if (event.type === "ask.closed" && event.verdict === "rejected")
         rejections.push(...rejectionRowOf(task));
@@ -164,6 +171,7 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     cached,
     lessons,
     notices,
+    thread: threadRows(run, events, before),
     end,
   };
 }
@@ -199,8 +207,6 @@ function isClouded({ kind, end, asked, children }: Task): boolean {
   return Boolean(lacking || isPartial) || kind === "wait" || asked || children.some(isClouded);
 }
 
-export const EXCHANGE_LENGTH = 4000;
-
 export function endOf(run: RunState, root: Task): RunEnd {
   let [replanned, intervened, repeated] = [false, false, false];
   for (const task of run.tasks.values()) {
@@ -211,16 +217,6 @@ export function endOf(run: RunState, root: Task): RunEnd {
     repeated ||= readingOf(task)?.kind === "faults";
   }
   const output = outputOf(root);
-  const exchange =
-    run.start.thread === undefined || output === undefined
-      ? undefined
-      : {
-          request: preview(root.input ?? null, EXCHANGE_LENGTH).replace(
-            /\[file: ([^\]]*)\]/g,
-            "$1 (no longer attached)",
-          ),
-          answer: preview(output, EXCHANGE_LENGTH),
-        };
   const firstTry = output !== undefined && !replanned && !repeated;
   return {
     day: dayOf(run.updatedAt),
@@ -228,6 +224,5 @@ export function endOf(run: RunState, root: Task): RunEnd {
     firstTry,
     replanned,
     intervened,
-    exchange,
   };
 }

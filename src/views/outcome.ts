@@ -70,6 +70,7 @@ function standing(run: RunState, language?: Language): Omit<Outcome, "id" | "sta
     doubts: [...grounds].flatMap((ground) => doubtOf(ground, language)),
     dissent: tasks.flatMap(dissentOf),
     alerts: run.alerts.map((alert) => ({ ...alert, message: say(alert.message, language) })),
+    stopped: run.stopped && compact({ ...run.stopped }),
     usage: root?.usage ?? NO_USAGE,
   });
 }
@@ -103,7 +104,7 @@ function missingAt(task: Task): Lack[] {
   return task.end?.status === "skipped" && !wasMadeGood(task) ? lackOf(task) : [];
 }
 
-function writesOf({ root }: RunState, language?: Language): Write[] {
+export function writesOf({ root }: RunState, language?: Language): Write[] {
   const writes = distinctWrites(root ? [root] : []).sort((a, b) => (a.endedSeq ?? 0) - (b.endedSeq ?? 0));
   return writes.map((task) => {
     const { path, spec, end, landed = null, landedWith, rehearsed } = task;

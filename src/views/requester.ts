@@ -8,8 +8,9 @@
 
 import { engineCode, type Failure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
-import { refusalOf } from "../core/policy/asks.js";
+import { isForRequester, refusalOf } from "../core/policy/asks.js";
 import { failureOf, isBeneathGuard, type RunState, type Task } from "../core/state.js";
+import type { Words } from "../core/words/say.js";
 import { type Language, type Phrase, say, wordsOf } from "../core/words/say.js";
 import { compact } from "./asks.js";
 import type { Notice } from "./index-rows.js";
@@ -33,44 +34,49 @@ const PLAIN_WORDS = new Map<string, Phrase>([
   ["over-budget", { code: "plainly-over-budget" }],
   ["forbidden", { code: "plainly-forbidden" }],
   ["cancelled", { code: "plainly-cancelled" }],
+  ["withdrawn", { code: "plainly-withdrawn" }],
   ["not-allowed", { code: "not-allowed" }],
   ...["not-possible", "not-done", "bad-call", "out-of-rounds", "declined", "false-premise", "gave-up"].map(
     (code) => [code, { code: "not-possible" }] as const,
   ),
 ]);
 
-/** A failure's code and place, in words that quote nothing. */
-function plainFailure(failure: Failure, language?: Language): Failure {
-  const { code, path, declared } = failure;
-  const phrase: Phrase | undefined = declared ? { code: "not-possible" } : PLAIN_WORDS.get(code);
-  return compact({ code, message: say(phrase ?? { code: "plainly-failed" }, language), path });
+/** Words for a failure that quote nothing. */
+function plainWords({ code, declared }: Failure): Phrase {
+  return (declared ? { code: "not-possible" } : PLAIN_WORDS.get(code)) ?? { code: "plainly-failed" };
 }
 
-/**
- * A requester may read a refusal, and why their own file gave no text, unless an output guard above has not seen it.
- * The reason for a rejection is only for colleagues.
- */
+function plainFailure(failure: Failure, language?: Language): Failure {
+  return compact({ code: failure.code, message: say(plainWords(failure), language), path: failure.path });
+}
+
+/** A requester may read a refusal, and why their own file gave no text, unless an output guard above has not seen it. */
+export function failureWords({ tasks }: RunState, failure: Failure): Words {
+  const source = tasks.get(failure.path ?? "");
+  const isForPeople = failure.declared || engineCode(failure) === "unread";
+  return isForPeople && source && !isBeneathGuard(source) ? failure.message : plainWords(failure);
+}
+
+/** The reason for a rejection is only for colleagues. */
 function shownFailure({ isApprover, language }: Reader, run: RunState, failure: Failure): Failure {
-  const { code, message, path, declared } = failure;
-  const source = run.tasks.get(path ?? "");
-  const decision = engineCode(failure) === "rejected" ? source?.decisions.at(-1) : undefined;
-  if (decision && isApprover) return { code, message: say(wordsOf(refusalOf(decision)), language), path };
-  const isForPeople = declared || engineCode(failure) === "unread";
-  return isForPeople && source && !isBeneathGuard(source)
-    ? { code, message, path }
-    : plainFailure(failure, language);
+  const { code, path } = failure;
+  const decision =
+    engineCode(failure) === "rejected" ? run.tasks.get(path ?? "")?.decisions.at(-1) : undefined;
+  const words = decision && isApprover ? wordsOf(refusalOf(decision)) : failureWords(run, failure);
+  return compact({ code, message: say(words, language), path });
 }
 
 export function shownAsk(reader: Reader, ask: Ask): Ask {
   const { id, kind, run, path, requester, subject, to, escalateTo, openedAt, expiresAt } = ask;
   const decides = reader.decides(ask);
   if (decides && reader.isApprover) return ask;
-  const isTheirs = kind === "question" && (decides || to === requester);
+  const isTheirs = isForRequester(ask) && (decides || to === requester);
   return compact({
     id,
     kind,
     run,
     path,
+    thread: ask.thread,
     requester,
     subject,
     message: isTheirs ? ask.message : say({ code: "plainly-waiting", name: subject }, reader.language),
@@ -123,13 +129,15 @@ export function shownUpdate(reader: Reader, run: RunState, update: Update): Upda
 
 /** A webhook brings an approval or a question to whoever decides it. The other kinds quote failures and inner results. */
 const WEBHOOK: Reader = {
-  decides: ({ kind }) => kind === "approval" || kind === "question",
+  decides: (ask) => ask.kind === "approval" || isForRequester(ask),
   isApprover: true,
 };
 
 export function shownNotice(notice: Notice): Notice {
   const { type, at } = notice;
   if (type === "ask.opened") return { type, at, ask: shownAsk(WEBHOOK, notice.ask) };
+  if (type === "ask.withdrawn")
+    return { type, at, ask: shownAsk(WEBHOOK, notice.ask), reason: notice.reason };
   const { id, name, status, requester, error } = notice.run;
   return { type, at, run: { id, name, status, requester, error: error && plainFailure(error) } };
 }
@@ -137,7 +145,7 @@ export function shownNotice(notice: Notice): Notice {
 type Standing = Omit<Outcome, "id" | "status">;
 
 function shownStanding(reader: Reader, run: RunState, standing: Standing): Standing {
-  const { output, error, confidence, sources, usage } = standing;
+  const { output, error, confidence, sources, usage, stopped } = standing;
   return compact({
     output,
     error: error && shownFailure(reader, run, error),
@@ -157,6 +165,7 @@ function shownStanding(reader: Reader, run: RunState, standing: Standing): Stand
       confidence,
       reason: say({ code: "plainly-doubtful" }, reader.language),
     })),
+    stopped: stopped && { why: stopped.why, by: stopped.by },
     dissent: [],
     alerts: [],
     usage,

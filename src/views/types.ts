@@ -7,6 +7,7 @@ import type { Plan } from "../core/plan.js";
 import type { AskKind, Decision } from "../core/policy/asks.js";
 import type { Rejection } from "../core/policy/rejections.js";
 import type { PlanSource, RunStatus, TaskKind, Usage } from "../core/state.js";
+import type { Sender, Stopped } from "../core/thread/earlier.js";
 
 export type Outcome<Output = Json> = Standing<Output> &
   (
@@ -38,6 +39,8 @@ interface Standing<Output> {
   readonly doubts: readonly Doubt[];
   readonly dissent: readonly Dissent[];
   readonly alerts: readonly { readonly path: string; readonly code: string; readonly message: string }[];
+  /** Present where a later message, or staff, stopped this turn of a thread. */
+  readonly stopped?: Stopped;
   readonly usage: Usage;
 }
 
@@ -69,6 +72,9 @@ export interface Ask {
   readonly kind: AskKind;
   readonly run: string;
   readonly path: string;
+  readonly thread?: string;
+  /** In the inbox: the latest of what was said in its thread after its request, oldest first. */
+  readonly saidSince?: readonly ThreadMessage[];
   readonly requester?: string;
   /** A worker asked for its run, so the request in its `context` is not the requester's own. */
   readonly delegated?: true;
@@ -89,6 +95,20 @@ export interface Ask {
   readonly expiresAt?: string;
   /** Present where a person has already said no to this, or to something like it. Oldest first. */
   readonly rejections?: readonly EarlierRejection[];
+}
+
+export interface ThreadMessage {
+  /** Its number in the thread, counting from 1. */
+  readonly seq: number;
+  readonly from: Sender;
+  /** The requester's id, the runnable's name, or the member of staff. */
+  readonly by: string;
+  readonly text: string;
+  readonly at: string;
+  /** The run that it began, or that it belongs to. */
+  readonly run?: string;
+  /** The question or confirmation that it puts, or answers. */
+  readonly ask?: string;
 }
 
 export interface EarlierRejection extends Omit<Rejection, "at"> {

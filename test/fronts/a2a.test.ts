@@ -75,7 +75,9 @@ it("runs a team once for a message that is sent twice, and keeps a context's his
   expect(task.artifacts[0].parts[0].text).toContain("It has shipped.");
   expect(await send({ text: "My order is A-17." }, { messageId: "m1" })).toEqual(task);
   await send({ text: "Where is it?" }, { contextId: task.contextId });
-  expect(JSON.stringify(models.lead.calls.at(-1))).toMatch(/Earlier in this conversation.*A-17/);
+  expect(JSON.stringify(models.lead.calls.at(-1))).toMatch(
+    /"user","text":"My order is A-17.*"assistant".*Where is it/,
+  );
   expect(await app.runs({ tenant: "acme", requester: "ann" })).toHaveLength(2);
 });
 

@@ -167,6 +167,6 @@ it("tells a run in a thread what came before it there, and nothing of other thre
   ]) {
     await (await app.start("a", text, { thread })).outcome();
   }
-  expect(model.calls[2].prompt).toMatch(/Where is it\?.*A-17 has shipped[\s\S]*When will it come/);
+  expect(model.calls[2].prompt).toMatch(/Where is it\?.*A-17 has shipped.*When will it come/s);
   expect(model.calls[2].prompt).not.toContain("Secret");
 });

@@ -49,6 +49,7 @@ export function evolveAttempts(task: Attempted, event: TaskEvent): void {
 export const ENDS_ATTEMPT: ReadonlySet<TaskEvent["type"]> = new Set([
   "attempt.failed",
   "attempt.lost",
+  "attempt.held",
   "attempt.accepted",
   "attempt.returned",
   "model.replied",

@@ -14,9 +14,16 @@ export type AskKind =
   | "budget"
   | "doubt"
   | "deadlock"
-  | "routing";
+  | "routing"
+  | "confirm"
+  | "takeover";
 
-export type Verdict = "approved" | "rejected" | "answered" | "expired";
+/** These ask for a fact or for the requester's own yes. Every other ask needs a second person. */
+export function isForRequester({ kind }: { readonly kind: AskKind }): boolean {
+  return kind === "question" || kind === "confirm";
+}
+
+export type Verdict = "approved" | "rejected" | "answered" | "expired" | "withdrawn";
 
 export interface OpenAsk extends Readonly<Omit<AskOpened, "type" | "value">> {
   readonly id: string;
@@ -54,8 +61,13 @@ export function afterExpiry(task: Task, ask: OpenAsk, expiresAt: Instant, now: I
 
 /** Why the task cannot go on, after a decision that was not a yes. */
 export function refusalOf({ verdict, by = "", reason = "" }: Decision): Failure {
+  if (verdict === "withdrawn") return withdrawnFor(reason);
   if (verdict === "expired") return newFailure("expired", { code: "undecided" });
   return newFailure("rejected", { code: "rejected-by", by, reason });
+}
+
+export function withdrawnFor(reason = ""): Failure {
+  return newFailure("withdrawn", { code: "withdrawn", reason });
 }
 
 /** An ask's id begins with its run's key, so that a closed ask can still be found. */

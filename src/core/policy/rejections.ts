@@ -4,6 +4,7 @@ import { digest } from "../digest.js";
 import { canonical, type Json } from "../json.js";
 import { type Instant, lineage, type RunState, type Task, type ToolTask } from "../state.js";
 import type { AskKind, Decision } from "./asks.js";
+import { isForRequester } from "./asks.js";
 import { branchOf, isRepeater } from "./repeats.js";
 
 export interface Rejection {
@@ -22,7 +23,7 @@ export const MOST_REJECTIONS = 10;
 
 /** Declining to answer a question is not a rejection, since it forbids nothing. */
 export function isRejection({ ask, verdict }: Decision): boolean {
-  return verdict === "rejected" && ask.kind !== "question";
+  return verdict === "rejected" && !isForRequester(ask);
 }
 
 export function rejectionOf({ run, spec }: Task, { ask, by = "", reason = "", at }: Decision): Rejection {

@@ -21,6 +21,21 @@ export const PHRASES = withSameSlots({
     '"{name}" refused the arguments as {by} edited them: {cause} Edit them again, or reject the call.',
     "“{name}”不接受 {by} 修改后的参数：{cause} 请重新修改，或驳回此调用。",
   ],
+  confirm: ["Please confirm:\n{what}\nReply yes or no.", "请确认：\n{what}\n请回复“是”或“否”。"],
+  "unread-message": [
+    "The conversation has a later message that no agent has read. Read it first.",
+    "对话中有一条后来的消息还没有智能体读过，请先阅读。",
+  ],
+  "staff-wanted": [
+    "An agent asks for a person to take this conversation over: {reason}",
+    "智能体请求人工接手此对话：{reason}",
+  ],
+  "staff-has-it": [
+    "{by} has taken this conversation over. No model answers until it is handed back.",
+    "{by} 已接手此对话，交还之前模型不会回复。",
+  ],
+  "said-yes": ["Yes.", "是。"],
+  "said-no": ["No.", "否。"],
   "review-plan": ["Run this plan?", "要执行此计划吗？"],
   "key-conflict": [
     '"{name}" was called for the key "{key}" at {at}, with different arguments or for someone else.',
@@ -75,6 +90,7 @@ export const PHRASES = withSameSlots({
   "declined-by": ['"{name}" declined it: {cause}', "“{name}”不受理：{cause}"],
 
   // Routing
+  "same-member": ["It goes on with the conversation that this member had.", "延续该成员正在进行的对话。"],
   "only-candidate": ["It is the only candidate.", "它是唯一的候选。"],
   matched: ["Matched {rules}.", "命中{rules}。"],
   both: ["{first} and {second}", "{first}和{second}"],
@@ -141,6 +157,7 @@ export const PHRASES = withSameSlots({
   undecided: ["Nobody decided in time.", "超时无人处理。"],
   "process-ended": ["Its process ended before a result was recorded.", "进程在记录结果之前已退出。"],
   "cancelled-in-flight": ["It was cancelled before a result was recorded.", "它在记录结果之前已被取消。"],
+  withdrawn: ["The requester has withdrawn it. {reason}", "发起人已撤回。{reason}"],
   "task-cancelled": ["{path} was cancelled.", "{path} 已取消。"],
   "may-have-written": ["It may have taken effect all the same.", "但它仍可能已经生效。"],
   "premise-edited": [
@@ -189,6 +206,7 @@ export const PHRASES = withSameSlots({
   "plainly-over-budget": ["It has used up its budget.", "预算已用完。"],
   "plainly-forbidden": ["It needs a permission that the requester lacks.", "发起人缺少所需的权限。"],
   "plainly-cancelled": ["It was cancelled.", "已取消。"],
+  "plainly-withdrawn": ["It was withdrawn.", "已撤回。"],
   "plainly-failed": ["Something went wrong on our side.", "系统出了点问题。"],
   "plainly-doubtful": ["Its result may be wrong or out of date.", "其结果可能有误或已过时。"],
   "plainly-waiting": ['"{name}" is waiting for a person.', "“{name}”正在等待人工处理。"],
@@ -228,7 +246,11 @@ export const PHRASES = withSameSlots({
   "ask-rejected": ['The ask "{id}" was already rejected by {by}.', "{by} 已驳回事项“{id}”。"],
   "ask-answered": ['The ask "{id}" was already answered by {by}.', "{by} 已答复事项“{id}”。"],
   "ask-expired": ['The ask "{id}" has expired.', "事项“{id}”已过期。"],
-  "ask-withdrawn": ['The ask "{id}" is no longer needed.', "事项“{id}”已无需处理。"],
+  "ask-unneeded": ['The ask "{id}" is no longer needed.', "事项“{id}”已无需处理。"],
+  "ask-withdrawn": [
+    'The requester has withdrawn the work of the ask "{id}": {reason}',
+    "发起人已撤回事项“{id}”所涉的工作：{reason}",
+  ],
   "not-addressed": [
     'This ask is for "{to}", which is neither this key\'s user nor one of its groups.',
     "此事项应由“{to}”处理，而这既不是此密钥的用户，也不是其所属的组。",

@@ -1,3 +1,4 @@
+import { attachmentsIn, handleOf } from "../../core/attachments.js";
 import { type Json, textOf } from "../../core/json.js";
 import { askedIn } from "../../core/kinds/agent/decide.js";
 import { unboundOf } from "../../core/kinds/tool/spec.js";
@@ -8,6 +9,7 @@ import { say } from "../../core/words/say.js";
 import { type Fit, fitInto, type Material, outline, type PromptBuilder, tokensIn } from "../builder.js";
 import { correction } from "../conversation.js";
 import { EDITED, editsIn, viewOf } from "../results.js";
+import { unfinishedList } from "../thread.js";
 
 interface Turn {
   readonly task: ModelTask;
@@ -142,6 +144,18 @@ function shownResult(task: Task | undefined): Json {
       note: "A person changed the arguments, and it ran with these.",
       arguments: unboundOf(task),
       result,
+    };
+  }
+  const reply = task.run.replies.find((one) => one === task);
+  const unfinished = reply?.unfinished ?? [];
+  const files = reply ? attachmentsIn(task.run, result) : [];
+  if (unfinished.length + files.length > 0) {
+    return {
+      answer: result,
+      ...(unfinished.length > 0 && { unfinished: unfinishedList(unfinished) }),
+      ...Object.fromEntries(
+        files.map((file) => [handleOf(file.name), file.text ?? `It could not be read. ${file.unread}`]),
+      ),
     };
   }
   const edits = editsIn([task]);

@@ -5,8 +5,8 @@ import { placeOf } from "../../core/kinds/graph/place.js";
 import { answersRequest } from "../../core/kinds/team/replies.js";
 import { isWriteCall } from "../../core/kinds/tool/write-order.js";
 import { writesUnder } from "../../core/kinds/tool/writes.js";
-import { userMessage } from "../../core/model.js";
 import { type AgentTask, failureOf, type ModelTask, nodeOf, type Task } from "../../core/state.js";
+import { earlierHeardBy } from "../../core/thread/listening.js";
 import { partsOfBrief } from "../brief.js";
 import { fitInto, type PromptBuilder, tokensIn } from "../builder.js";
 import { type Conversation, DATA_RULE, faulty, paragraphs, type Read, roomAfter } from "../conversation.js";
@@ -17,6 +17,7 @@ import { toolsRule } from "../replies/constrained.js";
 import type { Report } from "../replies/report.js";
 import { type Reporting, replyOffer, replyToolName, reportRule } from "../replies/reporting.js";
 import { toolTurn } from "../replies/tool-turn.js";
+import { openingOf } from "../thread.js";
 import { pageTokens, transcript } from "./transcript.js";
 
 /** An agent that will make calls keeps the rest of its context for their results. */
@@ -30,11 +31,11 @@ export function agentTurn(
 ): Conversation {
   const from = agent.redo && turn.index >= agent.redo.from ? agent.redo.from : 0;
   const earlier = turnsOf(agent).filter(({ index }) => index >= from && index < turn.index);
-  const own = offersOf(agent, false);
+  const own = offersOf(agent, false, turn.index);
   const reporting = reportingOf(agent, distrusted);
   const constrained = distrusted && reporting.tool !== undefined;
   const reply = replyOffer(reporting);
-  const every = [...offersOf(agent, true), ...reply];
+  const every = [...offersOf(agent, true, turn.index), ...reply];
   const system = paragraphs(
     instructionsOf(agent),
     constrained && toolsRule([...own, ...reply]),
@@ -45,11 +46,12 @@ export function agentTurn(
   const parts = partsOfBrief(agent).filter((part) => from > 0 || !("id" in part && part.id === "first-try"));
   const materials = parts.filter((part) => "value" in part);
   const fitsWhole = own.length === 0 && fitInto(materials, room * 0.9).referenced.size === 0;
-  const date = writeBrief(builder, dateFor(agent), room);
-  const told = writeBrief(builder, parts, (fitsWhole ? room : room * BRIEF_SHARE) - tokensIn(date));
-  const brief = paragraphs(told || "Follow your instructions.", date);
-  const left = room - tokensIn(brief);
-  const messages = [userMessage(brief), ...transcript(builder, earlier, left)];
+  const opening = openingOf(builder, agent, fitsWhole ? room : room * BRIEF_SHARE, (left) => {
+    const date = writeBrief(builder, dateFor(agent), left);
+    return paragraphs(writeBrief(builder, parts, left - tokensIn(date)) || "Follow your instructions.", date);
+  });
+  const left = room - opening.tokens;
+  const messages = [...opening.messages, ...transcript(builder, earlier, left)];
   // Tools come first in a provider's prompt, so adding one later would invalidate the prompt cache.
   const mayReadMore = builder.references.size > 0 || (own.length > 0 && !constrained);
   const offers = mayReadMore ? every : [...own, ...reply];
@@ -59,6 +61,7 @@ export function agentTurn(
     request: agent.input ?? null,
     system,
     messages,
+    opening: opening.messages.length,
     offers,
     reporting,
     constrained,
@@ -88,7 +91,7 @@ export function reportingOf(agent: AgentTask, distrusted = false): Reporting {
   const output = expectedOutput(agent);
   const place = placeOf(agent);
   const isMember = reports(agent);
-  const hasTools = offersOf(agent, false).length > 0;
+  const hasTools = offersOf(agent, false, 0).length > 0;
   const hasTool = spec.writes || (isMember && (hasTools || isProse(output))) || (distrusted && hasTools);
   // A guard has to see an answer before it is stored, and a reply that waits for its receipts is stored first.
   const mayReplyEarly =
@@ -119,6 +122,9 @@ function objectionTo(
   writes: readonly Task[],
   earlier: readonly ModelTask[],
 ): Read | undefined {
+  const hasWithdrawn = agent.run.withdrawals.some(
+    (one) => one.end?.status === "done" && earlierHeardBy(agent),
+  );
   const hasWritten = writes.flatMap(writesUnder).length > 0;
   // The reply of a member that declines is dropped, and the requester would never hear of its writes.
   if (claim.status === "declined" && handsBack && hasWritten)
@@ -128,7 +134,7 @@ function objectionTo(
   if (claim.status !== "done") return undefined;
   const unmet = unmetRequirement(agent);
   if (unmet) return faulty(unmet);
-  if (!agent.spec.writes || hasWritten) return undefined;
+  if (!agent.spec.writes || hasWritten || hasWithdrawn) return undefined;
   // After a write that failed, the journal itself says why the work is undone. But a model that has just been
   // corrected may only be making the same claim again in prose.
   const wasCorrected = earlier.at(-1)?.reply?.reading.kind === "faults";

@@ -1,7 +1,6 @@
 import { isProse } from "../../core/json.js";
 import { plansLeft } from "../../core/kinds/team/rounds.js";
 import { distinctWrites } from "../../core/kinds/tool/writes.js";
-import { userMessage } from "../../core/model.js";
 import { writtenOutput } from "../../core/spec.js";
 import { type ModelTask, nodeOf, type TeamTask } from "../../core/state.js";
 import { partsOfBrief } from "../brief.js";
@@ -20,6 +19,7 @@ import { remark, writeBrief } from "../parts.js";
 import { toolsRule } from "../replies/constrained.js";
 import { type Reporting, replyOffer, reportRule } from "../replies/reporting.js";
 import { toolTurn } from "../replies/tool-turn.js";
+import { openingOf } from "../thread.js";
 import { guidanceFor, plansBefore, statusTable } from "./status.js";
 
 const ANSWER =
@@ -36,7 +36,7 @@ export function leadAnswers(
   const plans = plansBefore(team, call);
   // A lead that has just given no tasks has already said that there is nothing more to do.
   const mayPlanOn = writes && plansLeft(team, call.index).rounds > 0 && plans.at(-1)?.plan.tasks.length !== 0;
-  const isUnwritten = writes && distinctWrites(plans).length === 0;
+  const isUnwritten = writes && distinctWrites(plans).length === 0 && team.run.withdrawals.length === 0;
   const reporting: Reporting = {
     output,
     writes,
@@ -64,12 +64,14 @@ export function leadAnswers(
     ...guidanceFor(team, call),
     ...dateFor(team),
   ];
-  const messages = [userMessage(writeBrief(builder, parts, room)), ...correctionsBefore(call, builder)];
+  const opening = openingOf(builder, team, room, (left) => writeBrief(builder, parts, left)).messages;
+  const messages = [...opening, ...correctionsBefore(call, builder)];
   const turn = toolTurn({
     id: call.id,
     request: team.input ?? null,
     system,
     messages,
+    opening: opening.length,
     offers,
     reporting,
     constrained,

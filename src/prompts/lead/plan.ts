@@ -1,10 +1,12 @@
-import { isObject, isProse, type Json, leavesOf } from "../../core/json.js";
+import { isList, isObject, isProse, type Json, leavesOf, preview } from "../../core/json.js";
 import { placeOf, plansAbove } from "../../core/kinds/graph/place.js";
 import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../../core/kinds/team/planned.js";
 import { needsReplan, plansLeft } from "../../core/kinds/team/rounds.js";
-import { type Checked, textOfParts, userMessage } from "../../core/model.js";
+import { type Checked, textOfParts } from "../../core/model.js";
 import { DEFAULT_LIMITS, readsDescription, writtenOutput } from "../../core/spec.js";
 import type { ModelTask, TeamTask } from "../../core/state.js";
+import { hasEarlier } from "../../core/thread/earlier.js";
+import { earlierHeardBy, withdrawable } from "../../core/thread/listening.js";
 import { readJson } from "../../models/read-json.js";
 import type { PlanContext } from "../../planning/check.js";
 import { sameWork } from "../../planning/compare.js";
@@ -24,6 +26,7 @@ import {
 } from "../conversation.js";
 import { dateFor } from "../date.js";
 import { writeBrief } from "../parts.js";
+import { openingOf } from "../thread.js";
 import { adviceFor, guidanceFor, plansBefore, saidByPeople, statusTable } from "./status.js";
 
 const PREAMBLE = '"goal":one sentence,"constraints":[quoted from the request, often none],';
@@ -48,6 +51,9 @@ const FULL = `- In an input, the whole string "$input" is the request and "$t1" 
 - "when" skips a task, and "where" an item, unless that reference is true; "!" in front means not. "optional":true lets the plan go on if the task fails.
 - "answers":true makes a task's output the whole answer. Otherwise you write the answer afterwards.
 ${MORE} Do so whenever you cannot yet plan all that the request asks for.`;
+
+const WITHDRAW =
+  'Add "withdraw":true if the requester takes that unfinished work back, or wants something else in its place; a list of ids stops only those calls. Otherwise "withdraw":false. If nothing else is asked, give no tasks.';
 
 const PLAN_ON =
   "Plan only what remains. Finished tasks are kept: refer to them by id, and do not repeat them. If nothing more is needed or can be done, give no tasks.";
@@ -90,27 +96,29 @@ export function leadPlans(
   const room =
     roomAfter(builder, builder.note("instructions", [], system)) -
     tokensIn(JSON.stringify(correctionsBefore(call)));
-  const brief = writeBrief(
-    builder,
-    [
-      ...partsOfBrief(team),
-      ...adviceFor(team),
-      ...statusTable(team, call),
-      ...guidanceFor(team, call),
-      ...dateFor(team),
-    ],
-    room,
-  );
   const isReplan = needsReplan(previous);
   const isLast = plansLeft(team, call.index).rounds <= (isReplan ? 0 : 1);
+  const parts = [
+    ...partsOfBrief(team),
+    ...adviceFor(team),
+    ...statusTable(team, call),
+    ...guidanceFor(team, call),
+    ...dateFor(team),
+  ];
+  const isFirst = team.children.slice(0, call.index).every(({ role, lookUp }) => role === "plan" || lookUp);
+  const unfinished = isFirst ? withdrawable(team) : [];
+  const { messages } = openingOf(builder, team, room, (left) =>
+    paragraphs(
+      writeBrief(builder, parts, left),
+      unfinished.length > 0 && WITHDRAW,
+      previous && PLAN_ON,
+      isLast && 'This is your last plan: it cannot have "more".',
+    ),
+  );
+  const calls = unfinished.flatMap((turn) => turn.calls.map(({ id }) => id));
   return {
     system,
-    messages: [
-      userMessage(
-        paragraphs(brief, previous && PLAN_ON, isLast && 'This is your last plan: it cannot have "more".'),
-      ),
-      ...correctionsBefore(call, builder),
-    ],
+    messages: [...messages, ...correctionsBefore(call, builder)],
     tools: [],
     schema: planSchema(offered, {
       ...context,
@@ -118,11 +126,18 @@ export function leadPlans(
       used: plans.flatMap(({ planned }) => [...planned.keys()]),
       more: !isLast,
       tasksOnly,
+      withdraws: unfinished.length > 0 ? calls : undefined,
     }),
     streams: false,
     async read(reply, _, checkPlan) {
       const found = await readJson(textOfParts(reply.parts), reply.finish, looksLikePlan);
-      const checked = found.ok ? await checkPlan(found.value, context) : found;
+      if (!found.ok) return faulty(...found.faults);
+      const { withdraw: named = false, ...written } = isObject(found.value) ? found.value : {};
+      const isKnown =
+        typeof named === "boolean" || (isList(named) && named.every((id) => calls.includes(String(id))));
+      if (unfinished.length > 0 && !isKnown)
+        return faulty(`"withdraw" is true, false, or a list from: ${calls.join(", ")}.`);
+      const checked = await checkPlan(written, context);
       if (!checked.ok) return faulty(...checked.faults);
       const { plan, repairs } = checked;
       const unchanged = previous && isReplan && sameWork(unfinishedOf(previous), plan.tasks, context.members);
@@ -130,7 +145,20 @@ export function leadPlans(
       const { goal = previous?.plan.goal } = plan;
       const constraints = [...new Set([...(previous?.plan.constraints ?? []), ...(plan.constraints ?? [])])];
       const whole = previous ? { ...plan, goal, constraints } : plan;
-      return { reading: { kind: "plan", plan: whole, repairs, ...(unchanged && { unchanged }) } };
+      const withdraws = unfinished.length > 0 && (isList(named) ? named.length > 0 : named);
+      const withdraw = {
+        reason: goal ?? preview(team.input ?? null),
+        ...(isList(named) && { calls: named }),
+      };
+      return {
+        reading: {
+          kind: "plan",
+          plan: whole,
+          repairs,
+          ...(unchanged && { unchanged }),
+          ...(withdraws && { withdraw }),
+        },
+      };
     },
   };
 }
@@ -139,7 +167,7 @@ export function leadPlans(
 function speaksForItself(team: TeamTask): boolean {
   const { input, run, spec } = team;
   const isShort = typeof input === "string" && input.length <= GOAL_LENGTH;
-  return isShort && !run.start.history?.length && !spec.review && !placeOf(team)?.step.description;
+  return isShort && !hasEarlier(run) && !spec.review && !placeOf(team)?.step.description;
 }
 
 /** The text that a constraint may be quoted from. For a team inside a plan, that includes the plan's text. */
@@ -147,7 +175,7 @@ function wordsOfPeople(team: TeamTask, call: ModelTask): string[] {
   const above = plansAbove(team);
   return leavesOf([
     team.input ?? null,
-    (team.run.start.history ?? []).map(({ request }) => request),
+    (earlierHeardBy(team)?.said ?? []).flatMap(({ from, text }) => (from === "requester" ? text : [])),
     placeOf(team)?.step.description ?? null,
     constraintsOf(above),
     saidByPeople(team, call).map(({ words }) => words),

@@ -15,6 +15,7 @@ import { NO_WRITES } from "../brief.js";
 import { bullets, paragraphs } from "../conversation.js";
 import { material, type Part, remark } from "../parts.js";
 import { withItems, writesBy } from "../results.js";
+import { withdrawalPart } from "../thread.js";
 
 export function plansBefore(team: TeamTask, call: ModelTask): PlanTask[] {
   return plansOf(team).filter(({ index }) => index < call.index);
@@ -44,7 +45,8 @@ export function statusTable(team: TeamTask, call: ModelTask): Part[] {
     reading?.kind === "result" &&
     reading.status === "unfinished" &&
     `You found work left to do. ${reading.summary ?? ""}`;
-  return [...rows, ...writes, ...own, remark("result", team, paragraphs(none, left))];
+  const withdrawn = team.children.slice(0, call.index).flatMap(withdrawalPart);
+  return [...withdrawn, ...rows, ...writes, ...own, remark("result", team, paragraphs(none, left))];
 }
 
 function rowOf(task: Task, it: string): Part {

@@ -22,6 +22,20 @@ export const BUILTIN_OFFERS: Readonly<Record<BuiltinTool, Omit<ToolOffer, "name"
     description: "Look up what other agents of this run have published, by tag or by text.",
     input: { type: "object", properties: { tag: TEXT, text: TEXT } },
   },
+  withdraw: {
+    description:
+      "Stops the unfinished earlier work, when the requester takes it back or wants something else in its place. Never for a question about it. With calls, stops only those ids.",
+    input: { type: "object", properties: { reason: TEXT, calls: TAGS }, required: ["reason"] },
+  },
+  search_conversation: {
+    description: "Searches all of this conversation.",
+    input: { type: "object", properties: { query: TEXT }, required: ["query"] },
+  },
+  hand_over: {
+    description:
+      "Hands this conversation to a member of staff, when the requester asks for a person or you cannot help.",
+    input: { type: "object", properties: { reason: TEXT }, required: ["reason"] },
+  },
   read_more: {
     description: "Reads more of what was shown only in part.",
     input: {

@@ -4,11 +4,19 @@ import { around, isObject, type Json, type JsonSchema, toJson } from "../../core
 import { KINDS } from "../../core/kinds/index.js";
 import type { ReplyPart, ToolOffer } from "../../core/model.js";
 import { parseJson } from "../../core/outside-json.js";
-import { BUILTIN_TOOLS, type BuiltinTool, type Contract, type ToolSpec } from "../../core/spec.js";
+import {
+  BUILTIN_TOOLS,
+  type BuiltinTool,
+  type Contract,
+  OUTER_TOOLS,
+  type ToolSpec,
+} from "../../core/spec.js";
 import { type AgentTask, nodeOf } from "../../core/state.js";
+import { earlierHeardBy, withdrawable } from "../../core/thread/listening.js";
 import { repaired } from "../../planning/repair.js";
 import { BUILTIN_OFFERS } from "./builtins.js";
 import { madeUp, type ShownIds } from "./identifiers.js";
+import { replyToolName } from "./reporting.js";
 
 /** A tool as a model sees it. Providers take only objects, so any other input goes in one field. */
 export interface Offer extends ToolOffer {
@@ -19,7 +27,9 @@ export interface Offer extends ToolOffer {
 
 const TEXT: JsonSchema = { type: "string" };
 
-export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offer[] {
+/** For the model call that is the child `index`. */
+export function offersOf(agent: AgentTask, hasReferences: boolean, index: number): Offer[] {
+  const { spec, run } = agent;
   const offers = spec.tools.map((name): Offer => {
     const node = nodeOf(run.spec, name);
     const identifiers = node.kind === "tool" ? node.identifiers : undefined;
@@ -34,13 +44,18 @@ export function offersOf({ spec, run }: AgentTask, hasReferences: boolean): Offe
     publish_note: spec.notes && spec.notes !== "read",
     find_notes: spec.notes && spec.notes !== "publish",
     read_more: hasReferences,
+    withdraw: withdrawable(agent, index).length > 0,
+    search_conversation: earlierHeardBy(agent)?.older,
+    hand_over: spec.handOver && run.earlier?.message,
   };
-  const builtins = BUILTIN_TOOLS.filter((name) => offered[name]).map((name) => ({
-    name,
-    ...BUILTIN_OFFERS[name],
-    builtin: name,
-    field: name === "ask_requester" ? "question" : undefined,
-  }));
+  const builtins = [...BUILTIN_TOOLS, ...OUTER_TOOLS]
+    .filter((name) => offered[name])
+    .map((name) => ({
+      name: replyToolName(spec.tools, name),
+      ...BUILTIN_OFFERS[name],
+      builtin: name,
+      field: name === "ask_requester" ? "question" : undefined,
+    }));
   return [...offers, ...builtins];
 }
 

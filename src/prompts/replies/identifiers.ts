@@ -17,12 +17,12 @@ const UNKNOWN = "unknown";
 
 export type ShownIds = (pattern: string) => readonly string[];
 
-/** Finds identifiers in the brief, less its date, and in results. Corrections and errors repeat made-up ones. */
-export function shownIn(system: string, messages: readonly Message[]): ShownIds {
+/** Finds identifiers in earlier turns, the brief less its date, and results. Corrections and errors repeat made-up ones. */
+export function shownIn(system: string, messages: readonly Message[], opening: number): ShownIds {
   const found = new Map<string, readonly string[]>();
   const find = (pattern: string): string[] => {
     const texts = messages.flatMap((message, at) =>
-      (message.role === "user" && at === 0) || (message.role === "tool" && !message.failed)
+      at < opening || (message.role === "tool" && !message.failed)
         ? withoutDate(textOfParts(message.parts))
         : [],
     );

@@ -18,6 +18,8 @@ export interface Turn {
   readonly request: Json;
   readonly system: string;
   readonly messages: readonly Message[];
+  /** How many of the messages are the earlier turns and the brief. */
+  readonly opening: number;
   readonly offers: readonly Offer[];
   readonly reporting: Reporting;
   readonly constrained: boolean;
@@ -39,7 +41,7 @@ const AS_TEXT: Read = {
 
 export function toolTurn(turn: Turn): Conversation {
   const { id, system, messages, offers, reporting, constrained, callable, objection } = turn;
-  const shown = shownIn(system, messages);
+  const shown = shownIn(system, messages, turn.opening);
   const settle = (report: Checked<Report>): Read =>
     (report.ok && objection?.(report.value)) || readOf(report);
   const isCall = (value: Json | undefined): boolean =>

@@ -165,6 +165,17 @@ async function byLearning(
   );
   if (label !== undefined)
     return { stage: "classifier", choice: label, shortlist: [label], scores, reason, ...more };
+  // "The blue one" fits nobody's examples. A model that chooses can see what it follows, and without one it stays put.
+  const last = router.parent || router.spec.chooser ? undefined : router.run.earlier?.member;
+  if (last !== undefined && names.includes(last))
+    return {
+      stage: "classifier",
+      choice: last,
+      shortlist: [last],
+      scores,
+      reason: { code: "same-member" },
+      ...more,
+    };
   if (ruled) return { ...ruled, ...more };
   // A member with no examples is unknown to the classifier, and is found by its description.
   const untaught = among.filter(({ name }) => !taught.has(name));

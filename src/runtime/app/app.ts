@@ -1,3 +1,7 @@
+import { replyTo } from "../../conversation/reply.js";
+import type { ThreadOptions } from "../../conversation/thread.js";
+import { Thread } from "../../conversation/thread.js";
+import { oneAtATime } from "../../core/collections/one-at-a-time.js";
 import { ConvokeError } from "../../core/errors.js";
 import { type Json, toJson } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
@@ -34,7 +38,15 @@ import {
 } from "./options.js";
 import { type Ready, readier } from "./ready.js";
 import { Run } from "./run.js";
-import { DEFAULT_TENANT, type Internal, START_RULES, type StartOptions, startRun, teamOf } from "./start.js";
+import {
+  DEFAULT_TENANT,
+  type Internal,
+  REQUESTER_RULE,
+  START_RULES,
+  type StartOptions,
+  startRun,
+  teamOf,
+} from "./start.js";
 
 /**
  * Which runs this process drives. "all": its own, and any that are due and nobody's, as after a crash.
@@ -78,6 +90,8 @@ export class App {
   readonly #dispatcher: Dispatcher;
   readonly #host: Host;
   readonly #ready: Ready;
+  /** Messages that are sent to a thread without waiting for each other still keep their order. */
+  readonly #inOrder = oneAtATime();
   readonly #pending = new Set<Promise<unknown>>();
   readonly #stops: { schedules?: () => Promise<void>; telemetry?: () => Promise<void> };
   #closing?: Promise<void>;
@@ -145,6 +159,17 @@ export class App {
     });
   }
 
+  /** A conversation, under any id. */
+  thread(id: string, options: ThreadOptions = {}): Thread {
+    this.#assertOpen();
+    is.checkOptions(
+      "thread",
+      { id, ...options },
+      { id: is.required(is.label), tenant: is.label, requester: REQUESTER_RULE },
+    );
+    return new Thread(this.#host, this.start.bind(this), id, options);
+  }
+
   learning({ tenant = DEFAULT_TENANT }: Scoped = {}): Learning {
     this.#assertOpen();
     return new Learning(this.#services, tenant);
@@ -176,6 +201,9 @@ export class App {
     { tenant = DEFAULT_TENANT, language }: Scoped & { language?: Language } = {},
   ): Promise<Ask> {
     this.#admit("ask", { id, language });
+    const [listed] = await this.#services.store.lists.asks({ tenant, id, language, limit: 1 });
+    if (listed) return listed;
+    // This says what became of it.
     const { task, ask } = await findAsk(this.#services, tenant, id);
     return askOf(task, ask, language);
   }
@@ -290,13 +318,23 @@ export class App {
     if (this.#drive === "none")
       throw new ConvokeError("bad-usage", 'An app opened with drive: "none" starts no runs.');
     is.checkOptions("start", options, START_RULES);
+    const { tenant = DEFAULT_TENANT, thread } = options;
     const start = async (): ReturnType<typeof startRun> => {
       const runnable = await this.#ready(target, options);
       if (internal.planOnly) teamOf(runnable, "makes");
+      const asker =
+        thread !== undefined &&
+        (await replyTo(this.#services, runnable.name, input, { ...options, ...internal, tenant, thread }));
+      if (asker) return this.#attend(asker.key, true).then(() => asker);
       const limits = { ...this.#services.config.limits, ...runnable.spec.limits, ...options.limits };
       return startRun(this.#services, this.#dispatcher, runnable, input, { ...options, limits, ...internal });
     };
-    return new Run(this.#host, await this.#track(start()));
+    return new Run(
+      this.#host,
+      await this.#track(
+        thread === undefined ? start() : this.#inOrder(JSON.stringify([tenant, thread]), start),
+      ),
+    );
   }
 
   /** Closing waits for it. */

@@ -1,22 +1,35 @@
+import { isTakeoverId } from "../../conversation/staff.js";
+import type { Attachment } from "../../core/attachments.js";
 import { ConvokeError } from "../../core/errors.js";
 import { isObject, type Json, textOf } from "../../core/json.js";
 import { unboundOf, withBound } from "../../core/kinds/tool/spec.js";
 import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../../core/policy/asks.js";
 import type { RunState, Task } from "../../core/state.js";
+import type { FileInput } from "../../files/read.js";
 import { checkPlan } from "../../planning/check.js";
 import { nextPlanContext } from "../../planning/context.js";
 import { type Schema, validate } from "../../schemas/schema.js";
 import type { RunHeader } from "../../store/journal.js";
+import { isInThread } from "../../views/messages.js";
 import { appendLocked } from "../append.js";
-import { guardWordsTo } from "../guarded-text.js";
+import { attachedEvent, guardFiles, guardWordsTo } from "../guarded-text.js";
 import { Journal } from "../journal.js";
 import type { Services } from "../services.js";
+import { readAttachments, withHandles } from "./attach.js";
 
 export interface Ruling {
-  readonly verdict: Exclude<Verdict, "expired">;
+  readonly verdict: Exclude<Verdict, "expired" | "withdrawn">;
   readonly by: string;
   readonly reason?: string;
   readonly value?: Json;
+}
+
+/** A decision that came as a message in the ask's thread. With `isRepeat`, the thread has that message already. */
+export interface AsMessage {
+  readonly id?: string;
+  readonly text?: string;
+  readonly files?: readonly FileInput[];
+  readonly isRepeat?: boolean;
 }
 
 const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
@@ -30,6 +43,8 @@ const TAKES: Readonly<Record<AskKind, readonly Verdict[]>> = {
   doubt: ["approved", "answered", "rejected"],
   deadlock: ["answered", "rejected"],
   routing: ["answered", "rejected"],
+  confirm: ["approved", "rejected"],
+  takeover: [],
 };
 
 /** Records a person's decision, and gives its run. It needs none of the run's code, but for the guards of a question. */
@@ -38,9 +53,20 @@ export async function decideAsk(
   tenant: string,
   id: string,
   ruling: Ruling,
+  message: AsMessage = {},
 ): Promise<RunHeader> {
+  if (isTakeoverId(id))
+    throw new ConvokeError(
+      "bad-usage",
+      "This is a thread for staff. Take it over, write in it, and hand it back.",
+    );
   const { run, journal, ...opened } = await findAsk(services, tenant, id);
-  const value = await checkedValue(services, opened.task, opened.ask, ruling);
+  const { files, text } = await withFiles(services, opened.task, ruling.value, message.files);
+  const value = await checkedValue(services, opened.task, opened.ask, { ...ruling, value: text });
+  const said =
+    isInThread(opened.task, opened.ask) && !message.isRepeat
+      ? { id: message.id, text: message.text }
+      : undefined;
   // The agent reads why its question was turned down, as it would have read the answer.
   const reason =
     opened.ask.kind === "question" && ruling.reason
@@ -61,8 +87,9 @@ export async function decideAsk(
         ...ruling,
         value: isHeld ? undefined : value,
         reason,
+        said,
       } as const;
-      return isHeld ? [closed, { type: "attempt.returned", path }] : [closed];
+      return isHeld ? [closed, { type: "attempt.returned", path }] : [...files.map(attachedEvent), closed];
     },
     (state) => {
       const task = state.tasks.get(path);
@@ -72,6 +99,21 @@ export async function decideAsk(
     },
   );
   return run;
+}
+
+/** A reply's files, guarded, and its text with their handles. One whose name the run has already gets a number. */
+async function withFiles(
+  services: Services,
+  task: Task,
+  text: Json | undefined,
+  given: readonly FileInput[] = [],
+): Promise<{ files: readonly Attachment[]; text: Json | undefined }> {
+  if (given.length === 0) return { files: [], text };
+  const guard = async (words: string): Promise<string> => textOf(await guardWordsTo(services, task, words));
+  const files = (await guardFiles(guard, await readAttachments(given))).map((file) =>
+    task.run.files.has(file.name) ? { ...file, name: `${file.name} (${task.run.files.size + 1})` } : file,
+  );
+  return { files, text: withHandles(task.spec, text ?? "", files) };
 }
 
 /** Throws unless the ask is open. */
@@ -93,8 +135,12 @@ function stillOpen(run: RunState, id: string): { task: Task; ask: OpenAsk } {
   const task = run.asks.get(id);
   if (!task) throw unknownAsk(id);
   if (task.ask?.id === id) return { task, ask: task.ask };
-  const { verdict = "withdrawn", by = "" } = task.decisions.find(({ ask }) => ask.id === id) ?? {};
-  throw new ConvokeError("conflict", { code: `ask-${verdict}`, id, by });
+  const {
+    verdict = "unneeded",
+    by = "",
+    reason = "",
+  } = task.decisions.find(({ ask }) => ask.id === id) ?? {};
+  throw new ConvokeError("conflict", { code: `ask-${verdict}`, id, by, reason });
 }
 
 async function checkedValue(

@@ -16,14 +16,13 @@ import type { Runnable } from "../../define/runnable.js";
 import type { FileInput } from "../../files/read.js";
 import { checkPlan } from "../../planning/check.js";
 import { planContext } from "../../planning/context.js";
-import { dayOf, type Exchange } from "../../views/index-rows.js";
+import { dayOf } from "../../views/index-rows.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
 import {
   attachedEvent,
   guardExchange,
   guardFiles,
   refusedAsError,
-  type TextGuard,
   textGuardOf,
   withRenamed,
 } from "../guarded-text.js";
@@ -49,7 +48,7 @@ export interface StartOptions {
   readonly context?: object;
   /** For a run whose requester has no time zone, or that has no requester. By default, the config's. */
   readonly timeZone?: string;
-  /** A run in a thread sees the requests and answers that came before it there. */
+  /** Sends the input as a message in this thread, as `app.thread(id).send` does. */
   readonly thread?: string;
   /** Each is read and stored once. The input gets their handles: at the end of text, or as `files`. */
   readonly files?: readonly FileInput[];
@@ -67,6 +66,12 @@ export interface Internal {
   readonly forked?: RunStarted;
   readonly attached?: readonly Attachment[];
 }
+
+export const REQUESTER_RULE: is.Rule = is.record({
+  id: is.required(is.label),
+  scopes: is.listOf(is.label),
+  timeZone: is.timeZone,
+});
 
 export const START_RULES: is.Rules = {
   id: is.label,
@@ -97,7 +102,7 @@ export const START_RULES: is.Rules = {
     model: is.notWith("offline", is.text),
     forkOf: is.label,
   }),
-  requester: is.record({ id: is.required(is.label), scopes: is.listOf(is.label), timeZone: is.timeZone }),
+  requester: REQUESTER_RULE,
   context: is.object,
   timeZone: is.timeZone,
 };
@@ -113,7 +118,7 @@ export async function startRun(
   const { name } = runnable;
   const now = services.clock.now();
   const key = newKey(now);
-  const { id = key, tenant = DEFAULT_TENANT, limits, planOnly, thread } = options;
+  const { id = key, tenant = DEFAULT_TENANT, limits, planOnly, thread, history } = options;
   const { config, store, models } = services;
   const daily = tenantLimits(config, tenant);
   const requester = options.requester && structuredClone(options.requester);
@@ -161,7 +166,8 @@ export async function startRun(
     planOnly,
     thread,
     cheapModel: config.cheapModel,
-    history: await historyFor(services, name, options, guard),
+    // A caller that keeps the conversation sends it raw.
+    history: history && (await Promise.all(history.map((one) => guardExchange(guard, one)))).flat(),
     metered: daily && true,
     forgets: config.learning === false || options.rehearsal !== undefined || undefined,
     rehearsal: options.rehearsal && JSON.parse(JSON.stringify(options.rehearsal)),
@@ -231,22 +237,6 @@ let lastKey = { at: 0, count: 0 };
 function newKey(now: number): string {
   lastKey = { at: now, count: lastKey.at === now ? lastKey.count + 1 : 0 };
   return `${now.toString(36).padStart(9, "0")}${lastKey.count.toString(36).padStart(2, "0")}${randomBytes(4).toString("hex")}`;
-}
-
-/** A caller that keeps the conversation sends it raw. In a thread, each turn has been through its own run's guards. */
-async function historyFor(
-  { store }: Services,
-  name: string,
-  { tenant = DEFAULT_TENANT, thread, history, forked }: StartOptions & Internal,
-  guard: TextGuard | undefined,
-): Promise<RunStarted["history"]> {
-  if (thread === undefined && (forked?.history || !history)) return forked?.history;
-  const earlier: readonly (Exchange & { name?: string })[] =
-    thread === undefined ? (history ?? []) : await store.lists.exchanges(tenant, thread);
-  const seen = earlier.map(({ name: ranBy, ...exchange }) =>
-    guardExchange(ranBy === name ? undefined : guard, exchange),
-  );
-  return (await Promise.all(seen)).flat();
 }
 
 function checkedPlan(

@@ -5,7 +5,9 @@ import { canonical, type Json } from "../../core/json.js";
 import { plansAbove } from "../../core/kinds/graph/place.js";
 import { isTry } from "../../core/kinds/review/tries.js";
 import { CAPS } from "../../core/policy/trust.js";
-import { delegatorOf, lineage, type RunState, type Task } from "../../core/state.js";
+import { delegatorOf, isAttempted, lineage, type RunState, type Task } from "../../core/state.js";
+import { hasEarlier } from "../../core/thread/earlier.js";
+import { earlierHeardBy } from "../../core/thread/listening.js";
 import type { Words } from "../../core/words/say.js";
 import { reachableFrom } from "../../define/catalog.js";
 import type { Runnable } from "../../define/runnable.js";
@@ -39,7 +41,14 @@ export async function lookUp(
   const version = await versionOf(services, runnable, tenant);
   // A tool may see more under one agent's account than under another's.
   const account = (task.rules.delegates ? task : delegatorOf(task))?.spec.account ?? null;
-  const asked = [input, told, filesOf(task.run), task.run.start.context ?? null, instructions ?? null];
+  const asked = [
+    input,
+    told,
+    ...threadFor(task),
+    filesOf(task.run),
+    task.run.start.context ?? null,
+    instructions ?? null,
+  ];
   const cacheKey = digest(canonical([version, audience, instructedFor(task, runnable), account, ...asked]));
   const entry = isBeingRedone(task) ? undefined : await store.cache.get(tenant, cacheKey);
   const age = entry ? clock.now() - entry.at : Number.POSITIVE_INFINITY;
@@ -60,6 +69,11 @@ function instructedFor({ run: { start } }: Task, runnable: Runnable): Json {
     (part) => part !== runnable && part.code.functions.instructions,
   );
   return varies ? [start.requester?.id ?? null, start.requester?.timeZone ?? null] : null;
+}
+
+function threadFor(task: Task): Json[] {
+  const earlier = hasEarlier(task.run) && !isAttempted(task) && earlierHeardBy(task);
+  return earlier ? [{ ...earlier, message: 0 }] : [];
 }
 
 const attached = new WeakMap<RunState, string>();

@@ -139,6 +139,8 @@ export class Driver {
       }
       journal.settle(now);
       if (state.blocked || state.agenda.hooks.size === 0) return;
+      // A turn reads its thread only once its own message has a place there.
+      if (journal.isNew && state.start.thread !== undefined) return this.#bell.ring();
       const tasks = [...state.agenda.hooks].filter((task) => !this.#hooks.has(task));
       state.agenda.hooks.clear();
       await this.#runHooks(tasks);

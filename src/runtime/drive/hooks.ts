@@ -25,7 +25,9 @@ export function runHook(
   const hook =
     task.phase === "finishing"
       ? (own.finish ?? finishTask)(services, task).then((event) => [event])
-      : (own.prepare?.(services, task, reservations) ?? prepareTask(services, task));
+      : task.phase === "active" && own.waitOn
+        ? own.waitOn(services, task)
+        : (own.prepare?.(services, task, reservations) ?? prepareTask(services, task));
   return hook.catch(async (error) => {
     const failure = failureFrom(error, "code-error");
     if (failure.origin === "store") return sleep(services.clock, STORE_RETRY_MS).then(() => []);

@@ -1,5 +1,6 @@
 /** The user code that runs before any runnable begins, and before it ends. */
 
+import { catchUp, needsCatchUp } from "../../conversation/catch-up.js";
 import { handleOf } from "../../core/attachments.js";
 import type { Event } from "../../core/events.js";
 import type { Json } from "../../core/json.js";
@@ -23,6 +24,7 @@ type OwnPart = (prepared: Event, input: { runnable: Runnable; value: Json; raw?:
 
 export async function prepareTask(services: Services, task: Task, own?: OwnPart): Promise<readonly Event[]> {
   const { path } = task;
+  if (needsCatchUp(task)) return catchUp(services, task);
   const context = contextOf(task);
   // A task that has an input already was given it by its parent, or by a person's edit.
   const place = task.input === undefined ? placeOf(task) : undefined;

@@ -1,5 +1,8 @@
 /** Where a kind needs more of the runtime than `prepareTask` and `finishTask` do. A kind that needs nothing has no entry. */
 
+import { endHold } from "../../conversation/hold.js";
+import { guardFor } from "../../conversation/said.js";
+import { unfinishedIn } from "../../conversation/unfinished.js";
 import type { Failure } from "../../core/errors.js";
 import type { Event } from "../../core/events.js";
 import { placeOf } from "../../core/kinds/graph/place.js";
@@ -29,6 +32,8 @@ import { finishTool } from "./tool/result.js";
 interface Effects<Own> {
   prepare?(services: Services, task: Own, reservations: Reservations): Promise<readonly Event[]>;
   finish?(services: Services, task: Own): Promise<Event>;
+  /** For a task that its `decide` has left waiting for something outside the run. With no events, it waits on. */
+  waitOn?(services: Services, task: Own): Promise<Event[]>;
   /** Prepares again, under today's code, what an earlier process had prepared and not begun. */
   takenOver?(services: Services, task: Own): Promise<Event[]>;
   /** What to record, in place of failing, when user code has refused the task. */
@@ -61,11 +66,14 @@ const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } & {
         return prepareTool(services, task, runnable, value, given);
       }),
     finish: finishTool,
+    waitOn: endHold,
     async takenOver(services, task) {
       if (task.attempts > 0 || approverOf(task)) return [];
-      const { path, input: value = null, given, businessKey, resource } = task;
+      const { path, input: value = null, given, businessKey, resource, confirm } = task;
       const approval = await approvalOf(task, codeFor(services, task.spec), value);
-      return approval ? [{ type: "task.prepared", path, value, given, businessKey, resource, approval }] : [];
+      return approval
+        ? [{ type: "task.prepared", path, value, given, businessKey, resource, confirm, approval }]
+        : [];
     },
   },
   model: {
@@ -86,6 +94,11 @@ const EFFECTS: { readonly [Own in Task as Own["kind"]]?: Effects<Own> } & {
       standIn(task, task.input ?? null) ?? [
         { type: "task.prepared", path: task.path, value: await guardedQuestion(services, task) },
       ],
+    async finish(services, task) {
+      const { run, path, conclusion } = task;
+      const unfinished = await unfinishedIn(services, run, Infinity, guardFor(services, run.root ?? task));
+      return { type: "task.done", path, value: conclusion?.output ?? null, unfinished };
+    },
   },
   each: {
     async prepare(services, task) {

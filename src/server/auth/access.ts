@@ -1,4 +1,5 @@
 /** Who may see and do what, within their tenant. Every route that touches a run or an ask asks here. */
+import { isForRequester } from "../../core/policy/asks.js";
 import type { RunState } from "../../core/state.js";
 import type { Language } from "../../core/words/say.js";
 import type { Run } from "../../runtime/app/run.js";
@@ -83,11 +84,11 @@ function isAddressed(caller: Me, to: string | undefined): boolean {
 }
 
 /** Why the caller may not decide an ask, if they may not. */
-export function barrier(caller: Me, { kind, to, requester }: Ask): InboxAsk["barred"] {
+export function barrier(caller: Me, ask: Ask): InboxAsk["barred"] {
+  const { to, requester } = ask;
   if (!isAddressed(caller, to)) return to === undefined ? "not-approver" : "not-addressed";
   if (has(caller, "admin")) return undefined;
-  // A question only asks its addressee for facts. Any other ask authorises work, so it needs a second person.
-  if (kind === "question")
+  if (isForRequester(ask))
     return has(caller, "requester") || has(caller, "approver") ? undefined : "not-approver";
   if (!has(caller, "approver")) return "not-approver";
   return requester === caller.user ? "own-request" : undefined;

@@ -1,12 +1,13 @@
 /** A chat client keeps nothing but the messages. So a reply that leaves a run open names it in its last line. */
 
 import { z } from "@hono/zod-openapi";
+import { SAID_LENGTH } from "../../conversation/said.js";
 import { preview } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
+import type { Exchange } from "../../core/thread/earlier.js";
 import { say } from "../../core/words/say.js";
 import type { Run } from "../../runtime/app/run.js";
 import { fromText } from "../../schemas/from-text.js";
-import { EXCHANGE_LENGTH, type Exchange } from "../../views/index-rows.js";
 import type { RunView } from "../api.js";
 import { findReadable } from "../auth/access.js";
 import { runView } from "../background/outcomes.js";
@@ -54,8 +55,8 @@ export async function carryOn(call: Call, spec: NodeSpec, messages: readonly Mes
 /** As much as a thread would show, since the run stores it and a long chat is sent whole each time. */
 function recent(history: readonly Exchange[]): Exchange[] {
   return history.slice(-EXCHANGES_KEPT).map((one) => ({
-    request: preview(one.request, EXCHANGE_LENGTH),
-    answer: preview(one.answer, EXCHANGE_LENGTH),
+    request: preview(one.request, SAID_LENGTH),
+    answer: preview(one.answer, SAID_LENGTH),
   }));
 }
 

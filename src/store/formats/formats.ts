@@ -4,6 +4,8 @@ import { REMOTE_TABLES } from "../remote/tables.js";
 import { createSearchTables } from "../search/tables.js";
 import { SERVER_TABLES } from "../server/tables.js";
 import type { Db } from "../sql/prepared.js";
+import { messagesFromRuns } from "../threads/from-format-1.js";
+import { MESSAGE_TABLES } from "../threads/tables.js";
 import { UNCHECKED_TABLE } from "../unchecked.js";
 import { retireSlots } from "./format-2.js";
 
@@ -115,5 +117,8 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     "alter table runs add column delegated integer not null default 0",
     `update runs set delegated = 1 where id like 'k-%' and exists (select 1 from journal
       where run = runs.key and events like '[{"type":"run.started",%"chain":{"id":"%","depth":%')`,
+    ...MESSAGE_TABLES,
+    messagesFromRuns,
+    "alter table runs drop column exchange",
   ],
 ];

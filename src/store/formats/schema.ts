@@ -2,9 +2,10 @@ import type { RunStatus } from "../../core/state.js";
 import type { RemoteTables } from "../remote/tables.js";
 import type { SearchTables } from "../search/tables.js";
 import type { ServerTables } from "../server/tables.js";
+import type { MessageTables } from "../threads/tables.js";
 
 /** Times are milliseconds since the epoch. Users' text is stored as JSON, which escapes NULs. */
-export interface Tables extends ServerTables, RemoteTables, SearchTables {
+export interface Tables extends ServerTables, RemoteTables, SearchTables, MessageTables {
   store_format: { version: number };
   specs: { tenant: string; hash: string; body: string };
   runs: RunRow;
@@ -142,8 +143,6 @@ export interface RunRow {
   /** 1 where a worker asked for it, on its requester's behalf. */
   delegated: number;
   thread: string | null;
-  /** For a finished run in a thread: its request and answer, as later ones see them. */
-  exchange: string | null;
   status: RunStatus;
   usage: string;
   seq: number;

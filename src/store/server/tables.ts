@@ -1,3 +1,5 @@
+import type { ThreadState } from "../threads/tables.js";
+
 /** The tables that only the server uses. */
 export interface ServerTables {
   api_keys: {
@@ -11,7 +13,7 @@ export interface ServerTables {
     created_at: number;
     revoked_at: number | null;
   };
-  threads: {
+  threads: ThreadState & {
     tenant: string;
     id: string;
     owner: string;

@@ -1,9 +1,9 @@
-import { sql } from "kysely";
+import type { Selectable } from "kysely";
 import type { Db } from "../sql/prepared.js";
-import { remove, rowsOf, update, upsert } from "../sql/rows.js";
+import { remove, rowsOf, upsert } from "../sql/rows.js";
 import type { ServerTables } from "./tables.js";
 
-type ThreadRow = ServerTables["threads"];
+type ThreadRow = Selectable<ServerTables["threads"]>;
 
 export interface StoredThread {
   readonly id: string;
@@ -38,15 +38,6 @@ export function threads(db: Db) {
         const rows = members.map((member) => ({ tenant, thread: id, member }));
         await tx.insertInto("thread_members").values(rows).execute();
       });
-    },
-
-    /** Records a new request. `title` is used only if the thread has none. */
-    touch(
-      { tenant, id }: { tenant: string; id: string },
-      { name, title, at }: { name: string; title: string; at: number },
-    ): Promise<void> {
-      const first = sql<string>`case when title = '""' then ${JSON.stringify(title)} else title end`;
-      return update(db, "threads", { tenant, id }, { name, updated_at: at, title: first });
     },
 
     async find(tenant: string, id: string): Promise<StoredThread | undefined> {

@@ -1,3 +1,5 @@
+/** What an agent owes, given where it stands. */
+
 import type { JsonSchema } from "../../json.js";
 import { writtenOutput } from "../../spec.js";
 import { placeOf } from "../graph/place.js";
@@ -5,8 +7,6 @@ import type { Task } from "../index.js";
 import { isArbiter } from "../panel/votes.js";
 import { isReviewer, isTry, VERDICT } from "../review/tries.js";
 import type { AgentTask } from "./index.js";
-
-/** What an agent owes, given where it stands. */
 
 /** A try under `checks` takes its role from the checked task. */
 function asMember(task: Task): Task {

@@ -19,6 +19,8 @@ export interface AgentSpec extends Common, ModelSettings {
   readonly maxTurns: number;
   /** Present where it may put questions to the requester. */
   readonly questions?: Audience;
+  /** Present where it may ask staff to take its thread over. */
+  readonly handOver?: Pick<Audience, "to">;
   readonly notes?: "read" | "publish" | "both";
   /** How many items of an `each` it may be given in one model call. */
   readonly batch?: number;

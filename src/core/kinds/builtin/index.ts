@@ -1,8 +1,10 @@
-import type { Builtin, NodeSpec } from "../../spec.js";
+import { recordLeaf } from "../../recording.js";
+import type { Builtin, NodeSpec, OuterTool } from "../../spec.js";
+import { OUTER_TOOLS } from "../../spec.js";
 import { misplaced, type Task, type TaskBase } from "../../state.js";
 import type { Kind } from "../kind.js";
 
-/** Work that Convoke does itself, with no effect outside the run. */
+/** Work that Convoke does itself. It can be done again after a crash, so it needs no attempt. */
 export interface BuiltinTask extends TaskBase {
   readonly kind: "builtin";
   readonly spec: NodeSpec;
@@ -10,10 +12,16 @@ export interface BuiltinTask extends TaskBase {
   drawsOn: Task[];
 }
 
+export function isOuterTool(name: Builtin): name is OuterTool {
+  return OUTER_TOOLS.some((one) => one === name);
+}
+
 export const builtin: Kind<BuiltinTask> = {
   create(base, spec, event) {
     if (event.kind !== "builtin") throw misplaced(base);
-    return Object.assign(base, { kind: "builtin" as const, spec, builtin: event.builtin, drawsOn: [] });
+    const task = Object.assign(base, { kind: "builtin" as const, spec, builtin: event.builtin, drawsOn: [] });
+    if (event.builtin === "withdraw") base.run.withdrawals.push(task);
+    return task;
   },
   // The runtime does all its work while preparing it.
   decide: () => [],
@@ -23,6 +31,6 @@ export const builtin: Kind<BuiltinTask> = {
   },
   retries: () => [],
   madeFrom: ({ drawsOn }) => drawsOn,
-  records: () => [],
+  records: (task, kept) => (isOuterTool(task.builtin) ? recordLeaf(task, kept) : []),
   shows: (task) => ({ name: task.builtin }),
 };

@@ -1,6 +1,8 @@
 import { watch } from "../../agenda.js";
+import { digest } from "../../digest.js";
 import { fail, failLike } from "../../endings.js";
 import type { Event, Reading } from "../../events.js";
+import type { Json } from "../../json.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
 import { type Caller, type Instant, type ModelRole, type ModelTask, newChild } from "../../state.js";
@@ -48,4 +50,9 @@ export function sharedSummary(task: ModelTask): Event[] | undefined {
 /** What was made of a task's reply, if it is a model call that has one. */
 export function readingOf(task: Task | undefined): Reading | undefined {
   return task?.kind === "model" ? task.reply?.reading : undefined;
+}
+
+/** The id of the call that summarises a value. */
+export function summaryIdOf(value: Json): string {
+  return `summary-${digest(JSON.stringify(value)).slice(0, 12)}`;
 }

@@ -23,7 +23,7 @@ import {
 } from "../../state.js";
 import { type Words, worded, wordsOf } from "../../words/say.js";
 import { beforeModel } from "../look-ups.js";
-import { callModel, hasTriesLeft } from "../model/decide.js";
+import { callModel, callsOf, hasTriesLeft } from "../model/decide.js";
 import { editedUnder, neededBy } from "../tool/edits.js";
 import { finishedTasks, plannedAs, plansOf, unfinishedOf } from "./planned.js";
 import { earlierReplies, hasAnswer, joined, openHandBacks } from "./replies.js";
@@ -54,6 +54,10 @@ function nextOf(task: TeamTask, now: Instant): Event {
   if (task.verdict?.ask.kind === "escalation") return afterEscalation(task, task.verdict);
   if (last?.kind === "plan") return afterPlan(task, last, now);
   if (last?.kind === "model") return afterLead(task, last, now);
+  if (last?.kind === "builtin") {
+    const call = callsOf(task).at(-1);
+    return call && last.end?.status === "done" ? afterLead(task, call, now) : failLike(task, last);
+  }
   const given = isTopmost(task) ? task.run.start.plan : undefined;
   if (given) return adopt(task, given, "caller");
   if (task.recalled) return adopt(task, task.recalled.plan, task.recalled.template ? "cache" : "classifier");
@@ -83,6 +87,10 @@ function afterLead(task: TeamTask, call: ModelTask, now: Instant): Event {
     return isPlanOnly(task) ? fail(task, failure) : escalate(task, failure, now);
   }
   if (reading?.kind !== "plan") return failLike(task, call);
+  if (reading.withdraw && task.children.at(-1) === call && !isPlanOnly(task)) {
+    const path = `${call.path}.withdraw`;
+    return { type: "task.created", path, kind: "builtin", builtin: "withdraw", value: reading.withdraw };
+  }
   const previous = plansOf(task).at(-1);
   // A person who asked for another try may well want the same plan tried again.
   if (reading.unchanged && previous && previous.index >= task.since) {
@@ -112,7 +120,8 @@ function afterPlan(task: TeamTask, graph: PlanTask, now: Instant): Event {
   const doubted = code === "doubted" ? task.run.tasks.get(failure.path ?? "") : undefined;
   if (doubted?.end?.status === "done") return redo(task, graph, doubted, failure.message);
   // A person has already refused, and there is no lead to plan another way.
-  if (!lead && (code === "rejected" || code === "expired")) return fail(task, failure);
+  if (task.run.stopped || (!lead && (code === "rejected" || code === "expired" || code === "withdrawn")))
+    return fail(task, failure);
   const mayPlan = lead && (!needsReplan(graph) || plansLeft(task).replans > 0);
   return mayPlan ? callModel(task, "plan") : escalate(task, failure, now);
 }

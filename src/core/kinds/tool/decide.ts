@@ -2,7 +2,8 @@ import { setTimer, watch } from "../../agenda.js";
 import { fail, failLike } from "../../endings.js";
 import { engineCode, newFailure } from "../../errors.js";
 import type { Event, FailedAttempt } from "../../events.js";
-import { openAsk, refusalOf } from "../../policy/asks.js";
+import { canonical } from "../../json.js";
+import { openAsk, refusalOf, withdrawnFor } from "../../policy/asks.js";
 import { enqueue } from "../../policy/lanes.js";
 import { isBackingOff, scheduleRetry } from "../../policy/retry.js";
 import { isDoubtful } from "../../policy/trust.js";
@@ -12,7 +13,7 @@ import { type Words, worded, wordsOf } from "../../words/say.js";
 import { followsBreakdown } from "../agent/trust.js";
 import { askEditorAgain, editBefore } from "./edits.js";
 import { writeAhead } from "./write-order.js";
-import { isOverwritten, originalOf, revises } from "./writes.js";
+import { isOverwritten, originalOf, revises, wasForbidden } from "./writes.js";
 
 /** A rate limit is not the tool's fault, so it has retries of its own. For models, the gateway waits. */
 const RATE_LIMIT_RETRIES = 10;
@@ -28,6 +29,12 @@ export function decideTool(task: ToolTask, now: Instant): Event[] {
   if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
   if (failedAttempt && !verdict) return [afterFailure(task, failedAttempt, now)];
   if (isBackingOff(task, now)) return [];
+  if (task.run.stopped && task.spec.writes && !task.uncertain)
+    return [fail(task, withdrawnFor(task.run.stopped.reason))];
+  if (task.held) {
+    task.run.agenda.hooks.add(task);
+    return [];
+  }
   return beforeAttempt(task, now);
 }
 
@@ -51,11 +58,16 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
     return [{ type: "task.done", path: task.path, value, summary, replayOf: original.path }];
   }
   // Otherwise the original is an idempotent write, unknown or overwritten, which is made again under its key.
-  if (original && (task.spec.effect === "once" || engineCode(failureOf(original)) === "rejected")) {
+  if (original && (task.spec.effect === "once" || wasForbidden(original))) {
     return [failLike(task, original)];
   }
   if (isHeldByRestore(task)) {
     return [askOutcome(task, { code: "restored" }, now)];
+  }
+  if (task.confirm !== undefined && !isConfirmed(task)) {
+    const message: Words = { code: "confirm", what: task.confirm };
+    const to = task.run.start.requester?.id;
+    return [openAsk(task, { kind: "confirm", message, value: task.input }, { to }, now)];
   }
   const audience = approverOf(task);
   if (audience && !isApproved(task, audience)) {
@@ -79,14 +91,20 @@ function isHeldByRestore({ run: { restoredAt }, spec, decisions }: ToolTask): bo
 }
 
 /** If the edited arguments need a different approver, that approver is asked too. */
-function isApproved({ decisions }: ToolTask, { to, escalateTo }: Audience): boolean {
-  const last = decisions.findLast(({ ask }) => ask.kind === "approval");
+function isApproved({ decisions, unread }: ToolTask, { to, escalateTo }: Audience): boolean {
+  const last = decisions.slice(unread?.from).findLast(({ ask }) => ask.kind === "approval");
   const sameSay =
     last?.value === undefined ||
     to === undefined ||
     last.ask.to === to ||
     (escalateTo !== undefined && last.ask.to === escalateTo);
   return last?.verdict === "approved" && sameSay;
+}
+
+/** A yes is to the arguments that were shown, so an approver's edit needs another. */
+function isConfirmed({ decisions, input = null }: ToolTask): boolean {
+  const last = decisions.findLast(({ ask }) => ask.kind === "confirm");
+  return last?.verdict === "approved" && canonical(last.ask.input ?? null) === canonical(input);
 }
 
 export function approverOf(task: ToolTask): Audience | false {
@@ -101,6 +119,7 @@ export function approverOf(task: ToolTask): Audience | false {
 /** Why a write needs approval whatever its tool says. */
 function cautionOf(task: ToolTask): Words | undefined {
   if (task.spec.effect === "read") return undefined;
+  if (task.unread) return { code: "unread-message" };
   if (task.run.start.rehearsal?.writes === "ask") return { code: "unrecorded-write" };
   if (isDoubtful(task, task.basis) || followsBreakdown(task)) return { code: "doubtful-arguments" };
   const weak = lineage(task).find((above) => above.weak);

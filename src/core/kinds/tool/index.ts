@@ -4,7 +4,7 @@ import type { Json } from "../../json.js";
 import type { Rejection } from "../../policy/rejections.js";
 import { recordLeaf } from "../../recording.js";
 import type { Attempts, Audience, Common, Effect } from "../../spec.js";
-import { type Instant, lineage, type TaskBase } from "../../state.js";
+import { type Instant, isAttempted, lineage, type TaskBase } from "../../state.js";
 import { type AttemptState, ENDS_ATTEMPT, evolveAttempts, showAttempts } from "../attempts.js";
 import type { RunnableKind } from "../kind.js";
 import { decideTool } from "./decide.js";
@@ -15,6 +15,8 @@ export interface ToolSpec extends Common, Attempts {
   readonly effect: Effect;
   /** Absent where the tool says nothing, or decides with a function. */
   readonly approval?: Audience | false;
+  /** The requester says yes to each call before any approver is asked. */
+  readonly confirm?: true;
   readonly fallbacks: readonly string[];
   /** Present where the work is done by an agent in another process. */
   readonly remote?: {
@@ -39,6 +41,12 @@ export interface ToolTask extends TaskBase, AttemptState {
   businessKey?: string;
   resource?: string;
   approval?: Audience | false;
+  /** What the requester must say yes to. */
+  confirm?: string;
+  /** It waits for a message in its thread to be read. */
+  held?: boolean;
+  /** No model read the thread up to that `message`. An approval counts only from its decision of number `from` on. */
+  unread?: { readonly message: number; readonly from: number };
   rejectedElsewhere?: readonly Rejection[];
   /** Its entry in `run.writes`. */
   signature?: string;
@@ -95,6 +103,7 @@ function evolve(task: ToolTask, event: TaskEvent): void {
     case "task.prepared":
       noteWrite(task, event);
       task.rejectedElsewhere = event.rejectedElsewhere;
+      task.confirm = event.confirm;
       return;
     case "attempt.started":
       if (effect !== "read") for (const above of lineage(task)) above.wrote = true;
@@ -109,6 +118,17 @@ function evolve(task: ToolTask, event: TaskEvent): void {
       // Anything else is simply attempted again, and uses up no retry.
       if (effect === "once" && task.lastFailure)
         task.failedAttempt = { failure: task.lastFailure, uncertain: true };
+      return;
+    case "attempt.held":
+      // Nothing was sent, so it is as if the attempt had never begun.
+      task.held = true;
+      task.attempts -= 1;
+      for (const above of lineage(task))
+        above.wrote = isAttempted(above) ? above.attempts > 0 : above.children.some(({ wrote }) => wrote);
+      return;
+    case "hold.lifted":
+      task.held = false;
+      if (event.unread !== undefined) task.unread = { message: event.unread, from: task.decisions.length };
       return;
     case "attempt.accepted":
       task.accepted = event.until;

@@ -1,7 +1,7 @@
+/** What a write means for its business key. */
+
 import type { Json } from "../../json.js";
 import type { ToolTask } from "./index.js";
-
-/** What a write means for its business key. */
 
 export interface KeyedWrite {
   readonly tenant: string;

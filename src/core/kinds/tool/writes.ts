@@ -92,7 +92,12 @@ export function distinctWrites(tasks: readonly Task[]): ToolTask[] {
 function standsAsOriginal(task: ToolTask): boolean {
   if (!task.end) return true;
   if (task.end.status === "done") return task.spec.effect !== "read" && task.end.replayOf === undefined;
-  return task.uncertain || (engineCode(failureOf(task)) === "rejected" && task.decisions.length > 0);
+  return task.uncertain || wasForbidden(task);
+}
+
+export function wasForbidden(task: ToolTask): boolean {
+  const code = engineCode(failureOf(task));
+  return code === "withdrawn" || (code === "rejected" && task.decisions.length > 0);
 }
 
 /** An agent's writes that failed, unless a later turn succeeded with that tool, on the same thing as far as is known. */

@@ -1,6 +1,8 @@
+import { callOuterTool } from "../../../conversation/tools.js";
 import { suggest } from "../../../core/errors.js";
 import type { Event } from "../../../core/events.js";
 import { copy, isList, isObject, type Json, type JsonObject, textOf } from "../../../core/json.js";
+import { isOuterTool } from "../../../core/kinds/builtin/index.js";
 import { isTry } from "../../../core/kinds/review/tries.js";
 import { isWithdrawn } from "../../../core/policy/repeats.js";
 import type { Builtin, BuiltinTool } from "../../../core/spec.js";
@@ -20,7 +22,6 @@ import { sendEarlyReply } from "./early-reply.js";
 const NOTES_FOUND = 10;
 const PASSAGES_FOUND = 5;
 
-/** Work that has no effect outside the run, and so needs no attempt. */
 export async function doBuiltin(
   services: Services,
   reservations: Reservations,
@@ -32,17 +33,22 @@ export async function doBuiltin(
     if (parent?.kind !== "agent") throw new Error(`${path} is not beneath an agent.`);
     return [await sendEarlyReply(services, task, parent)];
   }
-  if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(task, builtin)];
+  if (builtin !== "pick" && builtin !== "auction") return [await callBuiltin(services, task, builtin)];
   if (parent?.kind !== "router") throw new Error(`${path} is not beneath a router.`);
   if (builtin === "auction") return [{ type: "task.done", path, value: await auction(services, parent) }];
   return pick(services, reservations, parent);
 }
 
-async function callBuiltin(task: BuiltinTask, builtin: Extract<Builtin, BuiltinTool>): Promise<Event> {
+async function callBuiltin(
+  services: Services,
+  task: BuiltinTask,
+  builtin: Extract<Builtin, BuiltinTool>,
+): Promise<Event> {
   const done = { type: "task.done", path: task.path } as const;
   const checked = await validate(BUILTIN_OFFERS[builtin].input, task.input ?? null);
   if (!checked.ok) failWith("bad-input", checked.faults.join("; "));
   const input = isObject(checked.value) ? checked.value : {};
+  if (isOuterTool(builtin)) return { ...done, value: await callOuterTool(services, task, builtin, input) };
   switch (builtin) {
     case "publish_note":
       return { ...done, value: "Published.", confidence: Number(input.confidence ?? 1) };

@@ -1,8 +1,10 @@
+import { unreadBefore } from "../../../conversation/hold.js";
 import { attachmentsIn } from "../../../core/attachments.js";
 import { digest } from "../../../core/digest.js";
 import type { Failure } from "../../../core/errors.js";
 import type { FailedAttempt } from "../../../core/events.js";
 import { canonical, copy } from "../../../core/json.js";
+import { keyedWrite } from "../../../core/kinds/tool/keys.js";
 import { originalOf } from "../../../core/kinds/tool/writes.js";
 import { delegatorOf, type ToolTask } from "../../../core/state.js";
 import * as is from "../../../define/options.js";
@@ -39,6 +41,8 @@ export async function callTool(
     assertPermitted(services, task, tool);
     const instead = task.businessKey === undefined ? undefined : await claimKey(services, task, attempt);
     if (instead) return instead;
+    if (writes && task.run.start.thread !== undefined && (await isHeld(services, task, attempt)))
+      return { event: { type: "attempt.held", path } };
     const { folder } = tool.code;
     const search =
       folder && (await (await loadKnowledge()).readySearch(services, reservations, task, attempt, folder));
@@ -56,6 +60,17 @@ export async function callTool(
     const message = services.accounts.redact(failure.message);
     return { event: { type: "attempt.failed", path, failure: { ...failure, message }, ...rest } };
   }
+}
+
+async function isHeld(services: Services, task: ToolTask, attempt: Attempt): Promise<boolean> {
+  const { businessKey, input = null, uncertain } = task;
+  const began = services.clock.now();
+  const unread = await unreadBefore(services, task);
+  await attempt.confirm(began);
+  // An earlier attempt that may have landed keeps the key in doubt.
+  if (unread && businessKey !== undefined && !uncertain)
+    await services.store.writeKeys.release(keyedWrite(task, businessKey, input));
+  return unread !== undefined;
 }
 
 type Reply = RawResult | Extract<RemoteReply, { accepted: unknown }>;

@@ -2,6 +2,7 @@ import type { Event } from "../../../core/events.js";
 import { canonical, copy, isObject, type Json } from "../../../core/json.js";
 import { approverOf } from "../../../core/kinds/tool/decide.js";
 import { keyedWrite } from "../../../core/kinds/tool/keys.js";
+import { inPlainWords } from "../../../core/kinds/tool/pending.js";
 import { lackingScopes } from "../../../core/policy/permissions.js";
 import { matterOf, type Rejection } from "../../../core/policy/rejections.js";
 import type { Audience, FunctionName } from "../../../core/spec.js";
@@ -75,9 +76,17 @@ export async function prepareTool(
     businessKey,
     resource: resource && (await keyFrom("resource")),
     approval: await approvalOf(task, tool, value),
+    confirm: await confirmationOf({ ...task, input: value }, tool),
   };
   const rejectedElsewhere = await rejectionsElsewhere(services, { ...task, ...prepared, input: value });
   return [{ type: "task.prepared", path, value, given, ...prepared, rejectedElsewhere }];
+}
+
+/** What the requester must say yes to, if the pinned tool or today's asks for that. */
+async function confirmationOf(task: ToolTask, tool: Runnable): Promise<string | undefined> {
+  if (!task.spec.confirm && !("confirm" in tool.spec && tool.spec.confirm)) return undefined;
+  const words = await invoke(tool, "confirm", copy(task.input ?? null), contextOf(task));
+  return typeof words === "string" && words.trim() ? words : inPlainWords(task);
 }
 
 /** Only a call that a person will be asked about is looked up. */

@@ -1,0 +1,47 @@
+/**
+ * No write is made in a thread that has an unread message. The thread is looked at after the attempt's start has been
+ * committed, so a message that was stored before that is always seen. One that is stored later finds the write under way.
+ */
+
+import type { Event } from "../core/events.js";
+import type { ToolTask } from "../core/state.js";
+import { lineage } from "../core/state.js";
+import { threadOf } from "../core/thread/earlier.js";
+import { hasReadReply } from "../core/thread/listening.js";
+import type { Services } from "../runtime/services.js";
+import { sleep } from "../time/clock.js";
+
+const POLL_MS = 50;
+/** A turn that has not read its message by then may be stuck, so a person is asked. */
+const PATIENCE_MS = 300_000;
+
+/** The messages that stand in a write's way. `isAwaited` says whether a model is about to read one. */
+export async function unreadBefore(
+  { store, clock }: Pick<Services, "store" | "clock">,
+  task: ToolTask,
+): Promise<{ last: number; isAwaited: boolean } | undefined> {
+  const { run, spec, unread: shown } = task;
+  const thread = threadOf(run);
+  if (thread === undefined || !spec.writes) return undefined;
+  const { tenant, key } = run.start;
+  const found = await store.messages.unreadAfter({ tenant, thread }, key);
+  const unread = found.flatMap((message) => {
+    if (message.seq <= (shown?.message ?? 0)) return [];
+    if (message.run !== key) return [message];
+    const question = run.replies.find((one) => one === run.asks.get(message.ask ?? ""));
+    if (question && hasReadReply(question)) return [];
+    // An agent reads the reply only once its other calls have ended, so it cannot read it for one of those.
+    return [{ ...message, isMoving: !question?.parent || !lineage(task).includes(question.parent) }];
+  });
+  const isAwaited = unread.some(({ isMoving, at }) => isMoving && clock.now() - at < PATIENCE_MS);
+  const last = unread.at(-1)?.seq;
+  return last === undefined ? undefined : { last, isAwaited };
+}
+
+/** For a write that is held. It gives no events while the write is to stay so. */
+export async function endHold(services: Pick<Services, "store" | "clock">, task: ToolTask): Promise<Event[]> {
+  const unread = await unreadBefore(services, task);
+  if (!unread?.isAwaited) return [{ type: "hold.lifted", path: task.path, unread: unread?.last }];
+  await sleep(services.clock, POLL_MS);
+  return [];
+}

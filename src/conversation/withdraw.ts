@@ -1,0 +1,85 @@
+/** `withdraw`: a later turn stops work that the requester no longer wants. */
+
+import { fail } from "../core/endings.js";
+import { suggest } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { isList, textOf } from "../core/json.js";
+import { isUnderWay } from "../core/kinds/tool/pending.js";
+import { writesUnder } from "../core/kinds/tool/writes.js";
+import { withdrawnFor } from "../core/policy/asks.js";
+import type { BuiltinTask, RunState, Task, ToolTask } from "../core/state.js";
+import type { Stopped } from "../core/thread/earlier.js";
+import { withdrawable } from "../core/thread/listening.js";
+import { appendLocked, loadRun } from "../runtime/append.js";
+import type { Services } from "../runtime/services.js";
+import { failWith } from "../tools/failures.js";
+import { stopTurn } from "./stop.js";
+import { writeIds } from "./unfinished.js";
+
+/** It can be done again after a crash, and then says the same. */
+export async function withdraw(
+  services: Services,
+  task: BuiltinTask,
+  { reason, calls }: JsonObject,
+): Promise<Json> {
+  const { run, parent, index } = task;
+  const turns = parent ? withdrawable(parent, index) : [];
+  const named = isList(calls) && calls.length > 0 ? calls.map(String) : undefined;
+  const known = turns.flatMap((turn) => turn.calls);
+  const stray = named?.find((name) => !known.some(({ id, tool }) => name === id || name === tool));
+  if (stray !== undefined)
+    failWith(
+      "bad-input",
+      `No unfinished call is "${stray}".${suggest(
+        stray,
+        known.map(({ id }) => id),
+      )}`,
+    );
+  const stopped = { why: "withdrawn", by: run.start.id, reason: textOf(reason ?? "") } as const;
+  const report: Record<"withdrawn" | "too_late", string[]> = { withdrawn: [], too_late: [] };
+  for (const turn of turns) {
+    const chosen = turn.calls.filter(({ id, tool }) => !named || named.includes(id) || named.includes(tool));
+    const header = await services.store.journal.find({ tenant: run.start.tenant, id: turn.run });
+    if (!header || (named && chosen.length === 0)) continue;
+    // Its own run goes on, to give the answer.
+    const isWhole = !named && turn.run !== run.start.id;
+    const writesOf = (state: RunState) =>
+      writeIds(state, turn.message).filter(({ id }) => isWhole || chosen.some((one) => one.id === id));
+    const journal = await loadRun(services, header.key);
+    await appendLocked(services, journal, (state) => {
+      const writes = writesOf(state).map(({ write }) => write);
+      return isWhole
+        ? withdrawTurn(state, writes, stopped)
+        : writes.flatMap((write) => withdrawCall(write, stopped));
+    });
+    const writes = writesOf(journal.state);
+    for (const { id, write } of writes) {
+      const isMade = isUnderWay(write) || write.uncertain || writesUnder(write).length > 0;
+      report[isMade ? "too_late" : "withdrawn"].push(`${id} ${write.spec.name}`);
+    }
+    if (isWhole && writes.length === 0) report.withdrawn.push(turn.text);
+  }
+  return report.too_late.length > 0 ? report : { withdrawn: report.withdrawn };
+}
+
+/** A turn whose write is under way goes on, so that it learns what became of that, and says so. It begins no other. */
+function withdrawTurn(run: RunState, writes: readonly ToolTask[], stopped: Stopped): Event[] {
+  if (run.stopped) return [];
+  const flag: Event = { type: "turn.stopped", path: run.spec.root, ...stopped };
+  // A failed turn could be retried.
+  if (run.root?.end) return run.root.end.status === "failed" ? [flag] : [];
+  if (writes.some(isUnderWay)) return [flag, ...writes.flatMap((write) => withdrawCall(write, stopped))];
+  return [...new Set(run.asks.values())]
+    .flatMap((task) => closeAsk(task, stopped))
+    .concat(stopTurn(run, stopped));
+}
+
+function withdrawCall(write: ToolTask, stopped: Stopped): Event[] {
+  if (write.end || isUnderWay(write) || write.openChildren > 0) return [];
+  return [...closeAsk(write, stopped), fail(write, withdrawnFor(stopped.reason))];
+}
+
+function closeAsk({ ask, path, run }: Task, { reason }: Stopped): Event[] {
+  return ask ? [{ type: "ask.closed", path, verdict: "withdrawn", by: run.start.requester?.id, reason }] : [];
+}
