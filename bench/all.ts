@@ -1,7 +1,17 @@
 import { spawnSync } from "node:child_process";
 
 /** Each runs in a process of its own, so that none warms up or weighs on another. */
-const BENCHMARKS = ["engine", "waiting", "server", "console", "features", "files", "search", "cluster"];
+const BENCHMARKS = [
+  "engine",
+  "waiting",
+  "server",
+  "console",
+  "features",
+  "files",
+  "search",
+  "threads",
+  "cluster",
+];
 
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !BENCHMARKS.includes(name));

@@ -3,33 +3,18 @@
  * Usage: real-model.ts desk|one-agent develop|report|hard [ticket ids]
  */
 import { open, type Runnable } from "convoke";
-import { readJsonLines } from "../checks/data.js";
-import { approveAll, customerOf, loadRetail, type Ticket, wrongRecords } from "../checks/retail.js";
+import { approveAll, customerOf, wrongRecords } from "../checks/retail.js";
 import { customer } from "../examples/after-sales/customer.js";
 import { modelsFromEnv } from "../examples/after-sales/desk.js";
 import { openShop } from "../examples/after-sales/sqlite-shop.js";
 import { ticketsTeam } from "../examples/after-sales/tickets-team.js";
 import { shopTools, type Tools } from "../examples/after-sales/tools.js";
 import { oneAgent } from "../examples/suites/one-agent.js";
-
-interface Case extends Pick<Ticket, "id" | "changed"> {
-  readonly kind: string;
-  readonly customer: string;
-  readonly message: string;
-}
-
-const CAPS = { maxOutputTokens: 400, timeout: "15m", maxTurns: 6 };
-const { records, tickets } = loadRetail();
-
-/** Every second ticket of each kind, from the first or from the second. */
-function everyday(from: 0 | 1): Case[] {
-  const all: Case[] = readJsonLines("retail", "everyday.jsonl");
-  return all.filter((one) => all.filter(({ kind }) => kind === one.kind).indexOf(one) % 2 === from);
-}
+import { CAPS, type Case, everyday, records, tickets } from "./real-tickets.js";
 
 const SETS: Record<string, () => Case[]> = {
-  develop: () => everyday(0),
-  report: () => everyday(1),
+  develop: () => everyday("develop"),
+  report: () => everyday("report"),
   hard: () =>
     tickets
       .filter((_, at) => at % 4 === 1)

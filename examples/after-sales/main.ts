@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { relative } from "node:path";
-import { check, open, type Run } from "convoke";
+import { type App, check, open, type Run } from "convoke";
 import { customer } from "./customer.js";
-import { SAMPLES, samplesFor } from "./samples.js";
+import { type Conversation, SAMPLES, samplesFor } from "./samples.js";
 import { configFile, dataFile, shopFile, storeFile } from "./settings.js";
 import { print, printRun } from "./show.js";
 import { readRecords } from "./sqlite-shop.js";
@@ -23,6 +23,7 @@ async function main(): Promise<void> {
       print(`${id}: ${title}`, `  ${from}, on ${request.order_id}: ${request.reason}`);
       await settle(await app.start("returns", request, { id, requester: customer(from) }));
     }
+    if (samples.conversation) await converse(app, samples.conversation, config.models !== undefined);
     if (!config.models) {
       print(
         "To have agents settle free-text tickets too, set CONVOKE_MODEL (and CONVOKE_BASE_URL for a local server).",
@@ -37,6 +38,19 @@ async function main(): Promise<void> {
   } finally {
     await app.close();
   }
+}
+
+/** One thread, with a question that the policy answers, a refund that has to wait, and a word from staff. */
+async function converse(app: App, { from, request }: Conversation, hasModel: boolean): Promise<void> {
+  print("chat-1: A conversation, in which a large refund waits for a person");
+  const chat = app.thread("chat-1", { requester: customer(from) });
+  await (await chat.send("front", "What is your return policy?")).outcome();
+  const refund = await chat.send("front", request, { id: "return-6" });
+  await refund.outcome();
+  await chat.post("Sorry about that. A manager will look at your refund today.", { by: "on-duty" });
+  if (hasModel) await (await chat.send("tickets", "Any news on my refund?")).outcome();
+  for (const { by, text } of await chat.messages()) print(`  ${by}: ${text}`);
+  await settle(refund);
 }
 
 async function settle(run: Run): Promise<void> {

@@ -1,7 +1,13 @@
 import type { Records } from "./records.js";
 import type { ReturnRequest } from "./returns-team.js";
 
+export interface Conversation {
+  readonly from: string;
+  readonly request: ReturnRequest;
+}
+
 export interface Samples {
+  readonly conversation?: Conversation;
   readonly returns: readonly { title: string; from: string; request: ReturnRequest }[];
   readonly tickets: readonly { from: string; ticket: string }[];
 }
@@ -50,12 +56,11 @@ export const SAMPLES: Samples = {
         language: "en",
       },
     },
-    {
-      title: "A large refund waits for a person",
-      from: "bob_sample",
-      request: { order_id: "#W2001", item_ids: ["201"], reason: "The mirror is cracked.", language: "en" },
-    },
   ],
+  conversation: {
+    from: "bob_sample",
+    request: { order_id: "#W2001", item_ids: ["201"], reason: "The mirror is cracked.", language: "en" },
+  },
   tickets: [
     {
       from: "alice_example",

@@ -4,7 +4,7 @@ import { gate, untilAborted } from "../support/apps.js";
 import { call, deskWith } from "./desk.js";
 
 const plain = { agent: { tools: [] } };
-const spoken = ({ messages }) => messages.map(({ role, text }) => `${role}: ${text.split("\n\nAsked")[0]}`);
+const spoken = ({ messages }) => messages.map(({ role, text }) => `${role}: ${text.split("\n\n(Asked")[0]}`);
 
 test("a turn sees the earlier ones as real turns, with staff's words and failures", async () => {
   const { chat, model, say } = await deskWith(

@@ -28,6 +28,7 @@ test("npm start settles the samples, and the command that it prints approves the
   expect(stderr).toBe("");
   expect(stdout.match(/Answer: /g)).toHaveLength(5);
   expect(stdout).toMatch(/skipped track_parcel[\s\S]*没有查到物流记录/);
+  expect(stdout).toMatch(/bob_sample: What is your return policy\?\n {2}front: .*\[en\.md.*on-duty: Sorry/s);
   expect(stdout).toContain("set CONVOKE_MODEL");
   expect(["#W1001", "#W1002", "#W2001"].map(statusOf)).toEqual([
     "return requested",

@@ -45,9 +45,9 @@ test("each call is recorded as the engine made it, with tools under their own na
   const model = scriptedModel(() => "ok");
   const schema = { type: "object", properties: { a: { type: "number" } }, required: ["a"] };
   const messages = [
-    { role: "user", text: "Hi" },
+    { role: "user", parts: [{ type: "text", text: "Hi" }] },
     { role: "assistant", parts: [{ type: "call", id: "1", name: "lookup", arguments: '{"id":1}' }] },
-    { role: "tool", callId: "1", name: "lookup", text: "found", failed: false },
+    { role: "tool", callId: "1", name: "lookup", parts: [{ type: "text", text: "found" }], failed: false },
   ];
   await caller(model)({ messages, tools: [{ ...lookup, name: "查订单" }] });
   await caller(model)({ schema, temperature: 0.2 });
