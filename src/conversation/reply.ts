@@ -8,7 +8,7 @@ import type { Internal, StartOptions } from "../runtime/app/start.js";
 import { findRun } from "../runtime/append.js";
 import type { Services } from "../runtime/services.js";
 import type { RunHeader } from "../store/journal.js";
-import type { StoredMessage } from "../store/threads/messages.js";
+import type { StoredMessage, ThreadStanding } from "../store/threads/messages.js";
 import type { ThreadRef } from "../store/threads/write.js";
 import type { Ask } from "../views/types.js";
 
@@ -31,7 +31,7 @@ export async function replyTo(
 ): Promise<RunHeader | undefined> {
   const { store } = services;
   const { tenant, thread, id, requester } = sending;
-  const { seq, staff, claimedBy } = await store.messages.standing(sending);
+  const { seq, staff, claimedBy } = await standingOnceBegun(services, sending);
   if (claimedBy !== undefined && claimedBy !== requester?.id)
     throw new ConvokeError(
       "forbidden",
@@ -86,6 +86,15 @@ export async function replyTo(
   }
 }
 
+/** The id is taken before the message is admitted, so that nobody can claim it in between. */
+async function standingOnceBegun({ store, clock }: Services, sending: Sending): Promise<ThreadStanding> {
+  const { tenant, thread, requester, rehearsal } = sending;
+  const standing = await store.messages.standing(sending);
+  if (standing.seq > 0 || rehearsal) return standing;
+  await store.threads.begin(tenant, thread, requester?.id ?? "", clock.now());
+  return store.messages.standing(sending);
+}
+
 function isConflict(error: unknown): boolean {
   return error instanceof ConvokeError && error.code === "conflict";
 }
@@ -98,12 +107,13 @@ async function openAsksFor(
   const asks = [];
   for (const { seq, ask: id, run } of await store.messages.openAsks(sending)) {
     const [ask] = run?.name === name ? await store.lists.asks({ tenant: sending.tenant, id, limit: 1 }) : [];
-    if (ask && ask.to === sending.requester?.id) asks.push({ ...ask, seq });
+    if (ask && ask.to === sending.requester?.id && seq <= (sending.seen ?? seq)) asks.push({ ...ask, seq });
   }
   return asks;
 }
 
-function verdictIn(text: string): "approved" | "rejected" | undefined {
+/** For a plain yes or no. */
+export function verdictIn(text: string): "approved" | "rejected" | undefined {
   if (text.length > SHORT) return undefined;
   if (YES.test(text)) return "approved";
   return NO.test(text) ? "rejected" : undefined;

@@ -30,6 +30,8 @@ export async function takeOver(
   const { thread } = ref;
   const recent = await store.messages.page(ref, { latest: true, limit: 10 });
   const last = recent.findLast(({ from }) => from === "requester");
+  // Whom an agent asked for still holds once one of them has come.
+  const [entry] = await store.lists.asks({ tenant: ref.tenant, id: takeoverId(ref), limit: 1 });
   const words: Words = by ? { code: "staff-has-it", by } : { code: "staff-wanted", reason };
   const ask = compact({
     id: takeoverId(ref),
@@ -41,7 +43,7 @@ export async function takeOver(
     subject: last?.run?.name ?? thread,
     ...worded(words),
     context: { request: preview(say(last?.words ?? ""), 2000) },
-    to,
+    to: entry ? entry.to : to,
     openedAt: iso(clock.now()),
   });
   await store.messages.takeOver(ref, by, ask, clock.now());

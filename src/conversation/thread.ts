@@ -15,6 +15,7 @@ import type { Host } from "../runtime/services.js";
 import { messageView } from "../store/threads/messages.js";
 import type { ThreadRef } from "../store/threads/write.js";
 import { MESSAGE_LENGTH } from "../views/messages.js";
+import { staffView } from "../views/threads.js";
 import type { ThreadMessage } from "../views/types.js";
 import { takeOver, takeoverId } from "./staff.js";
 export interface ThreadOptions extends Scoped {
@@ -112,6 +113,6 @@ export class Thread {
   async staff(): Promise<{ by?: string; wanted?: true } | undefined> {
     this.#host.assertOpen();
     const { staff } = await this.#host.services.store.messages.standing(this.#ref);
-    return staff === undefined ? undefined : staff ? { by: staff } : { wanted: true };
+    return staffView(staff);
   }
 }

@@ -6,10 +6,20 @@ import type { z } from "zod";
 import type { Json, JsonSchema } from "../core/json.js";
 import type { NodeSpec } from "../core/spec.js";
 import type { RunStatus } from "../core/state.js";
-import type { Ask, Cost, Moment, Outcome, RecordView, RunSummary, Template, Update } from "../views/types.js";
+import type {
+  Ask,
+  Cost,
+  Moment,
+  Outcome,
+  RecordView,
+  RunSummary,
+  Template,
+  ThreadMessage,
+  Update,
+} from "../views/types.js";
 import type * as schemas from "./schemas.js";
 
-export type { Overview, PromptView as Prompt, Trace } from "../views/types.js";
+export type { Overview, PromptView as Prompt, ThreadMessage, Trace } from "../views/types.js";
 
 type Of<Schema> = schemas.Frozen<z.output<Schema>>;
 type List<Name extends string, Item> = Readonly<Record<Name, readonly Item[]>>;
@@ -78,6 +88,11 @@ export type NewThread = Of<typeof schemas.NewThread>;
 export type Thread = Of<typeof schemas.Thread>;
 /** The threads that the caller owns or is a member of, the most recently used first. */
 export type ThreadList = Paged & List<"threads", Thread>;
+export type MessagesQuery = Partial<Of<typeof schemas.MessagesQuery>>;
+/** Oldest first. With `latest` or `before`, `previous` is the `before` of the page of older ones. */
+export type MessageList = Paged & List<"messages", ThreadMessage> & { readonly previous: string | null };
+export type SendMessage = Of<typeof schemas.SendMessage>;
+export type StaffMessage = Of<typeof schemas.StaffMessage>;
 
 export interface AgentView extends Of<typeof schemas.Agent> {
   readonly kind: NodeSpec["kind"];

@@ -64,12 +64,31 @@ export const Failure = z.object({
     .describe("Where it came from. For viewers."),
 });
 
+export const ThreadMessage = z
+  .object({
+    seq: z.number().describe("Its number in the thread, counting from 1."),
+    from: z.enum(["requester", "system", "staff"]),
+    by: z.string().describe("The requester's id, the runnable's name, or the member of staff."),
+    text: z.string(),
+    at: Time,
+    run: z.string().optional().describe("The run that it began, or that it belongs to."),
+    ask: z.string().optional().describe("The question or confirmation that it puts, or answers."),
+  })
+  .openapi("ThreadMessage");
+
 export const Ask = z
   .object({
     id: z.string(),
-    kind: z.string(),
+    kind: z
+      .string()
+      .describe('A "confirm" is for the requester. A "takeover" is acted on through its thread.'),
     run: z.string(),
     path: z.string(),
+    thread: z.string().optional(),
+    saidSince: z
+      .array(ThreadMessage)
+      .optional()
+      .describe("In the inbox, for approvers and viewers: the latest of what was said after its request."),
     subject: z.string(),
     message: z.string(),
     input: z.unknown().optional(),
@@ -119,6 +138,14 @@ export const Run = z
         replayed: z.literal(true).optional(),
       }),
     ),
+    stopped: z
+      .object({
+        why: z.enum(["withdrawn", "replaced", "staff"]),
+        by: z.string().describe("The later run, or the member of staff. Empty until one has come."),
+        reason: z.string().optional().describe("For approvers and viewers."),
+      })
+      .optional()
+      .describe("Present where a later message, or staff, stopped this turn of a thread."),
     chain: z.array(Step.extend({ status: z.string(), summary: z.string() })),
     usage: Usage,
     startedAt: Time,
@@ -156,7 +183,12 @@ export const StartRun = z.strictObject({
   name: Label,
   input: Json.optional(),
   id: Label.optional().describe("The same id gives the same run."),
-  thread: Label.optional(),
+  thread: Label.optional().describe("Sends the input as a message in this thread."),
+  seen: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("The `seq` of the thread's last message that the sender has seen. No later ask is answered."),
   context: z
     .record(z.string(), Json)
     .optional()
@@ -199,7 +231,9 @@ export const AsksQuery = PageQuery.extend({
 
 export const Approve = z.strictObject({ input: Json.optional() });
 
-export const Reject = z.strictObject({ reason: z.string().min(1).max(10_000) });
+export const Reject = z.strictObject({
+  reason: z.string().min(1).max(10_000).optional().describe("Only a confirmation needs none."),
+});
 
 export const Answer = z.strictObject({ value: Json });
 
@@ -244,10 +278,28 @@ export const Thread = z
     owner: z.string(),
     members: z.array(z.string()),
     name: z.string().optional().describe("What its latest request was put to."),
+    staff: z
+      .object({ by: z.string().optional(), wanted: z.literal(true).optional() })
+      .optional()
+      .describe("Who has taken it over, or that an agent has asked for staff. Meanwhile no model answers."),
+    claimed: z.literal(true).optional().describe("Its owner chose its id, so only an admin can share it."),
+    isStaff: z.boolean().optional().describe("Whether the caller may act in it as staff. Not in lists."),
     createdAt: Time,
     updatedAt: Time,
   })
   .openapi("Thread");
+
+export const MessagesQuery = PageQuery.extend({
+  after: Seq.optional().describe("A message's `seq`, such as the `next` of the previous page."),
+  before: Seq.min(1).optional().describe("Gives the last messages before this `seq`."),
+  latest: Flag.optional().describe("Gives the last messages, and not the first."),
+});
+
+export const SendMessage = StartRun.omit({ thread: true }).extend({
+  name: Label.optional().describe("By default, what the thread's latest request was put to."),
+});
+
+export const StaffMessage = z.strictObject({ text: z.string().min(1) });
 
 export const Agent = z
   .object({

@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { digest } from "../core/digest.js";
 import { suggest } from "../core/errors.js";
 import type { Exchange } from "../core/thread/earlier.js";
 import type { Run } from "../runtime/app/run.js";
 import type { StartRun } from "./api.js";
-import { isMember, readableThread } from "./auth/access.js";
+import { isMember } from "./auth/access.js";
 import { has } from "./auth/auth.js";
 import { Refusal } from "./http/errors.js";
 import { type Call, checked } from "./http/route.js";
@@ -25,7 +26,7 @@ interface Carried {
 /** Starts a run for a caller, with their tenant, identity and scopes. Every front starts runs here. */
 export async function startFor(
   call: Call,
-  { name, input = null, id, thread, files, context, timeZone }: StartRun,
+  { name, input = null, id, thread, seen, files, context, timeZone }: StartRun,
   { key, history }: Carried = {},
 ): Promise<Run> {
   const { hub, caller } = call;
@@ -34,13 +35,7 @@ export async function startFor(
   startable(hub.services.config.runs ?? [], name);
   if (context !== undefined && !has(caller, "admin"))
     throw new Refusal("forbidden", 'Only an admin may send "context", since it reaches instructions.');
-  if (
-    thread !== undefined &&
-    !isMember(caller, await readableThread(call, thread)) &&
-    !has(caller, "admin")
-  ) {
-    throw new Refusal("forbidden", `Only the members of the thread "${thread}" may add to it.`);
-  }
+  if (thread !== undefined) await enterThread(call, thread);
   const mayAdmit = caller.scopes.includes("*") && contracts.some((one) => "admits" in one && one.admits);
   const registered = mayAdmit ? (await hub.services.remotes.list(tenant)).map(({ spec }) => spec) : [];
   const scopes = caller.scopes.includes("*")
@@ -55,12 +50,35 @@ export async function startFor(
     })),
     tenant,
     thread,
+    seen,
     history,
     context,
     requester: { id: user, scopes, ...(timeZone && { timeZone }) },
   });
   call.http.set("run", run.id);
   return run;
+}
+
+/** A new thread of the caller's, under an id that the server makes. The same `key` gives the same thread. */
+export async function newThread({ hub, caller }: Call, key?: string): Promise<string> {
+  const id = key === undefined ? randomUUID() : derivedId(caller.user, key);
+  await hub.services.store.threads.begin(caller.tenant, id, caller.user, hub.services.clock.now());
+  return id;
+}
+
+/** Throws unless the caller may send to the thread. If there is none, it becomes theirs. */
+async function enterThread({ hub, caller }: Call, id: string): Promise<void> {
+  const { store, clock } = hub.services;
+  const { tenant, user } = caller;
+  let thread = await store.threads.find(tenant, id);
+  if (!thread) {
+    await store.threads.begin(tenant, chosen(id), user, clock.now(), !has(caller, "admin"));
+    thread = await store.threads.find(tenant, id);
+  }
+  if (isMember(caller, thread) || has(caller, "admin")) return;
+  throw has(caller, "viewer")
+    ? new Refusal("forbidden", `Only the members of the thread "${id}" may add to it.`)
+    : new Refusal("conflict", `The thread id "${id}" is taken. Choose another.`);
 }
 
 /** The one of these that has the name. */
@@ -80,9 +98,16 @@ function idOf(
   id: string | undefined,
   key = http.req.header("idempotency-key"),
 ): string | undefined {
-  if (id === undefined) {
-    return key && `k-${digest(JSON.stringify([caller.user, checked("The Idempotency-Key", Label, key)]))}`;
-  }
+  if (id !== undefined) return chosen(id);
+  return key && derivedId(caller.user, checked("The Idempotency-Key", Label, key));
+}
+
+function derivedId(user: string, key: string): string {
+  return `k-${digest(JSON.stringify([user, key]))}`;
+}
+
+/** An id that a caller has chosen, for a run or a thread. */
+function chosen(id: string): string {
   if (id === "." || id === "..")
     throw new Refusal("bad-input", `No URL can carry the id "${id}". Choose another.`);
   if (DERIVED.test(id) || TICK.test(id))

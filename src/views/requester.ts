@@ -69,7 +69,8 @@ function shownFailure({ isApprover, language }: Reader, run: RunState, failure: 
 export function shownAsk(reader: Reader, ask: Ask): Ask {
   const { id, kind, run, path, requester, subject, to, escalateTo, openedAt, expiresAt } = ask;
   const decides = reader.decides(ask);
-  if (decides && reader.isApprover) return ask;
+  // Whoever confirms does so as the requester, who is shown words and not arguments.
+  if (decides && reader.isApprover && kind !== "confirm") return ask;
   const isTheirs = isForRequester(ask) && (decides || to === requester);
   return compact({
     id,
@@ -165,7 +166,9 @@ function shownStanding(reader: Reader, run: RunState, standing: Standing): Stand
       confidence,
       reason: say({ code: "plainly-doubtful" }, reader.language),
     })),
-    stopped: stopped && { why: stopped.why, by: stopped.by },
+    stopped:
+      stopped &&
+      compact({ why: stopped.why, by: stopped.by, reason: reader.isApprover ? stopped.reason : undefined }),
     dissent: [],
     alerts: [],
     usage,

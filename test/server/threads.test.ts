@@ -26,7 +26,7 @@ it("gives nothing to someone who has only its id", async () => {
       bob.get(`/v1/runs/${run.id}`),
       ...[thread, "guessable"].flatMap((id) => [
         bob.get(`/v1/runs?thread=${id}`),
-        bob.post("/v1/runs", { name: "writer", thread: id }),
+        bob.get(`/v1/threads/${id}/messages`),
       ]),
     ];
     expect(new Set((await Promise.all(tries)).map(codeOf))).toEqual(new Set(["404 not-found"]));

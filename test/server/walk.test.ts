@@ -20,6 +20,8 @@ const CALLERS = {
 const ANY = [401, 200, 200, 200, 200, 200, 200, 200];
 const LIST = [401, 200, 200, 200, 200, 200, 403, 200];
 const READ = [401, 200, 200, 404, 404, 200, 403, 404];
+const HEAR = [401, 200, 200, 404, 200, 200, 403, 404];
+const STAFF = [401, 403, 403, 403, 200, 200, 403, 404];
 const REPORT = [401, 200, 403, 403, 403, 200, 403, 200];
 const STEER = [401, 403, 200, 404, 403, 200, 403, 404];
 const DECIDE = [401, 403, 403, 404, 200, 200, 403, 404];
@@ -66,7 +68,16 @@ const WALK = {
   ],
   "post /v1/threads": [{}, [401, 403, 201, 201, 403, 201, 403, 201]],
   "get /v1/threads": [{}, LIST],
-  "get /v1/threads/{id}": [{ on: "thread" }, READ],
+  "get /v1/threads/{id}": [{ on: "thread" }, HEAR],
+  "get /v1/threads/{id}/messages": [{ on: "talk", query: "?latest=true" }, HEAR],
+  // In another tenant the id is free, so the message begins a thread there.
+  "post /v1/threads/{id}/messages": [
+    { on: "thread", query: "?wait=30", body: { name: "echo" } },
+    [401, 403, 200, 409, 403, 200, 403, 200],
+  ],
+  "post /v1/threads/{id}/post": [{ on: "talk", body: { text: "Hello." } }, STAFF],
+  "post /v1/threads/{id}/take-over": [{ on: "talk" }, STAFF],
+  "post /v1/threads/{id}/hand-back": [{ on: "talk" }, STAFF],
   "patch /v1/threads/{id}": [{ on: "thread", body: { title: "New" } }, STEER],
   "get /v1/agents": [{}, LIST],
   "post /v1/agents": [{ body: registration("joiner") }, [401, 403, 403, 403, 403, 201, 403, 201]],
@@ -116,6 +127,7 @@ async function setUp() {
     approval: async () => (await run("pay", { cents: 5 })).asks[0].id,
     question: async () => (await run("curious")).asks[0].id,
     thread: async () => (await owner.post("/v1/threads", { title: SECRET })).body.id,
+    talk: async () => (await owner.run("writer", SECRET, { thread: crypto.randomUUID() })).thread,
     agent: async () => (await builder.post("/v1/agents", registration(SECRET))).body.name,
     template: async () =>
       (await run("desk")) && (await desk.app.learning({ tenant: "acme" }).templates())[0].id,

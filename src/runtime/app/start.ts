@@ -50,6 +50,8 @@ export interface StartOptions {
   readonly timeZone?: string;
   /** Sends the input as a message in this thread, as `app.thread(id).send` does. */
   readonly thread?: string;
+  /** The `seq` of the thread's last message that the sender has seen. This one answers no ask that came later. */
+  readonly seen?: number;
   /** Each is read and stored once. The input gets their handles: at the end of text, or as `files`. */
   readonly files?: readonly FileInput[];
   /** Earlier requests and answers, oldest first, for a caller that keeps the conversation itself. */
@@ -79,6 +81,7 @@ export const START_RULES: is.Rules = {
   plan: is.anything,
   tenant: is.label,
   thread: is.label,
+  seen: is.whole(0),
   files: is.listOf(
     is.record({
       name: is.required(is.label),

@@ -1,4 +1,5 @@
 /** Who may see and do what, within their tenant. Every route that touches a run or an ask asks here. */
+import { takeoverId } from "../../conversation/staff.js";
 import { isForRequester } from "../../core/policy/asks.js";
 import type { RunState } from "../../core/state.js";
 import type { Language } from "../../core/words/say.js";
@@ -85,7 +86,10 @@ function isAddressed(caller: Me, to: string | undefined): boolean {
 
 /** Why the caller may not decide an ask, if they may not. */
 export function barrier(caller: Me, ask: Ask): InboxAsk["barred"] {
-  const { to, requester } = ask;
+  const { kind, to, requester } = ask;
+  if (kind === "takeover" && has(caller, "admin")) return undefined;
+  // Nobody can say yes in a requester's place, whatever their groups.
+  if (kind === "confirm" && to !== undefined && to !== caller.user) return "not-addressed";
   if (!isAddressed(caller, to)) return to === undefined ? "not-approver" : "not-addressed";
   if (has(caller, "admin")) return undefined;
   if (isForRequester(ask))
@@ -101,8 +105,24 @@ export function isMember(caller: Me, thread: StoredThread | undefined): boolean 
   );
 }
 
-export async function readableThread({ hub, caller }: Asking, id: string): Promise<StoredThread> {
-  const thread = await hub.services.store.threads.find(caller.tenant, id);
-  if (thread && (has(caller, "viewer") || isMember(caller, thread))) return thread;
+/** Whether the caller may write in the thread as staff, take it over and hand it back. */
+export async function isStaff({ hub, caller }: Asking, thread: StoredThread): Promise<boolean> {
+  if (has(caller, "admin")) return true;
+  if (!has(caller, "approver") || thread.owner === caller.user) return false;
+  if (thread.staff === undefined || thread.staff === caller.user) return true;
+  const { tenant } = caller;
+  const id = takeoverId({ tenant, thread: thread.id });
+  const [entry] = await hub.services.store.lists.asks({ tenant, id, limit: 1 });
+  return !entry || !barrier(caller, entry);
+}
+
+/** Whether the caller may follow all the thread's runs. Staff may read only its messages. */
+export function readsRunsOf(caller: Me, thread: StoredThread | undefined): boolean {
+  return has(caller, "viewer") || isMember(caller, thread);
+}
+
+export async function readableThread(call: Asking, id: string): Promise<StoredThread> {
+  const thread = await call.hub.services.store.threads.find(call.caller.tenant, id);
+  if (thread && (readsRunsOf(call.caller, thread) || (await isStaff(call, thread)))) return thread;
   throw notFound("thread", id);
 }

@@ -19,9 +19,8 @@ import { fromText } from "../../schemas/from-text.js";
 import { findReadable, steerable } from "../auth/access.js";
 import { runView } from "../background/outcomes.js";
 import { type Call, checked } from "../http/route.js";
-import { newThread } from "../routes/threads.js";
 import { Label } from "../schemas.js";
-import { startFor } from "../start.js";
+import { newThread, startFor } from "../start.js";
 import { cardOf } from "./a2a-card.js";
 import { listTasks } from "./a2a-list.js";
 import { eventsOf, taskOf } from "./a2a-task.js";
@@ -91,16 +90,8 @@ async function receive(call: Call, spec: NodeSpec, request: SendMessageRequest):
   const key = digest(JSON.stringify([call.caller.user, name, message.messageId]));
   const thread = message.contextId
     ? checked("The contextId", Label, message.contextId)
-    : await threadFor(call, key);
+    : await newThread(call, key);
   return startFor(call, { name, input: await fromText(spec.input, value), thread }, { key });
-}
-
-/** Its id comes from the message's, so that a message which is sent twice gives the same run. */
-async function threadFor(call: Call, id: string): Promise<string> {
-  const { threads } = call.hub.services.store;
-  const { tenant } = call.caller;
-  if (!(await threads.find(tenant, id))) await threads.save(tenant, newThread(call, id));
-  return id;
 }
 
 async function followUp(call: Call, run: Run, { contextId }: Message, value: Json): Promise<Run> {

@@ -1,7 +1,9 @@
 import { z } from "@hono/zod-openapi";
+import { isTakeoverId } from "../../conversation/staff.js";
 import { ConvokeError } from "../../core/errors.js";
 import { boundOf } from "../../core/kinds/tool/spec.js";
 import { runKeyOfAsk } from "../../core/policy/asks.js";
+import { say } from "../../core/words/say.js";
 import { findAsk } from "../../runtime/app/decisions.js";
 import type { Decider } from "../../runtime/app/options.js";
 import type { Run as RunHandle } from "../../runtime/app/run.js";
@@ -55,7 +57,10 @@ export const askRoutes: readonly Route[] = [
     name: "rejectAsk",
     summary: "Reject, with a reason that the agent is told.",
     body: Reject,
-    handle: (call) => decide(call, (decider) => call.hub.app.reject(call.id, { ...call.body, ...decider })),
+    handle: (call) =>
+      decide(call, (decider, ask) =>
+        call.hub.app.reject(call.id, { reason: reasonFor(call, ask), ...decider }),
+      ),
   }),
   route.post("/v1/asks/{id}/answer", {
     ...decision,
@@ -110,6 +115,7 @@ async function getAsk(call: Call<z.infer<typeof AskQuery>>): Promise<api.InboxAs
 async function visibleAsk(call: Call): Promise<api.InboxAsk> {
   const { hub, caller, id } = call;
   const { tenant } = caller;
+  if (isTakeoverId(id)) return visibleTakeover(call);
   const run = await hub.services.store.journal.find({ key: runKeyOfAsk(id) });
   if (run?.tenant !== tenant) throw notFound("ask", id);
   call.http.set("run", run.id);
@@ -127,18 +133,34 @@ async function visibleAsk(call: Call): Promise<api.InboxAsk> {
   return inboxAsk(call, ask);
 }
 
+/** It belongs to no run, and is gone once its thread has been handed back. */
+async function visibleTakeover(call: Call): Promise<api.InboxAsk> {
+  const { hub, caller, id } = call;
+  const language = languageOf(call.http);
+  const [entry] = await hub.services.store.lists.asks({ tenant: caller.tenant, id, language, limit: 1 });
+  if (entry && (has(caller, "viewer") || !barrier(caller, entry))) return inboxAsk(call, entry);
+  throw notFound("ask", id);
+}
+
+function reasonFor({ body, http }: Call<unknown, api.Reject>, { kind }: AskView): string {
+  if (body.reason !== undefined) return body.reason;
+  if (kind === "confirm") return say({ code: "said-no" }, languageOf(http));
+  throw new Refusal("bad-input", 'The body needs a "reason", which the agent is told.');
+}
+
 export async function decide(
   call: Call<z.infer<typeof WaitQuery>>,
-  record: (decider: Decider) => Promise<RunHandle>,
+  record: (decider: Decider, ask: AskView) => Promise<RunHandle>,
 ): Promise<api.Decided> {
-  const { barred, to = "" } = await visibleAsk(call);
+  const ask = await visibleAsk(call);
+  const { barred, to = "" } = ask;
   if (barred) {
     throw new Refusal(
       "forbidden",
       barred === "not-approver" ? { code: "needs-role", role: "approver" } : { code: barred, to },
     );
   }
-  const run = await thenWait(call, () => record({ tenant: call.caller.tenant, by: call.caller.user }));
+  const run = await thenWait(call, () => record({ tenant: call.caller.tenant, by: call.caller.user }, ask));
   if (await findReadable(call, run.id)) return runView(call, run);
   return { id: run.id, status: (await run.summary()).status };
 }

@@ -6,11 +6,12 @@ import {
   type Reached,
   readable,
   readableThread,
+  readsRunsOf,
   steerable,
 } from "../auth/access.js";
 import { has, READERS } from "../auth/auth.js";
 import { runView, thenWait, WaitQuery } from "../background/outcomes.js";
-import { Refusal } from "../http/errors.js";
+import { notFound, Refusal } from "../http/errors.js";
 import { type Call, type Route, route } from "../http/route.js";
 import {
   Label,
@@ -51,11 +52,7 @@ export const runRoutes: readonly Route[] = [
     takesFiles: true,
     reply: Run,
     statuses: [202, 200],
-    async handle(call) {
-      const view = await runView(call, await thenWait(call, () => startFor(call, call.body)));
-      if (view.status !== "running") call.http.status(200);
-      return view;
-    },
+    handle: (call) => started(call, call.body),
   }),
   route.get("/v1/runs", {
     name: "listRuns",
@@ -68,8 +65,9 @@ export const runRoutes: readonly Route[] = [
       const { thread, after, limit } = query;
       let { requester } = query;
       if (!has(caller, "viewer")) {
-        if (thread !== undefined) await readableThread(call, thread);
-        else if ((requester ?? caller.user) !== caller.user) return { runs: [], next: null };
+        if (thread !== undefined) {
+          if (!readsRunsOf(caller, await readableThread(call, thread))) throw notFound("thread", thread);
+        } else if ((requester ?? caller.user) !== caller.user) return { runs: [], next: null };
         else requester = caller.user;
       }
       // A cursor is a run's id, so someone else's must look like one that does not exist.
@@ -129,6 +127,16 @@ export const runRoutes: readonly Route[] = [
     },
   }),
 ];
+
+/** The answer to a start: 202 while the run is moving, and otherwise 200. */
+export async function started(
+  call: Call<z.infer<typeof WaitQuery>>,
+  request: api.StartRun,
+): Promise<api.RunView> {
+  const view = await runView(call, await thenWait(call, () => startFor(call, request)));
+  if (view.status !== "running") call.http.status(200);
+  return view;
+}
 
 async function steer(call: Call, act: (run: Reached["run"]) => Promise<unknown>): Promise<api.RunView> {
   const { run } = await steerable(call, call.id);

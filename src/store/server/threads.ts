@@ -1,6 +1,6 @@
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import type { Db } from "../sql/prepared.js";
-import { remove, rowsOf, upsert } from "../sql/rows.js";
+import { remove, rowsOf, update } from "../sql/rows.js";
 import type { ServerTables } from "./tables.js";
 
 type ThreadRow = Selectable<ServerTables["threads"]>;
@@ -11,31 +11,59 @@ export interface StoredThread {
   readonly title: string;
   readonly name?: string;
   readonly members: readonly string[];
+  /** A requester chose its id, which may be one that is meant for someone else. Only they may send to it. */
+  readonly claimed?: true;
+  /** Who has taken it over. Empty while staff have been asked for and nobody has come. */
+  readonly staff?: string;
   readonly createdAt: number;
   readonly updatedAt: number;
 }
 
 export interface ThreadFilter {
   readonly tenant: string;
-  readonly owner: string;
-  /** Threads shared with any of these are listed too. */
-  readonly names: readonly string[];
+  /** Those of this owner, and those shared with any of the names. By default, all the tenant's. */
+  readonly of?: { readonly owner: string; readonly names: readonly string[] };
   readonly after?: Pick<StoredThread, "id" | "updatedAt">;
   readonly limit: number;
 }
 
 export function threads(db: Db) {
   return {
-    /** Creates the thread, or else replaces its title and members. */
-    save(tenant: string, thread: StoredThread): Promise<void> {
-      const { id, owner, members, createdAt, updatedAt } = thread;
-      const title = JSON.stringify(thread.title);
+    /** Makes an empty thread, unless the id is taken. Of several who try at once, one gets it. */
+    async begin(tenant: string, id: string, owner: string, at: number, claimed = false): Promise<void> {
+      const row = {
+        tenant,
+        id,
+        owner,
+        title: '""',
+        claimed: Number(claimed),
+        created_at: at,
+        updated_at: at,
+      };
+      await db
+        .insertInto("threads")
+        .values(row)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    },
+
+    /** A thread that has members is no longer one requester's claim. */
+    change(tenant: string, id: string, { title, members }: Partial<StoredThread>): Promise<void> {
       return db.transaction().execute(async (tx) => {
-        const row = { tenant, id, owner, title, created_at: createdAt, updated_at: updatedAt };
-        await upsert(tx, "threads", ["tenant", "id"], row, { title });
+        // This also makes two changes to one thread wait for each other.
+        await update(
+          tx,
+          "threads",
+          { tenant, id },
+          {
+            title: title === undefined ? sql`title` : JSON.stringify(title),
+            claimed: members?.length ? 0 : undefined,
+          },
+        );
+        if (!members) return;
         await remove(tx, "thread_members", { tenant, thread: id });
         if (members.length === 0) return;
-        const rows = members.map((member) => ({ tenant, thread: id, member }));
+        const rows = [...new Set(members)].map((member) => ({ tenant, thread: id, member }));
         await tx.insertInto("thread_members").values(rows).execute();
       });
     },
@@ -47,8 +75,7 @@ export function threads(db: Db) {
 
     /** The most recently used first. */
     async list(filter: ThreadFilter): Promise<StoredThread[]> {
-      const { tenant, owner, names, after, limit } = filter;
-      const shared = rowsOf(db, "thread_members", { tenant }).select("thread").where("member", "in", names);
+      const { tenant, of, after, limit } = filter;
       let all = rowsOf(db, "threads", { tenant }).selectAll();
       if (after) {
         all = all.where((row) =>
@@ -56,7 +83,12 @@ export function threads(db: Db) {
         );
       }
       // A union, so that each half has an index. With "or", all the tenant's threads would be read.
-      const query = all.where("owner", "=", owner).union(all.where("id", "in", shared));
+      const shared = rowsOf(db, "thread_members", { tenant }).select("thread");
+      const query = of
+        ? all
+            .where("owner", "=", of.owner)
+            .union(all.where("id", "in", shared.where("member", "in", of.names)))
+        : all;
       const rows = await query.orderBy("updated_at", "desc").orderBy("id", "desc").limit(limit).execute();
       return withMembers(db, tenant, rows);
     },
@@ -77,6 +109,8 @@ async function withMembers(db: Db, tenant: string, rows: readonly ThreadRow[]): 
     title: JSON.parse(row.title),
     name: row.name ?? undefined,
     members: members.get(row.id)?.sort() ?? [],
+    claimed: row.claimed ? true : undefined,
+    staff: row.staff ?? undefined,
     createdAt: row.created_at,
     updatedAt: row.updated_at,
   }));
