@@ -5,6 +5,7 @@ import { preview, textOf } from "../core/json.js";
 import { START_KEY } from "../core/recording.js";
 import type { RunState, Task } from "../core/state.js";
 import type { Earlier, Older } from "../core/thread/earlier.js";
+import { usesModel } from "../core/thread/listening.js";
 import { loadRun } from "../runtime/append.js";
 import { attachedEvent } from "../runtime/guarded-text.js";
 import type { Services } from "../runtime/services.js";
@@ -52,11 +53,17 @@ export async function catchUp(services: Services, root: Task): Promise<Event[]> 
   const shown = others.filter((one) => !joined?.messages.includes(one));
 
   const guard = guardFor(services, root);
+  const unfinished = await unfinishedIn(services, run, seq, guard);
+  // Only a requester's own turn can withdraw for them. One that goes on may yet do so, for all up to its own message.
+  const unread = others.filter(({ unread, by }) => unread && by === own?.by && usesModel(run));
+  const awaited = unread.findLastIndex((one) => unfinished.some((turn) => turn.run === one.run?.id));
+  const inherited = unread.slice(awaited + 1);
   const earlier: Earlier = compact({
     said: await saidIn(shown, run, guard),
     older: count > 0 ? await olderOf(services, root, standing, count, guard) : undefined,
-    unfinished: await unfinishedIn(services, run, seq, guard),
+    unfinished,
     message: own?.seq,
+    inherited: inherited.length > 0 ? inherited.map((one) => one.seq) : undefined,
     member: await lastMember(services, run, shown),
   });
   const read: Event = { type: "thread.read", path, value: { earlier, request: joined?.request } };

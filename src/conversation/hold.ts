@@ -24,16 +24,18 @@ export async function unreadBefore(
   const thread = threadOf(run);
   if (thread === undefined || !spec.writes) return undefined;
   const { tenant, key } = run.start;
-  const found = await store.messages.unreadAfter({ tenant, thread }, key);
+  const found = await store.messages.unreadAfter({ tenant, thread }, run.start);
   const unread = found.flatMap((message) => {
-    if (message.seq <= (shown?.message ?? 0)) return [];
-    if (message.run !== key) return [message];
-    const question = run.replies.find((one) => one === run.asks.get(message.ask ?? ""));
-    if (question && hasReadReply(question)) return [];
-    // An agent reads the reply only once its other calls have ended, so it cannot read it for one of those.
-    return [{ ...message, isMoving: !question?.parent || !lineage(task).includes(question.parent) }];
+    const asked = message.run === key ? run.asks.get(message.ask ?? "") : undefined;
+    const question = run.replies.find((one) => one === asked);
+    if (message.seq <= (shown?.message ?? 0) || (question && hasReadReply(question))) return [];
+    return { ...message, waitsForThis: question?.parent && lineage(task).includes(question.parent) };
   });
-  const isAwaited = unread.some(({ isMoving, at }) => isMoving && clock.now() - at < PATIENCE_MS);
+  // An agent reads a reply only once its other calls have ended. If one of those waited for any other turn, two turns
+  // could wait for each other.
+  const isAwaited =
+    !unread.some(({ waitsForThis }) => waitsForThis) &&
+    unread.some(({ isMoving, at }) => isMoving && clock.now() - at < PATIENCE_MS);
   const last = unread.at(-1)?.seq;
   return last === undefined ? undefined : { last, isAwaited };
 }

@@ -65,7 +65,7 @@ function isSameJob({ start, root }: RunState, later: RunState): boolean {
   );
 }
 
-/** Whether stopping it loses nothing but model calls: it has never written, and used no tool since its last message. */
+/** Whether stopping it loses nothing but model calls: it has never written or withdrawn, and used no tool since its last message. */
 function hasOnlyThought(run: RunState): boolean {
   const since = run.replies.at(-1)?.createdSeq ?? 0;
   const isToolAtWork = (task: Task): boolean =>
@@ -73,5 +73,5 @@ function hasOnlyThought(run: RunState): boolean {
     task.createdSeq > since &&
     !task.spec.writes &&
     !lineage(task).some(({ lookUp }) => lookUp);
-  return isIdleTurn(run) && ![...run.tasks.values()].some(isToolAtWork);
+  return isIdleTurn(run) && run.withdrawals.length === 0 && ![...run.tasks.values()].some(isToolAtWork);
 }

@@ -14,7 +14,7 @@ import type { MessageGuard } from "./said.js";
 
 const REQUEST_LENGTH = 200;
 const MOST_CALLS = 20;
-/** Each is loaded from its journal. Any further ones are the oldest. */
+/** Each is loaded from its journal. Any further ones are the oldest, and a person is asked before they write. */
 const MOST_TURNS = 20;
 
 /** The turns that began before the message `before`. A turn that reads a reply is among them itself. */
@@ -31,9 +31,8 @@ export async function unfinishedIn(
     if (!state?.root || state.root.end) continue;
     const isTheirs = by === (start.requester?.id ?? "");
     const calls = [];
-    for (const { id, write } of writeIds(state, seq)
-      .filter(({ write }) => !write.end)
-      .slice(0, MOST_CALLS)) {
+    const pending = writeIds(state, seq).filter(({ write }) => !write.end);
+    for (const { id, write } of pending.slice(0, MOST_CALLS)) {
       const { name: tool } = write.spec;
       const input =
         isTheirs && !isBeneathGuard(write) && write.input !== undefined ? unboundOf(write) : undefined;
@@ -44,7 +43,9 @@ export async function unfinishedIn(
       });
     }
     if (run?.key === start.key && calls.length === 0) continue;
-    const text = await guard(describeTurn(state, isTheirs), run?.name);
+    const more = pending.length - calls.length;
+    const unlisted = more > 0 ? ` ${more} more of its calls are not listed.` : "";
+    const text = await guard(describeTurn(state, isTheirs) + unlisted, run?.name);
     turns.push({
       run: state.start.id,
       message: seq,

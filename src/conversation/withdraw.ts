@@ -5,7 +5,7 @@ import { suggest } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import type { Json, JsonObject } from "../core/json.js";
 import { isList, textOf } from "../core/json.js";
-import { isUnderWay } from "../core/kinds/tool/pending.js";
+import { isUnderWay, namesOf, standsFor } from "../core/kinds/tool/pending.js";
 import { writesUnder } from "../core/kinds/tool/writes.js";
 import { withdrawnFor } from "../core/policy/asks.js";
 import type { BuiltinTask, RunState, Task, ToolTask } from "../core/state.js";
@@ -36,16 +36,29 @@ export async function withdraw(
         known.map(({ id }) => id),
       )}`,
     );
+  const askedAt = parent?.children.slice(0, index).findLast(({ kind }) => kind === "model")?.createdSeq ?? 0;
   const stopped = { why: "withdrawn", by: run.start.id, reason: textOf(reason ?? "") } as const;
   const report: Record<"withdrawn" | "too_late", string[]> = { withdrawn: [], too_late: [] };
   for (const turn of turns) {
-    const chosen = turn.calls.filter(({ id, tool }) => !named || named.includes(id) || named.includes(tool));
+    const shown = turn.calls.filter(({ id, tool }) => !named || named.includes(id) || named.includes(tool));
     const header = await services.store.journal.find({ tenant: run.start.tenant, id: turn.run });
-    if (!header || (named && chosen.length === 0)) continue;
-    // Its own run goes on, to give the answer.
-    const isWhole = !named && turn.run !== run.start.id;
-    const writesOf = (state: RunState) =>
-      writeIds(state, turn.message).filter(({ id }) => isWhole || chosen.some((one) => one.id === id));
+    if (!header || (named && shown.length === 0)) continue;
+    // Its own run goes on, to give the answer, and to make the calls that came with this one.
+    const isOwn = turn.run === run.start.id;
+    const isWhole = !named && !isOwn;
+    const isMeant = (id: string, write: ToolTask): boolean =>
+      shown.some((one) => one.id === id) ||
+      // A model is shown only the first of many calls.
+      ((!named || named.includes(write.spec.name)) &&
+        (!write.end || write.run.withdrawn.has(write.path)) &&
+        (!isOwn || write.createdSeq < askedAt));
+    const writesOf = (state: RunState) => {
+      const all = writeIds(state, turn.message);
+      const meant = new Set(
+        all.flatMap(({ id, write }) => (isWhole || isMeant(id, write) ? namesOf(write) : [])),
+      );
+      return all.filter(({ write }) => standsFor(write).some((name) => meant.has(name)));
+    };
     const journal = await loadRun(services, header.key);
     await appendLocked(services, journal, (state) => {
       const writes = writesOf(state).map(({ write }) => write);
@@ -54,8 +67,9 @@ export async function withdraw(
         : writes.flatMap((write) => withdrawCall(write, stopped));
     });
     const writes = writesOf(journal.state);
+    const made = new Set(writes.flatMap(({ write }) => (mayBeMade(write) ? standsFor(write) : [])));
     for (const { id, write } of writes) {
-      const isMade = isUnderWay(write) || write.uncertain || writesUnder(write).length > 0;
+      const isMade = namesOf(write).some((name) => made.has(name));
       report[isMade ? "too_late" : "withdrawn"].push(`${id} ${write.spec.name}`);
     }
     if (isWhole && writes.length === 0) report.withdrawn.push(turn.text);
@@ -75,9 +89,20 @@ function withdrawTurn(run: RunState, writes: readonly ToolTask[], stopped: Stopp
     .concat(stopTurn(run, stopped));
 }
 
+/** One that is under way is left to end, and is not tried again if that attempt turns out not to have been made. */
 function withdrawCall(write: ToolTask, stopped: Stopped): Event[] {
-  if (write.end || isUnderWay(write) || write.openChildren > 0) return [];
-  return [...closeAsk(write, stopped), fail(write, withdrawnFor(stopped.reason))];
+  const { path, run, end } = write;
+  const { reason = "" } = stopped;
+  if (run.withdrawn.has(write.path) || end?.status === "done") return [];
+  const mark: Event = { type: "call.withdrawn", path, reason };
+  if (end || isUnderWay(write) || write.openChildren > 0) return [mark];
+  return [mark, ...closeAsk(write, stopped), fail(write, withdrawnFor(reason))];
+}
+
+function mayBeMade(write: ToolTask): boolean {
+  return (
+    isUnderWay(write) || write.uncertain || write.end?.status === "done" || writesUnder(write).length > 0
+  );
 }
 
 function closeAsk({ ask, path, run }: Task, { reason }: Stopped): Event[] {

@@ -57,6 +57,8 @@ export type TaskEvent = { path: string } & (
   | { type: "retry.scheduled"; until: Instant }
   /** For the root. `request` is its input, together with that of the turns that it replaces. */
   | { type: "thread.read"; value: { earlier: Earlier; request?: Json } }
+  /** No further attempt is made at this write: by a retry, a fallback or a repeat. The task may have ended. */
+  | { type: "call.withdrawn"; reason: string }
   /** For the root: the run begins no further write. */
   | ({ type: "turn.stopped" } & Stopped)
   /** What came of an attempt after it had been given up: timed out, cancelled or taken over. */

@@ -86,6 +86,7 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     earlier: start.history && earlierFrom(start.history),
     replies: [],
     withdrawals: [],
+    withdrawn: new Map(),
     agenda: newAgenda(),
   };
 }

@@ -85,6 +85,8 @@ export interface RunState {
   readonly replies: QuestionTask[];
   /** Its calls of `withdraw`. */
   readonly withdrawals: Task[];
+  /** Why each of its own writes was withdrawn, by `namesOf` that write. */
+  readonly withdrawn: Map<string, string>;
   readonly agenda: Agenda;
 }
 

@@ -8,9 +8,9 @@ import type { OpenAsk } from "../core/policy/asks.js";
 import { isForRequester } from "../core/policy/asks.js";
 import type { RunState, RunStatus, Task } from "../core/state.js";
 import { failureOf, outputOf, statusOf } from "../core/state.js";
-import type { Sender, Stopped } from "../core/thread/earlier.js";
+import type { Sender, Stopped, Unfinished } from "../core/thread/earlier.js";
 import { threadOf } from "../core/thread/earlier.js";
-import { hasRead, hasReadReply } from "../core/thread/listening.js";
+import { hasRead, hasReadReply, unfinishedFor, usesModel } from "../core/thread/listening.js";
 import type { Words } from "../core/words/say.js";
 import { say } from "../core/words/say.js";
 import { writesOf } from "./outcome.js";
@@ -47,14 +47,17 @@ export interface TurnEnd {
   readonly member?: string;
 }
 
+/** Messages that have been read: by number, or the reply to an ask. */
+export type Read = ({ readonly messages: readonly number[] } | { readonly ask: string }) & {
+  /** The ids of the turns that the reader was told of. It has not decided about any other. Absent where code is the reader. */
+  readonly turns?: readonly string[];
+};
+
 export interface ThreadRows {
   readonly thread: string;
-  readonly run: { readonly id: string; readonly name: string; readonly requester: string };
+  readonly run: { readonly id: string; readonly name: string };
   readonly added: readonly NewMessage[];
-  /** The requester's messages up to this one have been read. */
-  readonly readUpTo?: number;
-  /** So have the replies to these asks. */
-  readonly readReplies: readonly string[];
+  readonly read: readonly Read[];
   /** Null where a retry has reopened the turn. */
   readonly end?: TurnEnd | null;
   readonly summary?: { readonly text: string; readonly upTo: number };
@@ -65,7 +68,7 @@ export function threadRows(
   events: readonly Event[],
   before: RunStatus,
 ): ThreadRows | undefined {
-  const [thread, { root, start, earlier }] = [threadOf(run), run];
+  const [thread, { root, start }] = [threadOf(run), run];
   if (thread === undefined || !root) return undefined;
   const status = statusOf(run);
   const beginsWrite = events.some(
@@ -74,18 +77,25 @@ export function threadRows(
   const movesOn = beginsWrite || (status !== before && status !== "running");
   const hasEnded = root.end !== undefined && status !== before;
   const isReopened = !root.end && events.some(({ type }) => type === "task.reopened");
-  const readsNow = movesOn && hasRead(run);
   return {
     thread,
-    run: { id: start.id, name: run.spec.root, requester: start.requester?.id ?? "" },
+    run: { id: start.id, name: run.spec.root },
     added: [...events.flatMap((event) => messagesOf(run, event)), ...(hasEnded ? answerOf(root) : [])],
-    readUpTo: readsNow ? earlier?.message : undefined,
-    readReplies: movesOn
-      ? run.replies.filter(hasReadReply).flatMap(({ decisions }) => decisions.map(({ ask }) => ask.id))
-      : [],
+    read: movesOn ? readBy(run) : [],
     end: hasEnded ? turnEndOf(run) : isReopened ? null : undefined,
     summary: summaryIn(run, events),
   };
+}
+
+function readBy(run: RunState): Read[] {
+  const { start, earlier: { message = 0, inherited = [], unfinished = [] } = {} } = run;
+  const idsOf = (turns: readonly Unfinished[]): string[] => [start.id, ...turns.map((turn) => turn.run)];
+  const replies = run.replies.filter(hasReadReply).flatMap(({ decisions, parent, index }) => {
+    const turns = idsOf(parent ? unfinishedFor(parent, index + 1) : []);
+    return decisions.map(({ ask }) => ({ ask: ask.id, turns }));
+  });
+  const turns = usesModel(run) ? idsOf(unfinished) : undefined;
+  return hasRead(run) ? [{ messages: [...inherited, message], turns }, ...replies] : replies;
 }
 
 function messagesOf(run: RunState, event: Event): NewMessage[] {
@@ -93,7 +103,7 @@ function messagesOf(run: RunState, event: Event): NewMessage[] {
   const requester = run.start.requester?.id;
   if (event.type === "task.created" && !task?.parent) {
     const words = preview(event.value ?? null, MESSAGE_LENGTH);
-    return [{ from: "requester", by: requester ?? "", words, opens: true, unread: true }];
+    return [{ from: "requester", by: requester ?? "", words, opens: true, id: run.start.id, unread: true }];
   }
   // An ask that the same commit has closed again was never there to answer.
   if (event.type === "ask.opened" && task?.ask && isInThread(task, task.ask))

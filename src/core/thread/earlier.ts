@@ -9,6 +9,8 @@ export type Earlier = {
   readonly unfinished: readonly Unfinished[];
   /** The number of the turn's own message. Absent where the caller keeps the conversation. */
   readonly message?: number;
+  /** Earlier messages of its requester that their own turns left unread, and that this one is shown. */
+  readonly inherited?: readonly number[];
   /** The member that a router gave the turn before this one to. */
   readonly member?: string;
 };

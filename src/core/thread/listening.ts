@@ -40,9 +40,13 @@ export function usesModel(run: RunState): boolean {
 
 /** The work that an agent or a lead may withdraw. `before` leaves out the replies after that child. */
 export function withdrawable(task: Task, before = Number.POSITIVE_INFINITY): Unfinished[] {
+  return unfinishedFor(task, before).filter(({ isTheirs }) => isTheirs);
+}
+
+/** The unfinished work that it was last told of. */
+export function unfinishedFor(task: Task, before: number): readonly Unfinished[] {
   const replies = task.run.replies.filter(({ parent, index }) => parent === task && index < before);
-  const atStart = isListener(task) ? (task.run.earlier?.unfinished ?? []) : [];
-  return (replies.at(-1)?.unfinished ?? atStart).filter(({ isTheirs }) => isTheirs);
+  return replies.at(-1)?.unfinished ?? (isListener(task) ? task.run.earlier?.unfinished : undefined) ?? [];
 }
 
 /**
@@ -68,9 +72,12 @@ function isWithdrawing({ withdrawals }: RunState): boolean {
 }
 
 /** Whether its latest model call, from that child on, has given a usable reply that has been acted on. */
-function hasActed({ children, end, rules, ask }: Task, from: number): boolean {
+function hasActed({ children, end, rules, ask, run }: Task, from: number): boolean {
   const call = children.findLast(({ role }) => role === "turn" || role === "plan");
   const reading = readingOf(call);
   if (!rules.delegates || !call || call.index < from || !reading || reading.kind === "faults") return false;
+  // It meant to withdraw, and has yet to hear that it did not.
+  if (children.slice(call.index).some((one) => run.withdrawals.includes(one) && one.end?.status !== "done"))
+    return false;
   return end ? end.status === "done" : ask?.kind === "plan-review" || children.at(-1) !== call;
 }

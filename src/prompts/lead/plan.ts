@@ -105,8 +105,9 @@ export function leadPlans(
     ...guidanceFor(team, call),
     ...dateFor(team),
   ];
-  const isFirst = team.children.slice(0, call.index).every(({ role, lookUp }) => role === "plan" || lookUp);
-  const unfinished = isFirst ? withdrawable(team) : [];
+  // It decides once: in the first plan of its own that is taken up.
+  const hasDecided = plans.some(({ index, source }) => index < call.index && source === "lead");
+  const unfinished = hasDecided ? [] : withdrawable(team);
   const { messages } = openingOf(builder, team, room, (left) =>
     paragraphs(
       writeBrief(builder, parts, left),

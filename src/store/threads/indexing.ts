@@ -1,6 +1,6 @@
 /** Messages are searched in two collections: their thread's, and for a requester's own, that of all that they have said. */
 
-import { sql } from "kysely";
+import { type SqlBool, sql } from "kysely";
 import { groupBy } from "../../core/collections/maps.js";
 import type { Sender } from "../../core/thread/earlier.js";
 import { say } from "../../core/words/say.js";
@@ -16,6 +16,7 @@ import type { ThreadRef } from "./write.js";
 /** A search gives a piece of a long message. */
 const PIECE = 1000;
 const AT_ONCE = 200;
+const HAS_NO_RUN = sql<SqlBool>`not exists (select 1 from runs where runs.key = messages.run)`;
 
 export function saidInThread({ tenant, thread }: ThreadRef): Collection {
   return { tenant, name: `thread ${thread}` };
@@ -71,21 +72,25 @@ export async function pruneMessages(tx: Db, runs: readonly string[], before: num
     .select(["tenant", "thread"])
     .distinct()
     .where("run", "in", runs)
-    .orderBy("tenant")
     .execute();
-  for (const { tenant, thread } of threads) {
+  // In the order in which commits take them, which a database's collation need not give.
+  for (const tenant of [...new Set(threads.map(({ tenant }) => tenant))].sort())
     await lock(tx, tenantLock(tenant));
+  for (const { tenant, thread } of threads) {
     const open = rowsOf(tx, "messages", { tenant, thread })
       .select("seq")
       .where(sql<boolean>`opens = 1 and ending is null`);
     const deleted = await tx
       .deleteFrom("messages")
       .where((eb) => eb.and({ tenant, thread }))
-      .where((eb) => eb("run", "in", runs).or(eb("run", "is", null).and("at", "<=", before)))
-      // An unread message still holds the writes of unfinished turns.
+      .where((eb) => eb("run", "in", runs).or(eb.and([HAS_NO_RUN, eb("at", "<=", before)])))
+      // An unread message still holds the writes of unfinished turns. It goes when they do.
       .where((eb) => eb("unread", "=", 0).or(eb.not(eb.exists(open))))
       .returningAll()
       .execute();
+    // The id of a pruned run may be used again.
+    const kept = tx.updateTable("messages").set({ given_id: null }).where("run", "in", runs);
+    await kept.where((eb) => eb.and({ tenant, thread })).execute();
     for (const { collection, entries } of entriesOf(deleted))
       await removeEntries(tx, collection, { keys: entries.map(({ key }) => key) });
     await update(tx, "threads", { tenant, id: thread }, { summary: null, summarised: 0 });

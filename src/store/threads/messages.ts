@@ -12,7 +12,7 @@ import { remove, rowsOf, update, upsert } from "../sql/rows.js";
 import { indexMessages } from "./indexing.js";
 import type { MessageTables } from "./tables.js";
 import type { ThreadRef } from "./write.js";
-import { addMessage, UNREAD } from "./write.js";
+import { addMessage } from "./write.js";
 export interface StoredMessage {
   readonly seq: number;
   readonly from: Sender;
@@ -21,6 +21,7 @@ export interface StoredMessage {
   readonly at: number;
   readonly run?: { readonly key: string; readonly id: string; readonly name: string };
   readonly opens: boolean;
+  readonly unread: boolean;
   readonly ask?: string;
   readonly end?: TurnEnd;
 }
@@ -75,8 +76,9 @@ export function messages(db: Db) {
     requestOf: async (run: string): Promise<StoredMessage | undefined> =>
       (await all(rowsOf(db, "messages", { run, opens: 1 }).selectAll()))[0],
 
+    /** A reply. A turn's request has its run's id, which only keeps a reply from taking the same. */
     withId: async (ref: ThreadRef, id: string): Promise<StoredMessage | undefined> =>
-      (await all(of(ref).where("given_id", "=", id)))[0],
+      (await all(of(ref).where("given_id", "=", id).where("opens", "=", 0)))[0],
 
     /** The requests of the turns that have not ended, oldest first. */
     openTurns: (ref: ThreadRef): Promise<StoredMessage[]> =>
@@ -92,17 +94,24 @@ export function messages(db: Db) {
       return all(put.where("ask", "in", ids).orderBy("seq"));
     },
 
-    /** The unread messages after the request of the run with this key, and whether each one's own run is moving. */
-    async unreadAfter({ tenant, thread }: ThreadRef, run: string) {
-      const request = rowsOf(db, "messages", { run, opens: 1 }).select("seq");
+    /**
+     * The messages after a run's request that nobody has read with that run in view. `isMoving` says whether one's own
+     * run may be about to.
+     */
+    async unreadAfter({ tenant, thread }: ThreadRef, { key, id }: { key: string; id: string }) {
+      const request = rowsOf(db, "messages", { run: key, opens: 1 }).select("seq");
       const rows = await rowsOf(db, "messages", { tenant, thread })
-        .select(["seq", "run", "ask", "at"])
+        .select(["seq", "run", "ask", "at", "read_for"])
         .select(sql<string | null>`(select status from runs where runs.key = messages.run)`.as("status"))
-        .where(UNREAD)
+        .where(sql<boolean>`(unread = 1 or read_for is not null)`)
         .where("seq", ">", request)
         .orderBy("seq")
         .execute();
-      return rows.map(({ status, ...message }) => ({ ...message, isMoving: status === "running" }));
+      return rows.flatMap(({ status, read_for: turns, ...message }) =>
+        turns !== null && JSON.parse(turns).includes(id)
+          ? []
+          : { ...message, isMoving: turns === null && status === "running" },
+      );
     },
 
     /** What others have said after an ask's run began, for whoever decides it. */
@@ -150,6 +159,7 @@ export function messageOf(row: MessageTables["messages"]): StoredMessage {
     at,
     run: key === null ? undefined : { key, id: id ?? "", name: name ?? "" },
     opens: row.opens === 1,
+    unread: row.unread === 1,
     ask: ask ?? undefined,
     end: ending === null ? undefined : JSON.parse(ending),
   };

@@ -21,6 +21,8 @@ export interface MessageTables {
     /** Its sender's own id for it. */
     given_id: string | null;
     unread: number;
+    /** Once a model has read it: the ids of the turns that the model was told of, as JSON. It still holds any other. */
+    read_for: string | null;
     /** On a request whose turn has ended: a `TurnEnd`, as JSON. */
     ending: string | null;
     /** 1 once it can be searched. */
@@ -45,7 +47,8 @@ export const MESSAGE_TABLES: readonly string[] = [
   `create table messages (
     tenant text not null, thread text not null, seq integer not null, sender text not null, author text not null,
     words text not null, at bigint not null, run text, run_id text, name text, opens integer not null, ask text,
-    given_id text, unread integer not null, ending text, indexed integer not null, primary key (tenant, thread, seq))`,
+    given_id text, unread integer not null, read_for text, ending text, indexed integer not null,
+    primary key (tenant, thread, seq))`,
   "create index messages_by_run on messages (run, seq) where run is not null",
   "create unique index messages_by_id on messages (tenant, thread, given_id) where given_id is not null",
   // These keep a turn's cost the same however long its thread is.

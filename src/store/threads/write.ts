@@ -55,6 +55,7 @@ export async function addMessage(
     ask: ask ?? null,
     given_id: id ?? null,
     unread: Number(unread ?? false),
+    read_for: null,
     ending: null,
     indexed: 0,
   });
@@ -67,17 +68,16 @@ export async function writeThread(
   at: number,
   rows: ThreadRows,
 ): Promise<void> {
-  const { thread, run, added, readUpTo, readReplies, end, summary } = rows;
+  const { thread, run, added, read, end, summary } = rows;
   for (const message of added) await addMessage(tx, { tenant, thread }, message, at, { key, ...run });
-  const read = tx
-    .updateTable("messages")
-    .set({ unread: 0 })
-    .where((eb) => eb.and({ tenant, thread }))
-    .where(UNREAD);
-  // A turn can withdraw only its own requester's work, so it reads for nobody else.
-  if (readUpTo !== undefined)
-    await read.where("author", "=", run.requester).where("seq", "<=", readUpTo).execute();
-  if (readReplies.length > 0) await read.where("ask", "in", readReplies).execute();
+  for (const one of read)
+    await tx
+      .updateTable("messages")
+      .set({ unread: 0, read_for: one.turns ? JSON.stringify(one.turns) : null })
+      .where((eb) => eb.and({ tenant, thread }))
+      .where(UNREAD)
+      .where((eb) => ("ask" in one ? eb("ask", "=", one.ask) : eb("seq", "in", one.messages)))
+      .execute();
   if (end !== undefined)
     await update(tx, "messages", { run: key, opens: 1 }, { ending: end && JSON.stringify(end) });
   if (!summary) return;
@@ -89,4 +89,4 @@ export async function writeThread(
 }
 
 /** With a literal, since a database uses a partial index only for a condition that it can see in the statement. */
-export const UNREAD: RawBuilder<boolean> = sql`unread = 1`;
+const UNREAD: RawBuilder<boolean> = sql`unread = 1`;

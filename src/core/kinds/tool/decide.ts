@@ -12,6 +12,7 @@ import { failureOf, type Instant, lineage, newChild, type Task, type ToolTask } 
 import { type Words, worded, wordsOf } from "../../words/say.js";
 import { followsBreakdown } from "../agent/trust.js";
 import { askEditorAgain, editBefore } from "./edits.js";
+import { whyWithdrawn } from "./pending.js";
 import { writeAhead } from "./write-order.js";
 import { isOverwritten, originalOf, revises, wasForbidden } from "./writes.js";
 
@@ -29,8 +30,8 @@ export function decideTool(task: ToolTask, now: Instant): Event[] {
   if (verdict && verdict.verdict !== "approved") return [fail(task, refusalOf(verdict))];
   if (failedAttempt && !verdict) return [afterFailure(task, failedAttempt, now)];
   if (isBackingOff(task, now)) return [];
-  if (task.run.stopped && task.spec.writes && !task.uncertain)
-    return [fail(task, withdrawnFor(task.run.stopped.reason))];
+  const withdrawn = task.spec.writes && !task.uncertain ? whyWithdrawn(task) : undefined;
+  if (withdrawn !== undefined) return [fail(task, withdrawnFor(withdrawn))];
   if (task.held) {
     task.run.agenda.hooks.add(task);
     return [];

@@ -8,6 +8,7 @@ import { type Instant, isAttempted, lineage, type TaskBase } from "../../state.j
 import { type AttemptState, ENDS_ATTEMPT, evolveAttempts, showAttempts } from "../attempts.js";
 import type { RunnableKind } from "../kind.js";
 import { decideTool } from "./decide.js";
+import { namesOf } from "./pending.js";
 import { noteWrite } from "./writes.js";
 
 export interface ToolSpec extends Common, Attempts {
@@ -125,6 +126,9 @@ function evolve(task: ToolTask, event: TaskEvent): void {
       task.attempts -= 1;
       for (const above of lineage(task))
         above.wrote = isAttempted(above) ? above.attempts > 0 : above.children.some(({ wrote }) => wrote);
+      return;
+    case "call.withdrawn":
+      for (const name of namesOf(task)) task.run.withdrawn.set(name, event.reason);
       return;
     case "hold.lifted":
       task.held = false;

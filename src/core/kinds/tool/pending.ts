@@ -1,8 +1,8 @@
 /** The writes that a run has yet to make. */
 
 import type { Json } from "../../json.js";
-import { isList, isObject, textOf } from "../../json.js";
-import type { RunState } from "../../state.js";
+import { canonical, isList, isObject, textOf } from "../../json.js";
+import { lineage, type RunState, type Task } from "../../state.js";
 import type { ToolTask } from "./index.js";
 import { unboundOf } from "./spec.js";
 
@@ -14,7 +14,33 @@ export function writeCalls({ tasks }: RunState): ToolTask[] {
 /** It has been sent, and may have taken effect or may yet. Nothing can take it back. */
 export function isUnderWay(write: ToolTask): boolean {
   const isSent = write.running > 0 || write.accepted !== undefined || write.phase === "finishing";
-  return !write.end && (isSent || write.uncertain || write.ask?.kind === "outcome-unknown");
+  const isInDoubt = write.uncertain || write.ask?.kind === "outcome-unknown";
+  return !write.end && (isSent || isInDoubt || write.children.some(hasWriteUnderWay));
+}
+
+function hasWriteUnderWay(task: Task): boolean {
+  return task.kind === "tool" ? task.spec.writes && isUnderWay(task) : task.children.some(hasWriteUnderWay);
+}
+
+/** What a write is known by: its path, and its tool and arguments, which a repeat of it shares. */
+export function namesOf(task: Task): string[] {
+  const { path, spec, input } = task;
+  return input === undefined ? [path] : [path, `${spec.name} ${canonical(unboundOf(task))}`];
+}
+
+/** The names of the writes that it stands for: its own, and those of any call that it is a fallback for. */
+export function standsFor(task: Task): string[] {
+  return lineage(task)
+    .filter(({ kind }) => kind === "tool")
+    .flatMap(namesOf);
+}
+
+/** Why the write may not be made, if its turn has been stopped or it has been withdrawn. */
+export function whyWithdrawn(task: ToolTask): string | undefined {
+  const { stopped, withdrawn } = task.run;
+  if (stopped) return stopped.reason ?? "";
+  if (withdrawn.size === 0) return undefined;
+  return withdrawn.get(standsFor(task).find((name) => withdrawn.has(name)) ?? "");
 }
 
 /** What the requester is asked to confirm, where the tool has no words of its own for that. */

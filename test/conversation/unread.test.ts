@@ -1,0 +1,104 @@
+import { team, tool } from "convoke";
+import { describe, expect, test, vi } from "vitest";
+import { gate } from "../support/apps.js";
+import { call, deskWith, REFUND, reply, WITHDRAW } from "./desk.js";
+
+const BROKEN = { error: { status: 400 } };
+const FOR_A_PERSON = { status: "waiting", asks: [{ message: expect.stringContaining("no agent has read") }] };
+
+describe("a message still holds a write", () => {
+  test("when a later turn is told that the message's own turn goes on", async () => {
+    const [asked, thinking] = [gate(), gate()];
+    const slow = () => {
+      asked.open();
+      return thinking.passed.then(() => WITHDRAW);
+    };
+    const { app, chat, desk, paid, say } = await deskWith([REFUND, slow, reply("Hello."), "It is off."]);
+    const { asks } = await say("Refund A1.");
+    await chat.send(desk, "Never mind.");
+    await asked.passed;
+    await chat.post("Noted.", { by: "sam" });
+    await say("Hello?");
+    const approved = await app.approve(asks[0].id, { by: "max" });
+    await vi.waitFor(async () => expect(JSON.stringify(await approved.history())).toContain("attempt.held"));
+    thinking.open();
+    expect(await approved.outcome()).toMatchObject({ status: "cancelled" });
+    expect(paid).toEqual([]);
+  });
+
+  test("when its turn has failed, and the next has no model", async () => {
+    const { chat, say, approve } = await deskWith([REFUND, BROKEN]);
+    const { asks } = await say("Refund A1.");
+    await say("Never mind.");
+    await (await chat.send(tool({ name: "hours", effect: "read", run: () => "9 to 5" }), {})).outcome();
+    expect(await approve(asks[0])).toMatchObject(FOR_A_PERSON);
+  });
+
+  test("of a turn that had failed when it was read, and is then retried", async () => {
+    const { app, say } = await deskWith([BROKEN, reply("Fine."), REFUND], { refund: { approval: false } });
+    const run = await app.run((await say("Refund A1.")).id);
+    await say("Never mind.");
+    await run.retry();
+    expect(await run.outcome()).toMatchObject(FOR_A_PERSON);
+  });
+
+  test("of a turn that was too old to be listed", async () => {
+    const refunds = Array.from({ length: 21 }, (_, amount) => call("refund", { order: "A1", amount }));
+    const { app, say, approve } = await deskWith([...refunds, WITHDRAW, "All off."]);
+    for (const _ of refunds) await say("Refund A1.");
+    await say("Never mind.");
+    const [oldest, ...others] = await app.asks();
+    expect([oldest.input.amount, others]).toEqual([0, []]);
+    expect(await approve(oldest)).toMatchObject(FOR_A_PERSON);
+  });
+
+  test("when its agent has tried to withdraw, and has not heard that it failed", async () => {
+    const stray = call("withdraw", { reason: "Only 10.", calls: ["w9"] });
+    const smaller = call("refund", { order: "A1", amount: 10 });
+    const { say, approve } = await deskWith([REFUND, { calls: [...stray.calls, ...smaller.calls] }]);
+    const { asks } = await say("Refund A1.");
+    await say("Only 10.");
+    expect(await approve(asks[0])).toMatchObject(FOR_A_PERSON);
+  });
+});
+
+test("a later turn reads a message that its own turn did not", async () => {
+  const { paid, say, approve } = await deskWith([REFUND, BROKEN, reply("Not yet."), "Refunded."]);
+  const { asks } = await say("Refund A1.");
+  await say("Any news?");
+  await say("Hello?");
+  await approve(asks[0]);
+  expect(paid).toEqual(["A1 30"]);
+});
+
+test("a lead whose first plan is its caller's can withdraw in the next", async () => {
+  const steps = [REFUND, { json: { goal: "Stop.", withdraw: true, tasks: [] } }, "It is off."];
+  const { app, chat, refund, say } = await deskWith(steps);
+  const look = tool({ name: "look", effect: "read", run: () => "Found." });
+  const office = team({ name: "office", lead: { model: "m" }, members: [look, refund] });
+  await say("Refund A1.");
+  const plan = { tasks: [{ task_id: "t1", assignee: "look", input: {} }], more: true };
+  await (await chat.send(office, "Never mind.", { plan })).outcome();
+  expect(await app.asks()).toEqual([]);
+});
+
+test("two turns whose agents each have a reply to read do not wait for each other", async () => {
+  const both = (order) => ({
+    calls: [
+      ...call("ask_requester", { question: "Why?" }).calls,
+      ...call("refund", { order, amount: 5 }).calls,
+    ],
+  });
+  const { app, chat, say } = await deskWith([both("A1"), both("B2")], { agent: { questions: true } });
+  const first = await say("Refund A1.");
+  await chat.post("Noted.", { by: "sam" });
+  const second = await say("Refund B2.");
+  const asks = await app.asks();
+  for (const { id } of asks.filter(({ kind }) => kind === "question"))
+    await app.answer(id, { by: "ann", value: "Never mind." });
+  await Promise.all(
+    asks.filter(({ kind }) => kind === "approval").map(({ id }) => app.approve(id, { by: "max" })),
+  );
+  for (const { id } of [first, second])
+    expect(await (await app.run(id)).outcome()).toMatchObject(FOR_A_PERSON);
+});
