@@ -99,18 +99,18 @@ async function measure(name: string, store: string, from: string, size: number):
   print(`${size} passages`, ...(await indexing(first("first"))), ...(await timed(passages, first)));
 
   const messages = Array.from({ length: size }, (_, at) => textOf(at, 0.2));
-  const index = servicesOf(app).store.search;
-  const said = { tenant: "default", name: "said" };
+  const { store: stored } = servicesOf(app);
+  const memory = app.memory({ requester: "ann" });
+  // A thread has 50 messages, which are indexed together. The time includes storing them.
   const put = async (): Promise<void> => {
     for (let start = 0; start < size; start += 50, await sleep(0)) {
-      const entries = messages
-        .slice(start, start + 50)
-        .map((text, at) => ({ key: `${start + at}`, text, data: text, part: `${start}`, position: at }));
-      await index.put(said, entries);
+      const thread = { tenant: "default", thread: `${start}` };
+      for (const words of messages.slice(start, start + 50))
+        await stored.messages.post(thread, { from: "requester", by: "ann", words }, Date.now());
+      await stored.messages.index(thread);
     }
   };
-  const firstSaid = async (query: string) =>
-    (await index.find(said, query, { limit: 10, lend: 0.3 }))[0]?.data;
+  const firstSaid = async (query: string) => (await memory.search(query))[0]?.text;
   print(`${size} messages`, ...(await indexing(put())), ...(await timed(messages, firstSaid)));
   await app.close();
 }

@@ -1,3 +1,4 @@
+export type { Fact, Memory, MemoryOptions, Remembered } from "./conversation/memory/memory.js";
 export type { MessageOptions, SendOptions, Thread, ThreadOptions } from "./conversation/thread.js";
 export { ConvokeError, type ErrorCode, type Failure } from "./core/errors.js";
 export type { Json, JsonObject, JsonSchema } from "./core/json.js";

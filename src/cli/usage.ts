@@ -5,7 +5,14 @@ import { EXIT } from "./exit.js";
 import { amount, by, count, input, limit, listed, page, port, repeated, tenant } from "./options.js";
 
 /** In the order of the help. */
-export const GROUPS = [declareProjects, declareRuns, declareAsks, declareLearning, declareServer];
+export const GROUPS = [
+  declareProjects,
+  declareRuns,
+  declareAsks,
+  declareMemory,
+  declareLearning,
+  declareServer,
+];
 
 /** Takes a command's options and then its arguments, and gives the exit code, or nothing for success. */
 type Handler = (flags: never, ...args: never[]) => Promise<number> | Promise<void>;
@@ -140,6 +147,17 @@ function declareAsks(program: Command): void {
     tenant,
   );
   asks("answer <ask> [value]", "answer an ask, and continue its run", input("the answer"), by, tenant);
+}
+
+function declareMemory(program: Command): void {
+  program.commandsGroup("Memory:");
+  const parent = program.command("memory").description("see and change what is remembered of a requester");
+  const memory = commandsOf(parent, () => import("./commands/memory.js"));
+  memory("facts <requester>", "list the facts that are kept", tenant);
+  memory("search <requester> <query>", "search what they have said in any thread", limit(10), tenant);
+  memory("correct <requester> <topic> <text>", "replace a fact's text", by, tenant);
+  memory("delete <requester> <topic>", "delete a fact", tenant);
+  memory("clear <requester>", "delete every fact, and stop finding what they have said", tenant);
 }
 
 function declareLearning(program: Command): void {

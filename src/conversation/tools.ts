@@ -1,4 +1,4 @@
-/** The tools that reach outside a run: into its thread. */
+/** The tools that reach outside a run: into its thread, or its requester's memory. */
 
 import type { Json, JsonObject } from "../core/json.js";
 import { textOf } from "../core/json.js";
@@ -6,6 +6,8 @@ import { wasAsked } from "../core/recording.js";
 import type { OuterTool } from "../core/spec.js";
 import type { BuiltinTask } from "../core/state.js";
 import type { Services } from "../runtime/services.js";
+import { searchMemory } from "./memory/recall.js";
+import { remember } from "./memory/remember.js";
 import { searchThread } from "./search.js";
 import { takeOver } from "./staff.js";
 import { withdraw } from "./withdraw.js";
@@ -19,6 +21,15 @@ const TOOLS: Readonly<Record<OuterTool, { readonly changes: boolean; readonly pe
   search_conversation: {
     changes: false,
     perform: (services, task, { query = "" }) => searchThread(services, task, textOf(query), FOUND),
+  },
+  search_memory: {
+    changes: false,
+    perform: (services, task, { query = "" }) => searchMemory(services, task, textOf(query)),
+  },
+  remember: {
+    changes: true,
+    perform: (services, task, { topic = "", quote = "" }) =>
+      remember(services, task, textOf(topic), textOf(quote)),
   },
   hand_over: {
     changes: true,

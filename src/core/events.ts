@@ -11,6 +11,7 @@ import type { Rehearsal } from "./recording.js";
 import type { Audience, Builtin, BuiltinTool, Limits, NodeSpec } from "./spec.js";
 import type { Instant, ModelRole, PlanSource, Requester } from "./state.js";
 import type { Earlier, Exchange, Stopped, Unfinished } from "./thread/earlier.js";
+import type { Recalled } from "./thread/memory.js";
 import type { Words } from "./words/say.js";
 
 /** The journal's events, and so the stored format. Users' data goes only in `value`, which the store deduplicates. */
@@ -74,6 +75,8 @@ export type TaskEvent = { path: string } & (
   | { type: "task.economised" }
   /** What a task's `instructions` gave, where those are a function. */
   | { type: "instructions.written"; value: string }
+  /** What an agent or a team is told of its requester's memory. Null where this run may not use it. */
+  | { type: "memory.recalled"; value: Recalled | null }
   /** What tools' `view`s made of the results that a model call is about to be shown, by their tasks' paths. */
   | { type: "views.taken"; value: JsonObject }
   /** The short list of members that a lead's call is shown. */
@@ -147,6 +150,8 @@ export interface RunStarted {
   };
   /** Earlier requests and answers, oldest first, where the caller keeps the conversation. */
   history?: readonly Exchange[];
+  /** Its caller has kept the requester's memory out of it. */
+  memory?: false;
   /** Its tenant has a daily budget. */
   metered?: true;
   /** Webhooks are to hear of its asks and its end. */

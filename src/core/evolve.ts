@@ -76,6 +76,9 @@ function evolveTask(task: Task, event: TaskEvent, at: Instant): void {
     case "instructions.written":
       task.instructions = event.value;
       return;
+    case "memory.recalled":
+      task.memory = event.value;
+      return;
     case "thread.read":
       run.earlier = event.value.earlier;
       task.input = event.value.request ?? task.input;

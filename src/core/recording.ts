@@ -6,6 +6,7 @@ import type { Kept } from "./kinds/kind.js";
 import type { Finish, ReplyPart } from "./model.js";
 import { failureOf, lineage, type RouterTask, type RunState, type Task } from "./state.js";
 import type { Earlier, Unfinished } from "./thread/earlier.js";
+import type { Recalled } from "./thread/memory.js";
 import { inLanguage, say } from "./words/say.js";
 
 /** What a run's leaves gave, by path. It is plain JSON, to be kept with a test case. */
@@ -24,6 +25,8 @@ export type Recorded = {
   readonly unfinished?: readonly Unfinished[];
   /** Under `START_KEY`: what the run was told of its thread. */
   readonly earlier?: Earlier;
+  /** Under `memoryKeyOf`. */
+  readonly memory?: Recalled | null;
   /** For a team: its plan came from the classifier, and not from a template. */
   readonly direct?: true;
   readonly advice?: { readonly reliable: readonly string[]; readonly fragile: readonly string[] };
@@ -70,6 +73,9 @@ export function recordingOf(
   return Object.fromEntries([
     [START_KEY, { name: run.spec.root, input: context, asked, earlier: run.earlier }],
     ...[...run.tasks.values()].flatMap((task) => task.rules.records(task, { keep, from })),
+    ...[...run.tasks.values()].flatMap(({ path, spec, memory }) =>
+      memory === undefined ? [] : [[memoryKeyOf(path), { name: spec.name, input: null, memory }]],
+    ),
   ]);
 }
 
@@ -79,6 +85,11 @@ export const START_KEY = "the start";
 /** Where a person's choice of the member at this path is recorded. No task's path has a space. */
 export function choiceKeyOf(path: string): string {
   return `${path} chosen`;
+}
+
+/** Where what the task at this path was told of its requester's memory is recorded. */
+export function memoryKeyOf(path: string): string {
+  return `${path} memory`;
 }
 
 /** What a rehearsal has on record at `key` for this router, if it was asked the same. */

@@ -51,6 +51,8 @@ export interface Common extends Contract {
   readonly version?: string;
   /** For an agent or a team: the runnables that code runs before its first model call, by the name of their result. */
   readonly lookUps?: Readonly<Record<string, string>>;
+  /** For an agent or a team: it has its requester's memory. */
+  readonly memory?: true;
 }
 
 export interface Checks {
@@ -157,7 +159,13 @@ export const MAX_ITEMS = 10_000;
 /** Tools that Convoke itself gives an agent. No tool of the user's may take one of these names. */
 export const BUILTIN_TOOLS = ["ask_requester", "publish_note", "find_notes", "read_more"] as const;
 /** These reach outside the run. One whose name a tool of the user's has is offered under another. */
-export const OUTER_TOOLS = ["withdraw", "search_conversation", "hand_over"] as const;
+export const OUTER_TOOLS = [
+  "withdraw",
+  "search_conversation",
+  "hand_over",
+  "search_memory",
+  "remember",
+] as const;
 export type OuterTool = (typeof OUTER_TOOLS)[number];
 export type BuiltinTool = (typeof BUILTIN_TOOLS)[number] | OuterTool;
 export type Builtin = Exclude<BuiltinTool, "ask_requester"> | "reply" | "rules" | "pick" | "auction";

@@ -12,6 +12,7 @@ import type { Amount, Reservation } from "./policy/reservations.js";
 import { DEFAULT_LIMITS, type Limits, type NodeSpec, type Spec, type Step } from "./spec.js";
 import type { QuestionTask } from "./state.js";
 import type { Earlier, Stopped } from "./thread/earlier.js";
+import type { Recalled } from "./thread/memory.js";
 import type { Words } from "./words/say.js";
 
 /** Milliseconds since the epoch. */
@@ -137,6 +138,8 @@ export interface TaskBase {
   view?: Json;
   /** What its `instructions` gave, where those are a function. */
   instructions?: string;
+  /** For an agent or a team that has memory. Null where this run may not use it. */
+  memory?: Recalled | null;
   cacheKey?: string;
   alerted?: true;
   weak?: true;

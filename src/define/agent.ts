@@ -25,6 +25,8 @@ export interface AgentOptions<Given, Input, Output>
   readonly questions?: boolean | AskOptions;
   /** Lets it ask staff to take its thread over. `to` is who is asked. */
   readonly handOver?: boolean | { readonly to: string };
+  /** Lets it search what the requester has said in any thread, and keep a few facts about them. */
+  readonly memory?: boolean;
   readonly maxTurns?: number;
   /** Lets it publish notes for the run's other agents, look up theirs, or both. */
   readonly notes?: AgentSpec["notes"];
@@ -44,6 +46,7 @@ export const AGENT_RULES: is.Rules = {
   declines: is.text,
   questions: is.either(is.flag, is.askOptions),
   handOver: is.either(is.flag, is.record({ to: is.required(is.label) })),
+  memory: is.flag,
   maxTurns: is.whole(1),
   notes: is.oneOf("read", "publish", "both"),
   account: is.name,
@@ -70,6 +73,7 @@ export function agent<Given = unknown, Input = Json, Output = string>(
     given,
     questions,
     notes,
+    memory: options.memory,
     checks: checks?.length,
     "guards.output": guards?.output,
   };
@@ -94,6 +98,7 @@ export function agent<Given = unknown, Input = Json, Output = string>(
     declines,
     questions: questions ? is.audienceOf(questions) : undefined,
     handOver: options.handOver === true ? {} : options.handOver || undefined,
+    memory: options.memory || undefined,
     maxTurns: options.maxTurns ?? 20,
     notes,
     batch,

@@ -19,6 +19,8 @@ export interface TeamOptions<Given, Input, Output> extends CommonOptions<Given, 
   };
   /** Looked up once, for the lead and every member. */
   readonly given?: LookUps;
+  /** Shows the lead what is remembered of the requester, and gives its agents memory. */
+  readonly memory?: boolean;
   /** Has a person review, and perhaps edit, each plan that the lead writes. */
   readonly review?: boolean | AskOptions;
   /** Who is asked when the team is stuck. */
@@ -37,6 +39,7 @@ export const TEAM_RULES: is.Rules = {
   admit: ADMIT,
   lead: is.record({ ...MODEL_RULES, planning: is.text }),
   given: GIVEN,
+  memory: is.flag,
   review: is.either(is.flag, is.askOptions),
   escalation: is.askOptions,
   onDoubt: is.oneOf("degrade", "ask"),
@@ -80,6 +83,7 @@ export function team<Given = unknown, Input = Json, Output = Json>(
     lead: lead && settingsOf({ ...lead, temperature: lead.temperature ?? 0.2 }),
     planning: lead?.planning,
     lookUps: lookUpsOf(where, options.given),
+    memory: options.memory || undefined,
     plan,
     review: review ? is.audienceOf(review) : undefined,
     escalation: is.audienceOf(escalation),

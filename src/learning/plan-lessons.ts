@@ -13,6 +13,7 @@ import { isDoubtful } from "../core/policy/trust.js";
 import { type NodeSpec, readsRequests, type TeamSpec } from "../core/spec.js";
 import { isTopmost, lineage, nodeOf, type PlanTask, type Task, type TeamTask } from "../core/state.js";
 import { hasEarlier } from "../core/thread/earlier.js";
+import { recalledFor, recalledTexts } from "../core/thread/memory.js";
 import { holdsDate } from "./template.js";
 
 /** The person whose run or correction a lesson comes from. Each person's influence is limited. */
@@ -132,8 +133,8 @@ function restOf(task: Task): string | undefined {
 const versions = new WeakMap<TeamSpec, string>();
 
 /**
- * Nothing where the lead sees more than the request: a thread, a file, a plan above it, members that come and go, or
- * instructions that a function writes.
+ * Nothing where the lead sees more than the request: a thread, memory, a file, a plan above it, members that come and
+ * go, or instructions that a function writes.
  */
 export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
   const { spec, run } = team;
@@ -142,6 +143,7 @@ export function cacheScopeOf(team: TeamTask): CacheScope | undefined {
       .slice(1)
       .every(({ kind }) => kind === "router") &&
     !hasEarlier(run) &&
+    recalledTexts(recalledFor(team)).length === 0 &&
     !spec.functions.includes("instructions") &&
     run.files.size === 0;
   if (!standsAlone || spec.admits || spec.review || !spec.planCache || (isTopmost(team) && run.start.plan))

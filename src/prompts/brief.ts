@@ -15,6 +15,7 @@ import { failureOf, lineage, nodeOf, type Task } from "../core/state.js";
 import { dataBlock, type Material } from "./builder.js";
 import { bullets, paragraphs } from "./conversation.js";
 import { feedbackFor } from "./feedback.js";
+import { memoryParts } from "./memory.js";
 import { material, type Part, remark } from "./parts.js";
 import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
 import { threadParts } from "./thread.js";
@@ -47,7 +48,7 @@ function isResult(part: Part): part is Material {
 function unguardedParts(task: Task, input: Json): Part[] {
   const place = placeOf(task);
   const own = taskFor(task, place);
-  const framing = [...threadParts(task), ...goalFor(task, input), ...own];
+  const framing = [...memoryParts(task), ...threadParts(task), ...goalFor(task, input), ...own];
   const rest = [...(place ? resultsFor(place) : []), ...proposalsFor(task), ...feedbackFor(task, place)];
   const given = [...lookedUp(task), ...teamWritesFor(task)];
   return [

@@ -10,6 +10,7 @@ import { lineage, type Task } from "../core/state.js";
 import type { Exchange } from "../core/thread/earlier.js";
 import { earlierFrom, textsIn } from "../core/thread/earlier.js";
 import { earlierHeardBy } from "../core/thread/listening.js";
+import { recalledFor, recalledTexts } from "../core/thread/memory.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { resultsShownTo } from "../prompts/brief.js";
 import { declaredBy } from "../tools/failures.js";
@@ -159,13 +160,15 @@ export async function guardFraming(
   const views = await viewsOf(services, task, results);
   if (views.length > 0) return { views };
   const earlier = textsIn(earlierHeardBy(task) ?? earlierFrom([]));
+  // A task's own memory has passed its guard already. This is its team's.
+  const recalled = task.memory ? [] : recalledTexts(recalledFor(task));
   const rewritten: Record<string, string> = {};
   const rewrite = async (text: string, by: TextGuard): Promise<void> => {
     const shown = asGuarded(task, text);
     const clean = shown && (await by(shown));
     if (clean !== shown) rewritten[keyOfText(text)] = clean;
   };
-  for (const text of new Set([...earlier, ...(takesText ? wordsOfPlans(task) : [])]))
+  for (const text of new Set([...earlier, ...recalled, ...(takesText ? wordsOfPlans(task) : [])]))
     await rewrite(text, (shown) => guard(shown).catch(emptyIfRefused));
   // A member cannot do without a result, so a refusal fails it, as it would for its input.
   for (const { value } of results) await rewrite(textOf(value), guard);

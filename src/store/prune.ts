@@ -1,5 +1,6 @@
 import { forUpdate, lock, SPECS_LOCK } from "./sql/lock.js";
 import type { Db } from "./sql/prepared.js";
+import { pruneFacts } from "./threads/facts.js";
 import { pruneMessages } from "./threads/indexing.js";
 
 /** Small enough that running work never waits long for the lock. */
@@ -15,6 +16,7 @@ export async function prune(db: Db, before: number): Promise<number> {
     if (keys.length < BATCH) break;
     await new Promise(setImmediate);
   }
+  await pruneFacts(db, before);
   await db.transaction().execute(async (tx) => {
     const unused = tx.selectFrom("specs").select("hash").except(tx.selectFrom("runs").select("spec as hash"));
     // The lock holds up every commit, so it is taken only when there is something to delete.

@@ -30,6 +30,7 @@ import { isSqlite } from "./sql/lock.js";
 import { isPostgres, postgresAddress } from "./sql/postgres-address.js";
 import type { Db } from "./sql/prepared.js";
 import { templates } from "./templates.js";
+import { facts } from "./threads/facts.js";
 import { messages } from "./threads/messages.js";
 import { unchecked } from "./unchecked.js";
 import { writeKeys } from "./write-keys.js";
@@ -65,6 +66,7 @@ function storeOn(database: Database) {
     examples: taughtExamples(db),
     threads: threads(db),
     messages: messages(db),
+    facts: facts(db),
     apiKeys: apiKeys(db),
     feedback: feedback(db),
     notices: notices(db),

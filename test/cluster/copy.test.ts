@@ -75,3 +75,22 @@ test("a missing source and a target that is not PostgreSQL are refused", async (
   await expect(copyStore(tempFile(), tempStore())).rejects.toMatchObject({ code: "not-found" });
   await expect(copyStore(import.meta.filename, tempFile())).rejects.toMatchObject({ code: "bad-usage" });
 });
+
+test("a copy has a requester's facts, and what they deleted stays deleted", async () => {
+  const [from, to] = [tempFile(), tempStore()];
+  const laptop = await openApp({ store: from, runs: [echo] });
+  const ann = { tenant: "default", requester: "ann" };
+  const say = async (text) =>
+    (await laptop.start(echo, text, { thread: "a", requester: { id: "ann" } })).outcome();
+  await say("I like tea.");
+  await laptop.memory(ann).clear();
+  await say("I like coffee.");
+  const fact = { topic: "drink", text: "nul \0 咖啡", at: Date.now() + 1, source: {} };
+  await servicesOf(laptop).store.facts.keep(ann, fact);
+  await laptop.close();
+
+  expect(await copyStore(from, to)).toMatchObject({ facts: 1, forgettings: 1 });
+  const memory = (await openApp({ store: to })).memory(ann);
+  expect(await memory.facts()).toMatchObject([{ text: fact.text }]);
+  expect(await memory.search("like")).toMatchObject([{ text: "I like coffee." }]);
+});

@@ -27,6 +27,7 @@ const STEER = [401, 403, 200, 404, 403, 200, 403, 404];
 const DECIDE = [401, 403, 403, 404, 200, 200, 403, 404];
 const OWN = [401, 403, 403, 403, 403, 200, 403, 404];
 const START = [401, 403, 200, 200, 403, 200, 403, 200];
+const NO_FACT = [401, 403, 404, 403, 403, 404, 403, 404];
 const TOKEN = Array(8).fill(401);
 const MCP = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 const WALK = {
@@ -79,6 +80,14 @@ const WALK = {
   "post /v1/threads/{id}/take-over": [{ on: "talk" }, STAFF],
   "post /v1/threads/{id}/hand-back": [{ on: "talk" }, STAFF],
   "patch /v1/threads/{id}": [{ on: "thread", body: { title: "New" } }, STEER],
+  "get /v1/memory": [{ query: "?requester=owner" }, [401, 200, 200, 403, 403, 200, 403, 200]],
+  "get /v1/memory/search": [
+    { query: "?requester=owner&query=acme" },
+    [401, 200, 200, 403, 403, 200, 403, 200],
+  ],
+  "delete /v1/memory": [{ query: "?requester=owner" }, [401, 403, 200, 403, 403, 200, 403, 200]],
+  "patch /v1/memory/facts/{id}": [{ on: "name", query: "?requester=owner", body: { text: "New" } }, NO_FACT],
+  "delete /v1/memory/facts/{id}": [{ on: "name", query: "?requester=owner" }, NO_FACT],
   "get /v1/agents": [{}, LIST],
   "post /v1/agents": [{ body: registration("joiner") }, [401, 403, 403, 403, 403, 201, 403, 201]],
   "post /v1/agents/{id}/heartbeat": [{ on: "agent", body: { replica: "r1" } }, OWN],

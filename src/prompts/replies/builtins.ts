@@ -36,6 +36,15 @@ export const BUILTIN_OFFERS: Readonly<Record<BuiltinTool, Omit<ToolOffer, "name"
       "Hands this conversation to a member of staff, when the requester asks for a person or you cannot help.",
     input: { type: "object", properties: { reason: TEXT }, required: ["reason"] },
   },
+  search_memory: {
+    description: "Searches what the requester has said in any conversation, by its words.",
+    input: { type: "object", properties: { query: TEXT }, required: ["query"] },
+  },
+  remember: {
+    description:
+      "Keeps a lasting fact that the requester has told you, such as a preference, for later conversations. quote is their exact words. topic is a word or two; it replaces the fact that has the same topic.",
+    input: { type: "object", properties: { topic: TEXT, quote: TEXT }, required: ["topic", "quote"] },
+  },
   read_more: {
     description: "Reads more of what was shown only in part.",
     input: {

@@ -13,6 +13,7 @@ import {
 } from "../../core/spec.js";
 import { type AgentTask, nodeOf } from "../../core/state.js";
 import { earlierHeardBy, withdrawable } from "../../core/thread/listening.js";
+import { recalledFor } from "../../core/thread/memory.js";
 import { repaired } from "../../planning/repair.js";
 import { BUILTIN_OFFERS } from "./builtins.js";
 import { madeUp, type ShownIds } from "./identifiers.js";
@@ -47,6 +48,8 @@ export function offersOf(agent: AgentTask, hasReferences: boolean, index: number
     withdraw: withdrawable(agent, index).length > 0,
     search_conversation: earlierHeardBy(agent)?.older,
     hand_over: spec.handOver && run.earlier?.message,
+    search_memory: recalledFor(agent),
+    remember: recalledFor(agent),
   };
   const builtins = [...BUILTIN_TOOLS, ...OUTER_TOOLS]
     .filter((name) => offered[name])

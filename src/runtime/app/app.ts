@@ -1,3 +1,5 @@
+import type { MemoryOptions } from "../../conversation/memory/memory.js";
+import { Memory } from "../../conversation/memory/memory.js";
 import { replyTo } from "../../conversation/reply.js";
 import type { ThreadOptions } from "../../conversation/thread.js";
 import { Thread } from "../../conversation/thread.js";
@@ -168,6 +170,12 @@ export class App {
       { id: is.required(is.label), tenant: is.label, requester: REQUESTER_RULE },
     );
     return new Thread(this.#host, this.start.bind(this), id, options);
+  }
+
+  /** What is remembered of one requester. */
+  memory(options: MemoryOptions): Memory {
+    this.#assertOpen();
+    return new Memory(this.#host, options);
   }
 
   learning({ tenant = DEFAULT_TENANT }: Scoped = {}): Learning {

@@ -8,6 +8,7 @@ import { CAPS } from "../../core/policy/trust.js";
 import { delegatorOf, isAttempted, lineage, type RunState, type Task } from "../../core/state.js";
 import { hasEarlier } from "../../core/thread/earlier.js";
 import { earlierHeardBy } from "../../core/thread/listening.js";
+import { recalledFor } from "../../core/thread/memory.js";
 import type { Words } from "../../core/words/say.js";
 import { reachableFrom } from "../../define/catalog.js";
 import type { Runnable } from "../../define/runnable.js";
@@ -30,7 +31,7 @@ export async function lookUp(
 ): Promise<Lookup> {
   const { store, clock } = services;
   const { cache } = task.spec;
-  if (!cache || !runnable.spec.cache || isTry(task)) return {};
+  if (!cache || !runnable.spec.cache || isTry(task) || mayRemember(task, runnable)) return {};
   const { tenant, requester } = task.run.start;
   // Tools know who is asking, so each requester has their own entries unless the cache is `shared`.
   const audience = requester ? [cache.shared ? "" : requester.id, (requester.scopes ?? []).toSorted()] : null;
@@ -61,6 +62,12 @@ export async function lookUp(
     cacheKey,
     event: { ...entry.report, type: "task.covered", path, cached: "stale", confidence, doubt },
   };
+}
+
+/** A result that drew on memory could reach another person, or outlive what they have deleted. */
+function mayRemember(task: Task, runnable: Runnable): boolean {
+  if (!task.run.start.requester || task.spec.kind === "tool") return false;
+  return recalledFor(task) !== undefined || reachableFrom(runnable).some(({ spec }) => spec.memory);
 }
 
 /** The instructions of its parts are not written yet. If a function writes any, they may differ by requester. */

@@ -1,6 +1,7 @@
 /** The user code that runs before any runnable begins, and before it ends. */
 
 import { catchUp, needsCatchUp } from "../../conversation/catch-up.js";
+import { needsMemory, recallMemory } from "../../conversation/memory/recall.js";
 import { handleOf } from "../../core/attachments.js";
 import type { Event } from "../../core/events.js";
 import type { Json } from "../../core/json.js";
@@ -49,6 +50,7 @@ export async function prepareTask(services: Services, task: Task, own?: OwnPart)
   for (const { name } of task.run.files.values()) if (value === handleOf(name)) context.file(name);
   const rehearsed = standIn(task, value);
   if (rehearsed) return rehearsed;
+  if (needsMemory(task)) return [await recallMemory(services, task, runnable, value)];
   const { rewritten, views } = isAdmitted ? {} : await guardFraming(services, task, runnable, value);
   if (views) return views;
   const common: Event = { type: "task.prepared", path, value, rewritten };

@@ -5,6 +5,7 @@ import { askRoutes } from "./asks.js";
 import { feedbackRoutes } from "./feedback.js";
 import { keyRoutes } from "./keys.js";
 import { learningRoutes } from "./learning.js";
+import { memoryRoutes } from "./memory.js";
 import { operationRoutes } from "./operations.js";
 import { registryRoutes } from "./registry.js";
 import { reportRoutes } from "./reports.js";
@@ -19,6 +20,7 @@ export const ROUTES: readonly Route[] = [
   ...feedbackRoutes,
   ...askRoutes,
   ...threadRoutes,
+  ...memoryRoutes,
   ...agentRoutes,
   ...registryRoutes,
   ...taskRoutes,

@@ -4,6 +4,7 @@ import { REMOTE_TABLES } from "../remote/tables.js";
 import { createSearchTables } from "../search/tables.js";
 import { SERVER_TABLES } from "../server/tables.js";
 import type { Db } from "../sql/prepared.js";
+import { FACT_TABLES } from "../threads/facts.js";
 import { messagesFromRuns } from "../threads/from-format-1.js";
 import { MESSAGE_TABLES } from "../threads/tables.js";
 import { UNCHECKED_TABLE } from "../unchecked.js";
@@ -118,6 +119,7 @@ export const MIGRATIONS: readonly (readonly Change[])[] = [
     `update runs set delegated = 1 where id like 'k-%' and exists (select 1 from journal
       where run = runs.key and events like '[{"type":"run.started",%"chain":{"id":"%","depth":%')`,
     ...MESSAGE_TABLES,
+    ...FACT_TABLES,
     messagesFromRuns,
     "alter table runs drop column exchange",
   ],

@@ -2,10 +2,11 @@ import type { RunStatus } from "../../core/state.js";
 import type { RemoteTables } from "../remote/tables.js";
 import type { SearchTables } from "../search/tables.js";
 import type { ServerTables } from "../server/tables.js";
+import type { FactTables } from "../threads/facts.js";
 import type { MessageTables } from "../threads/tables.js";
 
 /** Times are milliseconds since the epoch. Users' text is stored as JSON, which escapes NULs. */
-export interface Tables extends ServerTables, RemoteTables, SearchTables, MessageTables {
+export interface Tables extends ServerTables, RemoteTables, SearchTables, MessageTables, FactTables {
   store_format: { version: number };
   specs: { tenant: string; hash: string; body: string };
   runs: RunRow;

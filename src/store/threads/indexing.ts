@@ -35,6 +35,15 @@ export type SaidData = {
   readonly at: number;
 };
 
+/** The keys of one message's entries. */
+export function keysOfMessage(thread: string, seq: number, text: string): string[] {
+  return Array.from(piecesOf(text, PIECE), (_, piece) => keyOf(thread, seq, piece));
+}
+
+function keyOf(thread: string, seq: number, piece: number): string {
+  return JSON.stringify([thread, seq, piece]);
+}
+
 type Row = MessageTables["messages"];
 
 /** A message gets its number only in its commit, so it is indexed afterwards: before any search that could find it. */
@@ -105,7 +114,7 @@ function entriesOf(rows: readonly Row[]): { collection: Collection; entries: Ent
     const { thread, seq, sender: from, at } = row;
     return Array.from(piecesOf(say(JSON.parse(row.words)), PIECE), (text, piece) => {
       const data: SaidData = { thread, seq, from, text, at };
-      return { key: JSON.stringify([thread, seq, piece]), text, data, part: thread, position };
+      return { key: keyOf(thread, seq, piece), text, data, part: thread, position };
     });
   };
   const theirs = rows.filter(({ sender, author }) => sender === "requester" && author !== "");
