@@ -1,5 +1,7 @@
 import { textOf } from "../core/json.js";
+import type { ThreadMessage } from "../views/types.js";
 import type { AskKind } from "../core/policy/asks.js";
+import type { Stopped } from "../core/thread/earlier.js";
 import { describeSchema } from "../schemas/describe.js";
 import type { Ask, EarlierRejection, Outcome, Waiting } from "../views/types.js";
 import type { Flags } from "./flags.js";
@@ -40,7 +42,7 @@ export function reportOutcome(
   outcome: Omit<Outcome, "status"> & Pick<Outcome, "status">,
   flags: Flags,
 ): void {
-  const { id, status, output, error, asks, waits, usage } = outcome;
+  const { id, status, output, error, asks, waits, usage, stopped } = outcome;
   const result = flags.json ? say : print;
   const caveats = fields(caveatsOf(outcome));
   if (caveats) say(caveats);
@@ -48,7 +50,8 @@ export function reportOutcome(
   if (output !== undefined && !flags.json) print(valueText(output));
   for (const ask of asks) result(`\n${askText(ask, flags)}`);
   for (const wait of waits) result(`\n${waitText(id, wait, flags)}`);
-  if (!error) return;
+  if (stopped) result(stoppedText(stopped));
+  if (!error || (stopped && status === "cancelled")) return;
   const retries = status !== "cancelled" && error.code !== "missing-code";
   const lines = {
     At: error.path,
@@ -57,6 +60,18 @@ export function reportOutcome(
     Retry: retries && commandLine(flags, "retry", [id]),
   };
   say(fields(lines, "  "));
+}
+
+function stoppedText({ why, by, reason }: Stopped): string {
+  if (why === "withdrawn") return `The run ${by} withdrew what was left of it. ${reason ?? ""}`.trimEnd();
+  if (why === "replaced") return `Another message came straight after it, and the run ${by} answers both.`;
+  return `The message is in the thread, for ${by || "staff"} to answer. No model answers until the thread is handed back.`;
+}
+
+/** Further lines are indented, so that no text can pass for another message. */
+export function messageText({ seq, from, by, at, text }: ThreadMessage): string {
+  const who = by === from ? from : `${by} (${from})`;
+  return `${seq}. ${who}, ${moment(at)}: ${text.replaceAll("\n", "\n    ")}`;
 }
 
 /** What a reader should know before relying on the answer. */
@@ -84,8 +99,20 @@ export function askText(ask: Ask, flags: Flags): string {
     ...(approve && { [approve]: commandLine(flags, "approve", [ask.id]) }),
     ...(answer && { [answer]: commandLine(flags, "answer", [ask.id, "VALUE"]) }),
     ...(reject && { [reject]: commandLine(flags, "reject", [ask.id], { reason: "WHY" }) }),
+    ...(ask.kind === "takeover" && threadCommands(ask.thread ?? "", flags)),
   };
   return `${askHeading(ask)}\n${fields({ ...askFacts(ask), ...commands }, "  ")}`;
+}
+
+function threadCommands(thread: string, flags: Flags): Fields {
+  const line = (name: string, ...more: string[]): string =>
+    commandLine(flags, "threads", [name, thread, ...more]);
+  return {
+    Read: line("messages"),
+    "Take over": line("take-over"),
+    Write: line("post", "TEXT"),
+    "Hand back": line("hand-back"),
+  };
 }
 
 export function askHeading({ kind, message }: Ask): string {
@@ -98,13 +125,15 @@ export function askFacts(ask: Ask): Fields {
   const compact = input === undefined ? "" : jsonText(input);
   return {
     Ask: id,
-    Run: `${run}, at ${path}`,
+    Run: kind !== "takeover" && `${run}, at ${path}`,
+    Thread: ask.thread,
     Rejected: listed(ask.rejections ?? [], (earlier) => rejectionText(ask, earlier)),
     Request: context.request !== "null" && excerpt(context.request, 300),
     Goal: excerpt(context.goal ?? "", 300),
     Task: excerpt(context.task ?? "", 300),
     Input: kind !== "escalation" && (compact.length > 80 ? jsonText(input, 2) : compact),
     Takes: kind !== "question" && schema && excerpt(describeSchema(schema), 300),
+    Since: ask.saidSince?.map(messageText).join("\n"),
     For: to,
     Expires: expiresAt && `${moment(expiresAt)}${escalateTo ? `, then goes to ${escalateTo}` : ""}`,
   };

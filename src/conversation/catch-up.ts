@@ -5,6 +5,7 @@ import { preview, textOf } from "../core/json.js";
 import { START_KEY } from "../core/recording.js";
 import type { RunState, Task } from "../core/state.js";
 import type { Earlier, Older } from "../core/thread/earlier.js";
+import { earlierFrom } from "../core/thread/earlier.js";
 import { usesModel } from "../core/thread/listening.js";
 import { loadRun } from "../runtime/append.js";
 import { attachedEvent } from "../runtime/guarded-text.js";
@@ -59,7 +60,7 @@ export async function catchUp(services: Services, root: Task): Promise<Event[]> 
   const awaited = unread.findLastIndex((one) => unfinished.some((turn) => turn.run === one.run?.id));
   const inherited = unread.slice(awaited + 1);
   const earlier: Earlier = compact({
-    said: await saidIn(shown, run, guard),
+    said: [...earlierFrom(run.start.history ?? []).said, ...(await saidIn(shown, run, guard))],
     older: count > 0 ? await olderOf(services, root, standing, count, guard) : undefined,
     unfinished,
     message: own?.seq,

@@ -91,8 +91,9 @@ export class Thread {
         "too-large",
         `The message has ${text.length} characters. The limit is ${MESSAGE_LENGTH}.`,
       );
-    const { store, clock } = this.#host.services;
-    await store.messages.post(this.#ref, { from: "staff", by: options.by, words: text }, clock.now());
+    const { store, clock, config } = this.#host.services;
+    const message = { from: "staff", by: options.by, words: text } as const;
+    await store.messages.post(this.#ref, message, clock.now(), Boolean(config.server?.webhooks?.length));
   }
 
   /** From now on no model answers a new message, and the thread is in the inbox. */

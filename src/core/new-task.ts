@@ -83,7 +83,7 @@ export function newState(spec: Spec, start: RunStarted, at: Instant): RunState {
     summaries: new Map(),
     files: new Map(),
     alerts: [],
-    earlier: start.history && earlierFrom(start.history),
+    earlier: start.history && start.thread === undefined ? earlierFrom(start.history) : undefined,
     replies: [],
     withdrawals: [],
     withdrawn: new Map(),

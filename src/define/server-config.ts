@@ -36,8 +36,8 @@ export interface WebhookConfig {
   readonly secret: string;
   /** Without it, the endpoint hears of every tenant. */
   readonly tenant?: string;
-  /** Both by default. */
-  readonly events?: readonly ("ask.opened" | "ask.withdrawn" | "run.ended")[];
+  /** By default, all but "message.added", which carries what was said. */
+  readonly events?: readonly ("ask.opened" | "ask.withdrawn" | "run.ended" | "message.added")[];
 }
 
 /** Whoever could change an issuer's keys on the way could sign in as anyone. */
@@ -76,7 +76,7 @@ export const SERVER_RULES: is.Rules = {
       url: is.required(is.httpUrl),
       secret: is.required(is.signingSecret),
       tenant: is.label,
-      events: is.listOf(is.oneOf("ask.opened", "ask.withdrawn", "run.ended")),
+      events: is.listOf(is.oneOf("ask.opened", "ask.withdrawn", "run.ended", "message.added")),
     }),
   ),
   webhookRetries: is.listOf(is.duration),

@@ -23,6 +23,12 @@ export class Metrics {
   readonly #tools = this.#counter("tool_calls_total", "Tool calls that ended.", "tool", "status");
   readonly #replans = this.#counter("replans_total", "Plans that followed a failed one.", "team");
   readonly #asks = this.#counter("interventions_total", "Asks that were put to a person.", "kind");
+  readonly #decisions = this.#counter("decisions_total", "Asks that were closed.", "kind", "verdict");
+  readonly #stopped = this.#counter(
+    "turns_stopped_total",
+    "Turns that a later message or staff stopped.",
+    "why",
+  );
   readonly #tokens = this.#counter("tokens_total", "Tokens of model calls.", "model", "direction");
   readonly #cost = this.#counter(
     "cost_usd_total",
@@ -66,6 +72,9 @@ export class Metrics {
       if (!task) continue;
       if ("usage" in event && event.usage) this.#countUsage(tenant, event.usage);
       if (event.type === "ask.opened") this.#asks.inc({ tenant, kind: event.kind });
+      if (event.type === "ask.closed")
+        this.#decisions.inc({ tenant, kind: task.decisions.at(-1)?.ask.kind ?? "", verdict: event.verdict });
+      if (event.type === "turn.stopped") this.#stopped.inc({ tenant, why: event.why });
       if (event.type === "task.created" && isReplan(task))
         this.#replans.inc({ tenant, team: task.spec.name });
       if (event.type === "model.replied" || endingOf(event)) this.#countEnding(tenant, task);

@@ -5,6 +5,7 @@ import type { Tables } from "./formats/schema.js";
 import { learn } from "./learning.js";
 import { recordCall } from "./ledger.js";
 import { bucketOf } from "./overview.js";
+import { notices } from "./server/notices.js";
 import { type Db, prepared } from "./sql/prepared.js";
 import { insert, remove } from "./sql/rows.js";
 import { writeThread } from "./threads/write.js";
@@ -54,10 +55,7 @@ export function indexWriter(db: Db): IndexWriter {
       await insert(tx, "relays", { tenant, run, id, body: JSON.stringify(body) });
     for (const lesson of rows.lessons) await learn(tx, tenant, lesson, at);
     for (const row of rows.cached) await putCached(tx, tenant, row);
-    for (const { id, body } of rows.notices) {
-      const notice = { tenant, id, body: JSON.stringify(body), due_at: at, tries: 0, done: "[]" };
-      await insert(tx, "notices", notice);
-    }
+    for (const { id, body } of rows.notices) await notices(tx).add(tenant, id, body, at);
     if (rows.thread) await writeThread(tx, tenant, run, at, rows.thread);
     if (rows.end) await countEnd(tx, tallyOf(tenant, rows.status, rows.end));
   };

@@ -1,4 +1,5 @@
 import type { Failure } from "../core/errors.js";
+import type { ThreadMessage } from "./types.js";
 import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { readingOf } from "../core/kinds/model/decide.js";
@@ -20,10 +21,10 @@ import {
   type ToolTask,
   type Usage,
 } from "../core/state.js";
-import { inLanguage, type Worded, worded } from "../core/words/say.js";
+import { inLanguage, say, type Worded, worded } from "../core/words/say.js";
 import { type Lesson, lessonsOf } from "../learning/lessons.js";
 import { askOf, iso } from "./asks.js";
-import type { ThreadRows } from "./messages.js";
+import type { NewMessage, ThreadRows } from "./messages.js";
 import { threadRows } from "./messages.js";
 import { type Relay, relaysOf } from "./relays.js";
 import type { Ask } from "./types.js";
@@ -86,6 +87,11 @@ export interface CacheRow {
 export type Notice = { readonly at: string } & (
   | { readonly type: "ask.opened"; readonly ask: Ask }
   | { readonly type: "ask.withdrawn"; readonly ask: Ask; readonly reason: string }
+  | {
+      readonly type: "message.added";
+      readonly thread: string;
+      readonly message: Omit<ThreadMessage, "seq" | "at">;
+    }
   | {
       readonly type: "run.ended";
       readonly run: { id: string; name: string; status: RunStatus; requester?: string; error?: Failure };
@@ -156,6 +162,14 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     const ended = { id: runId, name: run.spec.root, status, requester: run.start.requester?.id, error };
     notices.push({ id: `${key}_${run.seq}_end`, body: { type: "run.ended", at: iso(at), run: ended } });
   }
+  const thread = threadRows(run, events, before);
+  if (notifies && thread) {
+    for (const [place, message] of thread.added.filter(({ from }) => from !== "requester").entries())
+      notices.push({
+        id: `${key}_${run.seq}_message_${place}`,
+        body: messageNotice(thread.thread, message, at, runId),
+      });
+  }
   return {
     status,
     statusChanged: status !== before,
@@ -171,9 +185,18 @@ export function indexRows(run: RunState, events: readonly Event[], before: RunSt
     cached,
     lessons,
     notices,
-    thread: threadRows(run, events, before),
+    thread,
     end,
   };
+}
+
+export function messageNotice(
+  thread: string,
+  { from, by, words, ask }: NewMessage,
+  at: number,
+  run?: string,
+): Notice {
+  return { type: "message.added", at: iso(at), thread, message: { from, by, text: say(words), run, ask } };
 }
 
 /** Without the arguments, which may be large. Its run has them. */

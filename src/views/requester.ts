@@ -139,6 +139,7 @@ export function shownNotice(notice: Notice): Notice {
   if (type === "ask.opened") return { type, at, ask: shownAsk(WEBHOOK, notice.ask) };
   if (type === "ask.withdrawn")
     return { type, at, ask: shownAsk(WEBHOOK, notice.ask), reason: notice.reason };
+  if (type === "message.added") return { type, at, thread: notice.thread, message: notice.message };
   const { id, name, status, requester, error } = notice.run;
   return { type, at, run: { id, name, status, requester, error: error && plainFailure(error) } };
 }

@@ -5,6 +5,8 @@ import { agent, flow, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
 import { startDesk } from "../server/desk.js";
+import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { CONFIRMED, startShop } from "../server/shop.js";
 import { gate, untilAborted } from "../support/apps.js";
 
 function factoryFor(key) {
@@ -200,4 +202,31 @@ it("lists a task that waits for a time as working, and one that waits for a sign
     tasks: [{ id: signalled.id }],
     totalSize: 1,
   });
+});
+
+const wordsOf = ({ status }) => `${status.state}: ${status.message?.parts[0].text}`;
+
+it.each(["taskId", "contextId"])("takes a yes, and then a change of mind, by the %s", async (field) => {
+  const confirmed = { refund: { confirm: CONFIRMED.refund.confirm } };
+  const { url, ann, inbox } = await startShop([REFUND, WITHDRAW, reply("Dropped.")], confirmed);
+  const { client, send } = await connect(`${url}/a2a/shop/`, ann.key);
+  const task = await send({ text: "Refund A1." });
+  const where = { [field]: field === "taskId" ? task.id : task.contextId };
+  expect(wordsOf(task)).toMatch(/INPUT_REQUIRED: Please confirm.*Refund order A1/s);
+  expect((await send({ text: "yes" }, where)).id).toBe(task.id);
+  expect(await inbox()).toMatchObject([{ kind: "approval" }]);
+  const later = await send({ text: "Never mind." }, where);
+  const stopped = Task.toJSON(await client.getTask({ id: task.id }));
+  expect(wordsOf(stopped)).toMatch(/CANCELED: .*withdrawn by a later message/);
+  expect([stopped.metadata.stopped, await inbox()]).toEqual([{ why: "withdrawn", by: later.id }, []]);
+});
+
+it("takes a context that the client names, and says when staff have it", async () => {
+  const { url, ann, max } = await startShop([reply("Hello.")]);
+  const { client, send } = await connect(`${url}/a2a/shop/`, ann.key);
+  await send({ text: "Hi." }, { contextId: "mine" });
+  await max.post("/v1/threads/mine/take-over");
+  const { id } = await send({ text: "Anyone?" }, { contextId: "mine" });
+  await max.post("/v1/threads/mine/post", { text: "Max here." });
+  expect(wordsOf(Task.toJSON(await client.getTask({ id })))).toMatch(/CANCELED: .*with our staff.*Max here/s);
 });

@@ -3,8 +3,12 @@ import { scriptedModel } from "convoke/testing";
 import OpenAI from "openai";
 import { expect, it } from "vitest";
 import { startDesk } from "../server/desk.js";
+import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { CONFIRMED, startShop } from "../server/shop.js";
 import { gate } from "../support/apps.js";
 import { startPeer } from "../support/server.js";
+
+const MONDAY = /^It comes on Monday\.\n\n\(thread [\w-]+, message 2\)$/;
 
 async function setUp(config = {}, roles = "requester") {
   const desk = await startDesk(config);
@@ -72,7 +76,7 @@ it("streams the lead's answer once, and none of its members' text", async () => 
   const { stream } = await setUp({ runs: [shop], models });
   const chunks = stream("shop", "When?").on("chunk", () => held.open());
   const { choices, usage } = await chunks.finalChatCompletion();
-  expect(choices[0]).toMatchObject({ message: { content: "It comes on Monday." }, finish_reason: "stop" });
+  expect(choices[0]).toMatchObject({ message: { content: expect.stringMatching(MONDAY) }, finish_reason: "stop" });
   expect(usage.total_tokens).toBeGreaterThan(0);
 });
 
@@ -88,15 +92,15 @@ it("passes on an agent's text while its model is still writing", async () => {
   const models = { live: { baseURL, model: "live" } };
   const { stream } = await setUp({ runs: [agent({ name: "live", model: "live" })], models });
   const chunks = stream("live", "When?").on("content", () => seen.open());
-  expect(await chunks.finalContent()).toBe("It comes on Monday.");
+  expect(await chunks.finalContent()).toMatch(MONDAY);
 });
 
-it("keeps only the last 20 exchanges of a long chat, each cut short", async () => {
+it("shows the last 20 exchanges from before its thread, and says how many it leaves out", async () => {
   const { say, models } = await setUp();
   const texts = Array.from({ length: 30 }, (_, at) => [`ask-${at}.`, `reply-${at}.`]).flat();
   await say("writer", ...texts, "And?", `${"x ".repeat(2000)}the tail`, "Go on.");
   const seen = JSON.stringify(models.writer.calls[0]);
-  expect(seen).toContain("ask-11.");
+  expect(seen).toMatch(/The 11 exchanges before this one are not shown.*ask-11\./);
   expect(seen).not.toMatch(/ask-10\.|the tail/);
 });
 
@@ -143,4 +147,78 @@ it("refuses what it cannot read, and starts nothing", async () => {
   await expect(say("desk", "Hi", "Hello")).rejects.toThrow(/400 .*from the user/);
   await expect(stream("pay", "five cents").finalContent()).rejects.toThrow(/400 .*object/);
   expect(await runs()).toEqual([]);
+});
+
+/** A client that keeps the chat, as a front end does. */
+function chatWith({ url, ann }, { model = "shop", stream = false, headers = {}, messages = [] } = {}) {
+  const { completions } = new OpenAI({ baseURL: `${url}/v1`, apiKey: ann.key, defaultHeaders: headers }).chat;
+  return async (content) => {
+    messages.push({ role: "user", content });
+    const text = stream
+      ? await completions.stream({ model, messages }).finalContent()
+      : (await completions.create({ model, messages })).choices[0].message.content;
+    messages.push({ role: "assistant", content: text });
+    return text;
+  };
+}
+
+it.each([{}, { stream: true }, { headers: { "convoke-thread": "chat-7" } }])(
+  "lets a change of mind stop a waiting refund (%o)",
+  async (how) => {
+    const shop = await startShop([REFUND, WITHDRAW, reply("Dropped.")]);
+    const say = chatWith(shop, how);
+    await say("Refund A1.");
+    const [ask] = await shop.inbox();
+    expect(await say("Never mind.")).toMatch(how.headers ? /^Dropped\.$/ : /^Dropped\.\n\n\(thread /);
+    expect((await shop.max.post(`/v1/asks/${ask.id}/approve`)).status).toBe(409);
+    expect(shop.refunded).toEqual([]);
+  },
+);
+
+it("shows a model each earlier message once, those from before the thread too", async () => {
+  const shop = await startShop([reply("First."), reply("Second.")]);
+  const messages = [
+    { role: "user", content: "Old request." },
+    { role: "assistant", content: "Old answer." },
+  ];
+  const say = chatWith(shop, { messages });
+  await say("New request.");
+  await say("And?");
+  const seen = shop.model.calls[1].prompt.match(/Old request|Old answer|New request|First\.|\(thread/g);
+  expect(seen).toEqual(["Old request", "Old answer", "New request", "First."]);
+});
+
+it.each([
+  ["shop", "Refund A1."],
+  ["refund", '{"order": "A1", "amount": 30}'],
+])("shows the confirmation of %s, and takes a yes", async (model, request) => {
+  const shop = await startShop([REFUND, "Done."], CONFIRMED);
+  const say = chatWith(shop, { model });
+  expect(await say(request)).toContain("Refund order A1.");
+  expect(shop.refunded).toEqual([]);
+  await say("Yes");
+  expect(shop.refunded).toEqual(["A1"]);
+});
+
+it("does not let a yes that is sent again confirm the next write", async () => {
+  const second = { calls: [{ name: "refund", input: { order: "B2", amount: 5 } }] };
+  const shop = await startShop([REFUND, second, reply("Which do you mean?")], CONFIRMED);
+  const messages = [];
+  await chatWith(shop, { messages })("Refund A1, then B2.");
+  await chatWith(shop, { messages: [...messages] })("yes");
+  expect(await chatWith(shop, { messages: [...messages] })("yes")).toMatch(/Meanwhile: .*Refund order B2/s);
+  expect(shop.refunded).toEqual(["A1"]);
+});
+
+it("brings a late result and staff's words with the next reply, once", async () => {
+  const shop = await startShop([REFUND, "It is refunded.", reply("Bye.")]);
+  const say = chatWith(shop);
+  await say("Refund A1.");
+  const [{ id, thread }] = await shop.inbox();
+  await shop.max.post(`/v1/asks/${id}/approve?wait=30`);
+  await shop.max.post(`/v1/threads/${thread}/take-over`);
+  await shop.max.post(`/v1/threads/${thread}/post`, { text: "Sorry for the wait." });
+  expect(await say("Hello?")).toMatch(/with our staff.*Meanwhile: It is refunded.*max \(staff\): Sorry/s);
+  await shop.max.post(`/v1/threads/${thread}/hand-back`);
+  expect(await say("Thanks.")).toMatch(/^Bye\.\n\n\(thread [^)]+\)$/);
 });

@@ -4,6 +4,8 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { flow, tool } from "convoke";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startDesk } from "../server/desk.js";
+import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { CONFIRMED, startShop } from "../server/shop.js";
 import { gate } from "../support/apps.js";
 
 const info = { name: "test", version: "1" };
@@ -62,6 +64,33 @@ describe.each(Object.keys(VERSIONS))("the official client, version %s", (version
       output: 5,
     });
     expect(paid).toEqual([5]);
+  });
+
+  it("goes on in a result's thread, where a change of mind stops a refund and staff can answer", async () => {
+    const { url, ann, max, inbox } = await startShop([REFUND, WITHDRAW, reply("Dropped.")]);
+    const { use } = await connect(url, ann.key);
+    const first = await use("shop", { request: "Refund A1." });
+    const { id: run, thread } = first.structuredContent;
+    expect(first.content[0].text).toContain(JSON.stringify({ thread }));
+    await use("shop", { request: "Never mind.", thread });
+    expect(await inbox()).toEqual([]);
+    expect((await use("convoke_get_run", { run })).content[0].text).toContain("was withdrawn");
+    await max.post(`/v1/threads/${thread}/take-over`);
+    const { id, stopped } = (await use("shop", { request: "Hello?", thread })).structuredContent;
+    await max.post(`/v1/threads/${thread}/post`, { text: "Max here." });
+    expect(stopped).toEqual({ why: "staff", by: "max" });
+    expect((await use("convoke_get_run", { run: id })).content[0].text).toContain("max (staff): Max here.");
+  });
+
+  it("shows a confirmation, and takes only a plain yes or no for it", async () => {
+    const { url, ann, refunded } = await startShop([REFUND, "Done."], CONFIRMED);
+    const { use } = await connect(url, ann.key);
+    const { content, structuredContent } = await use("shop", { request: "Refund A1." });
+    expect(content[0].text).toMatch(/Refund order A1.*Only the user can confirm/s);
+    const given = { run: structuredContent.id, ask: structuredContent.asks[0].id };
+    expect([(await use("convoke_answer", { ...given, answer: "yes, but 10" })).isError, refunded]).toEqual([true, []]);
+    expect((await use("convoke_answer", { ...given, answer: "yes" })).content[0].text).toBe("Done.");
+    expect(refunded).toEqual(["A1"]);
   });
 
   it("passes on the answer to a question, and hides the run from other users and tenants", async () => {

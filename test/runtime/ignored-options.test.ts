@@ -9,7 +9,6 @@ const start = (options) => runOnce(echo(), "Hello", {}, options);
 const oidc = { issuer: "https://id.test", audience: "a", tenant: "acme", claims: { tenant: "org" } };
 
 it.each([
-  ["history", "thread", () => start({ thread: "t", history: [{ request: "a", answer: "b" }] })],
   ["model", "offline", () => start({ rehearsal: { offline: true, model: "m" } })],
   [
     "model",

@@ -4,7 +4,9 @@ import { Webhook } from "standardwebhooks";
 import { expect, it, vi } from "vitest";
 import { servicesOf } from "../../src/runtime/app/app.js";
 import { startPeer } from "../support/server.js";
+import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
 import { startDesk } from "./desk.js";
+import { startShop } from "./shop.js";
 
 /** It checks each signature with the specification's own library. */
 async function receiver(answer = (_count, response) => response.end()) {
@@ -99,4 +101,24 @@ it("keeps a notice whose try was cut off by a restart", async () => {
   await first.stop();
   await drained((await startDesk({ server, store: first.store })).app);
   expect(got).toEqual([got[0], got[0]]);
+});
+
+it("tells of a withdrawn ask, and of messages only an endpoint that asks for them", async () => {
+  const [usual, chat] = [await receiver(), await receiver()];
+  const webhooks = [usual.hook, { ...chat.hook, events: ["message.added"] }];
+  const steps = [REFUND, WITHDRAW, reply("Dropped."), REFUND, "It is refunded."];
+  const { app, as, ann, max } = await startShop(steps, { server: { webhooks } });
+  const say = (text) => ann.run("shop", text, { thread: "t" });
+  const [, , late] = [await say("Refund A1."), await say("Never mind."), await say("Refund it after all.")];
+  await max.post(`/v1/asks/${late.asks[0].id}/approve?wait=30`);
+  await max.post("/v1/threads/t/post", { text: "Sorry." });
+  await drained(app);
+  expect(usual.got.filter(({ type }) => !["ask.opened", "run.ended"].includes(type))).toMatchObject([
+    { type: "ask.withdrawn", data: { ask: { thread: "t" }, reason: "She has changed her mind." } },
+  ]);
+  const messages = chat.got.map(({ data: { thread, message } }) => `${thread} ${message.from}: ${message.text}`);
+  expect(messages.sort()).toEqual(["t staff: Sorry.", "t system: Dropped.", "t system: It is refunded."]);
+  const metrics = (await (await as("vi", "viewer")).get("/metrics")).body;
+  expect(metrics).toMatch(/^convoke_decisions_total\{.*verdict="withdrawn".*\} 1$/m);
+  expect(metrics).toMatch(/^convoke_turns_stopped_total\{.*why="withdrawn".*\} 1$/m);
 });

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Session } from "../session.js";
 import { ConvokeError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { NAME } from "../../core/references.js";
@@ -45,9 +46,17 @@ export async function run(flags: StartFlags, ...args: (string | undefined)[]): P
   const { project, name, input, options } = await requestOf(flags, args);
   return driving(project, flags.store ?? project.config.store, flags, "all", async (session) => {
     const started = await located(project, session.app.start(name, input, options));
-    say(`Run ${started.id}`);
+    const answers = await isReply(session, started.id, options);
+    say(answers ? `That answers what the run ${started.id} asked.` : `Run ${started.id}`);
     return follow(session, started);
   });
+}
+
+/** Whether the message that has just been sent went to a question or a confirmation, and began no run. */
+async function isReply({ app }: Session, run: string, { thread, tenant }: StartOptions): Promise<boolean> {
+  if (thread === undefined) return false;
+  const latest = await app.thread(thread, { tenant }).messages({ latest: true, limit: 20 });
+  return latest.findLast((one) => one.from === "requester" && one.run === run)?.ask !== undefined;
 }
 
 /** The plan is JSON with or without --json, as `run --plan` takes it. */

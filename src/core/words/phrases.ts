@@ -214,6 +214,17 @@ export const PHRASES = withSameSlots({
   // How a run stands, for a chat, MCP or A2A client
   "run-failed": ["The run {id} failed ({failure}): {cause}", "运行 {id} 失败（{failure}）：{cause}"],
   "run-cancelled": ["The run {id} was cancelled.", "运行 {id} 已取消。"],
+  "turn-withdrawn": ["The run {id} was withdrawn by a later message.", "运行 {id} 已被后来的消息撤回。"],
+  "turn-replaced": [
+    "The next message came straight after this one, and the run {by} answers both.",
+    "下一条消息紧随其后，运行 {by} 会一并回复。",
+  ],
+  "turn-staff": [
+    "This conversation is with our staff. They have your message, and will answer it.",
+    "此对话已转由人工处理。您的消息已送达，工作人员会回复。",
+  ],
+  "staff-said": ["{by} (staff): {text}", "{by}（人工）：{text}"],
+  "said-meanwhile": ["Meanwhile: {text}", "此外：{text}"],
   "run-blocked": [
     "The run {id} is blocked until an operator mends this: {cause}",
     "运行 {id} 已受阻，需由运维人员解决：{cause}",

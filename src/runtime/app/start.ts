@@ -54,7 +54,7 @@ export interface StartOptions {
   readonly seen?: number;
   /** Each is read and stored once. The input gets their handles: at the end of text, or as `files`. */
   readonly files?: readonly FileInput[];
-  /** Earlier requests and answers, oldest first, for a caller that keeps the conversation itself. */
+  /** Earlier requests and answers, oldest first, that the caller keeps itself. They come before a thread's own. */
   readonly history?: readonly { readonly request: string; readonly answer: string }[];
   /** Has recordings and stubs stand in for models and tools. Writes are not made unless it says so. */
   readonly rehearsal?: Rehearsal;
@@ -89,10 +89,7 @@ export const START_RULES: is.Rules = {
       encoding: is.label,
     }),
   ),
-  history: is.notWith(
-    "thread",
-    is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
-  ),
+  history: is.listOf(is.record({ request: is.required(is.text), answer: is.required(is.text) })),
   chain: is.anything,
   rehearsal: is.record({
     recording: is.anything,

@@ -108,7 +108,10 @@ export class Webhooks {
 }
 
 function wants(hook: WebhookConfig, tenant: string, type: string): boolean {
-  return (hook.tenant ?? tenant) === tenant && (hook.events?.some((event) => event === type) ?? true);
+  return (
+    (hook.tenant ?? tenant) === tenant &&
+    (hook.events?.some((event) => event === type) ?? type !== "message.added")
+  );
 }
 
 function nameOf({ url, tenant = "" }: WebhookConfig): string {

@@ -1,6 +1,6 @@
 /** A2A's operations, on runs. The journal is the only record of a task, so the SDK's task store is not used. */
 
-import type { Message, SendMessageRequest } from "@a2a-js/sdk";
+import type { SendMessageRequest } from "@a2a-js/sdk";
 import {
   ContentTypeNotSupportedError,
   PushNotificationNotSupportedError,
@@ -11,7 +11,6 @@ import {
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { digest } from "../../core/digest.js";
-import type { Json } from "../../core/json.js";
 import type { NodeSpec } from "../../core/spec.js";
 import { isFile, valueOfParts } from "../../remote/a2a-parts.js";
 import type { Run } from "../../runtime/app/run.js";
@@ -24,7 +23,7 @@ import { newThread, startFor } from "../start.js";
 import { cardOf } from "./a2a-card.js";
 import { listTasks } from "./a2a-list.js";
 import { eventsOf, taskOf } from "./a2a-task.js";
-import { answer, BLOCKING_WAIT_S, hasEnded, questionsFor, settled } from "./jobs.js";
+import { answer, BLOCKING_WAIT_S, converses, hasEnded, questionsFor, settled } from "./jobs.js";
 import { wordsFor } from "./words.js";
 
 /** `signal` ends its streams. */
@@ -76,7 +75,7 @@ function ended(id: string): Error {
   return new UnsupportedOperationError(`The task "${id}" has ended. GetTask gives its result.`);
 }
 
-/** A message that names a task answers that task's question. Any other starts a run. */
+/** A message that names a task answers that task's question. Any other is sent to its context's thread. */
 async function receive(call: Call, spec: NodeSpec, request: SendMessageRequest): Promise<Run> {
   const { message, configuration } = request;
   if (!message?.messageId || message.parts.length === 0) {
@@ -85,25 +84,28 @@ async function receive(call: Call, spec: NodeSpec, request: SendMessageRequest):
   if (message.parts.some(isFile)) throw new ContentTypeNotSupportedError("Send text or data, not a file.");
   if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
   const value = valueOfParts(message.parts, "\n\n");
-  if (message.taskId) return followUp(call, await runOf(call, spec, message.taskId), message, value);
   const { name } = spec;
   const key = digest(JSON.stringify([call.caller.user, name, message.messageId]));
-  const thread = message.contextId
-    ? checked("The contextId", Label, message.contextId)
-    : await newThread(call, key);
-  return startFor(call, { name, input: await fromText(spec.input, value), thread }, { key });
-}
+  const send = async (thread: string): Promise<Run> =>
+    startFor(call, { name, input: await fromText(spec.input, value), thread }, { key });
+  if (!message.taskId)
+    return send(
+      message.contextId ? checked("The contextId", Label, message.contextId) : await newThread(call, key),
+    );
 
-async function followUp(call: Call, run: Run, { contextId }: Message, value: Json): Promise<Run> {
+  const run = await runOf(call, spec, message.taskId);
   const view = await runView(call, run);
-  if (contextId && contextId !== (view.thread ?? view.id)) {
-    throw new RequestMalformedError(`The task "${run.id}" is not in the context "${contextId}".`);
+  const { thread } = view;
+  if (message.contextId && message.contextId !== (thread ?? view.id)) {
+    throw new RequestMalformedError(`The task "${run.id}" is not in the context "${message.contextId}".`);
   }
   if (hasEnded(view)) throw ended(run.id);
   const [question] = questionsFor(call.caller, view);
-  if (!question) {
-    throw new UnsupportedOperationError(`This task has no question for you. ${wordsFor(call, view)}`);
-  }
-  await answer(call, question, value);
-  return run;
+  const staff =
+    thread !== undefined && (await call.hub.app.thread(thread, { tenant: call.caller.tenant }).staff());
+  if (question && !staff && (await answer(call, question, value))) return run;
+  // Clients name the waiting task in whatever they send next, and that may be "never mind".
+  if (thread !== undefined && (staff || converses(call, spec))) return send(thread);
+  const fault = question ? "This task needs a plain yes or no." : "This task has no question for you.";
+  throw new UnsupportedOperationError(`${fault} ${wordsFor(call, view)}`);
 }

@@ -76,7 +76,10 @@ async function filterOf(
 }
 
 async function taskAt(call: Call, { id, updated_at }: Changed): Promise<Task> {
-  const task = taskOf(call, await runView(call, await call.hub.app.run(id, { tenant: call.caller.tenant })));
+  const task = await taskOf(
+    call,
+    await runView(call, await call.hub.app.run(id, { tenant: call.caller.tenant })),
+  );
   return {
     ...task,
     status: task.status && { ...task.status, timestamp: new Date(updated_at).toISOString() },

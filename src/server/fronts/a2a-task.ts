@@ -1,4 +1,5 @@
 /** A run as an A2A task. Its id is the run's, and its context is the run's thread. */
+
 import { Artifact, Role, type StreamResponse, type Task, TaskState, type TaskStatus } from "@a2a-js/sdk";
 import { digest } from "../../core/digest.js";
 import type { Json } from "../../core/json.js";
@@ -9,7 +10,7 @@ import type { RunView } from "../api.js";
 import { runView } from "../background/outcomes.js";
 import type { Call } from "../http/route.js";
 import { changesOf, goesOn, hasEnded, isAnswerText, questionsFor } from "./jobs.js";
-import { caveatsOf, progressOf, urlOf, wordsFor } from "./words.js";
+import { caveatsOf, progressOf, staffWordsFor, urlOf, wordsFor } from "./words.js";
 
 type Ids = { readonly taskId: string; readonly contextId: string };
 
@@ -17,14 +18,14 @@ function idsOf({ id, thread }: RunView): Ids {
   return { taskId: id, contextId: thread ?? id };
 }
 
-export function taskOf(call: Call, view: RunView): Task {
+export async function taskOf(call: Call, view: RunView): Promise<Task> {
   return {
     id: view.id,
     contextId: idsOf(view).contextId,
-    status: statusOf(call, view),
+    status: await statusOf(call, view),
     artifacts: view.status === "done" ? [answerOf(view.output ?? null)] : [],
     history: [],
-    metadata: { url: urlOf(call, view) },
+    metadata: { url: urlOf(call, view), ...(view.stopped && { stopped: view.stopped }) },
   };
 }
 
@@ -35,8 +36,11 @@ function stateOf(view: RunView): TaskState {
   return goesOn(view) ? TaskState.TASK_STATE_WORKING : TaskState.TASK_STATE_INPUT_REQUIRED;
 }
 
-function statusOf(call: Call, view: RunView): TaskStatus {
-  const words = view.status === "done" ? caveatsOf(call, view) : [wordsFor(call, view)];
+async function statusOf(call: Call, view: RunView): Promise<TaskStatus> {
+  const words =
+    view.status === "done"
+      ? caveatsOf(call, view)
+      : [wordsFor(call, view), ...(await staffWordsFor(call, view))];
   if (!hasEnded(view) && questionsFor(call.caller, view).length === 0) {
     words.push("Follow it with GetTask or SubscribeToTask.");
   }
@@ -75,7 +79,7 @@ export async function* eventsOf(
   const artifact = (value: Json, append: boolean, lastChunk: boolean): StreamResponse => ({
     payload: { $case: "artifactUpdate", value: { ...ids, artifact: answerOf(value), append, lastChunk } },
   });
-  yield { payload: { $case: "task", value: taskOf(call, view) } };
+  yield { payload: { $case: "task", value: await taskOf(call, view) } };
   if (hasEnded(view)) return;
   for await (const update of changesOf(call, run, signal, toTheEnd)) {
     const progress = progressOf(update);
@@ -86,6 +90,6 @@ export async function* eventsOf(
     if (update.type !== "outcome") continue;
     view = { ...view, ...update.outcome };
     if (view.status === "done") yield artifact(view.output ?? null, false, true);
-    yield status(statusOf(call, view));
+    yield status(await statusOf(call, view));
   }
 }

@@ -1,7 +1,7 @@
 /** OpenAI's Chat Completions, where the model's name is a runnable's. */
+
 import { z } from "@hono/zod-openapi";
 import type { NodeSpec } from "../../core/spec.js";
-import type { Run } from "../../runtime/app/run.js";
 import type { ApiError, RunView } from "../api.js";
 import { readable } from "../auth/access.js";
 import { READERS } from "../auth/auth.js";
@@ -9,7 +9,8 @@ import { runView } from "../background/outcomes.js";
 import { type Call, type Route, route } from "../http/route.js";
 import { eventStream, type Frame } from "../http/sse.js";
 import { Label } from "../schemas.js";
-import { carryOn, Messages, replyFor } from "./chat-turns.js";
+import type { ChatTurn } from "./chat-turns.js";
+import { carryOn, Messages, THREAD_HEADER } from "./chat-turns.js";
 import {
   BLOCKING_WAIT_S,
   beforeStream,
@@ -75,7 +76,7 @@ export const chatRoutes: readonly Route[] = [
     name: "createChatCompletion",
     summary: "Start a run from a chat, as OpenAI's clients send one. With `stream`, server-sent events.",
     roles: ["requester"],
-    headers: z.object({ "idempotency-key": Label.optional() }),
+    headers: z.object({ "idempotency-key": Label.optional(), [THREAD_HEADER]: Label.optional() }),
     body: Request,
     reply: Completion,
     streams: true,
@@ -90,18 +91,20 @@ function modelOf({ name, description }: NodeSpec): z.infer<typeof Model> {
 async function complete(call: Chat): Promise<z.infer<typeof Completion> | Response> {
   const { model, messages, stream } = call.body;
   const spec = offeredAs(call, model);
-  const act = (): Promise<Run> => carryOn(call, spec, messages);
+  let begun: Promise<ChatTurn> | undefined;
+  // It begins only once there is room to wait for it, so that a refused request has changed nothing.
+  const begin = (): Promise<ChatTurn> => (begun ??= carryOn(call, spec, messages));
   if (stream) {
-    const run = await beforeStream(call, act);
+    const turn = await beforeStream(call, begin);
     return eventStream(call, {
-      frames: (signal) => chunksOf(call, spec, run, signal),
-      recheck: (now) => readable(now, run.id),
+      frames: (signal) => chunksOf(call, spec, turn, signal),
+      recheck: (now) => readable(now, turn.run.id),
     });
   }
-  const view = await settled(call, BLOCKING_WAIT_S, act);
+  const view = await settled(call, BLOCKING_WAIT_S, async () => (await begin()).run);
   // Not a 5xx, which clients answer by sending the request again, and so starting another run.
   if (view.status === "failed") return Response.json(failureOf(call, view), { status: 422 });
-  const message = { role: "assistant", content: replyFor(call, view), refusal: null } as const;
+  const message = { role: "assistant", content: await (await begin()).reply(view), refusal: null } as const;
   return {
     ...headOf(view),
     object: "chat.completion",
@@ -110,7 +113,12 @@ async function complete(call: Chat): Promise<z.infer<typeof Completion> | Respon
   };
 }
 
-async function* chunksOf(call: Chat, spec: NodeSpec, run: Run, signal: AbortSignal): AsyncGenerator<Frame> {
+async function* chunksOf(
+  call: Chat,
+  spec: NodeSpec,
+  { run, reply }: ChatTurn,
+  signal: AbortSignal,
+): AsyncGenerator<Frame> {
   const head = { ...headOf(await run.summary()), object: "chat.completion.chunk" };
   const chunk = (delta: object, finish_reason: "stop" | null = null): Frame => ({
     data: { ...head, choices: [{ index: 0, delta, logprobs: null, finish_reason }] },
@@ -126,7 +134,7 @@ async function* chunksOf(call: Chat, spec: NodeSpec, run: Run, signal: AbortSign
   signal.throwIfAborted();
   const view = await runView(call, run);
   if (view.status === "failed") return yield { data: failureOf(call, view) };
-  const rest = unsaid(replyFor(call, view), shown);
+  const rest = unsaid(await reply(view), shown);
   if (rest) yield chunk({ content: rest });
   yield chunk({}, "stop");
   if (call.body.stream_options?.include_usage) yield { data: { ...head, choices: [], usage: usageOf(view) } };

@@ -1,6 +1,9 @@
 /** What every front does with a run: offer it, wait for it, and pass on an answer to its question. */
 
+import { verdictIn } from "../../conversation/reply.js";
 import type { Json } from "../../core/json.js";
+import { textOf } from "../../core/json.js";
+import { KINDS, modelSettingsOf } from "../../core/kinds/index.js";
 import { lackingScopes } from "../../core/policy/permissions.js";
 import type { NodeSpec } from "../../core/spec.js";
 import type { Run } from "../../runtime/app/run.js";
@@ -79,17 +82,43 @@ export async function beforeStream<Result>(
 }
 
 /**
- * The open questions that the caller may answer. No other kind of ask is ever decided through a front,
- * whatever the key: what speaks there is often a model, and must not approve its own work.
+ * The open questions and confirmations that the caller may answer. No other kind of ask is ever decided through a
+ * front, whatever the key: what speaks there is often a model, and must not approve its own work.
  */
 export function questionsFor(caller: Me, { asks }: Standing): Ask[] {
-  return asks.filter((ask) => ask.kind === "question" && !barrier(caller, ask));
+  const isTheirs = ({ kind, to }: Ask): boolean =>
+    kind === "question" || (kind === "confirm" && to === caller.user);
+  return asks.filter((ask) => isTheirs(ask) && !barrier(caller, ask));
 }
 
-/** `question` is one of `questionsFor`. */
-export async function answer(call: Call, question: Ask, value: Json): Promise<void> {
-  const { id } = question;
-  await decide({ ...call, id, query: {} }, (decider) => call.hub.app.answer(id, { value, ...decider }));
+/** Those to put to the caller now. One yes in a thread is to all of a run's confirmations, so all are shown. */
+export function questionsToPut(caller: Me, standing: Standing): Ask[] {
+  const open = questionsFor(caller, standing);
+  return open.filter(({ kind }, at) => at === 0 || kind === "confirm");
+}
+
+/** `ask` is one of `questionsFor`. Gives false, and does nothing, where a confirmation gets no plain yes or no. */
+export async function answer(call: Call, { id, kind }: Ask, value: Json): Promise<boolean> {
+  const { app } = call.hub;
+  const verdict = kind === "confirm" ? verdictIn(textOf(value).trim()) : "answered";
+  if (!verdict) return false;
+  await decide({ ...call, id, query: {} }, (decider) => {
+    if (verdict === "answered") return app.answer(id, { value, ...decider });
+    return verdict === "approved"
+      ? app.approve(id, decider)
+      : app.reject(id, { reason: textOf(value), ...decider });
+  });
+  return true;
+}
+
+/**
+ * Whether it can be talked to, and so gets a thread by default. Anything else would take "Any news?" for the input of
+ * a second job.
+ */
+export function converses({ hub }: Call, spec: NodeSpec): boolean {
+  const listens = (node: NodeSpec): boolean => Boolean(KINDS[node.kind].delegates && modelSettingsOf(node));
+  const heard = spec.kind === "router" ? Object.values(hub.services.catalog.specOf(spec.name).nodes) : [spec];
+  return (spec.input === undefined || spec.input.type === "string") && heard.some(listens);
 }
 
 /** The path of a model call whose text is to become the run's answer: its agent's turn, or its lead's last word. */

@@ -1,4 +1,5 @@
 /** The tools that an MCP client is offered: one for each runnable, and three to follow a run with. */
+
 import type { Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { around, type JsonSchema, toJson } from "../../core/json.js";
@@ -10,8 +11,8 @@ import { runView } from "../background/outcomes.js";
 import { Refusal } from "../http/errors.js";
 import { type Call, checked } from "../http/route.js";
 import { Label } from "../schemas.js";
-import { startFor } from "../start.js";
-import { answer, offered, questionsFor } from "./jobs.js";
+import { newThread, startFor } from "../start.js";
+import { answer, converses, offered, questionsFor } from "./jobs.js";
 
 export interface McpTool {
   readonly listing: Tool;
@@ -35,7 +36,7 @@ const FOLLOWING: readonly McpTool[] = [
   ),
   own(
     ANSWER,
-    "Passes on the user's answer to a question that a run has put to them. It cannot approve anything.",
+    "Passes on the user's answer to a question that a run has put to them, or their yes or no to a confirmation. It cannot give an approval.",
     { readOnlyHint: false },
     Answer,
     async (call, given) => {
@@ -45,8 +46,8 @@ const FOLLOWING: readonly McpTool[] = [
         const rule = "Approvals and other decisions are made in Convoke's inbox.";
         throw new Refusal("forbidden", `"${given.ask}" is not an open question to you. ${rule}`);
       }
-      await answer(call, question, given.answer);
-      return run;
+      if (await answer(call, question, given.answer)) return run;
+      throw new Refusal("bad-input", 'A confirmation takes the "answer" "yes" or "no".');
     },
   ),
   own(
@@ -64,17 +65,27 @@ const FOLLOWING: readonly McpTool[] = [
 
 export function toolsFor(call: Call): McpTool[] {
   const isFree = ({ name }: NodeSpec): boolean => FOLLOWING.every(({ listing }) => listing.name !== name);
-  return [...offered(call).filter(isFree).map(starter), ...FOLLOWING];
+  return [...offered(call).filter(isFree).map((spec) => starter(spec, converses(call, spec))), ...FOLLOWING];
 }
 
 const ANY_REQUEST: JsonSchema = { description: "What you want done, in plain words or as any JSON." };
 
+const THREAD: JsonSchema = {
+  type: "string",
+  description:
+    "The thread of an earlier result, to go on with that conversation. Without it, a new one begins.",
+};
+
 /** A tool's arguments are always an object, so any other input goes under `request`. */
-function starter({ name, description, input, writes }: NodeSpec): McpTool {
+function starter({ name, description, input, writes }: NodeSpec, hasThread: boolean): McpTool {
+  const more = hasThread && { thread: THREAD };
   const isBare = input?.type === "object";
   const schema = isBare
     ? input
-    : around(input ?? ANY_REQUEST, (request) => ({ properties: { request }, required: ["request"] }));
+    : around(input ?? ANY_REQUEST, (request) => ({
+        properties: { request, ...more },
+        required: ["request"],
+      }));
   return {
     listing: {
       name,
@@ -82,14 +93,20 @@ function starter({ name, description, input, writes }: NodeSpec): McpTool {
       inputSchema: { ...schema, type: "object" },
       annotations: { readOnlyHint: !writes },
     },
-    act(call, given) {
-      const { request } = isBare ? { request: given } : checked("The input", Wrapped, given);
-      return startFor(call, { name, input: toJson(request, "The input") });
+    async act(call, given) {
+      if (!hasThread) {
+        const { request } = isBare ? { request: given } : checked("The input", Wrapped, given);
+        return startFor(call, { name, input: toJson(request, "The input") });
+      }
+      const { request, thread = await newThread(call) } = checked("The input", InThread, given);
+      // The user sees only what the model passes on. So an ask is answered by its id, and never by a message.
+      return startFor(call, { name, input: toJson(request, "The input"), thread, seen: 0 });
     },
   };
 }
 
 const Wrapped = z.strictObject({ request: z.unknown().optional() });
+const InThread = Wrapped.extend({ thread: Label.optional() });
 
 function own<Given>(
   name: string,

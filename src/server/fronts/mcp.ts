@@ -1,4 +1,5 @@
 /** MCP over Streamable HTTP. Nothing outlives a request, so any server on the store can take the next. */
+
 import {
   type CallToolResult,
   createMcpHandler,
@@ -14,9 +15,9 @@ import type { ApiError, RunView } from "../api.js";
 import { Refusal, refusalFor } from "../http/errors.js";
 import type { Call } from "../http/route.js";
 import { version } from "../version.js";
-import { hasEnded, questionsFor, settled } from "./jobs.js";
+import { converses, hasEnded, offered, questionsFor, settled } from "./jobs.js";
 import { ANSWER, GET_RUN, type McpTool, toolsFor } from "./mcp-tools.js";
-import { progressOf, urlOf, wordsFor } from "./words.js";
+import { progressOf, staffWordsFor, urlOf, wordsFor } from "./words.js";
 
 /** The official clients give up on a call after 60 s. */
 const WAIT_S = 50;
@@ -71,7 +72,10 @@ async function use(
   context: ServerContext,
 ): Promise<CallToolResult> {
   try {
-    return toolResultOf(call, await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)));
+    return await toolResultOf(
+      call,
+      await settled(call, WAIT_S, () => tool.act(call, given), reporter(context)),
+    );
   } catch (error) {
     const { status, body } = refusalFor(error, call.http);
     if (status >= 500) call.hub.log.error({ err: error, run: call.http.get("run") }, "MCP tool failed");
@@ -91,20 +95,33 @@ function reporter({ mcpReq }: ServerContext): (update: Update) => Promise<void> 
 }
 
 /** Some clients show a model only the text, and some only the data, so each says all that matters. */
-function toolResultOf(call: Call, view: RunView): CallToolResult {
-  const { id, status, output, error, writes, missing, doubts } = view;
+async function toolResultOf(call: Call, view: RunView): Promise<CallToolResult> {
+  const { id, status, output, error, writes, missing, doubts, thread, stopped } = view;
   const asks = view.asks.map(({ id, kind, message, to }) => ({ id, kind, message, to }));
-  const next = hasEnded(view) ? undefined : nextStep(call, view);
-  const text = [wordsFor(call, view), ...(next ? [next] : [])].join("\n\n");
-  const data = { id, status, output, error, writes, missing, doubts, asks, next, url: urlOf(call, view) };
+  const staff = await staffWordsFor(call, view);
+  const next = nextSteps(call, view).join(" ") || undefined;
+  const text = [wordsFor(call, view), ...staff, ...(next ? [next] : [])].join("\n\n");
+  const data = {
+    ...{ id, status, output, error, writes, missing, doubts, asks, thread, stopped, next },
+    staff: staff.length > 0 ? staff : undefined,
+    url: urlOf(call, view),
+  };
   return { isError: status === "failed", content: [{ type: "text", text }], structuredContent: data };
 }
 
-function nextStep({ caller }: Call, view: RunView): string {
-  const [question] = questionsFor(caller, view);
-  if (!question) {
-    return `Do not start it again. To see how it stands, call ${GET_RUN} with ${JSON.stringify({ run: view.id })}.`;
-  }
-  const names = JSON.stringify({ run: view.id, ask: question.id });
-  return `Put this question to the user. Then call ${ANSWER} with ${names} and their "answer".`;
+function nextSteps(call: Call, view: RunView): string[] {
+  const { id: run, name, thread, stopped } = view;
+  const look = `To see how it stands, call ${GET_RUN} with ${JSON.stringify({ run })}.`;
+  const more = `If the user says anything else about it, such as a change of mind, call ${name} with their words as "request", and ${JSON.stringify({ thread })}.`;
+  const takesThread = offered(call).some((spec) => spec.name === name && converses(call, spec));
+  const talk = thread !== undefined && takesThread ? [more] : [];
+  if (hasEnded(view)) return stopped?.why === "staff" ? [look, ...talk] : [];
+  const [question] = questionsFor(call.caller, view);
+  if (!question) return ["Do not start it again.", look, ...talk];
+  const names = JSON.stringify({ run, ask: question.id });
+  const put =
+    question.kind === "confirm"
+      ? `Only the user can confirm this, so put it to them. Then call ${ANSWER} with ${names} and the "answer" "yes" or "no".`
+      : `Put this question to the user. Then call ${ANSWER} with ${names} and their "answer".`;
+  return [put, ...talk];
 }

@@ -1,5 +1,6 @@
 /** A run in words, for the person or the model at the other end of a front. */
 
+import type { ThreadMessage } from "../../views/types.js";
 import { textOf } from "../../core/json.js";
 import { KINDS } from "../../core/kinds/index.js";
 import { say, type Words } from "../../core/words/say.js";
@@ -7,7 +8,7 @@ import type { Ask, Update } from "../../views/types.js";
 import type { RunView } from "../api.js";
 import { languageOf } from "../http/language.js";
 import type { Call } from "../http/route.js";
-import { addressOf, questionsFor } from "./jobs.js";
+import { addressOf, questionsToPut } from "./jobs.js";
 
 /** What a finished answer lacks or cannot vouch for, a line each. */
 export function caveatsOf({ http }: Call, { missing, doubts }: RunView): string[] {
@@ -23,13 +24,30 @@ export function urlOf(call: Call, { id }: RunView): string {
 
 /** The answer, or else why there is none. Each front adds how to go on. */
 export function wordsFor(call: Call, view: RunView): string {
-  const { id, status, error } = view;
+  const { id, status, error, stopped } = view;
   const said = (words: Words): string => say(words, languageOf(call.http));
   if (status === "done") return [textOf(view.output ?? null), ...caveatsOf(call, view)].join("\n\n");
+  if (stopped && status === "cancelled") return said({ code: `turn-${stopped.why}`, id, by: stopped.by });
   if (status !== "waiting")
     return said({ code: `run-${status}`, id, failure: error?.code ?? "", cause: error?.message ?? "" });
   const lines = [said({ code: "run-waiting", id }), ...awaited(view).map((one) => `- ${said(one)}`)];
-  return questionsFor(call.caller, view)[0]?.message ?? lines.join("\n");
+  const questions = questionsToPut(call.caller, view).map(({ message }) => message);
+  return questions.join("\n\n") || lines.join("\n");
+}
+
+/** A message that is not the answer to the one just sent. */
+export function asideOf({ http }: Call, { from, by, text }: ThreadMessage): string {
+  return say({ code: from === "staff" ? "staff-said" : "said-meanwhile", by, text }, languageOf(http));
+}
+
+const RECENT = 20;
+
+/** For a message that went to staff: what they have lately written, since no run will bring it. */
+export async function staffWordsFor(call: Call, { stopped, thread, requester }: RunView): Promise<string[]> {
+  const { tenant, user } = call.caller;
+  if (stopped?.why !== "staff" || thread === undefined || requester !== user) return [];
+  const recent = await call.hub.app.thread(thread, { tenant }).messages({ latest: true, limit: RECENT });
+  return recent.filter(({ from }) => from === "staff").map((message) => asideOf(call, message));
 }
 
 function awaited({ asks, waits }: RunView): Words[] {

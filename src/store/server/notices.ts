@@ -1,11 +1,15 @@
 import type { Tables } from "../formats/schema.js";
 import type { Db } from "../sql/prepared.js";
-import { remove } from "../sql/rows.js";
+import { insert, remove } from "../sql/rows.js";
 
 export type Notice = Tables["notices"];
 
 export function notices(db: Db) {
   return {
+    /** `db` is the transaction that stores what it tells of. */
+    add: (tenant: string, id: string, body: object, at: number): Promise<void> =>
+      insert(db, "notices", { tenant, id, body: JSON.stringify(body), due_at: at, tries: 0, done: "[]" }),
+
     /**
      * Takes up to `limit` due notices until the given time. Each try has a number, and only one server can
      * raise it, so servers that share a store never make the same try. A dead server's notices fall due again.

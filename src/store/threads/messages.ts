@@ -1,11 +1,14 @@
+import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import { preview } from "../../core/json.js";
 import type { Sender } from "../../core/thread/earlier.js";
 import type { Language, Worded, Words } from "../../core/words/say.js";
 import { say } from "../../core/words/say.js";
 import { compact, iso } from "../../views/asks.js";
+import { messageNotice } from "../../views/index-rows.js";
 import type { NewMessage, TurnEnd } from "../../views/messages.js";
 import type { Ask, ThreadMessage } from "../../views/types.js";
+import { notices } from "../server/notices.js";
 import { tenantLock, underLock } from "../sql/lock.js";
 import type { Db } from "../sql/prepared.js";
 import { remove, rowsOf, update, upsert } from "../sql/rows.js";
@@ -126,8 +129,13 @@ export function messages(db: Db) {
 
     index: indexMessages.bind(undefined, db),
 
-    post: (ref: ThreadRef, message: NewMessage, at: number): Promise<void> =>
-      underLock(db, tenantLock(ref.tenant), (tx) => addMessage(tx, ref, message, at)),
+    /** With `notifies`, webhooks are told of it. */
+    post: (ref: ThreadRef, message: NewMessage, at: number, notifies = false): Promise<void> =>
+      underLock(db, tenantLock(ref.tenant), async (tx) => {
+        await addMessage(tx, ref, message, at);
+        if (notifies)
+          await notices(tx).add(ref.tenant, randomUUID(), messageNotice(ref.thread, message, at), at);
+      }),
 
     /** Gives the thread to staff, with its entry in the inbox. `by` is empty to ask for them, unless one has it. */
     takeOver: ({ tenant, thread }: ThreadRef, by: string, ask: Ask & Worded, at: number): Promise<void> =>
