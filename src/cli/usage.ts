@@ -73,7 +73,7 @@ function declareRuns(program: Command): void {
     "run [name] [text]",
     "start a run, and follow it",
     new Option("--id <id>", "the run's id: the same id gives the same run"),
-    new Option("--thread <id>", "lets it see the earlier requests and answers in this thread"),
+    new Option("--thread <id>", "send it as a message in this thread, where it may answer a question"),
     new Option("--plan <file>", "a plan for the team to run, from a file or -"),
     ...request,
   );
@@ -158,6 +158,23 @@ function declareMemory(program: Command): void {
   memory("correct <requester> <topic> <text>", "replace a fact's text", by, tenant);
   memory("delete <requester> <topic>", "delete a fact", tenant);
   memory("clear <requester>", "delete every fact, and stop finding what they have said", tenant);
+}
+
+function declareThreads(program: Command): void {
+  program.commandsGroup("Conversations:");
+  const group = program.command("threads").description("read conversations, and act in them as staff").addOption(tenant);
+  const threads = commandsOf(group, () => import("./commands/threads.js"));
+  threads("list", "list threads, the most recently used first", ...page);
+  threads(
+    "messages <id>",
+    "print a thread's latest messages, oldest first",
+    limit(100),
+    new Option("--before <number>", "only those before this message").argParser(count),
+    new Option("--after <number>", "the first ones after this message").argParser(count),
+  );
+  threads("post <id> <text>", "write in a thread as staff", by);
+  threads("take-over <id>", "stop models from answering in a thread", by);
+  threads("hand-back <id>", "let models answer again", by);
 }
 
 function declareLearning(program: Command): void {
