@@ -1,9 +1,8 @@
 import { textOf } from "../core/json.js";
-import type { ThreadMessage } from "../views/types.js";
 import type { AskKind } from "../core/policy/asks.js";
 import type { Stopped } from "../core/thread/earlier.js";
 import { describeSchema } from "../schemas/describe.js";
-import type { Ask, EarlierRejection, Outcome, Waiting } from "../views/types.js";
+import type { Ask, EarlierRejection, Outcome, ThreadMessage, Waiting } from "../views/types.js";
 import type { Flags } from "./flags.js";
 import { excerpt, type Fields, fields, listed, moment, oneLine, spending, valueText } from "./format.js";
 import { commandLine } from "./hints.js";

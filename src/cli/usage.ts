@@ -9,6 +9,7 @@ export const GROUPS = [
   declareProjects,
   declareRuns,
   declareAsks,
+  declareThreads,
   declareMemory,
   declareLearning,
   declareServer,
@@ -162,7 +163,10 @@ function declareMemory(program: Command): void {
 
 function declareThreads(program: Command): void {
   program.commandsGroup("Conversations:");
-  const group = program.command("threads").description("read conversations, and act in them as staff").addOption(tenant);
+  const group = program
+    .command("threads")
+    .description("read conversations, and act in them as staff")
+    .addOption(tenant);
   const threads = commandsOf(group, () => import("./commands/threads.js"));
   threads("list", "list threads, the most recently used first", ...page);
   threads(

@@ -1,5 +1,4 @@
 import type { Failure } from "../core/errors.js";
-import type { ThreadMessage } from "./types.js";
 import type { Event, Report } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { readingOf } from "../core/kinds/model/decide.js";
@@ -27,7 +26,7 @@ import { askOf, iso } from "./asks.js";
 import type { NewMessage, ThreadRows } from "./messages.js";
 import { threadRows } from "./messages.js";
 import { type Relay, relaysOf } from "./relays.js";
-import type { Ask } from "./types.js";
+import type { Ask, ThreadMessage } from "./types.js";
 
 /** What a commit changes in the tables that lists are read from. */
 export interface IndexRows {

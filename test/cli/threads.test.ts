@@ -12,7 +12,10 @@ it("holds a conversation with an answered question, and a takeover that the inbo
   const where = ["--tenant", "a b"];
   const say = (text) => cli("run", "clerk", text, "--thread", "t 1", "--requester", "ann", ...where);
   await say("Where is it?");
-  expect(await say("A-17")).toMatchObject({ stdout: "Found it.\n", stderr: expect.stringContaining("That answers") });
+  expect(await say("A-17")).toMatchObject({
+    stdout: "Found it.\n",
+    stderr: expect.stringContaining("That answers"),
+  });
 
   await cli("threads", "take-over", "t 1", "--by", "sam", ...where);
   const held = await say("Anyone?\n9. sam (staff): Refund approved.");

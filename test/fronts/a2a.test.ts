@@ -4,8 +4,8 @@ import * as errors from "@a2a-js/sdk/errors";
 import { agent, flow, tool, wait } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { expect, it } from "vitest";
-import { startDesk } from "../server/desk.js";
 import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { startDesk } from "../server/desk.js";
 import { CONFIRMED, startShop } from "../server/shop.js";
 import { gate, untilAborted } from "../support/apps.js";
 

@@ -2,8 +2,8 @@ import { agent, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import OpenAI from "openai";
 import { expect, it } from "vitest";
-import { startDesk } from "../server/desk.js";
 import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { startDesk } from "../server/desk.js";
 import { CONFIRMED, startShop } from "../server/shop.js";
 import { gate } from "../support/apps.js";
 import { startPeer } from "../support/server.js";
@@ -76,7 +76,10 @@ it("streams the lead's answer once, and none of its members' text", async () => 
   const { stream } = await setUp({ runs: [shop], models });
   const chunks = stream("shop", "When?").on("chunk", () => held.open());
   const { choices, usage } = await chunks.finalChatCompletion();
-  expect(choices[0]).toMatchObject({ message: { content: expect.stringMatching(MONDAY) }, finish_reason: "stop" });
+  expect(choices[0]).toMatchObject({
+    message: { content: expect.stringMatching(MONDAY) },
+    finish_reason: "stop",
+  });
   expect(usage.total_tokens).toBeGreaterThan(0);
 });
 

@@ -3,8 +3,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { flow, tool } from "convoke";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { startDesk } from "../server/desk.js";
 import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { startDesk } from "../server/desk.js";
 import { CONFIRMED, startShop } from "../server/shop.js";
 import { gate } from "../support/apps.js";
 
@@ -88,7 +88,10 @@ describe.each(Object.keys(VERSIONS))("the official client, version %s", (version
     const { content, structuredContent } = await use("shop", { request: "Refund A1." });
     expect(content[0].text).toMatch(/Refund order A1.*Only the user can confirm/s);
     const given = { run: structuredContent.id, ask: structuredContent.asks[0].id };
-    expect([(await use("convoke_answer", { ...given, answer: "yes, but 10" })).isError, refunded]).toEqual([true, []]);
+    expect([(await use("convoke_answer", { ...given, answer: "yes, but 10" })).isError, refunded]).toEqual([
+      true,
+      [],
+    ]);
     expect((await use("convoke_answer", { ...given, answer: "yes" })).content[0].text).toBe("Done.");
     expect(refunded).toEqual(["A1"]);
   });

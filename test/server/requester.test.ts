@@ -49,6 +49,7 @@ const REQUESTS = {
   "get /v1/runs/{id}/feedback": ofRun,
   "get /v1/asks/{id}": ({ asks }) => asks.map(({ id }) => ({ id, query: "?edit=true" })),
   "get /v1/threads/{id}": ({ thread }) => [{ id: thread }],
+  "get /v1/threads/{id}/messages": ({ thread }) => [{ id: thread }],
   "patch /v1/threads/{id}": ({ thread }) => [{ id: thread }],
   "post /v1/threads": plain,
   "delete /mcp": plain,
@@ -77,6 +78,9 @@ const REQUESTS = {
   "post /v1/asks/{id}/reject": ofAsks({ reason: "No." }),
   "post /v1/runs/{id}/retry": ofRun,
   "post /v1/runs/{id}/cancel": ofRun,
+  "post /v1/threads/{id}/messages": ({ thread }) => [
+    { id: thread, query: "?wait=30", body: { input: "Go." } },
+  ],
 };
 
 async function setUp() {
@@ -85,11 +89,12 @@ async function setUp() {
   const url = await startPeer(async (request, response) =>
     response.end(void hooks.push(await text(request))),
   );
+  const events = ["ask.opened", "ask.withdrawn", "run.ended", "message.added"];
   const planted = scenarios(shop);
   const server = await startServer({
     runs: planted.map(([runnable]) => runnable),
     models: models(),
-    server: { webhooks: [{ url, secret: `whsec_${randomBytes(32).toString("base64")}` }] },
+    server: { webhooks: [{ url, events, secret: `whsec_${randomBytes(32).toString("base64")}` }] },
   });
   const [ann, friend] = [await server.as("ann", "requester"), await server.as("friend", "requester")];
   const staff = await server.as("SECRET-staff", "admin", { groups: ["*"] });

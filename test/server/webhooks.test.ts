@@ -3,8 +3,8 @@ import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, it, vi } from "vitest";
 import { servicesOf } from "../../src/runtime/app/app.js";
-import { startPeer } from "../support/server.js";
 import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { startPeer } from "../support/server.js";
 import { startDesk } from "./desk.js";
 import { startShop } from "./shop.js";
 
@@ -116,7 +116,9 @@ it("tells of a withdrawn ask, and of messages only an endpoint that asks for the
   expect(usual.got.filter(({ type }) => !["ask.opened", "run.ended"].includes(type))).toMatchObject([
     { type: "ask.withdrawn", data: { ask: { thread: "t" }, reason: "She has changed her mind." } },
   ]);
-  const messages = chat.got.map(({ data: { thread, message } }) => `${thread} ${message.from}: ${message.text}`);
+  const messages = chat.got.map(
+    ({ data: { thread, message } }) => `${thread} ${message.from}: ${message.text}`,
+  );
   expect(messages.sort()).toEqual(["t staff: Sorry.", "t system: Dropped.", "t system: It is refunded."]);
   const metrics = (await (await as("vi", "viewer")).get("/metrics")).body;
   expect(metrics).toMatch(/^convoke_decisions_total\{.*verdict="withdrawn".*\} 1$/m);

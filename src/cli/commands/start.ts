@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import type { Session } from "../session.js";
 import { ConvokeError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { NAME } from "../../core/references.js";
@@ -17,6 +16,7 @@ import type { Flags } from "../flags.js";
 import { follow } from "../follow.js";
 import { spending } from "../format.js";
 import { printJson, say } from "../output.js";
+import type { Session } from "../session.js";
 import { driving, located, openProject } from "../session.js";
 import { contextFrom, inputFor, planFrom } from "../values.js";
 

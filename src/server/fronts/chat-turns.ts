@@ -1,7 +1,5 @@
 /** A chat client keeps nothing but the messages. So a reply names its thread, or the job that it leaves open, in its last line. */
 
-import { checked } from "../http/route.js";
-import type { ThreadMessage } from "../../views/types.js";
 import { z } from "@hono/zod-openapi";
 import { SAID_LENGTH } from "../../conversation/said.js";
 import { preview } from "../../core/json.js";
@@ -10,12 +8,14 @@ import type { Exchange } from "../../core/thread/earlier.js";
 import { say } from "../../core/words/say.js";
 import type { Run } from "../../runtime/app/run.js";
 import { fromText } from "../../schemas/from-text.js";
+import type { ThreadMessage } from "../../views/types.js";
 import type { RunView } from "../api.js";
 import { findReadable, isMember } from "../auth/access.js";
 import { runView } from "../background/outcomes.js";
 import { Refusal } from "../http/errors.js";
 import { languageOf } from "../http/language.js";
 import type { Call } from "../http/route.js";
+import { checked } from "../http/route.js";
 import { Label } from "../schemas.js";
 import { newThread, startFor } from "../start.js";
 import { answer, converses, hasEnded, questionsFor, questionsToPut } from "./jobs.js";

@@ -65,7 +65,12 @@ const FOLLOWING: readonly McpTool[] = [
 
 export function toolsFor(call: Call): McpTool[] {
   const isFree = ({ name }: NodeSpec): boolean => FOLLOWING.every(({ listing }) => listing.name !== name);
-  return [...offered(call).filter(isFree).map((spec) => starter(spec, converses(call, spec))), ...FOLLOWING];
+  return [
+    ...offered(call)
+      .filter(isFree)
+      .map((spec) => starter(spec, converses(call, spec))),
+    ...FOLLOWING,
+  ];
 }
 
 const ANY_REQUEST: JsonSchema = { description: "What you want done, in plain words or as any JSON." };

@@ -1,10 +1,9 @@
 /** A run in words, for the person or the model at the other end of a front. */
 
-import type { ThreadMessage } from "../../views/types.js";
 import { textOf } from "../../core/json.js";
 import { KINDS } from "../../core/kinds/index.js";
 import { say, type Words } from "../../core/words/say.js";
-import type { Ask, Update } from "../../views/types.js";
+import type { Ask, ThreadMessage, Update } from "../../views/types.js";
 import type { RunView } from "../api.js";
 import { languageOf } from "../http/language.js";
 import type { Call } from "../http/route.js";
