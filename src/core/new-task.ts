@@ -49,6 +49,7 @@ export function newTask(run: RunState, event: TaskCreated & { path: string }, at
     basis: 1,
     confidence: 1,
     // Set here so that tasks keep one shape in V8, whatever happens to them and in whatever order.
+    memory: undefined,
     cacheKey: undefined,
     weak: undefined,
     rewritten: undefined,

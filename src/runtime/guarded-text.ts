@@ -11,6 +11,7 @@ import type { Exchange } from "../core/thread/earlier.js";
 import { earlierFrom, textsIn } from "../core/thread/earlier.js";
 import { earlierHeardBy } from "../core/thread/listening.js";
 import { recalledFor, recalledTexts } from "../core/thread/memory.js";
+import { reachableFrom } from "../define/catalog.js";
 import type { RunContext, Runnable } from "../define/runnable.js";
 import { resultsShownTo } from "../prompts/brief.js";
 import { declaredBy } from "../tools/failures.js";
@@ -160,8 +161,11 @@ export async function guardFraming(
   const views = await viewsOf(services, task, results);
   if (views.length > 0) return { views };
   const earlier = textsIn(earlierHeardBy(task) ?? earlierFrom([]));
-  // A task's own memory has passed its guard already. This is its team's.
-  const recalled = task.memory ? [] : recalledTexts(recalledFor(task));
+  // A task's own memory has passed its guard already. Its team's needs that guard only if a model may be shown it.
+  const inherited = task.memory ? undefined : recalledFor(task);
+  const isShown =
+    inherited && reachableFrom(runnable).some(({ spec }) => ["agent", "team"].includes(spec.kind));
+  const recalled = isShown ? recalledTexts(inherited) : [];
   const rewritten: Record<string, string> = {};
   const rewrite = async (text: string, by: TextGuard): Promise<void> => {
     const shown = asGuarded(task, text);

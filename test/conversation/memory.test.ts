@@ -177,6 +177,7 @@ describe("who is told", () => {
     await servicesOf(app).store.threads.change("default", "shared", { members: ["bob"] });
     const closed = [
       { requester: undefined },
+      { memory: false },
       { chain: { id: "c", depth: 1, trail: [] } },
       ...["bob began", "abe joined", "zed joined", "shared"].map((thread) => ({ thread })),
     ];
@@ -207,6 +208,23 @@ describe("who is told", () => {
     await say("FIND allergic", {}, careful);
     expect(last().messages.map(({ text }) => text.includes("[food]"))).toEqual([true, false, true]);
     expect(last().prompt).not.toMatch(/peanuts|secret/);
+  });
+
+  test("a member that shows no model anything needs no guard for it", async () => {
+    const input = { type: "object", properties: { size: { type: "number" } } };
+    const bake = tool({ name: "bake", effect: "read", run: () => "Baked." });
+    const guards = { input: ({ size }) => ({ size }) };
+    const oven = flow({ name: "oven", description: "Bakes.", input, guards })
+      .step("bake", bake)
+      .returns("bake");
+    const kitchen = team({ name: "kitchen", lead: { model: "lead" }, members: [oven], memory: true });
+    const plan = { tasks: [{ task_id: "t1", assignee: "oven", input: { size: 2 } }], returns: "t1" };
+    const { say, keep } = await shop({
+      runs: [kitchen],
+      models: { lead: scriptedModel([{ json: plan }, "Baked."]) },
+    });
+    await keep("allergy", NUTS);
+    expect(await say("Bake size 2.", {}, kitchen)).toBe("Baked.");
   });
 
   test("a team shows it to its lead and, through their own guards, its members, and learns nothing from it", async () => {

@@ -52,6 +52,8 @@ export interface StartOptions {
   readonly thread?: string;
   /** The `seq` of the thread's last message that the sender has seen. This one answers no ask that came later. */
   readonly seen?: number;
+  /** False keeps the requester's memory out of the run. Say so where others read the answer, as in a group chat. */
+  readonly memory?: boolean;
   /** Each is read and stored once. The input gets their handles: at the end of text, or as `files`. */
   readonly files?: readonly FileInput[];
   /** Earlier requests and answers, oldest first, that the caller keeps itself. They come before a thread's own. */
@@ -81,6 +83,7 @@ export const START_RULES: is.Rules = {
   plan: is.anything,
   tenant: is.label,
   thread: is.label,
+  memory: is.flag,
   seen: is.whole(0),
   files: is.listOf(
     is.record({
@@ -168,6 +171,7 @@ export async function startRun(
     cheapModel: config.cheapModel,
     // A caller that keeps the conversation sends it raw.
     history: history && (await Promise.all(history.map((one) => guardExchange(guard, one)))).flat(),
+    memory: (options.forked ?? options).memory === false ? false : undefined,
     metered: daily && true,
     forgets: config.learning === false || options.rehearsal !== undefined || undefined,
     rehearsal: options.rehearsal && JSON.parse(JSON.stringify(options.rehearsal)),
