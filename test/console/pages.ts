@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import axe from "axe-core";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, vi } from "vitest";
 import { ROOT } from "../support/cli.js";
@@ -72,3 +73,14 @@ export const button = (page, name) => page.getByRole("button", { name, exact: ty
 export const link = (page, name) => page.getByRole("link", { name, exact: typeof name === "string" });
 export const box = (page, name) => page.getByRole("application").getByRole("button", { name });
 export const side = (page) => page.getByRole("complementary");
+
+/** What breaks axe's WCAG AA rules on the page as it stands, and whether it is wider than the screen. */
+export async function flawsOf(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const found = await page.evaluate(async () => {
+    const { violations } = await window.axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"] });
+    return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  });
+  const width = await page.evaluate(() => document.documentElement.scrollWidth);
+  return width === page.viewportSize().width ? found : [...found, `It is ${width} pixels wide.`];
+}

@@ -298,25 +298,6 @@ describe("the inbox", () => {
     await button(page, "Send").click();
     await reads(page.locator(".answer"), /Asia\/Tokyo time/);
   });
-
-  it("puts an agent's question to the requester, in the conversation", async () => {
-    const model = scriptedModel([
-      { calls: [{ name: "ask_requester", input: { question: "Which colour?" } }] },
-      ({ messages }) => `You said: ${messages.at(-1).text}`,
-    ]);
-    const desk = await serve({
-      runs: [agent({ name: "clerk", model: "m", questions: true })],
-      models: { m: model },
-    });
-    const page = await desk.open(await desk.as("ann", "requester"), "ask");
-    await page.getByLabel("Your request").fill("A kettle, please.");
-    await button(page, "Send").click();
-    await reads(page.getByRole("article"), "Which colour?");
-    await button(page, "Answer").click();
-    await page.keyboard.type("Black");
-    await button(page.getByRole("article"), "Send").click();
-    await reads(page.locator(".answer"), /You said: .*Black/);
-  });
 });
 
 describe("signing in", () => {

@@ -1,9 +1,8 @@
-import axe from "axe-core";
 import { flow, refuse, router, team, tool } from "convoke";
 import { scriptedModel } from "convoke/testing";
 import { describe, expect, it } from "vitest";
 import { startPeer } from "../support/server.js";
-import { box, button, EVERYTHING, link, PHONE, reads, side, withChromium } from "./pages.js";
+import { box, button, EVERYTHING, flawsOf, link, PHONE, reads, side, withChromium } from "./pages.js";
 import { parcelDesk, payments, riskReview } from "./teams.js";
 
 const { serve } = withChromium();
@@ -175,7 +174,6 @@ describe("the other views", () => {
   ])("pass axe's WCAG AA checks and fit the screen, %s", async (_, options) => {
     const desk = await busyDesk();
     const page = await desk.open(desk.admin, "ask", options);
-    await page.evaluate(axe.source);
     const ready = {
       "ask?to=pay": "form",
       [`ask/${desk.thread}`]: ".prose table",
@@ -190,14 +188,7 @@ describe("the other views", () => {
     for (const [route, selector] of Object.entries(ready)) {
       await page.goto(`${desk.home}#/${route}`);
       await page.locator(selector).first().waitFor();
-      const found = await page.evaluate(async () => {
-        const { violations } = await window.axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"] });
-        return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-      });
-      expect.soft(found, route).toEqual([]);
-      expect
-        .soft(await page.evaluate(() => document.documentElement.scrollWidth), route)
-        .toBe(page.viewportSize().width);
+      expect.soft(await flawsOf(page), route).toEqual([]);
     }
   });
 });

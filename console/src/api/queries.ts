@@ -3,7 +3,10 @@ import { get, isPassing, isRefusal } from "./client.js";
 import type * as Api from "./types.js";
 import { path, type Query } from "./urls.js";
 
-const POLL_MS = 5000;
+export const POLL_MS = 5000;
+/** Someone is waiting for the next message of a conversation. */
+const TALK_MS = 2000;
+const MESSAGES = 30;
 
 export function newQueryClient(): QueryClient {
   const client = new QueryClient({
@@ -40,6 +43,22 @@ function pages<Reply extends Api.Paged>(route: string, query?: Query) {
   });
 }
 
+/** The latest page comes first, and each further page is older. */
+function messages(thread: string) {
+  return infiniteQueryOptions({
+    queryKey: ["messages", thread],
+    queryFn: ({ pageParam, signal }) =>
+      get<Api.MessageList>(
+        path`threads/${thread}/messages`,
+        { latest: "true", before: pageParam, limit: MESSAGES },
+        signal,
+      ),
+    initialPageParam: "",
+    getNextPageParam: ({ previous }) => previous,
+    refetchInterval: TALK_MS,
+  });
+}
+
 export const queries = {
   me: () => ({ ...one<Api.Me>("me"), staleTime: Number.POSITIVE_INFINITY }),
   agents: () => ({ ...one<Api.AgentList>("agents"), staleTime: 10_000 }),
@@ -57,7 +76,8 @@ export const queries = {
     staleTime: Number.POSITIVE_INFINITY,
   }),
   threads: () => pages<Api.ThreadList>("threads"),
-  thread: (id: string) => one<Api.Thread>(path`threads/${id}`),
+  thread: (id: string) => ({ ...one<Api.Thread>(path`threads/${id}`), refetchInterval: POLL_MS }),
+  messages,
   templates: () => one<Api.TemplateList>("templates"),
   records: () => one<Api.RecordList>("records"),
   prompts: (days: number) => one<Api.CostList>("cost", { by: "prompt", days }),

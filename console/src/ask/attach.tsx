@@ -2,6 +2,7 @@ import { Paperclip, X } from "lucide-react";
 import { useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { StartRun } from "../api/types.js";
+import type { Picked } from "../thread/draft.js";
 import { Notice } from "../ui/states.js";
 
 const ACCEPTED = ".txt,.md,.markdown,.json,.csv,.tsv,.xlsx,.docx,.pdf";
@@ -10,11 +11,6 @@ const ENCODED = /\.(csv|tsv|txt)$/i;
 const ENCODINGS = ["GBK", "Big5", "Shift_JIS", "Windows-1252"];
 /** The server's limit for one file. It is checked here too, since a file is read whole before it is sent. */
 const MAX_BYTES = 50 * 1024 * 1024;
-
-export interface Picked {
-  readonly file: File;
-  readonly encoding?: string;
-}
 
 interface Props {
   readonly files: readonly Picked[];

@@ -1,13 +1,18 @@
-import { ArrowUp, Plus } from "lucide-react";
-import { type KeyboardEvent, useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { Plus } from "lucide-react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { isObject } from "../api/json.js";
-import { useMe } from "../api/queries.js";
+import { queries, useMe } from "../api/queries.js";
 import type { AgentView, Json, JsonObject, JsonSchema } from "../api/types.js";
 import { textInputOf } from "../form/fields.js";
 import { SchemaForm } from "../form/schema-form.js";
+import type { Draft } from "../thread/draft.js";
+import { MessageBox } from "../thread/message-box.js";
+import { useMessages } from "../thread/use-messages.js";
 import { Mishap } from "../ui/states.js";
-import { Attach, type Picked } from "./attach.js";
+import { Attach } from "./attach.js";
+import { useOpenQuestion } from "./open-question.js";
 import { useStart } from "./use-start.js";
 
 interface Props {
@@ -16,49 +21,53 @@ interface Props {
   readonly thread?: string;
 }
 
-/** A text box, or a form where the lead's input has more to it than text. */
+/**
+ * A text box, or a form where the lead's input has more to it than text. It stays mounted as a new conversation
+ * becomes a thread, so that someone who goes on typing keeps their place.
+ */
 export function Composer({ leads, preferred, thread }: Props) {
   const { t } = useTranslation();
   const mayAsk = useMe().roles.includes("requester");
-  const [name, setName] = useState(preferred);
-  const [text, setText] = useState("");
-  const [files, setFiles] = useState<readonly Picked[]>([]);
-  // In a conversation, a form would cover the answer that is being read.
-  const [folded, setFolded] = useState(thread !== undefined);
-  const start = useStart(thread, () => {
-    setText("");
-    setFiles([]);
-    setFolded(thread !== undefined);
-  });
+  const { draft, start } = useStart(thread);
+  const { files, outbox, error } = draft.state;
+  const stored = useQuery({ ...queries.thread(thread ?? ""), enabled: thread !== undefined }).data;
+  const { messages } = useMessages(thread);
+  const asker = useOpenQuestion(messages);
+  const [chosen, setChosen] = useState<{ draft: Draft; name?: string; isOpen: boolean }>();
+  const choice = chosen?.draft === draft ? chosen : undefined;
+  const name = choice?.name ?? stored?.name ?? preferred;
   const lead = leads.find((one) => one.name === name) ?? leads[0];
-  if (!lead || !mayAsk) return null;
-  const { schema, takesFiles, blank } = withoutFiles(lead.input);
+  if (!lead || !mayAsk || (thread !== undefined && !stored && draft.thread === undefined)) return null;
+  const setOpen = (isOpen: boolean): void => setChosen({ draft, name: lead.name, isOpen });
+
+  // A reply is text, whatever the lead takes as a request.
+  const isReply = asker === lead.name && !stored?.staff;
+  const { schema, takesFiles, blank } = withoutFiles(isReply ? { type: "string" } : lead.input);
   const asInput = textInputOf(schema);
-  if (folded && !asInput) {
+  // In a conversation, a form would cover the answer that is being read.
+  if (thread !== undefined && !choice?.isOpen && !asInput) {
     return (
-      <button type="button" className="button" onClick={() => setFolded(false)}>
+      <button type="button" className="button" onClick={() => setOpen(true)}>
         <Plus /> {t("ask.another")}
       </button>
     );
   }
 
-  const send = (input: Json): void =>
-    start.mutate({
-      name: lead.name,
-      input: blank && isObject(input) ? { ...input, ...blank } : input,
-      files: takesFiles ? files : [],
+  const isSending = outbox.length > 0;
+  const send = (input: Json, text = ""): void => {
+    const attached = takesFiles ? files : [];
+    // A yes must not be taken for the answer to a confirmation that had not reached the screen.
+    const seen = messages.at(-1)?.seq ?? 0;
+    const whole = blank && isObject(input) ? { ...input, ...blank } : input;
+    draft.send({
+      text,
+      files: attached,
+      async deliver() {
+        await start({ name: lead.name, input: whole, seen }, attached);
+        setOpen(false);
+      },
     });
-  const sendText = (): void => {
-    if (asInput && text.trim() && !start.isPending) send(asInput(text));
   };
-
-  function onKeyDown(event: KeyboardEvent): void {
-    // Enter also picks a word in an input method. Safari marks that with key code 229 only.
-    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229)
-      return;
-    event.preventDefault();
-    sendText();
-  }
 
   return (
     <div className="card composer">
@@ -67,10 +76,7 @@ export function Composer({ leads, preferred, thread }: Props) {
           <select
             aria-label={t("ask.to")}
             value={lead.name}
-            onChange={({ target }) => {
-              setName(target.value);
-              setFolded(false);
-            }}
+            onChange={({ target }) => setChosen({ draft, name: target.value, isOpen: true })}
           >
             {leads.map((one) => (
               <option key={one.name}>{one.name}</option>
@@ -81,35 +87,22 @@ export function Composer({ leads, preferred, thread }: Props) {
         )}
         <small className="clamp">{lead.description}</small>
       </div>
-      <Mishap error={start.error} />
-      {takesFiles && <Attach files={files} onChange={setFiles} />}
+      <Mishap error={error} />
+      {takesFiles && <Attach files={files} onChange={(next) => draft.set({ files: next })} />}
       {asInput ? (
-        <div className="composer-text">
-          <textarea
-            rows={2}
-            data-shortcut="/"
-            aria-label={t("ask.message")}
-            placeholder={t("ask.placeholder")}
-            value={text}
-            onChange={({ target }) => setText(target.value)}
-            onKeyDown={onKeyDown}
-          />
-          <button
-            type="button"
-            className="button primary icon"
-            aria-label={t("common.send")}
-            disabled={start.isPending || !text.trim()}
-            onClick={sendText}
-          >
-            <ArrowUp />
-          </button>
-        </div>
+        <MessageBox
+          draft={draft}
+          label={t("ask.message")}
+          placeholder={t(isReply ? "ask.replyPlaceholder" : thread ? "ask.nextPlaceholder" : "ask.placeholder")}
+          hasFiles={isReply && files.length > 0}
+          onSend={(text) => send(asInput(text), text)}
+        />
       ) : blank && Object.keys(Object(schema?.properties)).length === 0 ? (
         <div className="actions">
           <button
             type="button"
             className="button primary"
-            disabled={start.isPending || files.length === 0}
+            disabled={isSending || files.length === 0}
             onClick={() => send({})}
           >
             {t("common.send")}
@@ -117,17 +110,17 @@ export function Composer({ leads, preferred, thread }: Props) {
         </div>
       ) : (
         <SchemaForm
-          key={lead.name}
+          key={`${thread} ${lead.name}`}
           focused={thread !== undefined}
           label={t("common.request")}
           schema={schema ?? {}}
-          onSubmit={send}
+          onSubmit={(input) => send(input)}
         >
-          <button type="submit" className="button primary" disabled={start.isPending}>
+          <button type="submit" className="button primary" disabled={isSending}>
             {t("common.send")}
           </button>
           {thread && (
-            <button type="button" className="button quiet" onClick={() => setFolded(true)}>
+            <button type="button" className="button quiet" onClick={() => setOpen(false)}>
               {t("common.back")}
             </button>
           )}

@@ -1,59 +1,87 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
+import { Fragment } from "react";
 import { useTranslation } from "react-i18next";
 import { gist } from "../api/json.js";
 import { queries } from "../api/queries.js";
-import type { AgentView } from "../api/types.js";
-import { hasEnded } from "../run/model/live.js";
-import { Loaded, MorePages } from "../ui/states.js";
-import { Composer } from "./composer.js";
+import type { ThreadMessage } from "../api/types.js";
+import { Decide } from "../inbox/decide.js";
+import { useRunAsks } from "../inbox/run-asks.js";
+import { Message } from "../thread/message.js";
+import { useMessages } from "../thread/use-messages.js";
+import { Loaded, MorePages, Notice } from "../ui/states.js";
+import { isAnswered } from "./open-question.js";
 import { Share } from "./share.js";
 import { Turn } from "./turn.js";
 
-/** A browser has six connections to a server. Older turns that are still open follow the polled list. */
+/** A browser has six connections to a server. Older turns that are still open are polled. */
 const MAX_STREAMS = 2;
 
-export function NewConversation({ leads, preferred }: { leads: readonly AgentView[]; preferred?: string }) {
-  const { t } = useTranslation();
-  return (
-    <div className="chat-start">
-      <h1>{t("ask.title")}</h1>
-      <p className="muted">{t("ask.hint")}</p>
-      <Composer leads={leads} preferred={preferred} />
-    </div>
-  );
-}
-
-export function Conversation({ id, leads }: { id: string; leads: readonly AgentView[] }) {
+export function Conversation({ id }: { id: string }) {
   const { t } = useTranslation();
   const thread = useQuery(queries.thread(id));
-  const query = useInfiniteQuery(queries.runs({ thread: id, limit: 10 }));
-  const newestFirst = query.data?.pages.flatMap(({ runs }) => runs) ?? [];
-  const streamed = newestFirst.filter((run) => !hasEnded(run)).slice(0, MAX_STREAMS);
+  const { query, messages } = useMessages(id);
   return (
     <Loaded query={thread}>
-      {(loaded) => (
+      {({ staff, ...loaded }) => (
         <>
           <div className="chat-head spread">
             <h1 className="clip">{gist(loaded.title) || t("ask.untitled")}</h1>
             <Share thread={loaded} />
           </div>
-          <div className="chat-scroll">
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: The keyboard must be able to scroll it. */}
+          <div className="chat-scroll" role="log" aria-label={t("thread.messages")} tabIndex={0}>
             <div className="chat-turns">
               <MorePages query={query} />
-              <Loaded query={query}>
-                {() =>
-                  newestFirst
-                    .toReversed()
-                    .map((run) => <Turn key={run.id} summary={run} streams={streamed.includes(run)} />)
-                }
-              </Loaded>
+              <Loaded query={query}>{() => <Messages messages={messages} />}</Loaded>
+              {staff && (
+                <Notice tone="info">
+                  {staff.by ? t("thread.withStaff", { by: staff.by }) : t("thread.staffWanted")}
+                </Notice>
+              )}
             </div>
-          </div>
-          <div className="chat-foot">
-            <Composer leads={leads} preferred={loaded.name} thread={id} />
           </div>
         </>
       )}
     </Loaded>
   );
+}
+
+/** The work on a request stands at its latest message, so a late result comes at the end like any other. */
+function Messages({ messages }: { messages: readonly ThreadMessage[] }) {
+  const { t } = useTranslation();
+  const latest = new Map(messages.flatMap((message) => (message.run ? [[message.run, message]] : [])));
+  const streamed = messages.filter((one) => latest.get(one.run ?? "") === one).slice(-MAX_STREAMS);
+  const inThread = new Set(messages.flatMap(({ ask }) => ask ?? []));
+  // One flat list, in which a turn keeps its key as it moves down, and with that its stream and its open forms.
+  return messages.flatMap((message, index) => {
+    const { seq, from, run, ask } = message;
+    const request = messages.find((one) => one.run === run && one.from === "requester");
+    const isTurn = run !== undefined && latest.get(run) === message;
+    const isResult = from === "system" && !ask;
+    const isLate = from === "system" && request && messages[index - 1]?.run !== run;
+    const isOpen = from === "system" && ask && !isAnswered(messages, message);
+    return [
+      <Fragment key={seq}>
+        {isLate && <small className="in-reply clip">{t("thread.about")} {gist(request.text)}</small>}
+        {/* The turn shows its result, with the writes and sources that go with it. */}
+        {!(isTurn && isResult) && <Message message={message}>{isOpen && <Confirm message={message} />}</Message>}
+      </Fragment>,
+      isTurn && (
+        <Turn
+          key={`run ${run}`}
+          id={run}
+          seq={seq}
+          requester={request?.by}
+          streams={streamed.includes(message)}
+          inThread={inThread}
+        />
+      ),
+    ];
+  });
+}
+
+/** Yes and No, while the message is a confirmation that this person can give. */
+function Confirm({ message: { run = "", ask: id } }: { message: ThreadMessage }) {
+  const ask = useRunAsks(run, true).asks.find((one) => one.id === id);
+  return ask?.kind === "confirm" && <Decide ask={ask} />;
 }

@@ -8,7 +8,8 @@ import { queries } from "../api/queries.js";
 import { href, type Route } from "../shell/route.js";
 import { Empty, Loaded, MorePages } from "../ui/states.js";
 import { When } from "../ui/time.js";
-import { Conversation, NewConversation } from "./conversation.js";
+import { Composer } from "./composer.js";
+import { Conversation } from "./conversation.js";
 
 export default function AskPage({ id, params }: Route) {
   const { t } = useTranslation();
@@ -17,14 +18,27 @@ export default function AskPage({ id, params }: Route) {
   return (
     <div className="ask">
       <Threads key={id} current={id} />
-      <div className="chat">
+      <div className="chat" data-new={id ? undefined : ""}>
         <Loaded query={query}>
-          {() => {
-            if (id) return <Conversation key={id} id={id} leads={leads} />;
-            if (leads.length === 0)
-              return <Empty icon={Bot} title={t("ask.nobody")} hint={t("ask.nobodyHint")} />;
-            return <NewConversation key={params.to} leads={leads} preferred={params.to} />;
-          }}
+          {() =>
+            !id && leads.length === 0 ? (
+              <Empty icon={Bot} title={t("ask.nobody")} hint={t("ask.nobodyHint")} />
+            ) : (
+              <>
+                {id ? (
+                  <Conversation key={id} id={id} />
+                ) : (
+                  <div className="chat-start">
+                    <h1>{t("ask.title")}</h1>
+                    <p className="muted">{t("ask.hint")}</p>
+                  </div>
+                )}
+                <div className="chat-foot">
+                  <Composer leads={leads} preferred={params.to} thread={id} />
+                </div>
+              </>
+            )
+          }
         </Loaded>
       </div>
     </div>

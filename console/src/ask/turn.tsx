@@ -1,58 +1,61 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
-import { useEffect, useMemo } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
-import { proseOf } from "../api/json.js";
-import type { RunSummary } from "../api/types.js";
 import { RunAsks } from "../inbox/run-asks.js";
 import { RunActions } from "../run/actions.js";
 import { Answer } from "../run/answer.js";
 import type { LiveRun } from "../run/model/live.js";
 import { countDone, stepsOf } from "../run/model/steps.js";
 import { type Tree, treeOf, workOf } from "../run/model/tree.js";
-import { useRun } from "../run/model/use-run.js";
+import { refreshRun, useRun } from "../run/model/use-run.js";
 import { StepList } from "../run/step-list.js";
 import { RunId } from "../run/task-link.js";
 import { href } from "../shell/route.js";
 import { Loaded, Notice } from "../ui/states.js";
-import { Status } from "../ui/status.js";
-import { When } from "../ui/time.js";
-import { Value } from "../ui/value.js";
+import { RunStanding } from "../ui/status.js";
 
-/** One request, the work on it, and its answer. */
-export function Turn({ summary, streams }: { summary: RunSummary; streams: boolean }) {
+interface Props {
+  readonly id: string;
+  /** The number of its latest message. */
+  readonly seq: number;
+  readonly requester?: string;
+  readonly streams: boolean;
+  /** The asks that are shown as messages. */
+  readonly inThread: ReadonlySet<string>;
+}
+
+/** The work on one request, and its answer. */
+export function Turn({ id, seq, streams, ...rest }: Props) {
   const { t } = useTranslation();
-  const { query, connected } = useRun(summary.id, { streams });
-  const { refetch } = query;
-  const behind = !streams && query.data !== undefined && query.data.status !== summary.status;
+  const client = useQueryClient();
+  const { query, connected } = useRun(id, { streams });
+  const seen = useRef(seq);
+  // A new message means that the run has moved, which a turn with no stream would learn only later.
   useEffect(() => {
-    if (behind) refetch();
-  }, [behind, refetch]);
+    if (seen.current !== seq) refreshRun(client, id);
+    seen.current = seq;
+  }, [client, id, seq]);
   return (
-    <RunId value={summary.id}>
-      <Loaded query={query}>{(run) => <Exchange run={run} requester={summary.requester} />}</Loaded>
+    <RunId value={id}>
+      <Loaded query={query}>{(run) => <Work run={run} {...rest} />}</Loaded>
       {!connected && <Notice tone="warn">{t("run.reconnecting")}</Notice>}
     </RunId>
   );
 }
 
-function Exchange({ run, requester }: { run: LiveRun; requester?: string }) {
+function Work({ run, requester, inThread }: { run: LiveRun } & Pick<Props, "requester" | "inThread">) {
   const { t } = useTranslation();
-  const { tasks, plans } = run;
+  const { tasks, plans, status, stopped } = run;
   const tree = useMemo(() => treeOf({ tasks, plans }), [tasks, plans]);
+  // Such a turn has made no write, and its message is answered by the next turn or by staff.
+  if (stopped && stopped.why !== "withdrawn") return null;
   return (
     <div className="turn">
-      <div className="turn-request">
-        <div className="bubble">
-          <Value value={proseOf(run.input) ?? run.input} />
-        </div>
-        <small>
-          {requester} · <When at={run.startedAt} />
-        </small>
-      </div>
       <div className="spread">
         <div className="actions">
           <strong>{run.name}</strong>
-          <Status status={run.status} />
+          <RunStanding run={run} />
         </div>
         <div className="actions">
           <RunActions run={run} requester={requester} />
@@ -61,8 +64,8 @@ function Exchange({ run, requester }: { run: LiveRun; requester?: string }) {
           </a>
         </div>
       </div>
-      <Progress tree={tree} open={run.status !== "done"} />
-      <RunAsks run={run} />
+      <Progress tree={tree} open={status !== "done" && !stopped} />
+      <RunAsks run={run} only={({ id }) => !inThread.has(id)} />
       <Answer run={run} tree={tree} />
     </div>
   );

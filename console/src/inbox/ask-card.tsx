@@ -4,6 +4,8 @@ import { tryJson } from "../../../src/core/outside-json.js";
 import { gist } from "../api/json.js";
 import type { InboxAsk } from "../api/types.js";
 import { href } from "../shell/route.js";
+import { ThreadLink } from "../thread/thread-link.js";
+import { Transcript } from "../thread/transcript.js";
 import { Fact, Facts, Section } from "../ui/facts.js";
 import { When } from "../ui/time.js";
 import { Text, Value, ValueSection } from "../ui/value.js";
@@ -19,17 +21,18 @@ interface Props {
 
 export function AskCard({ ask, brief, onDecided }: Props) {
   const { t } = useTranslation();
-  const { kind, subject, message, input, context, to, escalateTo, expiresAt } = ask;
+  const { kind, saidSince, input, context, to, escalateTo, expiresAt } = ask;
   const title = t(`asks.${kind}.title`);
-  // An escalation's input only repeats its message.
-  const shown = kind === "escalation" || (brief && ask.barred) ? undefined : input;
+  const [heading, message] = wordsOf(ask);
+  // The input of these only repeats their message.
+  const shown = kind === "escalation" || kind === "confirm" || (brief && ask.barred) ? undefined : input;
   return (
     <article className="ask-card" data-brief={brief || undefined} aria-label={title}>
       <div>
         <span className="chip" data-tone="warn">
           {title}
         </span>
-        <h2>{subject}</h2>
+        <h2>{heading}</h2>
         <Text text={message} />
       </div>
       <Rejections ask={ask} />
@@ -38,7 +41,7 @@ export function AskCard({ ask, brief, onDecided }: Props) {
         <>
           <Section
             title={t("inbox.why")}
-            aside={<a href={href("runs", ask.run, { task: ask.path })}>{t("common.openRun")}</a>}
+            aside={<span className="actions">{ask.thread && <ThreadLink id={ask.thread} />}<a href={href("runs", ask.run, { task: ask.path })}>{t("common.openRun")}</a></span>}
           >
             <Request text={context.request} />
           </Section>
@@ -56,9 +59,20 @@ export function AskCard({ ask, brief, onDecided }: Props) {
           </Facts>
         </>
       )}
+      {saidSince && !(brief && ask.barred) && (
+        <Section title={t("inbox.saidSince")}>
+          <Transcript label={t("inbox.saidSince")} messages={saidSince} />
+        </Section>
+      )}
       <Decide ask={ask} onDecided={onDecided} />
     </article>
   );
+}
+
+/** An approval opens with a short question that names its tool. That is its heading, so the name stands once. */
+function wordsOf({ kind, subject, message }: InboxAsk): [heading: string, body: string] {
+  const [, question, rest = ""] = /^([^?？\n]{1,80}[?？])\s*(.*)$/s.exec(message) ?? [];
+  return kind === "approval" && question?.includes(subject) ? [question, rest] : [subject, message];
 }
 
 /** The request comes as text, which is JSON unless it was text to begin with or has been cut short. */

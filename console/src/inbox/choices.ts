@@ -14,6 +14,8 @@ const MOVES: Readonly<Record<Ask["kind"], readonly Move[]>> = {
   doubt: ["approve", "answer", "reject"],
   routing: ["answer", "reject"],
   deadlock: ["answer", "reject"],
+  confirm: ["approve", "reject"],
+  takeover: [],
 };
 
 export function movesOf({ kind, schema }: Ask): Move[] {

@@ -41,6 +41,8 @@ export function Decide({ ask, onDecided }: { ask: InboxAsk; onDecided?: (verb: V
     // By the second click of a double click, the next ask may have moved under the pointer.
     if (clicks > 1) return;
     if (move === "approve") decide.mutate({ verb: move, body: {} });
+    // Nobody owes a reason for a no. The word becomes their message in the thread.
+    else if (ask.kind === "confirm") decide.mutate({ verb: "reject", body: { reason: t("thread.no") } });
     else setForm(move);
   }
 

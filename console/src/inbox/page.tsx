@@ -5,7 +5,7 @@ import { useTranslation } from "react-i18next";
 import { isRefusal } from "../api/client.js";
 import { gist } from "../api/json.js";
 import { queries } from "../api/queries.js";
-import type { InboxAsk } from "../api/types.js";
+import type { InboxAsk, Thread } from "../api/types.js";
 import { href, navigate, type Route } from "../shell/route.js";
 import { Choice } from "../ui/choice.js";
 import { PageHead } from "../ui/facts.js";
@@ -13,25 +13,34 @@ import { Empty, Loaded, MorePages, Notice } from "../ui/states.js";
 import { When } from "../ui/time.js";
 import { AskCard } from "./ask-card.js";
 import type { Verb } from "./decide.js";
+import { Takeover } from "./takeover.js";
 
-export default function InboxPage({ id, params: { all } }: Route) {
+/** What the person has just done, and to what. */
+interface Done {
+  readonly verb: Verb | "handBack";
+  readonly subject: string;
+  readonly run?: string;
+}
+
+export default function InboxPage({ id, params: { all, thread } }: Route) {
   const { t } = useTranslation();
   const query = useInfiniteQuery(queries.asks(all ? {} : { mine: "true" }));
   const asks = query.data?.pages.flatMap((page) => page.asks) ?? [];
-  const [decided, setDecided] = useState<{ ask: InboxAsk; verb: Verb }>();
+  const [decided, setDecided] = useState<Done>();
+  const open = id ?? thread;
   const list = href("inbox", undefined, { all });
   useEffect(() => {
-    if (id) setDecided(undefined);
-  }, [id]);
+    if (open) setDecided(undefined);
+  }, [open]);
 
   // The next ask is never opened by itself: a second click would approve what nobody has read.
-  function afterDecision(ask: InboxAsk, verb: Verb): void {
-    setDecided({ ask, verb });
+  function afterDecision(done: Done): void {
+    setDecided(done);
     navigate(list);
   }
 
   return (
-    <div className="page split-page" data-open={id ? "" : undefined}>
+    <div className="page split-page" data-open={open ? "" : undefined}>
       <PageHead title={t("nav.inbox")} hint={t("inbox.hint")}>
         <Choice
           label={t("inbox.whose")}
@@ -45,13 +54,13 @@ export default function InboxPage({ id, params: { all } }: Route) {
       </PageHead>
       {decided && (
         <Notice tone="good">
-          {t(`inbox.decided.${decided.verb}`, { subject: decided.ask.subject })}{" "}
-          <a href={href("runs", decided.ask.run)}>{t("common.openRun")}</a>
+          {t(`inbox.decided.${decided.verb}`, { subject: decided.subject })}{" "}
+          {decided.run && <a href={href("runs", decided.run)}>{t("common.openRun")}</a>}
         </Notice>
       )}
       <Loaded query={query}>
         {() =>
-          asks.length === 0 && !id ? (
+          asks.length === 0 && !open ? (
             <Empty icon={CheckCheck} title={t("inbox.empty")} hint={t("inbox.emptyHint")} />
           ) : (
             <div className="split">
@@ -67,6 +76,8 @@ export default function InboxPage({ id, params: { all } }: Route) {
                 </a>
                 {id ? (
                   <Detail key={id} id={id} onDecided={afterDecision} />
+                ) : thread ? (
+                  <Takeover key={thread} id={thread} onHandedBack={(one) => afterDecision(handedBack(one))} />
                 ) : (
                   <Empty icon={Inbox} title={t("inbox.pick")} hint={t("inbox.pickHint")} />
                 )}
@@ -81,6 +92,7 @@ export default function InboxPage({ id, params: { all } }: Route) {
 
 function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean }) {
   const { t } = useTranslation();
+  const latest = ask.saidSince?.findLast(({ from }) => from === "requester");
   return (
     <a href={to} data-item aria-current={current || undefined}>
       <span className="spread">
@@ -98,11 +110,16 @@ function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean
         </span>
       )}
       <span className="clamp muted">{gist(ask.context.request)}</span>
+      {latest && <small className="clip">{t("inbox.latest")} {gist(latest.text)}</small>}
     </a>
   );
 }
 
-function Detail({ id, onDecided }: { id: string; onDecided: (ask: InboxAsk, verb: Verb) => void }) {
+function handedBack({ name = "" }: Thread): Done {
+  return { verb: "handBack", subject: name };
+}
+
+function Detail({ id, onDecided }: { id: string; onDecided: (done: Done) => void }) {
   const { t } = useTranslation();
   // Polled, so that it closes when a colleague decides it.
   const query = useQuery({
@@ -110,9 +127,17 @@ function Detail({ id, onDecided }: { id: string; onDecided: (ask: InboxAsk, verb
     refetchInterval: ({ state }) => !isRefusal(state.error, 404, 409) && 5000,
     gcTime: 0,
   });
+  // The entry of a conversation is gone once a colleague has handed it back. The conversation stays open here.
+  if (query.data?.kind === "takeover") {
+    const { thread = "", message } = query.data;
+    const note = query.error ? undefined : message;
+    return <Takeover id={thread} note={note} onHandedBack={(one) => onDecided(handedBack(one))} />;
+  }
   if (isRefusal(query.error, 409))
     return <Empty icon={CheckCheck} title={t("inbox.closed")} hint={query.error?.message ?? ""} />;
   return (
-    <Loaded query={query}>{(ask) => <AskCard ask={ask} onDecided={(verb) => onDecided(ask, verb)} />}</Loaded>
+    <Loaded query={query}>
+      {(ask) => <AskCard ask={ask} onDecided={(verb) => onDecided({ verb, subject: ask.subject, run: ask.run })} />}
+    </Loaded>
   );
 }

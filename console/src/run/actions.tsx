@@ -12,11 +12,11 @@ import { hasEnded } from "./model/live.js";
 import { refreshRun } from "./model/use-run.js";
 
 interface Props {
-  readonly run: Pick<Trace, "id" | "status" | "error">;
+  readonly run: Pick<Trace, "id" | "status" | "error" | "stopped">;
   readonly requester?: string;
 }
 
-export function RunActions({ run: { id, status, error }, requester }: Props) {
+export function RunActions({ run: { id, status, error, stopped }, requester }: Props) {
   const { t } = useTranslation();
   const { user, roles } = useMe();
   const client = useQueryClient();
@@ -35,7 +35,7 @@ export function RunActions({ run: { id, status, error }, requester }: Props) {
     : status === "failed" && error?.code !== "rejected";
   return (
     <>
-      {mayRetry && (
+      {mayRetry && !stopped && (
         <button type="button" className="button" disabled={act.isPending} onClick={() => act.mutate("retry")}>
           <RotateCw /> {t("run.retry")}
         </button>

@@ -11,6 +11,7 @@ import { Caveats } from "./caveats.js";
 import { GiveFeedback } from "./feedback.js";
 import type { LiveRun } from "./model/live.js";
 import { answeringCall, type Tree } from "./model/tree.js";
+import { Stopped } from "./stopped.js";
 import { TaskLink } from "./task-link.js";
 
 function Result({ value }: { value: Json }) {
@@ -23,7 +24,7 @@ export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
   const { t } = useTranslation();
   const { dateTime } = useFormats();
   const isViewer = useIsViewer();
-  const { id, status, output, error, waits } = run;
+  const { id, status, output, error, waits, stopped } = run;
   const call = answeringCall(tree, tree.root);
   const streamed = call && (call.partialText ?? run.texts.get(call.path)?.text);
   // The server stores feedback on an answer against the task that produced it. Only a viewer rates any other.
@@ -33,8 +34,9 @@ export function Answer({ run, tree }: { run: LiveRun; tree: Tree }) {
     <div className="stack answer" aria-live="polite" aria-busy={status === "running"}>
       {output !== undefined ? <Result value={output} /> : streamed && <Prose text={streamed} />}
       {status === "running" && !streamed && <p className="working">{t("run.working")}</p>}
-      {status === "cancelled" && <p className="muted">{t("run.cancelled")}</p>}
-      {error && status !== "cancelled" && (
+      {stopped && <Stopped stopped={stopped} />}
+      {status === "cancelled" && !stopped && <p className="muted">{t("run.cancelled")}</p>}
+      {error && status !== "cancelled" && !(stopped && error.code === "withdrawn") && (
         <Notice tone="bad">
           <Text text={error.message} /> {isViewer && error.path && <TaskLink path={error.path} />}
         </Notice>

@@ -5,8 +5,9 @@ import { queries } from "../api/queries.js";
 import type { Trace } from "../api/types.js";
 import { useFormats } from "../i18n/format.js";
 import { href } from "../shell/route.js";
+import { ThreadLink } from "../thread/thread-link.js";
 import { Fact, Facts } from "../ui/facts.js";
-import { Status } from "../ui/status.js";
+import { RunStanding } from "../ui/status.js";
 import { When } from "../ui/time.js";
 import { UsageFacts } from "../ui/usage.js";
 import { RunActions } from "./actions.js";
@@ -29,15 +30,11 @@ export function RunHead({ run, live }: { run: Trace; live: Trace }) {
         <div className="run-title">
           <h1 className="clip">{run.name}</h1>
           <span role="status">
-            <Status status={run.status} />
+            <RunStanding run={run} />
           </span>
         </div>
         <div className="actions">
-          {thread && (
-            <a className="button quiet" href={href("ask", thread)}>
-              {t("run.openThread")}
-            </a>
-          )}
+          {thread && <ThreadLink id={thread} className="button quiet" />}
           <RunActions run={live} requester={requester} />
         </div>
       </div>

@@ -9,7 +9,7 @@ import { setParams } from "../shell/route.js";
 /** Each position costs the server a replay, so a drag asks only where it rests. */
 const REST_MS = 80;
 
-const TELLING = /^(ask\.|task\.(done|failed|skipped|cancelled)|attempt\.failed|model\.)/;
+const TELLING = /^(ask\.|task\.(done|failed|skipped|cancelled)|attempt\.(failed|held)|turn\.|model\.)/;
 
 interface Props {
   readonly commits: RunHistory["commits"];

@@ -5,5 +5,8 @@ import type { Step } from "./model/steps.js";
 export function noteOf({ task, description, status }: Step, t: TFunction): string {
   // A task with no summary of its own has the start of its output there.
   const summary = task?.summary && !/^([[{]|null$)/.test(task.summary) ? task.summary : undefined;
-  return task?.error?.message ?? summary ?? description ?? t(`status.${status}`);
+  // What these return is meant for the model.
+  const builtins: Record<string, string | undefined> = t("builtin", { returnObjects: true });
+  const builtin = task?.kind === "builtin" ? builtins[task.name] : undefined;
+  return task?.error?.message ?? builtin ?? summary ?? description ?? t(`status.${status}`);
 }

@@ -10,7 +10,7 @@ import {
   OctagonAlert,
 } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import type { RunStatus, TaskStatus } from "../api/types.js";
+import type { RunStatus, TaskStatus, Trace } from "../api/types.js";
 
 /** A planned task has not begun, and so is not in the trace yet. */
 export type Standing = RunStatus | TaskStatus | "planned";
@@ -34,13 +34,20 @@ export function StatusIcon({ status }: { status: Standing }) {
   return <Icon className="status-icon" data-status={status} role="img" aria-label={t(`status.${status}`)} />;
 }
 
-export function Status({ status }: { status: Standing }) {
+/** A turn that was stopped has ended as cancelled or failed, which would read as if something had gone wrong. */
+export function RunStanding({ run: { status, stopped } }: { run: Pick<Trace, "status" | "stopped"> }) {
+  const { t } = useTranslation();
+  if (!stopped || (status !== "cancelled" && status !== "failed")) return <Status status={status} />;
+  return <Status status="cancelled" label={t(`stopped.${stopped.why}.title`)} />;
+}
+
+export function Status({ status, label }: { status: Standing; label?: string }) {
   const { t } = useTranslation();
   const Icon = ICONS[status];
   return (
     <span className="status" data-status={status}>
       <Icon className="status-icon" data-status={status} />
-      {t(`status.${status}`)}
+      {label ?? t(`status.${status}`)}
     </span>
   );
 }

@@ -2,6 +2,7 @@ import { type QueryClient, queryOptions, useQuery, useQueryClient } from "@tanst
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { get } from "../../api/client.js";
 import { follow } from "../../api/events.js";
+import { POLL_MS } from "../../api/queries.js";
 import type { Trace, Update } from "../../api/types.js";
 import { path } from "../../api/urls.js";
 import { absorb, hasEnded, type LiveRun } from "./live.js";
@@ -24,14 +25,17 @@ function liveRun(id: string) {
 
 /** Fetches again all that a change to this run may have touched. */
 export async function refreshRun(client: QueryClient, id: string): Promise<void> {
-  const keys = [["live", id], [path`runs/${id}/history`], ["asks"], ["runs"]];
+  const keys = [["live", id], [path`runs/${id}/history`], ["asks"], ["runs"], ["messages"]];
   await Promise.all(keys.map((queryKey) => client.invalidateQueries({ queryKey })));
 }
 
-/** A run that keeps itself up to date: one trace, then the stream of what happened after it. */
+/** A run that keeps itself up to date: one trace, then the stream of what happened after it. Without `streams`, it polls. */
 export function useRun(id: string, { streams = true } = {}) {
   const client = useQueryClient();
-  const query = useQuery(liveRun(id));
+  const query = useQuery({
+    ...liveRun(id),
+    refetchInterval: ({ state }) => !streams && state.data !== undefined && !hasEnded(state.data) && POLL_MS,
+  });
   const [connected, setConnected] = useState(true);
   // A browser allows six connections to a server, over all its tabs. Those out of sight give theirs up.
   const visible = useSyncExternalStore(onVisibility, () => !document.hidden);
