@@ -90,7 +90,10 @@ describe("a conversation", () => {
     const viewer = await desk.open(await desk.as("vi", "viewer"), run.slice(2));
     await reads(side(viewer), /A later message withdrew[\s\S]*She has changed her mind\./);
     await isSound(viewer);
-    await viewer.getByRole("application").getByRole("button", { name: /refund/ }).click();
+    await viewer
+      .getByRole("application")
+      .getByRole("button", { name: /refund/ })
+      .click();
     await reads(side(viewer), "Withdrawn by ann");
     await viewer.goto(desk.home + run);
     await link(viewer, "Open the later turn").click();
@@ -186,8 +189,15 @@ describe("a conversation", () => {
 
 describe("staff", () => {
   it("take over a conversation that an agent hands them, write in it, and hand it back", async () => {
-    const steps = [call("hand_over", { reason: "She wants a person." }), "Someone will come.", "Welcome back."];
-    const { ann, inbox, model } = await deskWith(steps, { agent: { handOver: { to: "managers" } }, page: PHONE });
+    const steps = [
+      call("hand_over", { reason: "She wants a person." }),
+      "Someone will come.",
+      "Welcome back.",
+    ];
+    const { ann, inbox, model } = await deskWith(steps, {
+      agent: { handOver: { to: "managers" } },
+      page: PHONE,
+    });
     await write(ann, "Get me a person.");
     await reads(log(ann), /Someone will come\.[\s\S]*Our staff have been asked/);
     await write(ann, "Hello?");
@@ -199,7 +209,10 @@ describe("staff", () => {
     await button(max, "Take over").dblclick();
     await write(max, `Max here. ${MARKUP}`);
     await reads(log(ann), `Max here. ${MARKUP}`);
-    await reads(log(ann), /Hello\?\s+ann · [^\n]+\s+Max here[\s\S]*max \(staff\)[\s\S]*max from our staff has/);
+    await reads(
+      log(ann),
+      /Hello\?\s+ann · [^\n]+\s+Max here[\s\S]*max \(staff\)[\s\S]*max from our staff has/,
+    );
     await write(ann, "Thank you, Max.");
     await reads(log(max), "Thank you, Max.");
     await isSound(ann);

@@ -93,7 +93,9 @@ export function Composer({ leads, preferred, thread }: Props) {
         <MessageBox
           draft={draft}
           label={t("ask.message")}
-          placeholder={t(isReply ? "ask.replyPlaceholder" : thread ? "ask.nextPlaceholder" : "ask.placeholder")}
+          placeholder={t(
+            isReply ? "ask.replyPlaceholder" : thread ? "ask.nextPlaceholder" : "ask.placeholder",
+          )}
           hasFiles={isReply && files.length > 0}
           onSend={(text) => send(asInput(text), text)}
         />

@@ -62,9 +62,15 @@ function Messages({ messages }: { messages: readonly ThreadMessage[] }) {
     const isOpen = from === "system" && ask && !isAnswered(messages, message);
     return [
       <Fragment key={seq}>
-        {isLate && <small className="in-reply clip">{t("thread.about")} {gist(request.text)}</small>}
+        {isLate && (
+          <small className="in-reply clip">
+            {t("thread.about")} {gist(request.text)}
+          </small>
+        )}
         {/* The turn shows its result, with the writes and sources that go with it. */}
-        {!(isTurn && isResult) && <Message message={message}>{isOpen && <Confirm message={message} />}</Message>}
+        {!(isTurn && isResult) && (
+          <Message message={message}>{isOpen && <Confirm message={message} />}</Message>
+        )}
       </Fragment>,
       isTurn && (
         <Turn

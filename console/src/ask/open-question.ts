@@ -1,6 +1,6 @@
-import { useRunAsks } from "../inbox/run-asks.js";
 import { useMe } from "../api/queries.js";
 import type { ThreadMessage } from "../api/types.js";
+import { useRunAsks } from "../inbox/run-asks.js";
 
 /** The lead whose open question the person's next message would answer. After staff have written, it answers them. */
 export function useOpenQuestion(messages: readonly ThreadMessage[]): string | undefined {

@@ -79,7 +79,13 @@ export const vocabularyZh: typeof vocabularyEn = {
     withdrawn: "{{by}} 已撤回",
     expired: "超时无人处理",
   },
-  unsigned: { approved: "已批准", rejected: "已驳回", answered: "已答复", withdrawn: "已撤回", expired: "超时无人处理" },
+  unsigned: {
+    approved: "已批准",
+    rejected: "已驳回",
+    answered: "已答复",
+    withdrawn: "已撤回",
+    expired: "超时无人处理",
+  },
   asks: {
     approval: { title: "待审批" },
     "plan-review": { title: "计划待审核", approve: "执行此计划" },

@@ -41,7 +41,12 @@ export function AskCard({ ask, brief, onDecided }: Props) {
         <>
           <Section
             title={t("inbox.why")}
-            aside={<span className="actions">{ask.thread && <ThreadLink id={ask.thread} />}<a href={href("runs", ask.run, { task: ask.path })}>{t("common.openRun")}</a></span>}
+            aside={
+              <span className="actions">
+                {ask.thread && <ThreadLink id={ask.thread} />}
+                <a href={href("runs", ask.run, { task: ask.path })}>{t("common.openRun")}</a>
+              </span>
+            }
           >
             <Request text={context.request} />
           </Section>

@@ -110,7 +110,11 @@ function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean
         </span>
       )}
       <span className="clamp muted">{gist(ask.context.request)}</span>
-      {latest && <small className="clip">{t("inbox.latest")} {gist(latest.text)}</small>}
+      {latest && (
+        <small className="clip">
+          {t("inbox.latest")} {gist(latest.text)}
+        </small>
+      )}
     </a>
   );
 }
@@ -137,7 +141,9 @@ function Detail({ id, onDecided }: { id: string; onDecided: (done: Done) => void
     return <Empty icon={CheckCheck} title={t("inbox.closed")} hint={query.error?.message ?? ""} />;
   return (
     <Loaded query={query}>
-      {(ask) => <AskCard ask={ask} onDecided={(verb) => onDecided({ verb, subject: ask.subject, run: ask.run })} />}
+      {(ask) => (
+        <AskCard ask={ask} onDecided={(verb) => onDecided({ verb, subject: ask.subject, run: ask.run })} />
+      )}
     </Loaded>
   );
 }

@@ -53,7 +53,11 @@ export function Takeover({ id, note, onHandedBack }: Props) {
   );
 }
 
-function StaffActions({ id: thread, staff, onHandedBack }: Pick<Thread, "id" | "staff"> & { onHandedBack(): void }) {
+function StaffActions({
+  id: thread,
+  staff,
+  onHandedBack,
+}: Pick<Thread, "id" | "staff"> & { onHandedBack(): void }) {
   const { t } = useTranslation();
   const client = useQueryClient();
   const isMine = useMe().user === staff?.by;
@@ -99,15 +103,17 @@ function StaffActions({ id: thread, staff, onHandedBack }: Pick<Thread, "id" | "
             {t("thread.takeOver")}
           </button>
         )}
-        {staff && <button
-          type="button"
-          className="button"
-          disabled={busy}
-          // By the second click of a double click on "Take over", this button has moved under the pointer.
-          onClick={({ detail }) => detail < 2 && act.mutate("hand-back")}
-        >
-          {t("thread.handBack")}
-        </button>}
+        {staff && (
+          <button
+            type="button"
+            className="button"
+            disabled={busy}
+            // By the second click of a double click on "Take over", this button has moved under the pointer.
+            onClick={({ detail }) => detail < 2 && act.mutate("hand-back")}
+          >
+            {t("thread.handBack")}
+          </button>
+        )}
       </div>
     </div>
   );

@@ -52,7 +52,11 @@ export function About({ tree, task }: SectionProps) {
 }
 
 export function OpenAsks({ run, task }: SectionProps) {
-  return task.status === "waiting" && <RunAsks run={run} only={({ path }) => `${path}/`.startsWith(`${task.path}/`)} />;
+  return (
+    task.status === "waiting" && (
+      <RunAsks run={run} only={({ path }) => `${path}/`.startsWith(`${task.path}/`)} />
+    )
+  );
 }
 
 export function Decisions({ task }: SectionProps) {
