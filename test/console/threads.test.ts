@@ -79,8 +79,7 @@ describe("a conversation", () => {
     await button(max, "Approve").waitFor();
     await isSound(max);
     await write(ann, "Never mind.");
-    await reads(log(ann), /Withdrawn[\s\S]*Never mind\.[\s\S]*Withdraws earlier work|It is off\./);
-    await reads(log(ann), /Withdrawn[\s\S]*It is off\./);
+    await reads(log(ann), /Withdrawn[\s\S]*Never mind\.[\s\S]*It is off\./);
     expect(await log(ann).innerText()).not.toMatch(/cancelled|Waiting/i);
     await isSound(ann);
     await reads(max.getByRole("main"), /has withdrawn[\s\S]*She has changed her mind\./);
@@ -119,7 +118,7 @@ describe("a conversation", () => {
   });
 
   it("takes a reply with a file as the answer to a question, even where requests are forms", async () => {
-    const steps = [call("ask_requester", { question: "Which colour?" }), "Noted."];
+    const steps = [call("ask_requester", { question: "Which colour?" }), reply("Noted.")];
     const input = z.object({ item: z.string(), count: z.number() });
     const { ann, user, model } = await deskWith(steps, { agent: { questions: true, input } });
     await ann.getByLabel("item").fill("Kettle");
@@ -139,7 +138,7 @@ describe("a conversation", () => {
     const [slow, network] = [gate(), gate()];
     const { ann } = await deskWith(async ({ prompt }) => {
       if (!prompt.includes("It leaks.")) await slow.passed;
-      return "Sorry about the kettle.";
+      return reply("Sorry about the kettle.");
     });
     await ann.route("**/v1/runs", (route) => network.passed.then(() => route.continue()), { times: 1 });
     await write(ann, "About my kettle.");
@@ -176,12 +175,13 @@ describe("a conversation", () => {
   it("opens at its latest messages, and loads the earlier ones", async () => {
     const { desk, user, ann } = await deskWith([]);
     const { id } = (await user.post("/v1/threads", {})).body;
-    for (let n = 1; n <= 35; n++) await desk.app.thread(id).post(`Note ${n}.`, { by: "max" });
+    const thread = desk.app.thread(id, { tenant: "acme" });
+    for (let n = 1; n <= 35; n++) await thread.post(`Note ${n}.`, { by: "max" });
     await ann.goto(`${desk.home}#/ask/${id}`);
     await reads(log(ann), /^Load more\s+Note 6\.[\s\S]*Note 35\./);
     await button(log(ann), "Load more").click();
     await reads(log(ann), /^Note 1\./);
-    await desk.app.thread(id).post("Note 36.", { by: "max" });
+    await thread.post("Note 36.", { by: "max" });
     await reads(log(ann), "Note 36.");
     expect(await ann.locator(".message").count()).toBe(36);
   });
@@ -191,8 +191,8 @@ describe("staff", () => {
   it("take over a conversation that an agent hands them, write in it, and hand it back", async () => {
     const steps = [
       call("hand_over", { reason: "She wants a person." }),
-      "Someone will come.",
-      "Welcome back.",
+      reply("Someone will come."),
+      reply("Welcome back."),
     ];
     const { ann, inbox, model } = await deskWith(steps, {
       agent: { handOver: { to: "managers" } },

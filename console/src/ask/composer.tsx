@@ -71,22 +71,24 @@ export function Composer({ leads, preferred, thread }: Props) {
 
   return (
     <div className="card composer">
-      <div className="composer-lead">
-        {leads.length > 1 ? (
-          <select
-            aria-label={t("ask.to")}
-            value={lead.name}
-            onChange={({ target }) => setChosen({ draft, name: target.value, isOpen: true })}
-          >
-            {leads.map((one) => (
-              <option key={one.name}>{one.name}</option>
-            ))}
-          </select>
-        ) : (
-          <strong>{lead.name}</strong>
-        )}
-        <small className="clamp">{lead.description}</small>
-      </div>
+      {(thread === undefined || leads.length > 1) && (
+        <div className="composer-lead">
+          {leads.length > 1 ? (
+            <select
+              aria-label={t("ask.to")}
+              value={lead.name}
+              onChange={({ target }) => setChosen({ draft, name: target.value, isOpen: true })}
+            >
+              {leads.map((one) => (
+                <option key={one.name}>{one.name}</option>
+              ))}
+            </select>
+          ) : (
+            <strong>{lead.name}</strong>
+          )}
+          <small className="clamp">{lead.description}</small>
+        </div>
+      )}
       <Mishap error={error} />
       {takesFiles && <Attach files={files} onChange={(next) => draft.set({ files: next })} />}
       {asInput ? (

@@ -1,5 +1,4 @@
 import { useQuery } from "@tanstack/react-query";
-import { Fragment } from "react";
 import { useTranslation } from "react-i18next";
 import { gist } from "../api/json.js";
 import { queries } from "../api/queries.js";
@@ -56,33 +55,24 @@ function Messages({ messages }: { messages: readonly ThreadMessage[] }) {
   return messages.flatMap((message, index) => {
     const { seq, from, run, ask } = message;
     const request = messages.find((one) => one.run === run && one.from === "requester");
-    const isTurn = run !== undefined && latest.get(run) === message;
-    const isResult = from === "system" && !ask;
     const isLate = from === "system" && request && messages[index - 1]?.run !== run;
     const isOpen = from === "system" && ask && !isAnswered(messages, message);
-    return [
-      <Fragment key={seq}>
-        {isLate && (
-          <small className="in-reply clip">
-            {t("thread.about")} {gist(request.text)}
-          </small>
-        )}
-        {/* The turn shows its result, with the writes and sources that go with it. */}
-        {!(isTurn && isResult) && (
-          <Message message={message}>{isOpen && <Confirm message={message} />}</Message>
-        )}
-      </Fragment>,
-      isTurn && (
-        <Turn
-          key={`run ${run}`}
-          id={run}
-          seq={seq}
-          requester={request?.by}
-          streams={streamed.includes(message)}
-          inThread={inThread}
-        />
-      ),
-    ];
+    const about = isLate && (
+      <small key={`about ${seq}`} className="in-reply clip">
+        {t("thread.about")} {gist(request.text)}
+      </small>
+    );
+    const said = (
+      <Message key={seq} message={message}>
+        {isOpen && <Confirm message={message} />}
+      </Message>
+    );
+    if (run === undefined || latest.get(run) !== message) return [about, said];
+    const streams = streamed.includes(message);
+    const turn = <Turn key={`run ${run}`} id={run} requester={request?.by} {...{ seq, streams, inThread }} />;
+    if (from !== "system") return [said, turn];
+    // A question stands next to the box that answers it. A result is shown by its turn, with its writes and sources.
+    return [about, turn, ask && said];
   });
 }
 

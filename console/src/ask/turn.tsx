@@ -76,7 +76,9 @@ function Progress({ tree, open }: { tree: Tree; open: boolean }) {
   const { t } = useTranslation();
   const scope = tree.root && workOf(tree, tree.root);
   const all = useMemo(() => (scope ? stepsOf(tree, scope) : []), [tree, scope]);
-  const steps = all.filter(({ task }) => task?.kind !== "model" && task !== tree.root);
+  const steps = all.filter(
+    ({ task }) => task?.kind !== "model" && task?.kind !== "question" && task !== tree.root,
+  );
   if (!scope || steps.length === 0) return null;
   const standing = steps.filter(({ change }) => change !== "dropped");
   return (

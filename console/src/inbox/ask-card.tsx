@@ -26,6 +26,11 @@ export function AskCard({ ask, brief, onDecided }: Props) {
   const [heading, message] = wordsOf(ask);
   // The input of these only repeats their message.
   const shown = kind === "escalation" || kind === "confirm" || (brief && ask.barred) ? undefined : input;
+  const since = saidSince && (
+    <Section title={t("inbox.saidSince")}>
+      <Transcript label={t("inbox.saidSince")} messages={saidSince} />
+    </Section>
+  );
   return (
     <article className="ask-card" data-brief={brief || undefined} aria-label={title}>
       <div>
@@ -41,15 +46,11 @@ export function AskCard({ ask, brief, onDecided }: Props) {
         <>
           <Section
             title={t("inbox.why")}
-            aside={
-              <span className="actions">
-                {ask.thread && <ThreadLink id={ask.thread} />}
-                <a href={href("runs", ask.run, { task: ask.path })}>{t("common.openRun")}</a>
-              </span>
-            }
+            aside={<a href={href("runs", ask.run, { task: ask.path })}>{t("common.openRun")}</a>}
           >
             <Request text={context.request} />
           </Section>
+          {since}
           <Facts>
             <Fact name={t("plan.goal")}>{context.goal}</Fact>
             <Fact name={t("task.title")}>{context.task}</Fact>
@@ -62,22 +63,22 @@ export function AskCard({ ask, brief, onDecided }: Props) {
               {expiresAt && <When at={expiresAt} />}
             </Fact>
           </Facts>
+          {ask.thread && <ThreadLink id={ask.thread} />}
         </>
       )}
-      {saidSince && !(brief && ask.barred) && (
-        <Section title={t("inbox.saidSince")}>
-          <Transcript label={t("inbox.saidSince")} messages={saidSince} />
-        </Section>
-      )}
+      {brief && !ask.barred && since}
       <Decide ask={ask} onDecided={onDecided} />
     </article>
   );
 }
 
-/** An approval opens with a short question that names its tool. That is its heading, so the name stands once. */
-function wordsOf({ kind, subject, message }: InboxAsk): [heading: string, body: string] {
+/** The message of an approval names its tool, and the card should do so only once. */
+function wordsOf({ kind, subject, message, barred, input }: InboxAsk): [heading: string, body: string] {
+  if (kind !== "approval") return [subject, message];
+  // All that a requester is told is that it waits, which the notice below says too.
+  if (barred && input === undefined) return [subject, ""];
   const [, question, rest = ""] = /^([^?？\n]{1,80}[?？])\s*(.*)$/s.exec(message) ?? [];
-  return kind === "approval" && question?.includes(subject) ? [question, rest] : [subject, message];
+  return question?.includes(subject) ? [question, rest] : [subject, message];
 }
 
 /** The request comes as text, which is JSON unless it was text to begin with or has been cut short. */

@@ -45,7 +45,7 @@ export function endOf(task: TaskView, now: number): number {
 
 /** A model call and a plan carry their owner's name, so they go by their ids. */
 export function labelOf({ kind, id, name }: TaskView): string {
-  return ["model", "plan", "question", "builtin"].includes(kind) ? id : name;
+  return ["model", "plan", "question"].includes(kind) ? id : name;
 }
 
 /** The model call whose text is, so far, the answer of this task. */
