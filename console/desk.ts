@@ -28,6 +28,12 @@ async function serveDesk(folder: string): Promise<void> {
       const run = await app.start(returns, request, { id: `return-${index + 1}`, requester: customer(from) });
       await run.outcome();
     }
+    if (SAMPLES.conversation) {
+      const { from, request } = SAMPLES.conversation;
+      const chat = app.thread("chat-1", { requester: customer(from) });
+      await (await chat.send(returns, request, { id: "return-6" })).outcome();
+      await chat.post("Sorry about that. A manager will look at your refund today.", { by: "on-duty" });
+    }
     await (
       await app.start(front, "What is your return policy?", { id: "question-1", requester: CUSTOMER })
     ).outcome();

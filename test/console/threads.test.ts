@@ -40,11 +40,7 @@ async function write(page, text) {
 }
 
 const log = (page) => page.getByRole("log");
-async function isSound(page) {
-  expect.soft(await flawsOf(page)).toEqual([]);
-  await page.screenshot({ path: `/tmp/wt/console.shots/${String(++shots).padStart(2, "0")}.png` }); // SHOT
-}
-let shots = 0; // SHOT
+const isSound = async (page) => expect.soft(await flawsOf(page)).toEqual([]);
 
 describe("a conversation", () => {
   it("goes on while an approval waits, shows the approver what was said, and gets the result late", async () => {

@@ -110,7 +110,7 @@ function Row({ ask, to, current }: { ask: InboxAsk; to: string; current: boolean
         </span>
       )}
       <span className="clamp muted">{gist(ask.context.request)}</span>
-      {latest && (
+      {latest && latest.text !== ask.context.request && (
         <small className="clip">
           {t("inbox.latest")} {gist(latest.text)}
         </small>
