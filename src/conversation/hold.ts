@@ -4,8 +4,7 @@
  */
 
 import type { Event } from "../core/events.js";
-import type { ToolTask } from "../core/state.js";
-import { lineage } from "../core/state.js";
+import type { Task, ToolTask } from "../core/state.js";
 import { threadOf } from "../core/thread/earlier.js";
 import { hasReadReply } from "../core/thread/listening.js";
 import type { Services } from "../runtime/services.js";
@@ -29,15 +28,22 @@ export async function unreadBefore(
     const asked = message.run === key ? run.asks.get(message.ask ?? "") : undefined;
     const question = run.replies.find((one) => one === asked);
     if (message.seq <= (shown?.message ?? 0) || (question && hasReadReply(question))) return [];
-    return { ...message, waitsForThis: question?.parent && lineage(task).includes(question.parent) };
+    return { ...message, isStuck: question?.parent !== undefined && isStuck(question.parent) };
   });
-  // An agent reads a reply only once its other calls have ended. If one of those waited for any other turn, two turns
-  // could wait for each other.
+  // While a write waits its run counts as moving, so other turns wait too. It must not keep them waiting on a reply that
+  // will not be read.
   const isAwaited =
-    !unread.some(({ waitsForThis }) => waitsForThis) &&
+    !unread.some(({ isStuck }) => isStuck) &&
     unread.some(({ isMoving, at }) => isMoving && clock.now() - at < PATIENCE_MS);
   const last = unread.at(-1)?.seq;
   return last === undefined ? undefined : { last, isAwaited };
+}
+
+/** An agent reads a reply only once its other calls have ended. One may wait for a person, or be held by that reply. */
+function isStuck(task: Task): boolean {
+  if (task.end || task.ask) return true;
+  if (task.kind === "tool" && task.spec.writes && task.running === 0) return true;
+  return task.children.some((child) => !child.end && isStuck(child));
 }
 
 /** For a write that is held. It gives no events while the write is to stay so. */

@@ -46,13 +46,20 @@ export async function joinEarlier(
     );
     if (clashes || !isSameJob(journal.state, run) || !(await validate(spec.input, request)).ok) break;
     await appendLocked(services, journal, (state) =>
-      hasOnlyThought(state) ? stopTurn(state, { why: "replaced", by: run.start.id }) : [],
+      isLatest(message, state) && hasOnlyThought(state)
+        ? stopTurn(state, { why: "replaced", by: run.start.id })
+        : [],
     );
     if (journal.state.stopped?.why !== "replaced") break;
     joined = { messages: [message, ...joined.messages], request, files: [...files, ...joined.files] };
     next = message;
   }
   return joined.messages.length > 0 ? joined : undefined;
+}
+
+/** A reply that the turn has had since would be lost with it. */
+function isLatest({ ask }: StoredMessage, { replies }: RunState): boolean {
+  return replies.at(-1)?.decisions.at(-1)?.ask.id === ask;
 }
 
 function isSameJob({ start, root }: RunState, later: RunState): boolean {

@@ -77,13 +77,13 @@ export async function replyTo(
         throw error;
       });
     }
-    return run;
+    if (run) return run;
   } catch (error) {
     if (!isConflict(error)) throw error;
-    // The ask has been closed meanwhile, perhaps by this same message sent twice.
-    const sent = id === undefined ? undefined : await store.messages.withId(sending, id);
-    return sent?.run && findRun(services, { key: sent.run.key });
   }
+  // An ask may have been closed meanwhile by this same message, sent twice.
+  const sent = id === undefined ? undefined : await store.messages.withId(sending, id);
+  return sent?.run && findRun(services, { key: sent.run.key });
 }
 
 /** The id is taken before the message is admitted, so that nobody can claim it in between. */

@@ -1,7 +1,7 @@
 /** How the turns of a thread that have not ended stand, and what they are about to write. */
 
 import { preview } from "../core/json.js";
-import { isUnderWay, writeCalls } from "../core/kinds/tool/pending.js";
+import { digestOf, isUnderWay, writeCalls } from "../core/kinds/tool/pending.js";
 import { unboundOf } from "../core/kinds/tool/spec.js";
 import type { RunState, ToolTask } from "../core/state.js";
 import { isBeneathGuard, statusOf } from "../core/state.js";
@@ -39,6 +39,7 @@ export async function unfinishedIn(
       calls.push({
         id,
         tool,
+        same: isTheirs && write.input !== undefined ? digestOf(write) : undefined,
         text: await guard(`${describeWrite({ tool, input })}: ${standingOf(write)}`, run?.name),
       });
     }

@@ -46,8 +46,9 @@ export type Lack = Readonly<Record<"path" | "task" | "member" | "code", string>>
 
 export function lackOf(task: Task): Lack[] {
   const failure = failureOf(task);
-  // A file that could not be read is listed once, as a file.
-  return failure && engineCode(failure) !== "unread" ? [lack(task, failure.code, wordsOf(failure))] : [];
+  // A file that could not be read is listed once, as a file. A call that another turn has pending is that turn's.
+  const isElsewhere = ["unread", "already-waiting"].includes(engineCode(failure) ?? "");
+  return failure && !isElsewhere ? [lack(task, failure.code, wordsOf(failure))] : [];
 }
 
 export function lack({ path, step, id, spec }: Task, code: string, message: Words): Lack {

@@ -4,6 +4,7 @@ import { engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { preview, textOf } from "../core/json.js";
 import { summaryIdOf } from "../core/kinds/model/decide.js";
+import { writeCalls } from "../core/kinds/tool/pending.js";
 import type { OpenAsk } from "../core/policy/asks.js";
 import { isForRequester } from "../core/policy/asks.js";
 import type { RunState, RunStatus, Task } from "../core/state.js";
@@ -74,7 +75,13 @@ export function threadRows(
   const beginsWrite = events.some(
     (event) => event.type === "attempt.started" && run.tasks.get(event.path)?.wrote,
   );
-  const movesOn = beginsWrite || (status !== before && status !== "running");
+  // A write that began beside a withdrawal could not yet show that the message was dealt with.
+  const endsWithdrawal = run.withdrawals.some((one) =>
+    events.some((event) => event.type === "task.done" && event.path === one.path),
+  );
+  const isWriting =
+    beginsWrite || (endsWithdrawal && writeCalls(run).some(({ held, wrote }) => held || wrote));
+  const movesOn = isWriting || (status !== before && status !== "running");
   const hasEnded = root.end !== undefined && status !== before;
   const isReopened = !root.end && events.some(({ type }) => type === "task.reopened");
   return {

@@ -35,6 +35,7 @@ const PLAIN_WORDS = new Map<string, Phrase>([
   ["forbidden", { code: "plainly-forbidden" }],
   ["cancelled", { code: "plainly-cancelled" }],
   ["withdrawn", { code: "plainly-withdrawn" }],
+  ["already-waiting", { code: "already-waiting" }],
   ["not-allowed", { code: "not-allowed" }],
   ...["not-possible", "not-done", "bad-call", "out-of-rounds", "declined", "false-premise", "gave-up"].map(
     (code) => [code, { code: "not-possible" }] as const,

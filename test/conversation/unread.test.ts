@@ -1,7 +1,8 @@
-import { team, tool } from "convoke";
+import { flow, team, tool } from "convoke";
 import { describe, expect, test, vi } from "vitest";
+import { servicesOf } from "../../src/runtime/app/app.js";
 import { gate } from "../support/apps.js";
-import { call, deskWith, REFUND, reply, WITHDRAW } from "./desk.js";
+import { call, deskWith, lines, REFUND, reply, WITHDRAW } from "./desk.js";
 
 const BROKEN = { error: { status: 400 } };
 const FOR_A_PERSON = { status: "waiting", asks: [{ message: expect.stringContaining("no agent has read") }] };
@@ -101,4 +102,51 @@ test("two turns whose agents each have a reply to read do not wait for each othe
   );
   for (const { id } of [first, second])
     expect(await (await app.run(id)).outcome()).toMatchObject(FOR_A_PERSON);
+});
+
+test("a write does not wait for a reply that another agent cannot read until a person acts", async () => {
+  const asks = { calls: [...call("ask_requester", { question: "Why?" }).calls, ...REFUND.calls] };
+  const { app, chat, desk, refund } = await deskWith([asks], { agent: { questions: true } });
+  const both = flow({ name: "both" })
+    .step("pay", refund, { input: () => ({ order: "B2", amount: 5 }) })
+    .step("help", desk, { input: () => "Refund A1." })
+    .returns("help");
+  const run = await chat.send(both, {});
+  const open = (await run.outcome()).asks;
+  await app.answer(open.find(({ kind }) => kind === "question").id, { by: "ann", value: "Never mind." });
+  await app.approve(open.find(({ input }) => input?.order === "B2").id, { by: "max" });
+  expect((await run.outcome()).asks).toContainEqual(expect.objectContaining(FOR_A_PERSON.asks[0]));
+});
+
+test("a turn that has had a reply since is not replaced by an earlier message", async () => {
+  const [reading, stalled] = [gate(), gate()];
+  const asked = call("ask_requester", { question: "Which?" });
+  const slow = () => stalled.passed.then(() => reply("Fine."));
+  const { app, chat, desk } = await deskWith([() => reading.passed.then(() => asked), slow, slow], {
+    agent: { questions: true },
+  });
+  const first = await chat.send(desk, "Hello.");
+  const { messages } = servicesOf(app).store;
+  const [index, caughtUp] = [messages.index, gate()];
+  await vi.waitFor(async () => expect(JSON.stringify(await first.history())).toContain("attempt.started"));
+  // The second turn is slow to begin.
+  messages.index = (ref) => caughtUp.passed.then(() => index(ref));
+  const second = await chat.send(desk, "I have two orders.");
+  reading.open();
+  await app.answer((await first.outcome()).asks[0].id, { by: "ann", value: "The red one." });
+  caughtUp.open();
+  await vi.waitFor(async () => expect(JSON.stringify(await second.history())).toContain("thread.read"));
+  stalled.open();
+  expect(await first.outcome()).toMatchObject({ status: "done" });
+});
+
+test("an unread message is pruned once the turn that it held is", async () => {
+  const { app, chat, say } = await deskWith([REFUND, BROKEN]);
+  const first = await app.run((await say("Refund A1.")).id);
+  await say("Never mind.");
+  await app.prune({ olderThan: 0 });
+  expect(await lines(chat)).toEqual(["requester: Refund A1.", "requester: Never mind."]);
+  await first.cancel({ by: "max" });
+  await app.prune({ olderThan: 0 });
+  expect(await lines(chat)).toEqual([]);
 });

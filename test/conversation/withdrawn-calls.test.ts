@@ -62,3 +62,18 @@ test("a tool's name withdraws its calls that are too many to be listed", async (
   expect(model.calls[1].messages.at(-1).text).toContain("w1-22 refund");
   expect(await app.asks()).toEqual([]);
 });
+
+test("a call that an earlier turn has pending is not asked for again", async () => {
+  const { app, model, say } = await deskWith([REFUND, REFUND, "It is on its way."]);
+  await say("Refund A1.");
+  expect(await say("Please refund it.")).toMatchObject({ status: "done", missing: [] });
+  expect(model.calls[2].messages.at(-1).text).toContain("already waiting");
+  expect(await app.asks()).toHaveLength(1);
+});
+
+test("a call can be asked for again beside its withdrawal", async () => {
+  const { app, say } = await deskWith([REFUND, { calls: [...REFUND.calls, ...withdraw().calls] }]);
+  await say("Refund A1.");
+  const second = await say("Start again.");
+  expect(await app.asks()).toMatchObject([{ run: second.id }]);
+});

@@ -37,7 +37,13 @@ export type Unfinished = {
   readonly message: number;
   /** What it was asked, and how it stands. */
   readonly text: string;
-  readonly calls: readonly { readonly id: string; readonly tool: string; readonly text: string }[];
+  /** `same` is a digest of the tool and its arguments, by which a later turn's repeat is known. */
+  readonly calls: readonly {
+    readonly id: string;
+    readonly tool: string;
+    readonly text: string;
+    readonly same?: string;
+  }[];
   /** Only the person who asked for work can withdraw it. */
   readonly isTheirs: boolean;
 };

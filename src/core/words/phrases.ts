@@ -158,6 +158,10 @@ export const PHRASES = withSameSlots({
   "process-ended": ["Its process ended before a result was recorded.", "进程在记录结果之前已退出。"],
   "cancelled-in-flight": ["It was cancelled before a result was recorded.", "它在记录结果之前已被取消。"],
   withdrawn: ["The requester has withdrawn it. {reason}", "发起人已撤回。{reason}"],
+  "already-waiting": [
+    "The same call is already waiting from an earlier message, so it was not asked for again.",
+    "此前的消息已提出同样的操作，仍在等待处理，因此没有重复提交。",
+  ],
   "task-cancelled": ["{path} was cancelled.", "{path} 已取消。"],
   "may-have-written": ["It may have taken effect all the same.", "但它仍可能已经生效。"],
   "premise-edited": [

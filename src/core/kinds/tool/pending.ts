@@ -1,8 +1,9 @@
 /** The writes that a run has yet to make. */
 
+import { digest } from "../../digest.js";
 import type { Json } from "../../json.js";
 import { canonical, isList, isObject, textOf } from "../../json.js";
-import { lineage, type RunState, type Task } from "../../state.js";
+import { lineage, outputOf, type RunState, type Task } from "../../state.js";
 import type { ToolTask } from "./index.js";
 import { unboundOf } from "./spec.js";
 
@@ -24,8 +25,11 @@ function hasWriteUnderWay(task: Task): boolean {
 
 /** What a write is known by: its path, and its tool and arguments, which a repeat of it shares. */
 export function namesOf(task: Task): string[] {
-  const { path, spec, input } = task;
-  return input === undefined ? [path] : [path, `${spec.name} ${canonical(unboundOf(task))}`];
+  return task.input === undefined ? [task.path] : [task.path, digestOf(task)];
+}
+
+export function digestOf(write: Task): string {
+  return digest(canonical([write.spec.name, unboundOf(write)]));
 }
 
 /** The names of the writes that it stands for: its own, and those of any call that it is a fallback for. */
@@ -41,6 +45,27 @@ export function whyWithdrawn(task: ToolTask): string | undefined {
   if (stopped) return stopped.reason ?? "";
   if (withdrawn.size === 0) return undefined;
   return withdrawn.get(standsFor(task).find((name) => withdrawn.has(name)) ?? "");
+}
+
+/** The pending calls of other turns that a model is asking for again with this write. */
+export function pendingTwins(task: ToolTask): string[] {
+  const { earlier, start } = task.run;
+  const replies = lineage(task).flatMap((above) =>
+    above.run.replies.filter(({ parent }) => parent === above).slice(-1),
+  );
+  const unfinished = replies.at(0)?.unfinished ?? earlier?.unfinished ?? [];
+  if (unfinished.length === 0 || !lineage(task).some((above) => above.rules.isModelsChoice?.(above)))
+    return [];
+  const own = digestOf(task);
+  const calls = unfinished.flatMap((turn) => (turn.run === start.id ? [] : turn.calls));
+  return calls.filter(({ same }) => same === own).map(({ id, tool }) => `${id} ${tool}`);
+}
+
+/** Whether one of the run's calls of `withdraw` has reported that call as withdrawn. */
+export function hasWithdrawn({ withdrawals }: RunState, call: string): boolean {
+  return withdrawals
+    .map(outputOf)
+    .some((report) => isObject(report) && isList(report.withdrawn) && report.withdrawn.includes(call));
 }
 
 /** What the requester is asked to confirm, where the tool has no words of its own for that. */
