@@ -7,6 +7,7 @@ import { openStore } from "../../src/store/store.js";
 import { COMMITS, intercept } from "../simulation/intercept.js";
 import { Process, Timeline } from "../simulation/timeline.js";
 import { newSchema } from "../support/apps.js";
+import { CONVERSATION } from "./conversation.js";
 import { EXAMPLES, type Example } from "./examples.js";
 import { settle } from "./logged-shop.js";
 
@@ -17,7 +18,10 @@ const POLL_MS = 200;
  * Runs an example to its end. Its process dies at the moment of that number, counting one just before
  * each commit and one just after, and another takes its place. Time is simulated, to skip the lease.
  */
-async function play({ setUp, start: [name, input, options] }: Example, fatalMoment?: number) {
+async function play(
+  { setUp, start: [name, input, options], says = [] }: Omit<Example, "folder" | "title">,
+  fatalMoment?: number,
+) {
   const { config, writes, resultOf } = setUp();
   const store = await openStore(newSchema() ?? ":memory:");
   const timeline = new Timeline(Date.UTC(2030, 0));
@@ -28,6 +32,7 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
   const unknowns: string[] = [];
   let moments = 0;
   let accepted = false;
+  let said = 0;
   let finish: Promise<object> | undefined;
 
   const boot = (): void => {
@@ -61,10 +66,16 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
     accepted = true;
     for (;;) {
       await timeline.sleep(POLL_MS, process);
-      const [{ status }] = await app.runs();
-      if (status === "running") continue;
-      const { asks, output, error, missing } = await (await app.run(ID)).trace();
-      if (asks.length === 0) return { status, output, error, missing };
+      const runs = await app.runs();
+      if (runs.some(({ status }) => status === "running")) continue;
+      if (said < says.length) {
+        await app.start(name, says[said], { ...options, id: `message-${said}` });
+        said += 1;
+        continue;
+      }
+      const { status, asks, output, error, missing } = await (await app.run(runs[0].id)).trace();
+      const thread = options?.thread && (await app.thread(options.thread).messages());
+      if (asks.length === 0) return { status, output, error, missing, said: thread?.map(({ text }) => text) };
       const how = await settle(app, asks[0], resultOf);
       if (asks[0].kind === "outcome-unknown") unknowns.push(how);
     }
@@ -82,7 +93,8 @@ async function play({ setUp, start: [name, input, options] }: Example, fatalMome
   return { result, writes: new Set(writes), moments, unknowns };
 }
 
-test.each(EXAMPLES)("$folder, crashed before and after every commit: $title", async (example) => {
+/** Gives how the example goes with no crash. */
+async function crashEverywhere(example: Parameters<typeof play>[0]) {
   const calm = await play(example);
   expect(calm).toMatchObject({ result: { status: "done" }, unknowns: [] });
 
@@ -95,6 +107,28 @@ test.each(EXAMPLES)("$folder, crashed before and after every commit: $title", as
   }
   // Crashes fell both between a write's start and its effect, and between its effect and its record.
   expect(unknowns).toEqual(new Set(calm.writes.size > 0 ? ["allowed", "recorded"] : []));
+  return calm;
+}
+
+test.each(EXAMPLES)("$folder, crashed before and after every commit: $title", async (example) => {
+  await crashEverywhere(example);
+});
+
+test("a conversation, crashed before and after every commit", async () => {
+  const { writes, result } = await crashEverywhere(CONVERSATION);
+  expect(writes).toEqual(new Set([{ cents: 10 }]));
+  const asked = (cents: number) => expect.stringContaining(`cents: ${cents}`);
+  expect(result.said).toEqual([
+    "Refund 30.",
+    asked(30),
+    "Yes.",
+    "Any news?",
+    "Not yet.",
+    "Only 10.",
+    asked(10),
+    "Yes.",
+    "Refunded.",
+  ]);
 });
 
 test("every example has a row in test/crash/examples.ts", () => {

@@ -8,6 +8,7 @@ import { createDesk } from "../../examples/after-sales/desk.js";
 import { SAMPLES } from "../../examples/after-sales/samples.js";
 import { dataFile } from "../../examples/after-sales/settings.js";
 import { readRecords } from "../../examples/after-sales/sqlite-shop.js";
+import crashConfig from "../../examples/crash/convoke.config.js";
 import { refund, refundOrder } from "../../examples/manual/refunds.js";
 import { sampleBooks } from "../../examples/overdue-invoices/books.js";
 import { collections } from "../../examples/overdue-invoices/team.js";
@@ -32,6 +33,8 @@ export interface Example {
   readonly title: string;
   readonly setUp: () => Setting;
   readonly start: readonly [name: string, input: unknown, options?: StartOptions];
+  /** Further messages to the thread that `start` names. Each is sent once all is at rest, before any ask is decided. */
+  readonly says?: readonly string[];
 }
 
 const records = readRecords(dataFile);
@@ -58,6 +61,14 @@ function manual(): Setting {
   };
   const resultOf = (input: unknown) => writes.find((write) => isDeepStrictEqual(write.input, input))?.result;
   return { config: { runs: [refundOrder] }, writes, resultOf };
+}
+
+/** The example's tool kills its process, so one that only logs its calls takes its place. */
+function crash(): Setting {
+  const writes: unknown[] = [];
+  const pay = crashConfig.runs[0].parts.find(({ name }) => name === "refund");
+  pay.code.functions.run = (input) => `R-${writes.push(input)}`;
+  return { config: crashConfig, writes, resultOf: () => (writes.length > 0 ? "R-1" : undefined) };
 }
 
 /** Scripted. It answers from the conversation alone, so a call that is made again gets the same reply. */
@@ -127,6 +138,12 @@ export const EXAMPLES: readonly Example[] = [
       resultOf: () => undefined,
     }),
     start: ["collections", "Remind those where it is due."],
+  },
+  {
+    folder: "crash",
+    title: "A lead plans a refund (scripted model)",
+    setUp: crash,
+    start: ["desk", "Refund A-17."],
   },
   { folder: "manual", title: "A large refund", setUp: manual, start: ["refund_order", { orderId: "A-18" }] },
 ];

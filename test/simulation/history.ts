@@ -18,6 +18,7 @@ export interface Call {
   readonly input: { readonly ref: string; readonly cents: number };
   /** How many events of its run were committed when it began. */
   committed: number;
+  readonly sentAt: number;
   landedAt?: number;
   receipt?: string;
   /** What a remote member says of its result. */
@@ -35,7 +36,9 @@ export interface Request {
     | "signal"
     | "retry"
     | "outcome"
-    | "callback";
+    | "callback"
+    | "send"
+    | "staff";
   readonly run: string;
   /** Unique, and so a way to find it in the journal. */
   readonly by: string;
@@ -45,10 +48,34 @@ export interface Request {
   reply: "pending" | "acknowledged" | "refused" | "unsure" | "unheard";
 }
 
+/** Something that the requester said in the thread. No two have the same text. */
+export interface Said {
+  readonly text: string;
+  readonly saidAt: number;
+  /** Whether it was meant as a yes. */
+  readonly agrees: boolean;
+  /** When a worker first acknowledged it. */
+  heardAt?: number;
+}
+
+/** A reply that a model gave in the thread, having decided what to do about earlier work. */
+export interface Reading {
+  readonly run: string;
+  readonly repliedAt: number;
+  /** Its prompt, less the lists of unfinished work. */
+  readonly heard: string;
+  /** The work that it was told goes on by itself. */
+  readonly goesOn: string;
+  /** The work that it could have withdrawn. */
+  readonly offered: string;
+}
+
 /** All that was seen from outside the engine. The invariants compare the store with it. */
 export class History {
   readonly calls: Call[] = [];
   readonly requests: Request[] = [];
+  readonly said: Said[] = [];
+  readonly readings: Reading[] = [];
   /** The run of each request that a model may bill. */
   readonly billed: string[] = [];
   /** Errors that no caller should ever get. */

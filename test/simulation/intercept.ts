@@ -16,6 +16,9 @@ export const COMMITS = new Set([
   "leases.renew",
   "writeKeys.claim",
   "writeKeys.release",
+  "messages.post",
+  "messages.takeOver",
+  "messages.handBack",
 ]);
 
 /** The same store, with every call passing through `around`. Closing it leaves the real one open. */

@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Ask, RunSummary } from "convoke";
+import { sql } from "kysely";
 import type { Event } from "../../src/core/events.js";
 import { due } from "../../src/core/policy/lanes.js";
 import { failureOf, outputOf } from "../../src/core/state.js";
 import { Journal } from "../../src/runtime/journal.js";
 import { Codec } from "../../src/store/codec.js";
 import type { Store } from "../../src/store/store.js";
+import type { StoredMessage } from "../../src/store/threads/messages.js";
 import { traceOf } from "../../src/views/outcome.js";
 import type { Call, History, Request } from "./history.js";
+import { THREAD } from "./talk.js";
 import { needsApproval, ONCE_TOOLS, PRIVATE, TYPO } from "./workload.js";
 
 /** A run as the store holds it at the end. */
@@ -17,8 +20,8 @@ export interface StoredRun {
   /** How many rows it has in the ledger. */
   readonly charged: number;
   readonly journal: Journal;
-  /** Each with its commit's time, and the number that the commit gives it. */
-  readonly events: readonly (Event & { path?: string; seq: number; at: number })[];
+  /** Each with its commit's time and place among all of the store's commits, and the number that the commit gives it. */
+  readonly events: readonly (Event & { path?: string; seq: number; at: number; commit: number })[];
 }
 
 export interface Evidence extends History {
@@ -27,15 +30,19 @@ export interface Evidence extends History {
   readonly unreadable: readonly string[];
   /** How many results wait outside the journals for an attempt that is on record as checked. */
   readonly unchecked: number;
+  readonly thread: readonly StoredMessage[];
   readonly now: number;
   readonly cameToRest: boolean;
   readonly neglected: ReadonlySet<string>;
 }
 
-export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | "unreadable" | "unchecked">> {
+export async function storedRuns(
+  store: Store,
+): Promise<Pick<Evidence, "runs" | "unreadable" | "unchecked" | "thread">> {
   const everything = { tenant: "default", limit: 1000 };
   const asks = await store.lists.asks(everything);
   const ledger = await store.ledger.cost({ ...everything, by: "run", since: "" });
+  const { rows: commits } = await sql`select run, seq from journal order by rowid`.execute(store.db);
   const runs = new Map<string, StoredRun>();
   const unreadable: string[] = [];
   for (const listed of await store.lists.runs(everything)) {
@@ -43,7 +50,8 @@ export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | 
     const codec = new Codec();
     const events = (await store.journal.read(header.key, 0)).flatMap((stored) => {
       const { seq, at, events } = codec.decode(stored);
-      return events.map((event, index) => ({ ...event, seq: seq - events.length + index + 1, at }));
+      const commit = commits.findIndex((one) => one.run === header.key && one.seq === seq);
+      return events.map((event, index) => ({ ...event, seq: seq - events.length + index + 1, at, commit }));
     });
     const inbox = asks.filter(({ run }) => run === listed.id);
     const charged = ledger.find(({ key }) => key === listed.id)?.modelCalls ?? 0;
@@ -58,7 +66,7 @@ export async function storedRuns(store: Store): Promise<Pick<Evidence, "runs" | 
   const unchecked = waiting.filter(
     ({ run, path, attempt }) => stateOf(run)?.tasks.get(path)?.unchecked === attempt,
   ).length;
-  return { runs, unreadable, unchecked };
+  return { runs, unreadable, unchecked, thread: await store.messages.page(THREAD, everything) };
 }
 
 /** Each yields a sentence for every breach that it finds. docs/testing.md lists them by these names. */
@@ -112,9 +120,9 @@ export const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>
       const status = evidence.runs.get(run)?.listed.status;
       const kept =
         kind === "start" ? status : kind === "cancel" ? status === "cancelled" : recordOf(request, evidence);
-      if (reply === "acknowledged" && kind !== "retry" && kind !== "callback" && !kept)
+      if (reply === "acknowledged" && !["retry", "callback", "send", "staff"].includes(kind) && !kept)
         yield `${by}'s ${kind} of ${run} was lost`;
-      if (reply === "refused" && (kind === "start" || recordOf(request, evidence)))
+      if (reply === "refused" && (kind === "start" || kind === "send" || recordOf(request, evidence)))
         yield `${by}'s ${kind} of ${run} was refused, wrongly`;
       if (reply === "pending") yield `${by}'s ${kind} of ${run} was never answered`;
     }
@@ -257,7 +265,7 @@ function decisions(evidence: Evidence, kind: Ask["kind"], ref: string): Request[
   );
 }
 
-function recordOf({ run, by }: Request, { runs }: Evidence): Event | undefined {
+export function recordOf({ run, by }: Request, { runs }: Evidence): Event | undefined {
   return runs.get(run)?.events.find((event) => "by" in event && event.by === by);
 }
 
@@ -266,11 +274,11 @@ function eventsAt({ run, path }: Call, runs: Evidence["runs"]) {
 }
 
 /** What the journal said of the call's task at the moment that the call began. */
-function before(call: Call, runs: Evidence["runs"]) {
+export function before(call: Call, runs: Evidence["runs"]) {
   return eventsAt(call, runs).filter(({ seq }) => seq <= call.committed);
 }
 
-function nameOf({ run, path, attempt }: Call): string {
+export function nameOf({ run, path, attempt }: Call): string {
   return `${run}:${path} #${attempt}`;
 }
 

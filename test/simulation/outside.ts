@@ -6,6 +6,7 @@ import type { Remotes } from "../../src/remote/types.js";
 import { servicesOf } from "../../src/runtime/app/app.js";
 import { type AttemptRef, settleAttempt } from "../../src/runtime/kinds/tool/callback.js";
 import type { Call } from "./history.js";
+import { replyInThread, turnOf } from "./thread-model.js";
 import { PRIVATE, scriptedReply, TOOL_TIMEOUT_MS, TYPO } from "./workload.js";
 import type { World } from "./world.js";
 
@@ -33,7 +34,7 @@ function failBy(trouble: string): void {
 function send(world: World, tool: string, input: Call["input"], { run, path, attempt, key }) {
   const { chance, timeline, history, store } = world;
   const process = timeline.current;
-  const call: Call = { run, path, attempt, tool, key, input, committed: 0 };
+  const call: Call = { run, path, attempt, tool, key, input, committed: 0, sentAt: timeline.step };
   history.calls.push(call);
   world.log(() => `${process?.name} calls ${tool} ${JSON.stringify(input)} at ${run}:${path} #${attempt}`);
   void timeline.query(async () => {
@@ -96,17 +97,21 @@ export function scriptedModels(world: World): ModelGateway {
     priceOf: async () => undefined,
     async call(request, { timeoutMs, meter }): Promise<ModelResult> {
       const brief = JSON.stringify(request.messages[0]);
+      const turn = turnOf(request);
       const ticket = world.tickets.find(({ id }) => brief.includes(id));
-      if (!ticket) throw new Error(`The scripted model was not told its ticket: ${brief}`);
+      const run = turn ?? ticket?.id;
+      if (!run) throw new Error(`The scripted model was not told its run: ${brief}`);
       if (!(await meter.maySend())) return { ok: false, failure: { code: "cancelled", message: "Unsent." } };
       const code = world.strikes("model") ? chance.pick(["timeout", "model-unavailable"]) : undefined;
       const usage = { model: "scripted", inputTokens: 100, outputTokens: 10, usd: null };
       const billed = code === "model-unavailable" ? undefined : usage;
-      if (billed) world.history.billed.push(ticket.id);
+      if (billed) world.history.billed.push(run);
       await timeline.sleep(code === "timeout" ? timeoutMs : chance.between(1, 150), timeline.current);
       if (code)
         return { ok: false, failure: { code, message: "Simulated.", retryable: true }, usage: billed };
-      return { ok: true, reply: { parts: scriptedReply(request, ticket, chance), finish: "stop", usage } };
+      const parts = turn ? replyInThread(world, turn, request) : scriptedReply(request, ticket, chance);
+      if (!parts) return { ok: false, failure: { code: "model-error", message: "Simulated." }, usage };
+      return { ok: true, reply: { parts, finish: "stop", usage } };
     },
   };
 }

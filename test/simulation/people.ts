@@ -5,7 +5,7 @@ import { PRIVATE, sharedWrite, TYPO } from "./workload.js";
 import type { World } from "./world.js";
 
 const NAMES = ["checkout", "returns", "clerk", "desk", "reviewed", "refund", "transfer", "transfer"];
-const EVERYTHING = { tenant: "default", limit: 1000 };
+export const EVERYTHING = { tenant: "default", limit: 1000 };
 
 /** A ticket, and what its people will do about its run. */
 interface Case {
@@ -78,7 +78,8 @@ export class People {
       const run = runs.find(({ id }) => id === one.ticket.id);
       if (!(await this.#tend(one, run))) finished = false;
       for (const ask of one.neglected ? [] : asks.filter(({ run }) => run === one.ticket.id)) {
-        for (let deciders = chance.pick([0, 1, 1, 1, 2, 3]); deciders > 0; deciders--) this.#decide(ask);
+        for (let deciders = chance.pick([0, 1, 1, 1, 2, 3]); deciders > 0; deciders--)
+          decide(this.world, ask);
       }
     }
     if (!finished || timeline.isBusy) this.#visitLater();
@@ -98,21 +99,21 @@ export class People {
     if (run.status !== "waiting") return run.status !== "running";
     return one.neglected && (await this.world.store.journal.find({ tenant: "default", id }))?.due_at === null;
   }
+}
 
-  #decide(ask: Ask): void {
-    const { chance, history } = this.world;
-    const { id, kind, input } = ask;
-    const send = (verdict: "approve" | "reject" | "answer", more = {}): void =>
-      this.world.send(verdict, ask.run, (app, by) => app[verdict](id, { by, ...more }), ask);
-    const refuses = chance.odds(kind === "escalation" ? 0.5 : 0.2);
-    // An honest look at the service's records, which may be out of date by the time that it counts.
-    const isIt = (call: Call) => call.receipt && isDeepStrictEqual(call.input, input);
-    const receipt = kind === "outcome-unknown" && history.calls.find(isIt)?.receipt;
-    if (receipt)
-      send("answer", { value: { receipt, note: ask.path.endsWith("wire") ? PRIVATE : undefined } });
-    else if (refuses) send("reject", { reason: "No." });
-    else if (kind === "question") send("answer", { value: "The same card." });
-    else if (kind !== "approval" || !chance.odds(input.cents === TYPO ? 0.8 : 0.3)) send("approve");
-    else send("approve", { input: { ...input, cents: chance.pick([120, 120, TYPO]) } });
-  }
+/** A member of staff decides an ask. */
+export function decide(world: World, ask: Ask): void {
+  const { chance, history } = world;
+  const { id, kind, input } = ask;
+  const send = (verdict: "approve" | "reject" | "answer", more = {}): void =>
+    world.send(verdict, ask.run, (app, by) => app[verdict](id, { by, ...more }), ask);
+  const refuses = chance.odds(kind === "escalation" ? 0.5 : 0.2);
+  // An honest look at the service's records, which may be out of date by the time that it counts.
+  const isIt = (call: Call) => call.receipt && isDeepStrictEqual(call.input, input);
+  const receipt = kind === "outcome-unknown" && history.calls.find(isIt)?.receipt;
+  if (receipt) send("answer", { value: { receipt, note: ask.path.endsWith("wire") ? PRIVATE : undefined } });
+  else if (refuses) send("reject", { reason: "No." });
+  else if (kind === "question") send("answer", { value: "The same card." });
+  else if (kind !== "approval" || !chance.odds(input.cents === TYPO ? 0.8 : 0.3)) send("approve");
+  else send("approve", { input: { ...input, cents: chance.pick([120, 120, TYPO]) } });
 }

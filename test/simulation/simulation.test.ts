@@ -21,6 +21,12 @@ const MUST_OCCUR = [
   "failure: timeout",
   "payment: replayed",
   "request: approve refused",
+  ...["turn", "call", "too late", "by a lead"].map((what) => `withdrawn: ${what}`),
+  ...["withdrawn", "replaced", "staff"].map((why) => `turn: ${why}`),
+  "hold: lifted",
+  "hold: left to a person",
+  "ask: confirm",
+  "message: reply",
 ];
 
 test("every invariant holds over 1,000 schedules, which meet every kind of trouble", {
@@ -56,6 +62,12 @@ describe("the simulation fails", { timeout: 1_200_000 }, () => {
     ["no-sequence-check", ["no-lost-wake-up", "cancel-is-final"]],
     ["no-commit-before-effect", ["committed-first", "paid-once"]],
     ["no-business-keys", ["paid-once"]],
+    ["no-hold", ["read-first"]],
+    ["endless-hold", ["no-lost-wake-up"]],
+    ["lost-withdrawal", ["stays-withdrawn"]],
+    ["no-means-yes", ["confirmed-first"]],
+    ["no-message-ids", ["said-once"]],
+    ["no-answers", ["answered"]],
   ])("with %s, on %j", async (name, expected) => {
     const unbroken = new Set(expected);
     for (let seed = 1; seed <= SCHEDULES && unbroken.size > 0; seed++) {

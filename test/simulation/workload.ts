@@ -7,7 +7,7 @@ import type { Call, Ticket } from "./history.js";
 export type Serve = (tool: string, input: Call["input"], context: ToolContext) => Promise<Json>;
 
 export const TOOL_TIMEOUT_MS = 1000;
-export const ONCE_TOOLS = new Set(["pay", "pay_by_post", "refund", "wire"]);
+export const ONCE_TOOLS = new Set(["pay", "pay_by_post", "refund", "wire", "rebook"]);
 /** An amount that only a slip of an approver's finger gives. The service always refuses it. */
 export const TYPO = 12_000;
 /** The remote member's results hold it, and its guard takes it out. */
@@ -79,7 +79,19 @@ export function defineWorkload(serve: Serve) {
   const members = [look, note, pay, refund, clerk];
   const desk = team({ name: "desk", lead: model, members, limits: { replans: 1, rounds: 2 } });
   const reviewed = team({ name: "reviewed", lead: model, members, review: true });
-  return { runs: [checkout, returns, clerk, desk, reviewed, refund, transfer] };
+
+  const rebook = remote("rebook", "once", { confirm: true, approval: gated("rebook", { to: "desk" }) });
+  const tools = [look, note, pay, refund, wire, rebook];
+  // Instructions are not told their run, so its id comes as a scope. Turns with different contexts would not be joined.
+  const inThread = { ...model, instructions: ({ requester }) => `This is the turn <${requester.scopes}>.` };
+  const helper = agent({ name: "helper", ...inThread, tools, questions: true, handOver: true });
+  const office = team({
+    name: "office",
+    lead: inThread,
+    members: [...tools, helper],
+    limits: { replans: 1 },
+  });
+  return { runs: [checkout, returns, clerk, desk, reviewed, refund, transfer, helper, office] };
 }
 
 function ownWrite({ id, cents }: Ticket, label: string): Call["input"] {

@@ -1,23 +1,12 @@
-import { readFileSync } from "node:fs";
-import Database from "better-sqlite3";
 import * as convoke from "convoke";
 import * as testing from "convoke/testing";
 import { expect, test } from "vitest";
-import { CLUSTER_TABLES } from "../../src/store/formats/postgres-tables.js";
+import { format1With } from "../fixtures/frozen.js";
 import { slotsProject } from "../fixtures/slots-project.js";
-import { openApp, tempStore } from "../support/apps.js";
-import { queryPostgres } from "../support/databases.js";
-
-const frozen = (name: string): string =>
-  readFileSync(new URL(`../fixtures/${name}.sql`, import.meta.url), "utf8");
+import { openApp } from "../support/apps.js";
 
 async function upgraded(more = {}) {
-  const store = tempStore();
-  const dump = frozen("format-1") + frozen("format-1-templates");
-  if (store.startsWith("postgres:")) {
-    const schema = `create schema ${new URL(store).searchParams.get("schema")}`;
-    await queryPostgres(store, [schema, dump, ...CLUSTER_TABLES].join(";\n"));
-  } else new Database(store).exec(dump).close();
+  const store = await format1With("templates");
   const app = await openApp({ ...slotsProject(convoke, testing), store, drive: "own", ...more });
   const listed = async () => (await app.learning().templates()).filter(({ team }) => team === "desk");
   return {
