@@ -1,4 +1,5 @@
 /** All that the console knows of the server and the engine: types, and no code. */
+export type { Fact, Remembered } from "../../../src/conversation/memory/memory.js";
 export type { Failure } from "../../../src/core/errors.js";
 export type { Json, JsonObject, JsonSchema } from "../../../src/core/json.js";
 export type { ReplyPart } from "../../../src/core/model.js";

@@ -1,4 +1,5 @@
 import { learningEn } from "./learning-en.js";
+import { memoryEn } from "./memory-en.js";
 import { vocabularyEn } from "./vocabulary-en.js";
 
 export const en = {
@@ -10,8 +11,10 @@ export const en = {
     agents: "Agents",
     overview: "Overview",
     learning: "Learning",
+    memory: "Memory",
   },
   learning: learningEn,
+  memory: memoryEn,
   common: {
     agent: "Agent",
     back: "Back",

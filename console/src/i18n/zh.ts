@@ -1,5 +1,6 @@
 import type { en } from "./en.js";
 import { learningZh } from "./learning-zh.js";
+import { memoryZh } from "./memory-zh.js";
 import { vocabularyZh } from "./vocabulary-zh.js";
 
 /** Every English key must be here, except the singular forms, which Chinese does not have. */
@@ -11,8 +12,17 @@ type Translation<Texts> = {
 
 export const zh: Translation<typeof en> = {
   ...vocabularyZh,
-  nav: { ask: "对话", inbox: "待办", runs: "运行记录", agents: "智能体", overview: "概览", learning: "学习" },
+  nav: {
+    ask: "对话",
+    inbox: "待办",
+    runs: "运行记录",
+    agents: "智能体",
+    overview: "概览",
+    learning: "学习",
+    memory: "记忆",
+  },
   learning: learningZh,
+  memory: memoryZh,
   common: {
     agent: "智能体",
     back: "返回",

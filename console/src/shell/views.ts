@@ -1,5 +1,6 @@
 import {
   Bot,
+  Brain,
   ChartColumn,
   GraduationCap,
   Inbox,
@@ -56,6 +57,13 @@ export const VIEWS: readonly View[] = [
     shortcut: "l",
     role: "viewer",
     page: lazy(() => import("../learning/page.js")),
+  },
+  {
+    id: "memory",
+    icon: Brain,
+    shortcut: "m",
+    role: "requester",
+    page: lazy(() => import("../memory/page.js")),
   },
 ];
 
