@@ -26,7 +26,7 @@ export async function takeOver(
   ref: ThreadRef,
   { by = "", to, reason = "" }: { by?: string; to?: string; reason?: string },
 ): Promise<void> {
-  const { store, clock } = services;
+  const { store, clock, config } = services;
   const { thread } = ref;
   const recent = await store.messages.page(ref, { latest: true, limit: 10 });
   const last = recent.findLast(({ from }) => from === "requester");
@@ -46,7 +46,7 @@ export async function takeOver(
     to: entry ? entry.to : to,
     openedAt: iso(clock.now()),
   });
-  await store.messages.takeOver(ref, by, ask, clock.now());
+  await store.messages.takeOver(ref, by, ask, clock.now(), Boolean(config.server?.webhooks?.length));
   // Work that has been set going is left to finish. A turn that was only about to answer is not.
   for (const { run } of by ? await store.messages.openTurns(ref) : []) {
     if (!run) continue;

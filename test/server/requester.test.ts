@@ -52,6 +52,11 @@ const REQUESTS = {
   "get /v1/threads/{id}/messages": ({ thread }) => [{ id: thread }],
   "patch /v1/threads/{id}": ({ thread }) => [{ id: thread }],
   "post /v1/threads": plain,
+  "get /v1/memory": plain,
+  "get /v1/memory/search": () => [{ query: "?query=Go" }],
+  "patch /v1/memory/facts/{id}": () => [{ id: "none", body: { text: "New." } }],
+  "delete /v1/memory/facts/{id}": () => [{ id: "none" }],
+  "delete /v1/memory": plain,
   "delete /mcp": plain,
   "post /v1/runs": ({ name }) => [{ query: "?wait=30", body: { name, input: "Go." } }],
   "post /v1/chat/completions": ({ name, id }) =>
@@ -180,7 +185,9 @@ describe("a secret in a run", () => {
     const { planted, hooks, start } = await setUp();
     for (const [{ name }] of planted) await start(name);
     // Each run ends or opens an ask, except the one that waits for a signal.
-    await vi.waitFor(() => expect(hooks).toHaveLength(planted.length - 1), 30_000);
+    const ofRuns = () => hooks.filter((body) => JSON.parse(body).type !== "message.added");
+    await vi.waitFor(() => expect(ofRuns()).toHaveLength(planted.length - 1), 30_000);
+    await vi.waitFor(() => expect(hooks.length).toBeGreaterThan(ofRuns().length));
     expect(secretsIn(hooks).sort()).toEqual(["SECRET-amount", "SECRET-question"]);
   });
 

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, it, vi } from "vitest";
 import { servicesOf } from "../../src/runtime/app/app.js";
-import { REFUND, reply, WITHDRAW } from "../conversation/desk.js";
+import { call, REFUND, reply, WITHDRAW } from "../conversation/desk.js";
 import { startPeer } from "../support/server.js";
 import { startDesk } from "./desk.js";
 import { startShop } from "./shop.js";
@@ -123,4 +123,16 @@ it("tells of a withdrawn ask, and of messages only an endpoint that asks for the
   const metrics = (await (await as("vi", "viewer")).get("/metrics")).body;
   expect(metrics).toMatch(/^convoke_decisions_total\{.*verdict="withdrawn".*\} 1$/m);
   expect(metrics).toMatch(/^convoke_turns_stopped_total\{.*why="withdrawn".*\} 1$/m);
+});
+
+it("tells of an agent's call for staff, and not of their coming", async () => {
+  const { hook, got } = await receiver();
+  const steps = [call("hand_over", { reason: "She wants a person." }), reply("A colleague will write.")];
+  const { app, as, ann } = await startShop(steps, {
+    server: { webhooks: [{ ...hook, events: ["ask.opened"] }] },
+  });
+  await ann.run("shop", "A person, please.", { thread: "t" });
+  await (await as("root", "admin")).post("/v1/threads/t/take-over");
+  await drained(app);
+  expect(got).toMatchObject([{ data: { ask: { kind: "takeover", thread: "t", to: "support" } } }]);
 });

@@ -3,9 +3,9 @@ import { sql } from "kysely";
 import { preview } from "../../core/json.js";
 import type { Sender } from "../../core/thread/earlier.js";
 import type { Language, Worded, Words } from "../../core/words/say.js";
-import { say } from "../../core/words/say.js";
+import { inLanguage, say } from "../../core/words/say.js";
 import { compact, iso } from "../../views/asks.js";
-import { messageNotice } from "../../views/index-rows.js";
+import { messageNotice, type Notice } from "../../views/index-rows.js";
 import type { NewMessage, TurnEnd } from "../../views/messages.js";
 import type { Ask, ThreadMessage } from "../../views/types.js";
 import { notices } from "../server/notices.js";
@@ -138,7 +138,13 @@ export function messages(db: Db) {
       }),
 
     /** Gives the thread to staff, with its entry in the inbox. `by` is empty to ask for them, unless one has it. */
-    takeOver: ({ tenant, thread }: ThreadRef, by: string, ask: Ask & Worded, at: number): Promise<void> =>
+    takeOver: (
+      { tenant, thread }: ThreadRef,
+      by: string,
+      ask: Ask & Worded,
+      at: number,
+      notifies = false,
+    ): Promise<void> =>
       underLock(db, tenantLock(tenant), async (tx) => {
         const was = await rowsOf(tx, "threads", { tenant, id: thread }).select("staff").executeTakeFirst();
         if (!by && was && was.staff !== null) return;
@@ -147,6 +153,8 @@ export function messages(db: Db) {
         const body = JSON.stringify(ask);
         const entry = { tenant, run: ask.id, path: "", id: ask.id, addressee: ask.to ?? null, body };
         await upsert(tx, "asks", ["run", "path"], entry, { body });
+        const opened: Notice = { type: "ask.opened", at: iso(at), ask: inLanguage(ask) };
+        if (notifies && !by) await notices(tx).add(tenant, randomUUID(), opened, at);
       }),
 
     handBack: ({ tenant, thread }: ThreadRef, ask: string): Promise<void> =>
