@@ -263,8 +263,8 @@ export const PHRASES = withSameSlots({
   "ask-expired": ['The ask "{id}" has expired.', "事项“{id}”已过期。"],
   "ask-unneeded": ['The ask "{id}" is no longer needed.', "事项“{id}”已无需处理。"],
   "ask-withdrawn": [
-    'The requester has withdrawn the work of the ask "{id}": {reason}',
-    "发起人已撤回事项“{id}”所涉的工作：{reason}",
+    "The requester has withdrawn the work that this ask was for: {reason}",
+    "发起人已撤回此事项所涉的工作：{reason}",
   ],
   "not-addressed": [
     'This ask is for "{to}", which is neither this key\'s user nor one of its groups.',
