@@ -71,9 +71,9 @@ test("a call that an earlier turn has pending is not asked for again", async () 
   expect(await app.asks()).toHaveLength(1);
 });
 
-test("a call can be asked for again beside its withdrawal", async () => {
-  const { app, say } = await deskWith([REFUND, { calls: [...REFUND.calls, ...withdraw().calls] }]);
+test("nor is one that the same turn has withdrawn", async () => {
+  const { app, say } = await deskWith([REFUND, withdraw(), REFUND, "It is off."]);
   await say("Refund A1.");
-  const second = await say("Start again.");
-  expect(await app.asks()).toMatchObject([{ run: second.id }]);
+  expect(await say("Never mind.")).toMatchObject({ status: "done", missing: [] });
+  expect(await app.asks()).toEqual([]);
 });

@@ -159,8 +159,8 @@ export const PHRASES = withSameSlots({
   "cancelled-in-flight": ["It was cancelled before a result was recorded.", "它在记录结果之前已被取消。"],
   withdrawn: ["The requester has withdrawn it. {reason}", "发起人已撤回。{reason}"],
   "already-waiting": [
-    "The same call is already waiting from an earlier message, so it was not asked for again.",
-    "此前的消息已提出同样的操作，仍在等待处理，因此没有重复提交。",
+    "It was not asked for again: the same call is already waiting, or has just been withdrawn.",
+    "同样的操作已在等待处理，或刚被撤回，因此没有重复提交。",
   ],
   "task-cancelled": ["{path} was cancelled.", "{path} 已取消。"],
   "may-have-written": ["It may have taken effect all the same.", "但它仍可能已经生效。"],

@@ -12,7 +12,7 @@ import { failureOf, type Instant, lineage, newChild, type Task, type ToolTask } 
 import { type Words, worded, wordsOf } from "../../words/say.js";
 import { followsBreakdown } from "../agent/trust.js";
 import { askEditorAgain, editBefore } from "./edits.js";
-import { hasWithdrawn, pendingTwins, whyWithdrawn } from "./pending.js";
+import { repeatsPending, whyWithdrawn } from "./pending.js";
 import { writeAhead } from "./write-order.js";
 import { isOverwritten, originalOf, revises, wasForbidden } from "./writes.js";
 
@@ -62,12 +62,8 @@ function beforeAttempt(task: ToolTask, now: Instant): Event[] {
   if (original && (task.spec.effect === "once" || wasForbidden(original))) {
     return [failLike(task, original)];
   }
-  const twins = task.spec.writes && task.attempts === 0 && !task.asked ? pendingTwins(task) : [];
-  if (twins.some((call) => !hasWithdrawn(task.run, call))) {
-    const withdrawal = task.run.withdrawals.find(({ end }) => !end);
-    if (withdrawal) return watch(task, withdrawal.path);
+  if (task.spec.writes && task.attempts === 0 && !task.asked && repeatsPending(task))
     return [fail(task, newFailure("already-waiting", { code: "already-waiting" }))];
-  }
   if (isHeldByRestore(task)) {
     return [askOutcome(task, { code: "restored" }, now)];
   }

@@ -3,7 +3,7 @@
 import { digest } from "../../digest.js";
 import type { Json } from "../../json.js";
 import { canonical, isList, isObject, textOf } from "../../json.js";
-import { lineage, outputOf, type RunState, type Task } from "../../state.js";
+import { lineage, type RunState, type Task } from "../../state.js";
 import type { ToolTask } from "./index.js";
 import { unboundOf } from "./spec.js";
 
@@ -47,25 +47,15 @@ export function whyWithdrawn(task: ToolTask): string | undefined {
   return withdrawn.get(standsFor(task).find((name) => withdrawn.has(name)) ?? "");
 }
 
-/** The pending calls of other turns that a model is asking for again with this write. */
-export function pendingTwins(task: ToolTask): string[] {
-  const { earlier, start } = task.run;
-  const replies = lineage(task).flatMap((above) =>
-    above.run.replies.filter(({ parent }) => parent === above).slice(-1),
-  );
-  const unfinished = replies.at(0)?.unfinished ?? earlier?.unfinished ?? [];
-  if (unfinished.length === 0 || !lineage(task).some((above) => above.rules.isModelsChoice?.(above)))
-    return [];
+/** Whether a model is asking for a call that it was told another turn has pending, even if it has since withdrawn that. */
+export function repeatsPending(task: ToolTask): boolean {
+  const { earlier, start, replies } = task.run;
+  const above = lineage(task);
+  const reply = replies.findLast(({ parent }) => parent && above.includes(parent));
+  const unfinished = reply?.unfinished ?? earlier?.unfinished ?? [];
+  if (unfinished.length === 0 || !above.some((one) => one.rules.isModelsChoice?.(one))) return false;
   const own = digestOf(task);
-  const calls = unfinished.flatMap((turn) => (turn.run === start.id ? [] : turn.calls));
-  return calls.filter(({ same }) => same === own).map(({ id, tool }) => `${id} ${tool}`);
-}
-
-/** Whether one of the run's calls of `withdraw` has reported that call as withdrawn. */
-export function hasWithdrawn({ withdrawals }: RunState, call: string): boolean {
-  return withdrawals
-    .map(outputOf)
-    .some((report) => isObject(report) && isList(report.withdrawn) && report.withdrawn.includes(call));
+  return unfinished.some(({ run, calls }) => run !== start.id && calls.some(({ same }) => same === own));
 }
 
 /** What the requester is asked to confirm, where the tool has no words of its own for that. */
