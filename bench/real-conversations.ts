@@ -54,7 +54,7 @@ function waitsForManager({ kind, changed }: Case): boolean {
 
 async function hold({ id, kind, turns, customer: who, changed }: Conversation) {
   const shop = openShop(":memory:", records);
-  const desk = ticketsTeam(shopTools(shop), CAPS);
+  const desk = ticketsTeam(shopTools(shop), { ...CAPS, chat: true });
   const app = await open({ store: ":memory:", runs: [desk], models: modelsFromEnv() });
   const chat = app.thread(id, { requester: customer(who) });
   const began = performance.now();

@@ -25,6 +25,21 @@ export function namedItems(shop: Shop) {
   });
 }
 
+/** Told nothing, a small model guesses an order. */
+export function missingOrder(shop: Shop) {
+  return tool({
+    ...lookUp,
+    name: "missing_order",
+    description: "Says so where a message names neither an order nor an item.",
+    output: z.boolean(),
+    run: async (input) => !/#W\d/.test(input.request) && (await namedIn(shop, input)).length === 0,
+    view: (isMissing) =>
+      isMissing
+        ? "This message names no order. If a change is wanted and no order was named earlier, change nothing: call ask_requester for the order's number."
+        : "",
+  });
+}
+
 /** It saves most swaps a turn. */
 export function swapsFor(shop: Shop, status: "pending" | "delivered") {
   return tool({

@@ -15,6 +15,8 @@ export interface Settings {
   readonly replans?: number;
   /** False has the lead plan every ticket. */
   readonly planCache?: boolean;
+  /** For a customer who is there to answer: agents ask for what a message leaves out. */
+  readonly chat?: boolean;
 }
 
 const LEAD = "You run a shop's after-sales desk.";
@@ -29,13 +31,17 @@ End with a short reply to the customer, in the ticket's language: what was done,
  * Code looks the orders up first: in brief for the lead, and in full for each agent. A ticket that is plainly one agent's goes straight to
  * it, and the lead divides the others. Each agent reads the ticket itself, and holds only the tools of its part.
  */
-export function ticketsTeam(tools: Tools, { maxTurns = 8, replans = 2, planCache, ...caps }: Settings = {}) {
+export function ticketsTeam(
+  tools: Tools,
+  { maxTurns = 8, replans = 2, planCache, chat, ...caps }: Settings = {},
+) {
   const model = { model: "desk", maxOutputTokens: 4096, ...caps };
   const specialist = ({ policy, own, ...options }: Specialist) =>
     agent({
       ...model,
       ...options,
-      given: { account: tools.get_account, ...options.given },
+      given: { account: tools.get_account, ...options.given, ...(chat && { order: tools.missing_order }) },
+      questions: chat,
       instructions: [
         `You work at a shop's after-sales desk. ${options.description}`,
         POLICY.always,

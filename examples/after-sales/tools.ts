@@ -1,4 +1,4 @@
-import { namedItems, swapsFor } from "./named-items.js";
+import { missingOrder, namedItems, swapsFor } from "./named-items.js";
 import { readTools } from "./read-tools.js";
 import type { Shop } from "./shop.js";
 import { writeTools } from "./write-tools.js";
@@ -11,6 +11,7 @@ export function shopTools(shop: Shop) {
     ...readTools(shop),
     ...writeTools(shop),
     named_items: namedItems(shop),
+    missing_order: missingOrder(shop),
     pending_swaps: swapsFor(shop, "pending"),
     delivered_swaps: swapsFor(shop, "delivered"),
   };

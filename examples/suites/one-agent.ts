@@ -7,7 +7,7 @@ type Caps = Pick<AgentOptions<unknown, Json, string>, "maxOutputTokens" | "timeo
 /** What the desk is compared with: the whole policy, every tool, and the desk's budget. */
 export function oneAgent(tools: Tools, caps: Caps): Runnable<string> {
   // These are the desk's own look-ups, which no model calls.
-  const { list_orders, named_items, pending_swaps, delivered_swaps, ...callable } = tools;
+  const { list_orders, named_items, missing_order, pending_swaps, delivered_swaps, ...callable } = tools;
   return agent({
     ...caps,
     name: "one_agent",

@@ -34,7 +34,10 @@ export async function saidIn(
     if (clean) said.push({ from, text: clean });
   };
   const requester = run.start.requester?.id ?? "";
-  for (const { from, by, words, run: turn, end } of messages) {
+  const open = new Set(messages.flatMap(({ opens, end, run }) => (opens && !end ? [run?.key] : [])));
+  const lastOf = new Map(messages.map((message) => [message.run?.key, message]));
+  for (const message of messages) {
+    const { from, by, words, run: turn, end } = message;
     const text = say(words).replace(/\[file: ([^\]]*)\]/g, "$1 (no longer attached)");
     const cut = text.length > SAID_LENGTH ? `${preview(text, SAID_LENGTH)} (The rest is not shown.)` : text;
     const isOthers = from === "staff" || (from === "requester" && by !== requester);
@@ -44,6 +47,10 @@ export async function saidIn(
       turn?.name,
     );
     if (end) await add("record", recordOf(end, by === requester), turn?.name);
+    // With nothing between them, a request that is still open would read as a part of the next message.
+    const isLeftOpen = from === "requester" && turn?.key !== run.start.key && open.has(turn?.key);
+    if (isLeftOpen && lastOf.get(turn?.key) === message)
+      said.push({ from: "system", text: "(This is not done yet.)" });
   }
   return said;
 }

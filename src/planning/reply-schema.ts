@@ -87,12 +87,9 @@ function schemaWith(
   const preamble: JsonObject = options.tasksOnly
     ? {}
     : {
+        ...(withdraws && earlierWork(withdraws)),
         goal: { type: "string", maxLength: 300 },
         constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
-        ...(withdraws && {
-          withdraw:
-            withdraws.length > 1 ? either([BOOLEAN, { type: "array", items: { enum: withdraws } }]) : BOOLEAN,
-        }),
       };
   const properties = {
     ...preamble,
@@ -100,6 +97,12 @@ function schemaWith(
     ...(options.more && { more: BOOLEAN }),
   };
   return shareRepeats(closed(properties, [...Object.keys(preamble), "tasks"]));
+}
+
+function earlierWork(calls: readonly string[]): JsonObject {
+  const whole = { enum: ["stop", "continue"] };
+  const earlier = calls.length > 1 ? either([whole, { type: "array", items: { enum: calls } }]) : whole;
+  return { now: { type: "string", maxLength: 150 }, earlier };
 }
 
 /** One way to give a member a task: the keys that follow `assignee`. */

@@ -7,7 +7,7 @@ import { call } from "./desk.js";
 
 const reply = (text, status = "nothing-asked") => call("reply", { status, text, rest: "" });
 const task = { task_id: "t1", assignee: "售后", input: "$input", answers: true };
-const plan = (goal, withdraw?) => ({ json: { goal, withdraw, tasks: [task] } });
+const plan = (goal, earlier?) => ({ json: { goal, earlier, tasks: [task] } });
 
 test("twelve turns in Chinese, through a router and a team, with a confirmation, a change of mind, a restart and a takeover", async () => {
   const paid = [];
@@ -40,9 +40,9 @@ test("twelve turns in Chinese, through a router and a team, with a confirmation,
     plan("退货"),
     call("ask_requester", { question: "请问是哪个订单？" }),
     call("退款", { 订单: "A17", 金额: 300 }),
-    plan("查询进度", false),
+    plan("查询进度", "continue"),
     reply("正在等经理审批。"),
-    plan("顾客改为只退一半", true),
+    plan("顾客改为只退一半", "stop"),
     call("退款", { 订单: "A17", 金额: 150 }),
     reply("已退 150 元。", "done"),
     plan("转人工"),
@@ -70,7 +70,7 @@ test("twelve turns in Chinese, through a router and a team, with a confirmation,
   app = await open(options);
 
   await say("算了，茶壶我留着，退一半就行。");
-  await expect(app.approve(first.id, { by: "李经理" })).rejects.toThrow("顾客改为只退一半");
+  await expect(app.approve(first.id, { by: "李经理" })).rejects.toThrow("茶壶我留着");
   const [second] = (await say("好的")).asks;
   await (await app.approve(second.id, { by: "李经理" })).outcome();
   await say("我想找人工客服。");

@@ -73,7 +73,7 @@ test("a later turn reads a message that its own turn did not", async () => {
 });
 
 test("a lead whose first plan is its caller's can withdraw in the next", async () => {
-  const steps = [REFUND, { json: { goal: "Stop.", withdraw: true, tasks: [] } }, "It is off."];
+  const steps = [REFUND, { json: { goal: "Stop.", earlier: "stop", tasks: [] } }, "It is off."];
   const { app, chat, refund, say } = await deskWith(steps);
   const look = tool({ name: "look", effect: "read", run: () => "Found." });
   const office = team({ name: "office", lead: { model: "m" }, members: [look, refund] });

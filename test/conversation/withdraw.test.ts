@@ -9,6 +9,7 @@ describe("a refund that waits for a manager", () => {
     const first = await say("Refund A1.");
     expect(await say("Never mind.")).toMatchObject({ status: "done", output: "It is off.", missing: [] });
     expect(model.calls[1].prompt).toContain('w1-1 refund({"order":"A1","amount":30}): not made yet');
+    expect(model.calls[1].messages.map(({ role }) => role)).toEqual(["user", "assistant", "user"]);
     expect(model.calls[2].messages.at(-1).text).toBe('{"withdrawn":["w1-1 refund"]}');
     expect(await app.asks()).toEqual([]);
     await expect(approve(first.asks[0])).rejects.toThrow(/withdrawn.*She has changed her mind/);
@@ -181,7 +182,7 @@ test("a lead withdraws in its plan, and whoever answers is told", async () => {
   const steps = [
     { json: plan },
     REFUND,
-    { json: { goal: "She no longer wants it.", withdraw: true, tasks: [] } },
+    { json: { goal: "She no longer wants it.", earlier: "stop", tasks: [] } },
     "It is off.",
   ];
   const { app, chat, desk, model, paid, approve } = await deskWith(steps);
@@ -191,9 +192,9 @@ test("a lead withdraws in its plan, and whoever answers is told", async () => {
     status: "done",
     output: "It is off.",
   });
-  expect(model.calls[2].schema.required).toContain("withdraw");
+  expect(model.calls[2].schema.required).toContain("earlier");
   expect(model.calls[3].prompt).toContain('{"withdrawn":["w1-1 refund"]}');
-  await expect(approve(first.asks[0])).rejects.toThrow("She no longer wants it.");
+  await expect(approve(first.asks[0])).rejects.toThrow("Never mind.");
   expect([paid, await app.asks()]).toEqual([[], []]);
 });
 

@@ -23,7 +23,7 @@ export function replyInThread(world: World, run: string, request: ModelRequest):
   const prompt = messages.flatMap(({ parts }) => parts.map(({ text = "" }) => text)).join("\n");
   const goesOn = AT_START.exec(prompt)?.[0] ?? "";
   const listed = prompt.match(WITH_REPLY)?.at(-1) ?? goesOn;
-  const mayWithdraw = offers("withdraw") || schema?.properties?.withdraw !== undefined;
+  const mayWithdraw = offers("withdraw") || schema?.properties?.earlier !== undefined;
   const round = messages.filter(({ parts }) => parts.some(({ type }) => type === "call")).length;
 
   const withdraws = mayWithdraw && round < 3 && chance.odds(0.35);
@@ -51,8 +51,8 @@ export function replyInThread(world: World, run: string, request: ModelRequest):
     const plan = `p${chance.between(0, 1e6)}`;
     const chosen = [...writes, ...(chance.odds(0.3) ? [{ name: "helper", input: "$input" }] : [])];
     const tasks = chosen.map(({ name, input }) => ({ task_id: `${plan}_${name}`, assignee: name, input }));
-    const withdraw = withdraws && (some.length === 0 || some);
-    return [{ type: "text", text: JSON.stringify({ goal: "Help.", withdraw, tasks }) }];
+    const earlier = withdraws ? (some.length > 0 ? some : "stop") : "continue";
+    return [{ type: "text", text: JSON.stringify({ goal: "Help.", earlier, tasks }) }];
   }
   const maybe = (odds: number, name: string, input: object) =>
     round < 2 && offers(name) && chance.odds(odds) ? [{ name, input }] : [];

@@ -1,4 +1,4 @@
-import { isList, isObject, isProse, type Json, leavesOf, preview } from "../../core/json.js";
+import { isObject, isProse, type Json, leavesOf } from "../../core/json.js";
 import { placeOf, plansAbove } from "../../core/kinds/graph/place.js";
 import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../../core/kinds/team/planned.js";
 import { needsReplan, plansLeft } from "../../core/kinds/team/rounds.js";
@@ -28,6 +28,7 @@ import { dateFor } from "../date.js";
 import { writeBrief } from "../parts.js";
 import { openingOf } from "../thread.js";
 import { adviceFor, guidanceFor, plansBefore, saidByPeople, statusTable } from "./status.js";
+import { readWithdrawal, WITHDRAW } from "./withdraw.js";
 
 const PREAMBLE = '"goal":one sentence,"constraints":[quoted from the request, often none],';
 
@@ -51,9 +52,6 @@ const FULL = `- In an input, the whole string "$input" is the request and "$t1" 
 - "when" skips a task, and "where" an item, unless that reference is true; "!" in front means not. "optional":true lets the plan go on if the task fails.
 - "answers":true makes a task's output the whole answer. Otherwise you write the answer afterwards.
 ${MORE} Do so whenever you cannot yet plan all that the request asks for.`;
-
-const WITHDRAW =
-  'Add "withdraw":true if the requester takes that unfinished work back, or wants something else in its place; a list of ids stops only those calls. Otherwise "withdraw":false. If nothing else is asked, give no tasks.';
 
 const PLAN_ON =
   "Plan only what remains. Finished tasks are kept: refer to them by id, and do not repeat them. If nothing more is needed or can be done, give no tasks.";
@@ -116,7 +114,8 @@ export function leadPlans(
       isLast && 'This is your last plan: it cannot have "more".',
     ),
   );
-  const calls = unfinished.flatMap((turn) => turn.calls.map(({ id }) => id));
+  const calls =
+    unfinished.length > 0 ? unfinished.flatMap((turn) => turn.calls.map(({ id }) => id)) : undefined;
   return {
     system,
     messages: [...messages, ...correctionsBefore(call, builder)],
@@ -127,18 +126,15 @@ export function leadPlans(
       used: plans.flatMap(({ planned }) => [...planned.keys()]),
       more: !isLast,
       tasksOnly,
-      withdraws: unfinished.length > 0 ? calls : undefined,
+      withdraws: calls,
     }),
     streams: false,
     async read(reply, _, checkPlan) {
       const found = await readJson(textOfParts(reply.parts), reply.finish, looksLikePlan);
-      if (!found.ok) return faulty(...found.faults);
-      const { withdraw: named = false, ...written } = isObject(found.value) ? found.value : {};
-      const isKnown =
-        typeof named === "boolean" || (isList(named) && named.every((id) => calls.includes(String(id))));
-      if (unfinished.length > 0 && !isKnown)
-        return faulty(`"withdraw" is true, false, or a list from: ${calls.join(", ")}.`);
-      const checked = await checkPlan(written, context);
+      const written = found.ok ? readWithdrawal(found.value, team.input ?? null, calls) : found;
+      if (!written.ok) return faulty(...written.faults);
+      const { withdraw } = written.value;
+      const checked = await checkPlan(written.value.plan, context);
       if (!checked.ok) return faulty(...checked.faults);
       const { plan, repairs } = checked;
       const unchanged = previous && isReplan && sameWork(unfinishedOf(previous), plan.tasks, context.members);
@@ -146,20 +142,7 @@ export function leadPlans(
       const { goal = previous?.plan.goal } = plan;
       const constraints = [...new Set([...(previous?.plan.constraints ?? []), ...(plan.constraints ?? [])])];
       const whole = previous ? { ...plan, goal, constraints } : plan;
-      const withdraws = unfinished.length > 0 && (isList(named) ? named.length > 0 : named);
-      const withdraw = {
-        reason: goal ?? preview(team.input ?? null),
-        ...(isList(named) && { calls: named }),
-      };
-      return {
-        reading: {
-          kind: "plan",
-          plan: whole,
-          repairs,
-          ...(unchanged && { unchanged }),
-          ...(withdraws && { withdraw }),
-        },
-      };
+      return { reading: { kind: "plan", plan: whole, repairs, withdraw, ...(unchanged && { unchanged }) } };
     },
   };
 }
