@@ -7,7 +7,7 @@ import { Journal } from "./journal.js";
 import type { Services } from "./services.js";
 
 export async function findRun(
-  { store }: Services,
+  { store }: Pick<Services, "store">,
   where: { key: string } | { tenant: string; id: string },
 ): Promise<RunHeader> {
   const run = await store.journal.find(where);
@@ -47,6 +47,10 @@ export async function appendLocked(
   feed.committed(journal.state, appended);
 }
 
-export async function loadRun(services: Services, key: string, upTo?: number): Promise<Journal> {
+export async function loadRun(
+  services: Pick<Services, "store">,
+  key: string,
+  upTo?: number,
+): Promise<Journal> {
   return Journal.load(services.store.journal, await findRun(services, { key }), upTo);
 }

@@ -148,7 +148,7 @@ export async function admitWithFiles(
  * Where a result's view has yet to be taken, this gives the events that take it, and is to be called again.
  */
 export async function guardFraming(
-  services: Services,
+  services: Pick<Services, "catalog" | "accounts">,
   task: Task,
   runnable: Runnable,
   input: Json,
@@ -184,7 +184,7 @@ export async function guardFraming(
  * that `schema` asks for are the program's words, and no guard sees them.
  */
 export async function guardWordsTo(
-  { catalog }: Services,
+  { catalog }: Pick<Services, "catalog">,
   task: Task,
   words: Json,
   schema?: Json,

@@ -35,7 +35,7 @@ export function codeFor({ catalog }: Pick<Services, "catalog">, spec: NodeSpec):
 }
 
 export async function rosterOf(
-  { catalog, remotes }: Services,
+  { catalog, remotes }: Pick<Services, "catalog" | "remotes">,
   { spec, run }: TeamTask | RouterTask,
 ): Promise<Roster> {
   const registered = spec.admits ? await remotes.list(run.start.tenant) : NOBODY;

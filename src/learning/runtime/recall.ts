@@ -84,7 +84,11 @@ async function adviceFor(store: Services["store"], { run, spec, path }: TeamTask
 }
 
 /** After a bad rating the lead plans that request afresh. Accepted templates stay, since any requester may rate. */
-export async function doubtPlans({ store, clock }: Services, run: RunState, by: string): Promise<void> {
+export async function doubtPlans(
+  { store, clock }: Pick<Services, "store" | "clock">,
+  run: RunState,
+  by: string,
+): Promise<void> {
   const { tenant, forgets } = run.start;
   if (forgets) return;
   for (const task of run.tasks.values()) {

@@ -103,7 +103,7 @@ export async function decideAsk(
 
 /** A reply's files, guarded, and its text with their handles. One whose name the run has already gets a number. */
 async function withFiles(
-  services: Services,
+  services: Pick<Services, "catalog">,
   task: Task,
   text: Json | undefined,
   given: readonly FileInput[] = [],
@@ -117,7 +117,7 @@ async function withFiles(
 }
 
 /** Throws unless the ask is open. */
-export async function findAsk({ store }: Services, tenant: string, id: string) {
+export async function findAsk({ store }: Pick<Services, "store">, tenant: string, id: string) {
   const run = await store.journal.find({ key: runKeyOfAsk(id) });
   if (run?.tenant !== tenant) throw unknownAsk(id);
   const journal = await Journal.load(store.journal, run);
@@ -144,7 +144,7 @@ function stillOpen(run: RunState, id: string): { task: Task; ask: OpenAsk } {
 }
 
 async function checkedValue(
-  services: Services,
+  services: Pick<Services, "catalog">,
   task: Task,
   ask: OpenAsk,
   ruling: Ruling,
@@ -177,7 +177,12 @@ function answerOf({ kind, input }: OpenAsk, value: Json): Json {
 }
 
 /** The tool's own schema and guard see the edit again when it is prepared. This catches mistakes early. */
-async function editedInput({ catalog }: Services, task: Task, ask: OpenAsk, value: Json): Promise<Json> {
+async function editedInput(
+  { catalog }: Pick<Services, "catalog">,
+  task: Task,
+  ask: OpenAsk,
+  value: Json,
+): Promise<Json> {
   const edited = unboundOf(task, value);
   await fitting(task.spec.input, edited, "The edited input");
   await fitting(

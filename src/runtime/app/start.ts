@@ -218,7 +218,7 @@ export async function startRun(
 }
 
 async function refusalOf(
-  { config, store, clock }: Services,
+  { config, store, clock }: Pick<Services, "store" | "config" | "clock">,
   dispatcher: Dispatcher,
   tenant: string,
 ): Promise<ConvokeError | undefined> {

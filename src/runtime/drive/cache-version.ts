@@ -23,7 +23,7 @@ const known = new WeakMap<Config, WeakMap<Runnable, Own>>();
 const IMMATERIAL = ["apiKey", "apiKeyEnv", "price", "concurrency", "requestsPerMinute", "tokensPerMinute"];
 
 export async function versionOf(
-  { config, remotes }: Services,
+  { config, remotes }: Pick<Services, "config" | "remotes">,
   runnable: Runnable,
   tenant: string,
 ): Promise<string> {

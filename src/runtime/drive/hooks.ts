@@ -38,7 +38,7 @@ export function runHook(
 
 /** For a hook that did not return at once. */
 export function inTime(
-  { clock }: Services,
+  { clock }: Pick<Services, "clock">,
   task: Task,
   hook: Promise<readonly Event[]>,
 ): Promise<readonly Event[]> {

@@ -24,7 +24,11 @@ export async function writeInstructions(task: Task, runnable: Runnable): Promise
  * A digest of a call's system prompt, which begins with the instructions. Where a function wrote those, its source
  * stands in for them, so that all requesters' calls have one version.
  */
-export function promptVersionOf(services: Services, { owner, role }: ModelTask, system: string): string {
+export function promptVersionOf(
+  services: Pick<Services, "catalog">,
+  { owner, role }: ModelTask,
+  system: string,
+): string {
   if (owner.instructions === undefined || role === "summary") return digest(system).slice(0, 8);
   const source = String(codeFor(services, owner.spec).code.functions.instructions);
   return digest(source + system.slice(owner.instructions.length).trimStart()).slice(0, 8);

@@ -70,7 +70,7 @@ export async function prepareTask(services: Services, task: Task, own?: OwnPart)
 }
 
 /** Checked only for a member that can write. If its record is weak, its writes need approval. */
-async function hasWeakRecord({ store }: Services, task: Task): Promise<boolean> {
+async function hasWeakRecord({ store }: Pick<Services, "store">, task: Task): Promise<boolean> {
   const { tenant, requester, forgets } = task.run.start;
   const kind = task.spec.writes && !forgets ? assignerOf(task) : undefined;
   return (
@@ -85,7 +85,7 @@ function mayUseCache({ parent, run: { start } }: Task): boolean {
 }
 
 export async function finishTask(
-  { catalog }: Services,
+  { catalog }: Pick<Services, "catalog">,
   task: Task,
   output = task.conclusion?.output,
 ): Promise<Event> {

@@ -32,7 +32,10 @@ export async function takeoverEvents(services: Services, run: RunState, strikes:
 }
 
 /** A call's price is in its journal only where a budget needed it. */
-async function lostRequest({ models, faults }: Services, reservation: Reservation): Promise<Event> {
+async function lostRequest(
+  { models, faults }: Pick<Services, "models" | "faults">,
+  reservation: Reservation,
+): Promise<Event> {
   const { quote, task } = reservation;
   if (quote.price || task.kind !== "model") return settleLost(reservation);
   const price = await models.priceOf(quote.model).catch(faults.report("A lost request could not be priced"));
@@ -46,7 +49,10 @@ function crashLoop({ inFlight }: RunState, strikes: number): Failure {
   return { code: "crash-loop", message };
 }
 
-export function missingCode({ catalog, models }: Services, run: RunState): Failure | undefined {
+export function missingCode(
+  { catalog, models }: Pick<Services, "catalog" | "models">,
+  run: RunState,
+): Failure | undefined {
   const faults = bindingFaults(run, catalog);
   for (const node of faults.length > 0 ? [] : Object.values(run.spec.nodes)) {
     try {

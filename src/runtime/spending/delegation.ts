@@ -16,7 +16,7 @@ import type { Accepts } from "./daily-budget.js";
 
 /** Reserves a request of `run` in the journal of a run above it, from any process. */
 export async function reserveAbove(
-  services: Services,
+  services: Pick<Services, "store" | "feed" | "clock">,
   run: RunState,
   asker: Asker,
   id: string,
@@ -55,7 +55,7 @@ export async function reserveAbove(
  * that no run is left going after the task has ended. Gives nothing if the task has.
  */
 export async function delegate<Started>(
-  services: Services,
+  services: Pick<Services, "store" | "feed" | "clock">,
   task: ToolTask,
   id: string,
   start: () => Promise<Started>,
@@ -84,7 +84,10 @@ function resumed({ root, endedWithAsker }: RunState, task: ToolTask): Event[] {
 }
 
 /** Passes on what commits have left for other runs. Any process may, and doing it twice is harmless. */
-export async function deliverRelays(services: Services, from?: string): Promise<void> {
+export async function deliverRelays(
+  services: Pick<Services, "store" | "feed" | "clock">,
+  from?: string,
+): Promise<void> {
   const { store } = services;
   for (const { tenant, id, relay } of await store.relays.pending(from)) {
     await deliver(services, tenant, relay);
@@ -92,7 +95,11 @@ export async function deliverRelays(services: Services, from?: string): Promise<
   }
 }
 
-async function deliver(services: Services, tenant: string, relay: Relay): Promise<void> {
+async function deliver(
+  services: Pick<Services, "store" | "feed" | "clock">,
+  tenant: string,
+  relay: Relay,
+): Promise<void> {
   if ("settlement" in relay) {
     const { settlement } = relay;
     return appendIfThere(services, tenant, relay.to, ({ reservations }) =>
@@ -108,13 +115,17 @@ async function deliver(services: Services, tenant: string, relay: Relay): Promis
 }
 
 /** A run may have been pruned. */
-async function loadIfThere({ store }: Services, tenant: string, id: string): Promise<Journal | undefined> {
+async function loadIfThere(
+  { store }: Pick<Services, "store">,
+  tenant: string,
+  id: string,
+): Promise<Journal | undefined> {
   const header = await store.journal.find({ tenant, id });
   return header && Journal.load(store.journal, header);
 }
 
 async function appendIfThere(
-  services: Services,
+  services: Pick<Services, "store" | "feed" | "clock">,
   tenant: string,
   id: string,
   write: (run: RunState) => Event[],

@@ -31,7 +31,7 @@ interface Budget {
 }
 
 /** Whether a run's requests need room in any budget but its own. */
-export function hasOuterBudgets({ payer }: Services, { run: { start } }: Task): boolean {
+export function hasOuterBudgets({ payer }: Pick<Services, "payer">, { run: { start } }: Task): boolean {
   return Boolean(start.metered || start.chain?.above || payer);
 }
 

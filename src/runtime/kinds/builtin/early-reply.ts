@@ -17,7 +17,7 @@ import { takeView } from "../tool/views.js";
 
 /** Sends the reply that came with an agent's last writes, or tells the agent why it has to write another. */
 export async function sendEarlyReply(
-  services: Services,
+  services: Pick<Services, "catalog" | "accounts">,
   task: BuiltinTask,
   agent: AgentTask,
 ): Promise<Event> {
@@ -61,7 +61,7 @@ function wentAsAsked(call: Task): boolean {
   return kind === "tool" && spec.writes && isDone && !wasChanged;
 }
 
-async function receiptOf(services: Services, call: Task): Promise<Receipt> {
+async function receiptOf(services: Pick<Services, "catalog" | "accounts">, call: Task): Promise<Receipt> {
   const result = call.spec.functions.includes("view")
     ? await takeView(services, call)
     : (outputOf(call) ?? null);

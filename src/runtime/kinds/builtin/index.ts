@@ -61,7 +61,7 @@ async function callBuiltin(
   }
 }
 
-async function applyRules({ catalog }: Services, task: BuiltinTask): Promise<Json> {
+async function applyRules({ catalog }: Pick<Services, "catalog">, task: BuiltinTask): Promise<Json> {
   const runnable = catalog.get(task.spec.name);
   const attempt = task.parent?.children.findLast(isTry) ?? task;
   const reasons: string[] = [];

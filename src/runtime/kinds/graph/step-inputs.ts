@@ -39,14 +39,19 @@ function within(graph: Task, context: RunContext): FlowContext {
   return { ...context, inputOf };
 }
 
-function callAt({ catalog }: Services, place: Place, option: StepFunction, context: RunContext): unknown {
+function callAt(
+  { catalog }: Pick<Services, "catalog">,
+  place: Place,
+  option: StepFunction,
+  context: RunContext,
+): unknown {
   const seen = seenBy(["input", "item", ...place.step.needs], (name) => sourceAt(place, name));
   const flow = catalog.get(place.graph.spec.name);
   return invoke(flow, `steps.${place.step.id}.${option}`, seen, within(place.graph, context));
 }
 
 /** Whether a step's `when` holds, or for one of its items, its `where`. */
-export function holds(services: Services, place: Place, context: RunContext): unknown {
+export function holds(services: Pick<Services, "catalog">, place: Place, context: RunContext): unknown {
   const option = place.position ? "where" : "when";
   const condition = place.step[option];
   if (place.step.functions?.includes(option)) return callAt(services, place, option, context);
@@ -67,7 +72,7 @@ function readsLeftOut({ graph }: Place, absent: readonly string[]): boolean {
 
 /** Nothing, where the step is left out. */
 export async function itemsAt(
-  services: Services,
+  services: Pick<Services, "catalog">,
   place: Place,
   context: RunContext,
 ): Promise<Json | undefined> {
@@ -90,7 +95,7 @@ export async function itemsAt(
 
 /** Nothing, where the step is left out. */
 export async function inputAt(
-  services: Services,
+  services: Pick<Services, "catalog">,
   task: Task,
   place: Place,
   context: RunContext,

@@ -62,7 +62,11 @@ export async function prepareCall(services: Services, task: ModelTask): Promise<
 }
 
 /** An agent or a lead that has once written text in place of a call is constrained from then on. */
-function isConstrained({ models }: Services, { owner, role, run, path }: ModelTask, model: string): boolean {
+function isConstrained(
+  { models }: Pick<Services, "models">,
+  { owner, role, run, path }: ModelTask,
+  model: string,
+): boolean {
   if (role !== "turn" && role !== "answer" && role !== "plan") return false;
   const recorded = run.start.rehearsal?.recording?.[path];
   if (recorded) return recorded.reply?.constrained === true;
@@ -96,7 +100,11 @@ function boundFromLastTurn(
 }
 
 /** Picks the members that a lead is shown, so that its prompt does not grow with the registry. */
-async function offerMembers(services: Services, team: TeamTask, path: string): Promise<Event[]> {
+async function offerMembers(
+  services: Pick<Services, "catalog" | "remotes">,
+  team: TeamTask,
+  path: string,
+): Promise<Event[]> {
   const roster = await rosterOf(services, team);
   const last = plansOf(team).at(-1);
   const need = [

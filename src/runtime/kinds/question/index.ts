@@ -5,7 +5,10 @@ import type { Services } from "../../services.js";
 import { contextOf, guarded } from "../../user-code.js";
 
 /** The requester reads a question as they read an answer, so it passes the same output guards, innermost first. */
-export async function guardedQuestion(services: Services, question: QuestionTask): Promise<Json> {
+export async function guardedQuestion(
+  services: Pick<Services, "catalog">,
+  question: QuestionTask,
+): Promise<Json> {
   let text = textOf(question.input ?? "");
   const guarding = question.spec.questions?.to === undefined ? lineage(question).filter(guardsText) : [];
   for (const task of guarding)

@@ -12,7 +12,7 @@ const KEY_POLL_MS = 50;
 
 /** Takes the write's business key, or gives what must be recorded in place of making it. */
 export async function claimKey(
-  { store, clock }: Services,
+  { store, clock }: Pick<Services, "store" | "clock">,
   task: ToolTask,
   attempt: Attempt,
 ): Promise<Result | undefined> {

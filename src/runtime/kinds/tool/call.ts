@@ -62,7 +62,11 @@ export async function callTool(
   }
 }
 
-async function isHeld(services: Services, task: ToolTask, attempt: Attempt): Promise<boolean> {
+async function isHeld(
+  services: Pick<Services, "store" | "clock">,
+  task: ToolTask,
+  attempt: Attempt,
+): Promise<boolean> {
   const { businessKey, input = null, uncertain } = task;
   const began = services.clock.now();
   const unread = await unreadBefore(services, task);
@@ -76,7 +80,7 @@ async function isHeld(services: Services, task: ToolTask, attempt: Attempt): Pro
 type Reply = RawResult | Extract<RemoteReply, { accepted: unknown }>;
 
 function send(
-  { remotes }: Services,
+  { remotes }: Pick<Services, "remotes">,
   task: ToolTask,
   { number, signal }: Attempt,
   enter: () => void,
@@ -91,7 +95,12 @@ function send(
   return remotes.call(task, { number, signal: signal(), key: keyOf(task) });
 }
 
-async function run(services: Services, task: ToolTask, attempt: Attempt, enter: () => void): Promise<Reply> {
+async function run(
+  services: Pick<Services, "catalog" | "accounts">,
+  task: ToolTask,
+  attempt: Attempt,
+  enter: () => void,
+): Promise<Reply> {
   const account = accountOf(services, task);
   let unsure: { confidence: number; doubt: string } | undefined;
   const doubt = (confidence: number, reason: string): void => {
@@ -132,7 +141,7 @@ function keyOf(task: ToolTask): string {
 }
 
 /** The tool's own account, or else that of the agent that it works for. No agent lends its own to another. */
-function accountOf({ catalog }: Services, task: ToolTask): string | undefined {
+function accountOf({ catalog }: Pick<Services, "catalog">, task: ToolTask): string | undefined {
   const holder = delegatorOf(task);
   return (
     codeFor({ catalog }, task.spec).spec.account ?? (holder && catalog.get(holder.spec.name).spec.account)
@@ -140,7 +149,7 @@ function accountOf({ catalog }: Services, task: ToolTask): string | undefined {
 }
 
 async function withCredential(
-  { accounts }: Services,
+  { accounts }: Pick<Services, "accounts">,
   account: string,
   call: (credential: string) => unknown,
 ): Promise<unknown> {

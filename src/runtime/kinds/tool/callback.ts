@@ -17,7 +17,10 @@ export interface AttemptRef {
 }
 
 /** The task, if that attempt at it is still awaited. */
-export async function attemptOf(services: Services, ref: AttemptRef): Promise<ToolTask | undefined> {
+export async function attemptOf(
+  services: Pick<Services, "store">,
+  ref: AttemptRef,
+): Promise<ToolTask | undefined> {
   const task = latest((await loadRun(services, ref.key)).state, ref);
   return task && isAwaited(task) ? task : undefined;
 }
@@ -43,14 +46,14 @@ export async function settleAttempt(
   return verdict;
 }
 
-function hasCodeFor({ catalog }: Services, { spec }: ToolTask): boolean {
+function hasCodeFor({ catalog }: Pick<Services, "catalog">, { spec }: ToolTask): boolean {
   const known = catalog.find(spec.name)?.spec;
   return Boolean(spec.remote?.registered || (known?.kind === "tool" && known.remote));
 }
 
 /** Leaves a result for the run's owner to check. */
 async function handOver(
-  services: Services,
+  services: Pick<Services, "store" | "feed" | "clock">,
   journal: Journal,
   ref: AttemptRef,
   result: RemoteResult,
@@ -71,7 +74,7 @@ async function handOver(
 }
 
 async function record(
-  services: Services,
+  services: Pick<Services, "store" | "feed" | "clock">,
   journal: Journal,
   ref: AttemptRef,
   resultFor: (task: ToolTask) => Result,
@@ -107,7 +110,7 @@ function isAwaited(task: ToolTask): boolean {
 
 /** Tells workers of the accepted attempts that these events have given up. */
 export function cancelAbandoned(
-  services: Services,
+  services: Pick<Services, "remotes">,
   run: RunState,
   events: readonly Event[],
 ): Promise<void>[] {

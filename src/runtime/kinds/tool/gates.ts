@@ -17,7 +17,11 @@ import type { Services } from "../../services.js";
 import { admitted, contextOf, invoke } from "../../user-code.js";
 
 /** Of the pinned permissions and today's, the stricter applies. */
-export function assertPermitted({ catalog }: Services, task: Task, runnable: Runnable): void {
+export function assertPermitted(
+  { catalog }: Pick<Services, "catalog">,
+  task: Task,
+  runnable: Runnable,
+): void {
   const scopes =
     task.spec === runnable.spec
       ? task.spec.scopes
@@ -46,7 +50,7 @@ export async function admitInput(runnable: Runnable, given: Json, context: RunCo
 }
 
 export async function prepareTool(
-  services: Services,
+  services: Pick<Services, "store">,
   task: ToolTask,
   tool: Runnable,
   value: Json,
@@ -90,7 +94,10 @@ async function confirmationOf(task: ToolTask, tool: Runnable): Promise<string | 
 }
 
 /** Only a call that a person will be asked about is looked up. */
-async function rejectionsElsewhere({ store }: Services, task: ToolTask): Promise<Rejection[] | undefined> {
+async function rejectionsElsewhere(
+  { store }: Pick<Services, "store">,
+  task: ToolTask,
+): Promise<Rejection[] | undefined> {
   if (!approverOf(task)) return undefined;
   const { tenant, key } = task.run.start;
   const found = await store.rejectionsOf(tenant, matterOf(task), key);

@@ -21,7 +21,7 @@ export interface RawResult {
 
 /** Clears a result of tokens, checks it against its schema and shows it to its guard. Never throws. */
 export async function checkResult(
-  services: Services,
+  services: Pick<Services, "catalog" | "accounts">,
   task: ToolTask,
   raw: RawResult,
 ): Promise<Report | FailedAttempt> {
@@ -62,7 +62,10 @@ export function recordOf(
 }
 
 /** Ends a tool whose result reached the run by way of a process that could not check it, or from its fallback. */
-export async function finishTool(services: Services, task: ToolTask): Promise<Event> {
+export async function finishTool(
+  services: Pick<Services, "store" | "catalog" | "accounts">,
+  task: ToolTask,
+): Promise<Event> {
   const { path, conclusion, unchecked, run } = task;
   if (conclusion && !task.verdict && task.children.at(-1)?.end?.status === "done") {
     // The fallback has checked its result against its own schema. This tool's guard has yet to see it.

@@ -12,7 +12,7 @@ import { contextOf, failureFrom, invoke } from "../../user-code.js";
  * covers every way in which a result can arrive, and costs nothing for a result that no model sees.
  */
 export async function takeViews(
-  services: Services,
+  services: Pick<Services, "catalog" | "accounts">,
   call: ModelTask,
   manifest: readonly Shown[],
 ): Promise<Event[]> {
@@ -23,7 +23,7 @@ export async function takeViews(
 
 /** The event in which `reader` takes the missing views of the tasks that these results came from, and of `more`. */
 export async function viewsOf(
-  services: Services,
+  services: Pick<Services, "catalog" | "accounts">,
   reader: Task,
   results: readonly Pick<Shown, "from">[],
   more: readonly Task[] = [],
