@@ -3,10 +3,10 @@
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import { ConvokeError } from "../../core/errors.js";
 import { textOf } from "../../core/json.js";
-import { readingOf } from "../../core/kinds/model/decide.js";
+import { modelsIdOf } from "../../core/kinds/agent/decide.js";
 import type { Message, ModelReply, ReplyPart } from "../../core/model.js";
 import { tryJson } from "../../core/outside-json.js";
-import { childOf, type ModelTask, outputOf, type Task, type ToolTask } from "../../core/state.js";
+import { type ModelTask, outputOf, type Task } from "../../core/state.js";
 import type { ModelConfig } from "../../models/config.js";
 import { resolveTarget, type Target } from "../../models/target.js";
 import { sentPromptOf } from "../app/sent-prompt.js";
@@ -177,12 +177,4 @@ function partOf(part: ReplyPart): object {
     name: part.name,
     arguments: tryJson(part.arguments) ?? part.arguments,
   };
-}
-
-/** The id that the model gave its call, where a model made it. */
-function modelsIdOf(task: ToolTask): string | undefined {
-  const [turnId = "", index] = task.id.split(".call-");
-  const turn = task.parent && index !== undefined ? childOf(task.parent, turnId) : undefined;
-  const reading = readingOf(turn);
-  return reading?.kind === "calls" ? reading.calls[Number(index)]?.id : undefined;
 }

@@ -148,6 +148,14 @@ export function askedIn(turn: ModelTask): { call: CallReading; id: string; made?
   });
 }
 
+/** The id that the model gave its call, where an agent's model asked for this task. */
+export function modelsIdOf(task: Task): string | undefined {
+  const { parent } = task;
+  const turn =
+    parent?.kind === "agent" ? turnsOf(parent).findLast(({ index }) => index < task.index) : undefined;
+  return turn && askedIn(turn).find(({ made }) => made === task)?.call.id;
+}
+
 function nextTurn(task: AgentTask): Event {
   const { name, maxTurns } = task.spec;
   if (turnsOf(task).filter(({ index }) => index >= task.since).length < maxTurns) {
