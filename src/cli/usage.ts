@@ -176,7 +176,12 @@ function declareThreads(program: Command): void {
     new Option("--before <number>", "only those before this message").argParser(count),
     new Option("--after <number>", "the first ones after this message").argParser(count),
   );
-  threads("post <id> <text>", "write in a thread as staff", by);
+  threads(
+    "post <id> <text>",
+    "write in a thread as staff",
+    by,
+    new Option("--id <id>", "the message's own id, so that it is posted once"),
+  );
   threads("take-over <id>", "stop models from answering in a thread", by);
   threads("hand-back <id>", "let models answer again", by);
 }

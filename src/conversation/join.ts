@@ -3,8 +3,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attachment } from "../core/attachments.js";
 import { attachmentsIn } from "../core/attachments.js";
+import type { Json } from "../core/json.js";
 import type { RunState, Task } from "../core/state.js";
 import { lineage } from "../core/state.js";
+import { plainTextOf } from "../core/thread/earlier.js";
 import { usesModel } from "../core/thread/listening.js";
 import { appendLocked, loadRun } from "../runtime/append.js";
 import type { Services } from "../runtime/services.js";
@@ -18,7 +20,7 @@ const QUICK_MS = 30_000;
 
 export interface Joined {
   readonly messages: readonly StoredMessage[];
-  readonly request: string;
+  readonly request: Json;
   readonly files: readonly Attachment[];
 }
 
@@ -30,8 +32,9 @@ export async function joinEarlier(
   others: readonly StoredMessage[],
 ): Promise<Joined | undefined> {
   const { run, spec, input } = root;
-  if (typeof input !== "string" || !usesModel(run) || run.start.plan || run.start.planOnly) return undefined;
-  let joined: Joined = { messages: [], request: input, files: [] };
+  let text = plainTextOf(input);
+  if (text === undefined || !usesModel(run) || run.start.plan || run.start.planOnly) return undefined;
+  let joined: Joined = { messages: [], request: input ?? null, files: [] };
   let next = own;
   for (const message of others.filter(({ seq }) => seq < own.seq).toReversed()) {
     const { from, by, at, words, run: turn } = message;
@@ -39,7 +42,8 @@ export async function joinEarlier(
       from === "requester" && by === own.by && next.at - at <= QUICK_MS && turn?.name === spec.name;
     if (!isRest || typeof words !== "string" || words.length >= MESSAGE_LENGTH) break;
     const journal = await loadRun(services, turn.key);
-    const request = `${words}\n${joined.request}`;
+    text = `${words}\n${text}`;
+    const request: Json = typeof input === "string" ? text : { text };
     const files = attachmentsIn(journal.state, words);
     const clashes = files.some(
       ({ name }) => run.files.has(name) || joined.files.some((one) => one.name === name),
@@ -63,7 +67,7 @@ function isLatest({ ask }: StoredMessage, { replies }: RunState): boolean {
 }
 
 function isSameJob({ start, root }: RunState, later: RunState): boolean {
-  const isText = typeof root?.input === "string";
+  const isText = plainTextOf(root?.input) !== undefined;
   return (
     isText &&
     !start.plan &&

@@ -1,12 +1,17 @@
 /** A message that answers an open question or confirmation goes to the run that asked, and begins no turn. */
 
+import { isDeepStrictEqual } from "node:util";
 import { ConvokeError } from "../core/errors.js";
-import { isObject, toJson } from "../core/json.js";
+import { isObject, type Json, textOf, toJson } from "../core/json.js";
+import { plainTextOf } from "../core/thread/earlier.js";
 import { say } from "../core/words/say.js";
-import { decideAsk } from "../runtime/app/decisions.js";
+import { decideAsk, findAsk, type Ruling } from "../runtime/app/decisions.js";
 import type { Internal, StartOptions } from "../runtime/app/start.js";
 import { findRun } from "../runtime/append.js";
+import { refusedAsError } from "../runtime/guarded-text.js";
+import { admitInput } from "../runtime/kinds/tool/gates.js";
 import type { Services } from "../runtime/services.js";
+import { contextOf } from "../runtime/user-code.js";
 import type { RunHeader } from "../store/journal.js";
 import type { StoredMessage, ThreadStanding } from "../store/threads/messages.js";
 import type { ThreadRef } from "../store/threads/write.js";
@@ -16,6 +21,8 @@ const YES =
   /^(?:(?:y|yes|yep|yeah|ok|okay|sure|confirm|confirmed|go ahead|是的?|好的?|对的?|行|可以|确认|确定|同意|没问题)[\s,.!，。！]*)+(?:please|thanks|thank you|谢谢)?[.!。！]*$/i;
 const NO =
   /^(?:n|no|nope|否|不|不要|不用了?|不行|不确认|不同意)[\s,.!，。！]*(?:thanks|thank you|谢谢)?[.!。！]*$/i;
+/** A yes that cannot be a mere "I see", as "ok" and "好的" can. Those count only straight after a confirmation. */
+const OUTRIGHT = /\b(?:y|yes|confirm|confirmed|go ahead)\b|是|确认|确定|同意/i;
 /** Nothing longer is a plain yes or no, and the patterns need not read it. */
 const SHORT = 40;
 const RECENT = 10;
@@ -55,7 +62,11 @@ export async function replyTo(
   const recent = open.length > 0 ? await store.messages.page(sending, { latest: true, limit: RECENT }) : [];
   try {
     const verdict = sending.files?.length ? undefined : verdictIn(text.trim());
-    const confirms = open.filter(({ kind, seq }) => kind === "confirm" && isLastAsked(seq, recent));
+    const isOutright = verdict === "rejected" || OUTRIGHT.test(text);
+    const mayDecide = isOutright || isConfirmation(recent.at(-1));
+    const confirms = open.filter(
+      ({ kind, seq }) => kind === "confirm" && mayDecide && isLastAsked(seq, recent),
+    );
     const questions = open.filter(
       ({ kind, seq }) => kind !== "confirm" && !recent.some((one) => one.seq > seq && one.from === "staff"),
     );
@@ -63,8 +74,10 @@ export async function replyTo(
     const by = requester?.id ?? "requester";
     let run: RunHeader | undefined;
     for (const { id: ask, kind } of answered.filter(({ run }) => run === answered.at(-1)?.run)) {
-      const ruling =
-        verdict && kind === "confirm" ? { verdict, by } : ({ verdict: "answered", by, value: text } as const);
+      const ruling: Ruling =
+        verdict && kind === "confirm"
+          ? { verdict, by }
+          : { verdict: "answered", by, value: await answerIn(services, tenant, ask, given, text) };
       // One message answers them all, and the thread holds it once.
       const reply = {
         id,
@@ -84,6 +97,26 @@ export async function replyTo(
   // An ask may have been closed meanwhile by this same message, sent twice.
   const sent = id === undefined ? undefined : await store.messages.withId(sending, id);
   return sent?.run && findRun(services, { key: sent.run.key });
+}
+
+/** An object's other fields come with its text, where they say something that the turn's request did not. */
+async function answerIn(
+  services: Services,
+  tenant: string,
+  ask: string,
+  given: Json,
+  text: string,
+): Promise<string> {
+  if (plainTextOf(given) !== undefined) return text;
+  const { root } = (await findAsk(services, tenant, ask)).task.run;
+  if (!root) return text;
+  const runnable = services.catalog.get(root.spec.name);
+  const admitted = await refusedAsError(admitInput(runnable, given, contextOf(root)));
+  const known = isObject(root.input) ? root.input : {};
+  const news = Object.entries(isObject(admitted) ? admitted : {}).filter(
+    ([name, value]) => name !== "text" && !isDeepStrictEqual(value, known[name]),
+  );
+  return news.length > 0 ? textOf({ text, ...Object.fromEntries(news) }) : text;
 }
 
 /** The id is taken before the message is admitted, so that nobody can claim it in between. */
@@ -124,7 +157,10 @@ function isLastAsked(seq: number, recent: readonly StoredMessage[]): boolean {
   const later = recent.filter((one) => one.seq > seq);
   const last = later.findLast(({ from }) => from !== "requester");
   if (!last) return later.length < recent.length;
-  const isConfirmation =
-    typeof last.words === "object" && "code" in last.words && last.words.code === "confirm";
-  return isConfirmation || (last.from === "system" && !last.ask && !/[?？]/.test(say(last.words)));
+  return isConfirmation(last) || (last.from === "system" && !last.ask && !/[?？]/.test(say(last.words)));
+}
+
+function isConfirmation(message?: StoredMessage): boolean {
+  const words = message?.words;
+  return typeof words === "object" && "code" in words && words.code === "confirm";
 }

@@ -70,7 +70,8 @@ export class Thread {
     input?: NoInfer<Unattached<Input>>,
     options: SendOptions = {},
   ): Promise<Run<Output>> {
-    return this.#start(runnable, input, { requester: this.#requester, ...options, ...this.#ref });
+    const { requester = this.#requester } = options;
+    return this.#start(runnable, input, { ...options, requester, ...this.#ref });
   }
 
   /** Oldest first. */
@@ -82,17 +83,17 @@ export class Thread {
     return page.map((message) => messageView(message, language));
   }
 
-  /** A message from staff. It begins no turn, and later turns see it. */
-  async post(text: string, options: { by: string }): Promise<void> {
+  /** A message from staff. It begins no turn, and later turns see it. Sent again with its `id`, it counts once. */
+  async post(text: string, options: { by: string; id?: string }): Promise<void> {
     this.#host.assertOpen();
-    is.checkOptions("post", { text, ...options }, { text: is.required(is.text), ...BY });
+    is.checkOptions("post", { text, ...options }, { text: is.required(is.text), id: is.label, ...BY });
     if (text.length > MESSAGE_LENGTH)
       throw new ConvokeError(
         "too-large",
         `The message has ${text.length} characters. The limit is ${MESSAGE_LENGTH}.`,
       );
     const { store, clock, config } = this.#host.services;
-    const message = { from: "staff", by: options.by, words: text } as const;
+    const message = { from: "staff", by: options.by, id: options.id, words: text } as const;
     await store.messages.post(this.#ref, message, clock.now(), Boolean(config.server?.webhooks?.length));
   }
 

@@ -93,9 +93,10 @@ export function startable<One extends { readonly name: string }>(
   throw new Refusal("not-found", problem + suggest(name, names));
 }
 
-function idOf(
+/** The id that the caller chose, or else one made from their Idempotency-Key. */
+export function idOf(
   { caller, http }: Call,
-  id: string | undefined,
+  id?: string,
   key = http.req.header("idempotency-key"),
 ): string | undefined {
   if (id !== undefined) return chosen(id);

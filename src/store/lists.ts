@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { RunStatus } from "../core/state.js";
 import { inLanguage, type Language } from "../core/words/say.js";
+import type { TurnEnd } from "../views/messages.js";
 import type { Ask, RunSummary } from "../views/types.js";
 import { HEADER, type RunHeader } from "./journal.js";
 import type { Db } from "./sql/prepared.js";
@@ -38,6 +39,13 @@ export interface AskFilter {
   readonly limit: number;
 }
 
+const ENDING = sql<string | null>`(select ending from messages where messages.run = runs.key and opens = 1)`;
+
+function stoppedIn(ending: string | null): Pick<RunSummary, "stopped"> {
+  const end: TurnEnd | undefined = ending === null ? undefined : JSON.parse(ending);
+  return end?.stopped ? { stopped: { why: end.stopped } } : {};
+}
+
 /** Reads that never load a journal. */
 export function lists(db: Db) {
   const keyOf = (tenant: string, id: string) => rowsOf(db, "runs", { tenant, id }).select("key");
@@ -45,7 +53,9 @@ export function lists(db: Db) {
     /** Newest first. */
     async runs(filter: RunFilter): Promise<RunSummary[]> {
       const { tenant, status, name, id, requester, delegated, thread, search, after, limit } = filter;
-      let query = rowsOf(db, "runs", { tenant, status, name, id, requester, delegated, thread }).selectAll();
+      let query = rowsOf(db, "runs", { tenant, status, name, id, requester, delegated, thread })
+        .selectAll()
+        .select(ENDING.as("ending"));
       if (search) {
         const like = `%${JSON.stringify(search).slice(1, -1).toLowerCase().replace(/[!%_]/g, "!$&")}%`;
         query = query.where(sql<boolean>`lower(id || ' ' || request) like ${like} escape '!'`);
@@ -58,6 +68,7 @@ export function lists(db: Db) {
         request: JSON.parse(row.request),
         ...(row.requester !== null && { requester: row.requester }),
         ...(row.thread !== null && { thread: row.thread }),
+        ...stoppedIn(row.ending),
         startedAt: new Date(row.started_at).toISOString(),
         updatedAt: new Date(row.updated_at).toISOString(),
         usage: JSON.parse(row.usage),

@@ -10,7 +10,7 @@ import { isForRequester } from "../core/policy/asks.js";
 import type { RunState, RunStatus, Task } from "../core/state.js";
 import { failureOf, outputOf, statusOf } from "../core/state.js";
 import type { Sender, Stopped, Unfinished } from "../core/thread/earlier.js";
-import { threadOf } from "../core/thread/earlier.js";
+import { plainTextOf, threadOf } from "../core/thread/earlier.js";
 import { hasRead, hasReadReply, unfinishedFor, usesModel } from "../core/thread/listening.js";
 import type { Words } from "../core/words/say.js";
 import { say } from "../core/words/say.js";
@@ -109,7 +109,7 @@ function messagesOf(run: RunState, event: Event): NewMessage[] {
   const task = "path" in event ? run.tasks.get(event.path) : undefined;
   const requester = run.start.requester?.id;
   if (event.type === "task.created" && !task?.parent) {
-    const words = preview(event.value ?? null, MESSAGE_LENGTH);
+    const words = preview(plainTextOf(event.value) ?? event.value ?? null, MESSAGE_LENGTH);
     return [{ from: "requester", by: requester ?? "", words, opens: true, id: run.start.id, unread: true }];
   }
   // An ask that the same commit has closed again was never there to answer.

@@ -240,6 +240,8 @@ export interface RunSummary {
   readonly request: string;
   readonly requester?: string;
   readonly thread?: string;
+  /** Present once it has ended, where a later message or staff stopped it. */
+  readonly stopped?: Pick<Stopped, "why">;
   readonly startedAt: string;
   readonly updatedAt: string;
   readonly usage: Usage;

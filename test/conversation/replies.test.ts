@@ -105,6 +105,39 @@ describe("confirm", () => {
     expect(await app.asks()).toMatchObject([{ kind: "approval" }]);
   });
 
+  test.each(["ok thanks", "好的，谢谢"])("does not take %s after another answer for a yes", async (text) => {
+    const { app, say } = await deskWith(
+      [REFUND, reply("From 9 to 5."), reply("You are welcome.")],
+      confirming,
+    );
+    await say("Refund A1.");
+    await say("When are you open?");
+    expect(await say(text)).toMatchObject({ output: "You are welcome." });
+    expect(await app.asks()).toMatchObject([{ kind: "confirm" }]);
+  });
+
+  test("does not take an ok that follows a yes for a yes to an earlier confirmation", async () => {
+    const other = call("refund", { order: "B2", amount: 5 });
+    const { app, say } = await deskWith([REFUND, other, reply("I see.")], confirming);
+    for (const text of ["Refund A1.", "And B2.", "yes", "ok"]) await say(text);
+    expect((await app.asks()).map(({ kind, input }) => [kind, input.order])).toEqual([
+      ["confirm", "A1"],
+      ["approval", "B2"],
+    ]);
+  });
+
+  test("guards the reason for a no, as it would a message", async () => {
+    const guards = { input: (text) => text.replace(/\d{8}/g, "#") };
+    const { app, chat, model, say } = await deskWith([REFUND, "As you wish."], {
+      ...confirming,
+      agent: { guards },
+    });
+    const { asks } = await say("Refund A1.");
+    await (await app.reject(asks[0].id, { by: "ann", reason: "Use card 12345678." })).outcome();
+    expect(model.calls[1].prompt).toContain("Use card #.");
+    expect((await lines(chat))[2]).toBe("requester: Use card #.");
+  });
+
   test("asks again, in the tool's own words, once an approver has changed the call", async () => {
     const confirm = ({ amount }) => `Refund $${amount}`;
     const { paid, say, approve } = await deskWith([REFUND, "Refunded."], { refund: { confirm } });

@@ -55,3 +55,11 @@ test("what the requester tells staff holds a waiting write until a person has re
   expect(await approve(asks[0])).toMatchObject({ status: "waiting" });
   expect(paid).toEqual([]);
 });
+
+test("a post that is sent again with its id counts once", async () => {
+  const { chat } = await deskWith([]);
+  const post = (text) => chat.post(text, { by: "sam", id: "p1" });
+  await Promise.all([post("It ships today."), post("It ships today.")]);
+  await expect(post("It ships tomorrow.")).rejects.toMatchObject({ code: "conflict" });
+  expect(await lines(chat)).toEqual(["staff: It ships today."]);
+});

@@ -104,6 +104,24 @@ describe("a refund that waits for a manager", () => {
     expect([paid, (await app.asks()).length]).toEqual([[], 1]);
   });
 
+  test("is withdrawn by an agent that has checks", async () => {
+    const { app, say } = await deskWith([REFUND, WITHDRAW, "It is off."], {
+      agent: { checks: [() => true] },
+    });
+    await say("Refund A1.");
+    expect(await say("Never mind.")).toMatchObject({ output: "It is off." });
+    expect(await app.asks()).toEqual([]);
+  });
+
+  test("is paid after one approval, once an agent that has checks has read a question", async () => {
+    const steps = [REFUND, reply("Not yet."), "Refunded."];
+    const { paid, say, approve } = await deskWith(steps, { agent: { checks: [() => true] } });
+    const { asks } = await say("Refund A1.");
+    await say("Any news?");
+    await approve(asks[0]);
+    expect(paid).toEqual(["A1 30"]);
+  });
+
   test("can be replaced, under the same business key", async () => {
     const smaller = call("refund", { order: "A1", amount: 10 });
     const { app, paid, say, approve } = await deskWith([REFUND, WITHDRAW, smaller, "Refunded."], {
@@ -196,6 +214,15 @@ test("a lead withdraws in its plan, and whoever answers is told", async () => {
   expect(model.calls[3].prompt).toContain('{"withdrawn":["w1-1 refund"]}');
   await expect(approve(first.asks[0])).rejects.toThrow("Never mind.");
   expect([paid, await app.asks()]).toEqual([[], []]);
+});
+
+test("the lead of a team that has checks withdraws", async () => {
+  const steps = [REFUND, { json: { goal: "Stop.", earlier: "stop", tasks: [] } }, "It is off."];
+  const { app, chat, desk, say } = await deskWith(steps);
+  const office = team({ name: "office", lead: { model: "m" }, members: [desk], checks: [() => true] });
+  await say("Refund A1.");
+  expect(await (await chat.send(office, "Never mind.")).outcome()).toMatchObject({ output: "It is off." });
+  expect(await app.asks()).toEqual([]);
 });
 
 test("a tool of the user's may be named withdraw", async () => {

@@ -31,6 +31,27 @@ describe("indexing", () => {
     expect(replace.mock.calls.map(([, file]) => file)).toEqual(["new.json", "returns.md", "new.json"]);
   });
 
+  it("ends an agent's cached answers when a file is edited", async () => {
+    const from = folderOf(FILES);
+    const clerk = agent({
+      name: "clerk",
+      model: "m",
+      cache: "1h",
+      tools: [knowledge({ name: "policy", from })],
+    });
+    const m = scriptedModel(({ messages }) =>
+      messages.at(-1).role === "tool"
+        ? messages.at(-1).text
+        : { calls: [{ name: "policy", input: { query: "refund" } }] },
+    );
+    const app = await openApp({ runs: [clerk], models: { m } });
+    const answer = async () => (await (await app.start(clerk, "How long?")).outcome()).output;
+    expect(await answer()).toContain("five days");
+    expect([await answer(), m.calls.length]).toEqual([expect.stringContaining("five days"), 2]);
+    folderOf({ "returns.md": FILES["returns.md"].replace("five", "nine") }, from);
+    await expect.poll(answer, { timeout: 20_000 }).toContain("nine days");
+  });
+
   it("lets other runs finish meanwhile", async () => {
     const text = Array.from({ length: 3000 }, (_, at) => `# ${at}\n${`word${at} `.repeat(30)}`).join("\n");
     const { app, sources } = await searching(folderOf({ "long.md": text }), { timeout: "30s" });

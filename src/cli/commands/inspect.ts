@@ -32,8 +32,9 @@ export function show(flags: Flags & { prompt?: boolean }, id: string, path?: str
   });
 }
 
-function rowOf({ id, name, status, startedAt, usage, request }: RunSummary): string[] {
-  return [id, name, status, moment(startedAt), tokenCount(usage), excerpt(request, 80)];
+function rowOf({ id, name, status, stopped, startedAt, usage, request }: RunSummary): string[] {
+  const standing = stopped ? `${status} (${stopped.why})` : status;
+  return [id, name, standing, moment(startedAt), tokenCount(usage), excerpt(request, 80)];
 }
 
 /** The end of a path will do, where only one task has it. */

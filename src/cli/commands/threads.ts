@@ -42,9 +42,9 @@ export async function messages(
 }
 
 /** It loads the project, since the config says whether webhooks are to hear of the message. */
-export function post(flags: DeciderFlags, id: string, text: string): Promise<void> {
+export function post(flags: DeciderFlags & { id?: string }, id: string, text: string): Promise<void> {
   return continuing(flags, "none", (session) =>
-    act(session, id, "Posted.", (thread, by) => thread.post(text, { by })),
+    act(session, id, "Posted.", (thread, by) => thread.post(text, { by, id: flags.id })),
   );
 }
 

@@ -1,5 +1,6 @@
 /** What a turn is told of its thread. It is journalled once, before the turn begins, so prompts can be rebuilt. */
 
+import { isObject, type Json } from "../json.js";
 import type { RunState } from "../state.js";
 
 export type Earlier = {
@@ -63,6 +64,12 @@ export function earlierFrom(history: readonly Exchange[]): Earlier {
     { from: "system", text: answer },
   ]);
   return { said, unfinished: [] };
+}
+
+/** The words of a message that holds nothing else: text, or `{ text }`. */
+export function plainTextOf(input: Json | undefined): string | undefined {
+  const text = isObject(input) && Object.keys(input).length === 1 ? input.text : input;
+  return typeof text === "string" ? text : undefined;
 }
 
 /** Whether anything came before the run's request. */

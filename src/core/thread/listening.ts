@@ -23,9 +23,10 @@ export function earlierHeardBy(task: Task): Earlier | undefined {
 export function isListener(task: Task): boolean {
   const [, ...above] = lineage(task);
   return (
-    !isReviewer(task) &&
+    !lineage(task).some(isReviewer) &&
     earlierHeardBy(task) !== undefined &&
-    !above.some(({ run, spec }) => readsMessages(run, spec))
+    // The task that holds a runnable's checks has its spec, but only the tries beneath it call a model.
+    !above.some(({ run, kind, spec }) => kind === spec.kind && readsMessages(run, spec))
   );
 }
 

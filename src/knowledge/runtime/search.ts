@@ -62,6 +62,15 @@ export async function readySearch(
   };
 }
 
+/** It changes when any of the folder's files does. It waits for the index, as a search would. */
+export async function folderVersion(
+  services: Services,
+  folder: Folder,
+  embeddings?: string,
+): Promise<string> {
+  return (await sourceOf(services, folder, embeddings).indexer.current()).version;
+}
+
 function sourceOf(services: Services, folder: Folder, embeddings?: string): Source & { store: Store } {
   // An evaluation's own store is thrown away, and each trial would index the folder again.
   const home = services.payer ?? services;

@@ -3,7 +3,13 @@ import type { Attachment } from "../../core/attachments.js";
 import { ConvokeError } from "../../core/errors.js";
 import { isObject, type Json, textOf } from "../../core/json.js";
 import { unboundOf, withBound } from "../../core/kinds/tool/spec.js";
-import { type AskKind, type OpenAsk, runKeyOfAsk, type Verdict } from "../../core/policy/asks.js";
+import {
+  type AskKind,
+  isForRequester,
+  type OpenAsk,
+  runKeyOfAsk,
+  type Verdict,
+} from "../../core/policy/asks.js";
 import type { RunState, Task } from "../../core/state.js";
 import type { FileInput } from "../../files/read.js";
 import { checkPlan } from "../../planning/check.js";
@@ -67,10 +73,11 @@ export async function decideAsk(
     isInThread(opened.task, opened.ask) && !message.isRepeat
       ? { id: message.id, text: message.text }
       : undefined;
-  // The agent reads why its question was turned down, as it would have read the answer.
+  // A model reads the requester's reason, as it would an answer. A confirmed tool's own guard is for its arguments.
+  const hearer = opened.ask.kind === "confirm" ? opened.task.parent : opened.task;
   const reason =
-    opened.ask.kind === "question" && ruling.reason
-      ? textOf(await guardWordsTo(services, opened.task, ruling.reason))
+    hearer && isForRequester(opened.ask) && ruling.reason
+      ? textOf(await guardWordsTo(services, hearer, ruling.reason))
       : ruling.reason;
   const { path, spec } = opened.task;
   // A tool's result enters the journal only once its guard has seen it.

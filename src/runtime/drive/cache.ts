@@ -40,12 +40,14 @@ export async function lookUp(
       ? []
       : partsOfBrief(task, input).map((part) => ("words" in part ? part.words : part.text));
   const version = await versionOf(services, runnable, tenant);
+  const documents = await documentsOf(services, runnable);
   // A tool may see more under one agent's account than under another's.
   const account = (task.rules.delegates ? task : delegatorOf(task))?.spec.account ?? null;
   const asked = [
     input,
     told,
     ...threadFor(task),
+    ...documents,
     filesOf(task.run),
     task.run.start.context ?? null,
     instructions ?? null,
@@ -62,6 +64,18 @@ export async function lookUp(
     cacheKey,
     event: { ...entry.report, type: "task.covered", path, cached: "stale", confidence, doubt },
   };
+}
+
+/** The versions of the folders that it can search. One that cannot be listed has none, and its search says why. */
+function documentsOf(services: Services, runnable: Runnable): Promise<Json[]> {
+  const versions = reachableFrom(runnable).flatMap(({ spec, code: { folder } }) =>
+    folder && spec.kind === "tool"
+      ? import("../../knowledge/runtime/search.js")
+          .then(({ folderVersion }) => folderVersion(services, folder, spec.knowledge?.embeddings))
+          .catch(() => null)
+      : [],
+  );
+  return Promise.all(versions);
 }
 
 /** A result that drew on memory could reach another person, or outlive what they have deleted. */

@@ -35,6 +35,7 @@ const Summary = z
     request: z.string().describe("The start of its input."),
     requester: z.string().optional(),
     thread: z.string().optional(),
+    stopped: z.object({ why: z.enum(["withdrawn", "replaced", "staff"]) }).optional(),
     startedAt: Time,
     updatedAt: Time,
     usage: Usage,

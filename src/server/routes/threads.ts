@@ -22,7 +22,7 @@ import {
   Thread,
   ThreadMessage,
 } from "../schemas.js";
-import { newThread } from "../start.js";
+import { idOf, newThread } from "../start.js";
 import { started } from "./runs.js";
 
 /** When a thread was last used, and its id. */
@@ -117,8 +117,9 @@ export const threadRoutes: readonly Route[] = [
     ...asStaff,
     name: "postAsStaff",
     summary: "Write in a thread as staff. No turn begins.",
+    headers: z.object({ "idempotency-key": Label.optional() }),
     body: StaffMessage,
-    handle: (call) => act(call, (thread, by) => thread.post(call.body.text, { by })),
+    handle: (call) => act(call, (thread, by) => thread.post(call.body.text, { by, id: idOf(call) })),
   }),
   route.post("/v1/threads/{id}/take-over", {
     ...asStaff,

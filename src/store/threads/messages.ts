@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
+import { ConvokeError } from "../../core/errors.js";
 import { preview } from "../../core/json.js";
 import type { Sender } from "../../core/thread/earlier.js";
 import type { Language, Worded, Words } from "../../core/words/say.js";
@@ -132,6 +133,12 @@ export function messages(db: Db) {
     /** With `notifies`, webhooks are told of it. */
     post: (ref: ThreadRef, message: NewMessage, at: number, notifies = false): Promise<void> =>
       underLock(db, tenantLock(ref.tenant), async (tx) => {
+        const { id, from, by, words } = message;
+        const [sent] =
+          id === undefined ? [] : await all(rowsOf(tx, "messages", { ...ref, given_id: id }).selectAll());
+        if (sent?.from === from && sent.by === by && sent.words === words) return;
+        if (sent)
+          throw new ConvokeError("conflict", `Another message has the id "${id}". Give this one another id.`);
         await addMessage(tx, ref, message, at);
         if (notifies)
           await notices(tx).add(ref.tenant, randomUUID(), messageNotice(ref.thread, message, at), at);
