@@ -67,9 +67,10 @@ export async function replyTo(
     const confirms = open.filter(
       ({ kind, seq }) => kind === "confirm" && mayDecide && isLastAsked(seq, recent),
     );
-    const questions = open.filter(
-      ({ kind, seq }) => kind !== "confirm" && !recent.some((one) => one.seq > seq && one.from === "staff"),
-    );
+    const questions = [];
+    for (const ask of open)
+      if (ask.kind !== "confirm" && !(await store.messages.hasStaffAfter(sending, ask.seq)))
+        questions.push(ask);
     const answered = verdict && confirms.length > 0 ? confirms : questions;
     const by = requester?.id ?? "requester";
     let run: RunHeader | undefined;

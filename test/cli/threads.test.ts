@@ -24,7 +24,9 @@ it("holds a conversation with an answered question, and a takeover that the inbo
   expect((await cli("threads", "list", ...where)).stdout).toMatch(/^t 1 +ann +clerk +sam .*Where is it\?$/m);
   const inbox = (await cli("inbox", ...where)).stdout;
   expect(inbox).toMatch(/\[takeover\].*Since.*5\. ann \(requester\).*Anyone\?/s);
-  await paste(printed(inbox, "Write").replace("TEXT", "Hello"));
+  const post = printed(inbox, "Write").replace("TEXT", "Hello --id p1");
+  await paste(post);
+  await paste(post);
   await paste(printed(inbox, "Hand back"));
   const lines = (await paste(printed(inbox, "Read"))).stdout;
   expect(lines.match(/^\d+/gm)).toEqual(["1", "2", "3", "4", "5", "6"]);

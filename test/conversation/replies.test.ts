@@ -27,6 +27,14 @@ describe("a reply", () => {
     expect((await lines(chat)).slice(2)).toEqual(["requester: A1", "system: Thanks."]);
   });
 
+  test("is not to a question that staff have written after, however long ago", async () => {
+    const later = Array.from({ length: 8 }, () => reply("Noted."));
+    const { chat, say } = await deskWith([QUESTION, ...later], asking);
+    const first = await say("Help.");
+    await chat.post("Sam here. It is order A1.", { by: "sam" });
+    for (const _ of later) expect((await say("One more thing.")).id).not.toBe(first.id);
+  });
+
   test("lets its agent write, and withdraw the work of another turn", async () => {
     const other = call("refund", { order: "B2", amount: 5 });
     const { app, model, paid, say, approve } = await deskWith(

@@ -149,7 +149,9 @@ it("gives a thread to the staff whom an agent asks for, and to no other", async 
   expect(codeOf(await max.get(`${PATH}/messages`))).toBe("404 not-found");
   expect(codeOf(await sam.get(`/v1/runs?thread=${encodeURIComponent(ID)}`))).toBe("404 not-found");
   expect((await send(ann, "Hello?")).body).toMatchObject({ stopped: { why: "staff", by: "sam" } });
-  await sam.post(`${PATH}/post`, { text: "Sam here." });
+  const post = () => sam.post(`${PATH}/post`, { text: "Sam here." }, { "idempotency-key": "p1" });
+  expect([(await post()).status, (await post()).status]).toEqual([200, 200]);
+  expect((await read(ann)).messages.filter(({ from }) => from === "staff")).toHaveLength(1);
   expect((await read(ann)).messages.at(-1)).toMatchObject({ from: "staff", by: "sam", text: "Sam here." });
   expect((await sam.post(`${PATH}/hand-back`)).body.staff).toBeUndefined();
   expect([model.calls.length, codeOf(await sam.get(`/v1/asks/${entry.id}`))]).toEqual([2, "404 not-found"]);

@@ -84,6 +84,10 @@ export function messages(db: Db) {
     withId: async (ref: ThreadRef, id: string): Promise<StoredMessage | undefined> =>
       (await all(of(ref).where("given_id", "=", id).where("opens", "=", 0)))[0],
 
+    hasStaffAfter: async (ref: ThreadRef, seq: number): Promise<boolean> =>
+      (await all(of(ref).where("seq", ">", seq).where("sender", "=", "staff").orderBy("seq").limit(1)))
+        .length > 0,
+
     /** The requests of the turns that have not ended, oldest first. */
     openTurns: (ref: ThreadRef): Promise<StoredMessage[]> =>
       all(of(ref).where(sql<boolean>`opens = 1 and ending is null`).orderBy("seq")),
