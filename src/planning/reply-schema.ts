@@ -35,6 +35,8 @@ export interface PlanSchemaOptions {
   readonly tasksOnly?: boolean;
   /** Present where the lead must say whether to withdraw earlier work: the ids of that work's calls. */
   readonly withdraws?: readonly string[];
+  /** With `withdraws`: words that the lead must begin by repeating. */
+  readonly now?: string;
 }
 
 /** Whether only words pass through the team, so that a plan has no list to repeat over and no field to read. */
@@ -87,7 +89,7 @@ function schemaWith(
   const preamble: JsonObject = options.tasksOnly
     ? {}
     : {
-        ...(withdraws && earlierWork(withdraws)),
+        ...(withdraws && earlierWork(withdraws, options.now)),
         goal: { type: "string", maxLength: 300 },
         constraints: { type: "array", items: { type: "string", maxLength: 200 }, maxItems: 6 },
       };
@@ -99,10 +101,10 @@ function schemaWith(
   return shareRepeats(closed(properties, [...Object.keys(preamble), "tasks"]));
 }
 
-function earlierWork(calls: readonly string[]): JsonObject {
+function earlierWork(calls: readonly string[], now?: string): JsonObject {
   const whole = { enum: ["stop", "continue"] };
   const earlier = calls.length > 1 ? either([whole, { type: "array", items: { enum: calls } }]) : whole;
-  return { now: { type: "string", maxLength: 150 }, earlier };
+  return { now: now ? { enum: [now] } : { type: "string", maxLength: 150 }, earlier };
 }
 
 /** One way to give a member a task: the keys that follow `assignee`. */

@@ -18,7 +18,7 @@ import { feedbackFor } from "./feedback.js";
 import { memoryParts } from "./memory.js";
 import { material, type Part, remark } from "./parts.js";
 import { EDITED, editsIn, lookedUp, viewOfInput, withItems, writesBy } from "./results.js";
-import { threadParts } from "./thread.js";
+import { threadParts, withdrawnBefore } from "./thread.js";
 
 /** What an agent or a lead is told: its plans' goals and constraints, its task and its inputs. A lone request goes as is. */
 export function partsOfBrief(task: Task, input: Json = task.input ?? null): Part[] {
@@ -59,6 +59,7 @@ function unguardedParts(task: Task, input: Json): Part[] {
     ...rest,
     ...editsFor(task),
     ...othersFor(task),
+    ...withdrawnBefore(task),
   ];
 }
 

@@ -76,18 +76,22 @@ function overflowNote(builder: PromptBuilder, said: readonly Said[], room: numbe
 /** What belongs with the request itself, and so changes from turn to turn. */
 export function threadParts(task: Task): Part[] {
   const { older, unfinished = [] } = shownTo(task) ?? {};
-  const withdrawals = task.run.withdrawals.filter(({ endedSeq = Infinity }) => endedSeq < task.createdSeq);
   const found = older?.found.length
     ? [material("history", "found", [], older.found, "Among the older messages:")]
     : [];
   if (unfinished.length === 0) return found;
   const heading = "Earlier requests that are unfinished, and go on by themselves. Do not do them again:";
-  return [
-    ...found,
-    material("history", "unfinished", [], unfinishedList(unfinished), heading),
-    ...withdrawals.flatMap(withdrawalPart),
-  ];
+  return [...found, material("history", "unfinished", [], unfinishedList(unfinished), heading)];
 }
+
+/** It ends a member's brief, since a small model would otherwise set about the work that was just stopped. */
+export function withdrawnBefore(task: Task): Part[] {
+  const withdrawals = task.run.withdrawals.filter(({ endedSeq = Infinity }) => endedSeq < task.createdSeq);
+  return earlierHeardBy(task) ? withdrawals.flatMap(withdrawalPart) : [];
+}
+
+const STOPPED =
+  "The requester has changed their mind about the earlier work. Unless they now ask for something else, change nothing, and tell them what was stopped:";
 
 export function unfinishedList(unfinished: readonly Unfinished[]): string {
   return unfinished
@@ -97,7 +101,5 @@ export function unfinishedList(unfinished: readonly Unfinished[]): string {
 
 export function withdrawalPart(task: Task): Part[] {
   const report = task.run.withdrawals.includes(task) && outputOf(task);
-  return report
-    ? [material("result", "withdrawn", [task], report, "Of those, at the requester's wish:")]
-    : [];
+  return report ? [material("result", "withdrawn", [task], report, STOPPED)] : [];
 }

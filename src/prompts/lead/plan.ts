@@ -1,4 +1,4 @@
-import { isObject, isProse, type Json, leavesOf } from "../../core/json.js";
+import { isObject, isProse, type Json, leavesOf, preview } from "../../core/json.js";
 import { placeOf, plansAbove } from "../../core/kinds/graph/place.js";
 import { constraintsOf, GOAL_LENGTH, unfinishedOf } from "../../core/kinds/team/planned.js";
 import { needsReplan, plansLeft } from "../../core/kinds/team/rounds.js";
@@ -127,6 +127,8 @@ export function leadPlans(
       more: !isLast,
       tasksOnly,
       withdraws: calls,
+      // Left to itself, a small model restates the earlier request, and plans for that.
+      now: distrusted ? preview(team.input ?? null, 150) : undefined,
     }),
     streams: false,
     async read(reply, _, checkPlan) {
