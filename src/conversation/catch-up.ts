@@ -86,7 +86,7 @@ async function olderOf(
     { tenant, thread },
     { ...range, after: first.at(-1)?.seq ?? count, latest: true },
   );
-  const fresh = (await saidIn([...first, ...last], root.run, guard)).map(
+  const fresh = (await saidIn([...first, ...last], root.run, guard, true)).map(
     ({ from, text }) => `${from}: ${preview(text, OUTLINED_LENGTH)}`,
   );
   const hits = await searchThread(services, root, textOf(root.input ?? ""), FOUND, count);

@@ -23,10 +23,12 @@ export function guardFor({ catalog }: Pick<Services, "catalog">, root: Task): Me
   return async (text, from) => (guard && from !== spec.name ? guard(text).catch(emptyIfRefused) : text);
 }
 
+/** With `isForAll`, it is for a summary that every later turn is shown, whoever sends it. */
 export async function saidIn(
   messages: readonly StoredMessage[],
   run: RunState,
   guard: MessageGuard,
+  isForAll = false,
 ): Promise<Said[]> {
   const said: Said[] = [];
   const add = async (from: Said["from"], text: string, name?: string): Promise<void> => {
@@ -46,7 +48,7 @@ export async function saidIn(
       isOthers ? `(${from === "staff" ? "Staff member" : "From"} ${by}) ${cut}` : cut,
       turn?.name,
     );
-    if (end) await add("record", recordOf(end, by === requester), turn?.name);
+    if (end) await add("record", recordOf(end, by === requester && !isForAll), turn?.name);
     // With nothing between them, a request that is still open would read as a part of the next message.
     const isLeftOpen = from === "requester" && turn?.key !== run.start.key && open.has(turn?.key);
     if (isLeftOpen && lastOf.get(turn?.key) === message)

@@ -6,6 +6,7 @@ import { unboundOf } from "../core/kinds/tool/spec.js";
 import type { RunState, ToolTask } from "../core/state.js";
 import { isBeneathGuard, statusOf } from "../core/state.js";
 import type { Unfinished } from "../core/thread/earlier.js";
+import { usesModel } from "../core/thread/listening.js";
 import { loadRun } from "../runtime/append.js";
 import type { Services } from "../runtime/services.js";
 import { describeWrite } from "../views/messages.js";
@@ -53,6 +54,7 @@ export async function unfinishedIn(
       text,
       calls,
       isTheirs: isTheirs && state.root.spec.writes,
+      usesModel: usesModel(state),
     });
   }
   return turns;

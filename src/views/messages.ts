@@ -2,7 +2,7 @@
 
 import { engineCode } from "../core/errors.js";
 import type { Event } from "../core/events.js";
-import { preview, textOf } from "../core/json.js";
+import { isObject, preview, textOf } from "../core/json.js";
 import { summaryIdOf } from "../core/kinds/model/decide.js";
 import { writeCalls } from "../core/kinds/tool/pending.js";
 import type { OpenAsk } from "../core/policy/asks.js";
@@ -101,7 +101,11 @@ function readBy(run: RunState): Read[] {
     const turns = idsOf(parent ? unfinishedFor(parent, index + 1) : []);
     return decisions.map(({ ask }) => ({ ask: ask.id, turns }));
   });
-  const turns = usesModel(run) ? idsOf(unfinished) : undefined;
+  // Code that is sent words cannot tell whether they take back what was asked of a model.
+  const input = run.root?.input;
+  const isWords = typeof (isObject(input) ? input.text : input) === "string";
+  const covered = unfinished.filter((turn) => usesModel(run) || !isWords || !turn.usesModel);
+  const turns = usesModel(run) || covered.length < unfinished.length ? idsOf(covered) : undefined;
   return hasRead(run) ? [{ messages: [...inherited, message], turns }, ...replies] : replies;
 }
 

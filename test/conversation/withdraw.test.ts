@@ -256,3 +256,13 @@ test("runs with no model in one thread do not hold each other up", async () => {
   await approve(first.asks[0]);
   expect(paid).toEqual(["A1 1"]);
 });
+
+test("words that are sent straight to a tool are not read for an agent's waiting write", async () => {
+  const { chat, paid, say, approve } = await deskWith([REFUND]);
+  const { asks } = await say("Refund A1.");
+  await (
+    await chat.send(tool({ name: "note", effect: "read", run: () => "Noted." }), "Never mind.")
+  ).outcome();
+  expect(await approve(asks[0])).toMatchObject({ status: "waiting" });
+  expect(paid).toEqual([]);
+});

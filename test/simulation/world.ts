@@ -126,7 +126,11 @@ export class World {
     const process = new Process(`worker-${this.#spawned}`, this.timeline, () => chance.between(0, 1300));
     const faulty = this.#faultyStore(process);
     const store = options.mutation?.(faulty, process) ?? faulty;
-    const app = new App({ ...assemble(config, process), models: scriptedModels(this), store }, "all");
+    // The faults that it would log are the simulation's own.
+    const app = new App(
+      { ...assemble({ ...config, onError: () => {} }, process), models: scriptedModels(this), store },
+      "all",
+    );
     Object.assign(servicesOf(app).remotes, callingBack(this));
     this.#workers.set(process, { app, requests: [], closing: false });
   }

@@ -47,6 +47,8 @@ export type Unfinished = {
   }[];
   /** Only the person who asked for work can withdraw it. */
   readonly isTheirs: boolean;
+  /** It has an agent or a lead. */
+  readonly usesModel: boolean;
 };
 
 /** Why a turn was stopped. `by` is the run that withdrew or replaced it, or the member of staff. */
