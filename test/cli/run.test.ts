@@ -56,7 +56,10 @@ describe("run", () => {
       "--scopes",
       "orders, x",
     );
-    expect(value.output).toEqual({ tenant: "acme", requester: { id: "u1", scopes: ["orders", "x"] } });
+    expect(value.output).toEqual({
+      tenant: "acme",
+      requester: { id: "u1", scopes: ["orders", "x"], timeZone: expect.any(String) },
+    });
     expectRefusal(await cli("run", "whoami", "--requester", "u1"), "needs orders");
     expectRefusal(await cli("run", "whoami", "--scopes", "orders"), "Add --requester");
   });

@@ -54,7 +54,7 @@ describe("what is loaded", () => {
 
   it("by the root import: no provider, validator, SQLite, YAML, server or command line", async () => {
     expect(await loadedBy("--input-type=module", "--eval", 'import "convoke"')).toEqual({
-      packages: ["fastest-levenshtein", "ms", "tokenx"],
+      packages: ["fastest-levenshtein", "ms", "stemmer", "tokenx"],
       parts: ["engine"],
       libraries: [],
     });

@@ -36,7 +36,7 @@ export const SQLITE_INDEX = "search_index";
 export async function createSearchTables(tx: Db): Promise<void> {
   const text = isSqlite(tx) ? "text" : 'text collate "C"';
   const columns = `tenant ${text} not null, collection ${text} not null, slot ${text} not null,
-    place ${text} not null, words text not null, body text not null, vector text`;
+    place ${text} not null, words ${text} not null, body ${text} not null, vector ${text}`;
   const onSqlite = [
     `create table search_entries (id integer primary key, ${columns})`,
     `create virtual table search_index using fts5(
@@ -55,8 +55,8 @@ export async function createSearchTables(tx: Db): Promise<void> {
     "create index search_entries_by_place on search_entries (collection, place)",
     "create index search_entries_by_tenant on search_entries (tenant)",
     `create table knowledge_files (
-      source ${text} not null, file ${text} not null, version text not null, collection text not null,
-      passages integer not null, complete integer not null, trouble text not null, primary key (source, file))`,
+      source ${text} not null, file ${text} not null, version ${text} not null, collection ${text} not null,
+      passages integer not null, complete integer not null, trouble ${text} not null, primary key (source, file))`,
   ])
     await sql.raw(statement).execute(tx);
 }
