@@ -45,7 +45,13 @@ export async function withdraw(
     if (!header || (named && shown.length === 0)) continue;
     // Its own run goes on, to give the answer, and to make the calls that came with this one.
     const isOwn = turn.run === run.start.id;
-    const isWhole = !named && !isOwn;
+    const journal = await loadRun(services, header.key);
+    const replies = journal.state.replies.length;
+    // So does a turn that has been sent a later reply, which would otherwise never be answered.
+    const [mine, theirs] = await Promise.all(
+      [run.start.key, header.key].map((key) => services.store.messages.lastSentTo(key)),
+    );
+    let isWhole = !named && !isOwn && (theirs ?? 0) <= (mine ?? 0);
     const isMeant = (id: string, write: ToolTask): boolean =>
       shown.some((one) => one.id === id) ||
       // A model is shown only the first of many calls.
@@ -59,8 +65,8 @@ export async function withdraw(
       );
       return all.filter(({ write }) => standsFor(write).some((name) => meant.has(name)));
     };
-    const journal = await loadRun(services, header.key);
     await appendLocked(services, journal, (state) => {
+      isWhole &&= state.replies.length === replies;
       const writes = writesOf(state).map(({ write }) => write);
       return isWhole
         ? withdrawTurn(state, writes, stopped)

@@ -4,6 +4,7 @@ import type { Event, RunStarted } from "../core/events.js";
 import { evolve } from "../core/evolve.js";
 import { newState } from "../core/new-task.js";
 import type { Spec } from "../core/spec.js";
+import type { Task } from "../core/state.js";
 import { type Instant, type RunState, type RunStatus, statusOf } from "../core/state.js";
 import { Codec, type StoredCommit } from "../store/codec.js";
 import type { Append, JournalStore, RunHeader } from "../store/journal.js";
@@ -38,9 +39,9 @@ export class Journal {
     return journal;
   }
 
-  /** Whether its first commit has yet to be taken. */
-  get isNew(): boolean {
-    return this.state.seq === this.#unsaved.length;
+  /** Whether the task's creation has been handed over to be committed. */
+  hasSaved({ createdSeq }: Task): boolean {
+    return createdSeq <= this.state.seq - this.#unsaved.length;
   }
 
   get hasUnsaved(): boolean {

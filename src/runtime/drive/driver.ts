@@ -11,7 +11,7 @@ import { loadRun } from "../append.js";
 import type { Journal } from "../journal.js";
 import type { Services } from "../services.js";
 import { eventsOf, type Fact, type Performance, perform } from "./attempt.js";
-import { inTime, runHook } from "./hooks.js";
+import { inTime, reachesOutside, runHook } from "./hooks.js";
 import { Reservations } from "./reservations.js";
 import { MISSING_CODE } from "./takeover.js";
 
@@ -139,10 +139,15 @@ export class Driver {
       }
       journal.settle(now);
       if (state.blocked || state.agenda.hooks.size === 0) return;
-      // A turn reads its thread only once its own message has a place there.
-      if (journal.isNew && state.start.thread !== undefined) return this.#bell.ring();
-      const tasks = [...state.agenda.hooks].filter((task) => !this.#hooks.has(task));
+      const waiting = [...state.agenda.hooks].filter(
+        (task) => !journal.hasSaved(task) && reachesOutside(task),
+      );
+      if (waiting.length === state.agenda.hooks.size) return this.#bell.ring();
+      const tasks = [...state.agenda.hooks].filter(
+        (task) => !this.#hooks.has(task) && !waiting.includes(task),
+      );
       state.agenda.hooks.clear();
+      for (const task of waiting) state.agenda.hooks.add(task);
       await this.#runHooks(tasks);
     }
   }

@@ -1,5 +1,7 @@
+import { needsCatchUp } from "../../conversation/catch-up.js";
 import { fail } from "../../core/endings.js";
 import type { Event } from "../../core/events.js";
+import { isOuterTool } from "../../core/kinds/builtin/index.js";
 import type { Task } from "../../core/state.js";
 import { sleep, within } from "../../time/clock.js";
 import { effectsOf } from "../kinds/index.js";
@@ -45,4 +47,12 @@ export function inTime(
   return within(clock, HOOK_TIMEOUT_MS, hook, () => [
     fail(task, { code: "timeout", message: "A mapper, schema or guard did not return within 60 s." }),
   ]);
+}
+
+/**
+ * Whether its hook changes something outside the run, such as another turn of its thread. That waits until the task is
+ * committed: otherwise a run that had meanwhile been stopped, or that crashed, could leave a change with no record.
+ */
+export function reachesOutside(task: Task): boolean {
+  return needsCatchUp(task) || ("builtin" in task && isOuterTool(task.builtin));
 }

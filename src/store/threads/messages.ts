@@ -81,6 +81,12 @@ export function messages(db: Db) {
       (await all(rowsOf(db, "messages", { run, opens: 1 }).selectAll()))[0],
 
     /** A reply. A turn's request has its run's id, which only keeps a reply from taking the same. */
+    /** The number of the requester's latest message to the run with this key. */
+    async lastSentTo(run: string): Promise<number | undefined> {
+      const sent = rowsOf(db, "messages", { run, sender: "requester" }).select("seq");
+      return (await sent.orderBy("seq", "desc").limit(1).executeTakeFirst())?.seq;
+    },
+
     withId: async (ref: ThreadRef, id: string): Promise<StoredMessage | undefined> =>
       (await all(of(ref).where("given_id", "=", id).where("opens", "=", 0)))[0],
 
