@@ -45,13 +45,7 @@ export async function withdraw(
     if (!header || (named && shown.length === 0)) continue;
     // Its own run goes on, to give the answer, and to make the calls that came with this one.
     const isOwn = turn.run === run.start.id;
-    const journal = await loadRun(services, header.key);
-    const replies = journal.state.replies.length;
-    // So does a turn that has been sent a later reply, which would otherwise never be answered.
-    const [mine, theirs] = await Promise.all(
-      [run.start.key, header.key].map((key) => services.store.messages.lastSentTo(key)),
-    );
-    let isWhole = !named && !isOwn && (theirs ?? 0) <= (mine ?? 0);
+    const isWhole = !named && !isOwn;
     const isMeant = (id: string, write: ToolTask): boolean =>
       shown.some((one) => one.id === id) ||
       // A model is shown only the first of many calls.
@@ -65,11 +59,17 @@ export async function withdraw(
       );
       return all.filter(({ write }) => standsFor(write).some((name) => meant.has(name)));
     };
+    const journal = await loadRun(services, header.key);
+    const replies = journal.state.replies.length;
+    const { messages } = services.store;
+    const [mine = 0, theirs = 0] = await Promise.all(
+      [run.start.key, header.key].map((key) => messages.lastSentTo(key)),
+    );
     await appendLocked(services, journal, (state) => {
-      isWhole &&= state.replies.length === replies;
+      const owesAnswer = theirs > mine || state.replies.length > replies;
       const writes = writesOf(state).map(({ write }) => write);
       return isWhole
-        ? withdrawTurn(state, writes, stopped)
+        ? withdrawTurn(state, writes, stopped, owesAnswer)
         : writes.flatMap((write) => withdrawCall(write, stopped));
     });
     const writes = writesOf(journal.state);
@@ -83,13 +83,22 @@ export async function withdraw(
   return report.too_late.length > 0 ? report : { withdrawn: report.withdrawn };
 }
 
-/** A turn whose write is under way goes on, so that it learns what became of that, and says so. It begins no other. */
-function withdrawTurn(run: RunState, writes: readonly ToolTask[], stopped: Stopped): Event[] {
+/**
+ * A turn whose write is under way goes on, so that it learns what became of that, and says so. So does one that owes
+ * an answer to a reply which came after the withdrawing message. Neither begins another write.
+ */
+function withdrawTurn(
+  run: RunState,
+  writes: readonly ToolTask[],
+  stopped: Stopped,
+  owesAnswer: boolean,
+): Event[] {
   if (run.stopped) return [];
   const flag: Event = { type: "turn.stopped", path: run.spec.root, ...stopped };
   // A failed turn could be retried.
   if (run.root?.end) return run.root.end.status === "failed" ? [flag] : [];
-  if (writes.some(isUnderWay)) return [flag, ...writes.flatMap((write) => withdrawCall(write, stopped))];
+  if (owesAnswer || writes.some(isUnderWay))
+    return [flag, ...writes.flatMap((write) => withdrawCall(write, stopped))];
   return [...new Set(run.asks.values())]
     .flatMap((task) => closeAsk(task, stopped))
     .concat(stopTurn(run, stopped));

@@ -137,8 +137,8 @@ export function isInThread({ run }: Task, ask: OpenAsk): boolean {
 
 function answerOf(root: Task): NewMessage[] {
   const [output, failure] = [outputOf(root), failureOf(root)];
-  // The turn that withdrew the work has already said so.
-  const isExpected = root.run.stopped && engineCode(failure) === "withdrawn";
+  // The turn that withdrew the work has already said so, though not to a reply that this one was sent.
+  const isExpected = root.run.stopped && root.run.replies.length === 0 && engineCode(failure) === "withdrawn";
   const words = failure
     ? !isExpected && failureWords(root.run, failure)
     : output !== undefined && preview(output, MESSAGE_LENGTH);
