@@ -34,7 +34,9 @@ export const each: Kind<EachTask> = {
     placeOf(task, { index }) {
       const place = placeOf(task);
       if (!place || !isList(task.input)) return place;
-      return { ...place, item: task.input[index], position: { index, total: task.input.length } };
+      // This runs several times for every item, and a spread that adds keys is slow in V8.
+      const { graph, plan, step } = place;
+      return { graph, plan, step, item: task.input[index], position: { index, total: task.input.length } };
     },
     givenTo(_, item) {
       const place = placeOf(item);

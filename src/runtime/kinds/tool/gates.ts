@@ -80,17 +80,22 @@ export async function prepareTool(
     businessKey,
     resource: resource && (await keyFrom("resource")),
     approval: await approvalOf(task, tool, value),
-    confirm: await confirmationOf({ ...task, input: value }, tool),
+    confirm: await confirmationOf(task, tool, value),
   };
-  const rejectedElsewhere = await rejectionsElsewhere(services, { ...task, ...prepared, input: value });
+  // Nobody is asked about a plain read, and copying the task to find that out slows a wide fan-out.
+  const isPlainRead = task.spec.effect === "read" && !prepared.approval;
+  const rejectedElsewhere = isPlainRead
+    ? undefined
+    : await rejectionsElsewhere(services, { ...task, ...prepared, input: value });
   return [{ type: "task.prepared", path, value, given, ...prepared, rejectedElsewhere }];
 }
 
 /** What the requester must say yes to, if the pinned tool or today's asks for that. */
-async function confirmationOf(task: ToolTask, tool: Runnable): Promise<string | undefined> {
+async function confirmationOf(task: ToolTask, tool: Runnable, input: Json): Promise<string | undefined> {
   if (!task.spec.confirm && !("confirm" in tool.spec && tool.spec.confirm)) return undefined;
-  const words = await invoke(tool, "confirm", copy(task.input ?? null), contextOf(task));
-  return typeof words === "string" && words.trim() ? words : inPlainWords(task);
+  const call = { ...task, input };
+  const words = await invoke(tool, "confirm", copy(input), contextOf(call));
+  return typeof words === "string" && words.trim() ? words : inPlainWords(call);
 }
 
 /** Only a call that a person will be asked about is looked up. */
